@@ -1,0 +1,61 @@
+; Functions that the search recognizes by their values, however the code spells them and over whatever inner value.
+; An operand may be narrower or wider than the code's, and so may the result, which is zero-extended unless the idiom
+; is `:signed`. A width that neither settles is twice the operands'. Synthesis also builds on each `:seed`.
+
+; Counts
+(idiom ctpop (ctpop x))
+(idiom parity (and (ctpop x) 1) :seed)
+(idiom ctlz (ctlz x))
+(idiom cttz (cttz x))
+(idiom leading-ones (ctlz (not x)))
+(idiom trailing-ones (cttz (not x)))
+(idiom cttz-of-zero-is-last (cttz (or x int-min)))
+(idiom cttz-of-zero-is-zero (urem (cttz x) width))
+(idiom log2 (usub.sat (sub width 1) (ctlz x)) :seed)
+(idiom log2-of-zero-is-minus-one (sub (sub width 1) (ctlz x)) :signed)
+(idiom bit-width (sub width (ctlz x)) :seed)
+(idiom ceiling-log2 (sub width (ctlz (sub x 1))) :seed)
+(idiom ceiling-log2-of-zero-is-zero (sub width (ctlz (usub.sat x 1))))
+(idiom sign-bits (ctlz (xor x (ashr x (sub width 1)))) :seed)
+(idiom hamming-distance (ctpop (xor x y)) :seed)
+
+; Powers of two. A funnel shift stands in where a plain one would be oversized: it rotates in the count's top bit.
+(idiom is-power-of-two (pow2 x))
+(idiom previous-power-of-two (and (lshr int-min (ctlz x)) x) :seed)
+(idiom next-power-of-two (let z (ctlz (sub x 1)) (fshr 1 (lshr z (log2 width)) z)) :seed)
+(idiom next-power-of-two-from-one (let z (ctlz (usub.sat x 1)) (fshr 1 (lshr z (log2 width)) z)))
+(idiom power-of-two-above (let z (ctlz x) (fshr 1 (lshr z (log2 width)) z)))
+(idiom smear (select (eq x 0) 0 (lshr -1 (ctlz x))) :seed)
+
+; Permutations
+(idiom bswap (bswap x))
+(idiom bitreverse (bitreverse x))
+(idiom rotl (rotl x n))
+(idiom rotr (rotr x n))
+(idiom fshl (fshl x y n))
+(idiom fshr (fshr x y n))
+
+; Order and saturation
+(idiom abs (abs x))
+(idiom signum (scmp x 0) :signed)
+(idiom umin (umin x y))
+(idiom umax (umax x y))
+(idiom smin (smin x y) :signed)
+(idiom smax (smax x y) :signed)
+(idiom ucmp (ucmp x y) :signed)
+(idiom scmp (scmp x y) :signed)
+(idiom uadd.sat (uadd.sat x y))
+(idiom usub.sat (usub.sat x y))
+(idiom sadd.sat (sadd.sat x y) :signed)
+(idiom ssub.sat (ssub.sat x y) :signed)
+(idiom unsigned-distance (sub (umax x y) (umin x y)))
+(idiom signed-distance (sub (smax x y) (smin x y)))
+
+; Sums and products that need one more bit, or twice as many
+(idiom floor-average (add (and x y) (lshr (xor x y) 1)))
+(idiom ceiling-average (sub (or x y) (lshr (xor x y) 1)))
+(idiom signed-floor-average (add (and x y) (ashr (xor x y) 1)) :signed)
+(idiom signed-ceiling-average (sub (or x y) (ashr (xor x y) 1)) :signed)
+(idiom product (mul x y))
+(idiom high-product (trunc (lshr (mul (zext x) (zext y)) (width x))) :seed)
+(idiom signed-high-product (trunc (lshr (mul (sext x) (sext y)) (width x))) :signed :seed)

@@ -1,0 +1,14 @@
+//! Known bits, sign bits, ranges and demanded bits, as plain values. Knows nothing of egg or Z3.
+
+pub(crate) mod demanded;
+mod facts;
+pub(crate) mod known;
+mod program;
+mod range;
+mod word;
+
+pub(crate) use facts::{Facts, bits_of_range, in_other_order, ranges_of_bits};
+pub(crate) use known::Known;
+pub(crate) use program::{demands, facts, implied, operand_demands};
+pub(crate) use range::{Order, Range, SIGNED, UNSIGNED};
+pub(crate) use word::{Bits, Word, word_operators};

@@ -1,0 +1,104 @@
+//! The analyses run over a whole term, and facts read backwards from a condition.
+
+use super::{Bits, Facts, Known, Word, demanded};
+use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Node, Op};
+
+/// What a condition's value says of the terms inside it.
+pub(crate) fn implied(dag: &Dag, condition: Id, holds: bool, facts: &dyn Fn(Id) -> Facts) -> Vec<(Id, Facts)> {
+    let mut found = vec![(condition, Facts::exactly(dag[condition].width, u128::from(holds)))];
+    let mut next = 0;
+    // Shared terms may be met many times; the limit keeps that from multiplying.
+    while next < found.len().min(64) {
+        let (id, result) = found[next];
+        found.extend(operand_facts(dag, &dag[id], &result.meet(&facts(id)), facts));
+        next += 1;
+    }
+    found
+}
+
+fn operand_facts(dag: &Dag, node: &Node, result: &Facts, facts: &dyn Fn(Id) -> Facts) -> Vec<(Id, Facts)> {
+    let [a, b, _] = node.operands;
+    let width = dag.operand_width(node);
+    let within = |low: u128, high: u128| Facts::within(width, Interval { low: low & width.mask(), high: high & width.mask() });
+    let bits = |zeros: Bits, ones: Bits| Facts { known: Known { zeros, ones }, ..Facts::nothing(width) };
+    let (known, none) = (result.known, Bits::new(width, 0));
+    match (node.op, result.constant()) {
+        (Op::Eq, Some(1)) | (Op::Ne, Some(0)) => vec![(a, facts(b)), (b, facts(a))],
+        (Op::Eq | Op::Ne, Some(_)) => {
+            let others = |value: u128| (a, within(value.wrapping_add(1), value.wrapping_sub(1)));
+            facts(b).constant().map(others).into_iter().collect()
+        }
+        (Op::Ult | Op::Ule | Op::Slt | Op::Sle, Some(value)) => {
+            let (low, high) = if value == 1 { (a, b) } else { (b, a) };
+            let gap = u128::from(matches!(node.op, Op::Ult | Op::Slt) == (value == 1));
+            let signed = matches!(node.op, Op::Slt | Op::Sle);
+            let range = |id: Id| if signed { facts(id).signed } else { facts(id).unsigned };
+            let least = if signed { width.sign_bit() } else { 0 };
+            let below = within(least, range(high).max.value.wrapping_sub(gap));
+            vec![(low, below), (high, within(range(low).min.value.wrapping_add(gap), !least))]
+        }
+        (Op::And, _) => [(a, b), (b, a)].map(|(x, y)| (x, bits(known.zeros & facts(y).known.ones, known.ones))).into(),
+        (Op::Or, _) => [(a, b), (b, a)].map(|(x, y)| (x, bits(known.zeros, known.ones & facts(y).known.zeros))).into(),
+        (Op::Xor | Op::Add, _) => {
+            let inverse = Node::new(if node.op == Op::Add { Op::Sub } else { Op::Xor }, width, &[0, 1]);
+            vec![(a, Facts::of(&inverse, dag, |at| if at == 0 { *result } else { facts(b) }))]
+        }
+        (Op::ZExt | Op::SExt, _) => vec![(a, Facts::of(&Node::new(Op::Trunc, width, &[0]), dag, |_| *result))],
+        (Op::Trunc, _) => vec![(a, bits(none.like(known.zeros.value), none.like(known.ones.value)))],
+        _ => Vec::new(),
+    }
+}
+
+/// The facts of every node under `roots`, which hold wherever that node is not poison and `assumed` are all true.
+pub(crate) fn facts(dag: &Dag, inputs: &[Input], roots: &[Id], assumed: &[Id]) -> IdMap<Facts> {
+    let cone = dag.cone(&[roots, assumed].concat());
+    let forward = |learnt: &IdMap<Facts>| {
+        let mut all: IdMap<Facts> = IdMap::default();
+        for &id in &cone {
+            let node = &dag[id];
+            let own = match (node.op, dag.unpoisoned(node)) {
+                (Op::Input, _) => Facts::stated(node.width, &inputs[node.imm as usize].stated),
+                (Op::Freeze, _) if dag[node.operands[0]].op == Op::Input => {
+                    let defined = inputs[dag[node.operands[0]].imm as usize].noundef;
+                    if defined { all[&node.operands[0]] } else { Facts::nothing(node.width) }
+                }
+                (_, Some(arm)) => implied(dag, node.operands[0], arm == node.operands[1], &|id| all[&id])
+                    .iter()
+                    .filter(|(about, _)| *about == arm)
+                    .fold(all[&arm], |facts, (_, more)| facts.meet(more)),
+                _ => Facts::of(node, dag, |arg| all[&arg]),
+            };
+            let sharper = learnt.get(&id).map_or(own, |more| own.meet(more));
+            all.insert(id, if sharper.conflict() { Facts::nothing(node.width) } else { sharper });
+        }
+        all
+    };
+    let plain = forward(&IdMap::default());
+    let mut learnt: IdMap<Facts> = IdMap::default();
+    for (id, more) in assumed.iter().flat_map(|&condition| implied(dag, condition, true, &|id| plain[&id])) {
+        learnt.entry(id).and_modify(|facts| *facts = facts.meet(&more)).or_insert(more);
+    }
+    if learnt.is_empty() { plain } else { forward(&learnt) }
+}
+
+/// The bits of each operand that one use of `node` demands, those that its flags keep alive included.
+pub(crate) fn operand_demands(node: &Node, demand: Bits, facts: &IdMap<Facts>) -> [Bits; 3] {
+    let known = std::array::from_fn(|at| facts[node.args().get(at).unwrap_or(&node.operands[0])].known);
+    let mut masks = demanded::transfer(node.op, demand, known);
+    for flag in node.flags.each().filter(|&flag| flag != Flags::NONZERO) {
+        let alive = demanded::by_flag(node.op, flag, known);
+        masks = std::array::from_fn(|at| masks[at] | alive[at]);
+    }
+    masks
+}
+
+/// The bits of each node that any of its users demands.
+pub(crate) fn demands(dag: &Dag, roots: &[Id], facts: &IdMap<Facts>) -> IdMap<Bits> {
+    let mut demands: IdMap<Bits> = roots.iter().map(|&root| (root, Bits::all(dag[root].width))).collect();
+    for id in dag.cone(roots).into_iter().rev().filter(|&id| dag[id].op.arity() > 0) {
+        for (&arg, mask) in dag[id].args().iter().zip(operand_demands(&dag[id], demands[&id], facts)) {
+            demands.entry(arg).and_modify(|all| *all = *all | mask).or_insert(mask);
+        }
+    }
+    demands
+}

@@ -1,0 +1,189 @@
+//! The tuned path: one operator over a flat array of native lanes, in the widest vectors that the processor has.
+
+use super::lane::Shape;
+use super::op::with_operators;
+use super::{Lane, Op, Width};
+
+/// Lanes in a block. A set of lanes is a `u64`.
+pub(crate) const LANES: usize = 64;
+
+pub(crate) type Block<L> = [L; LANES];
+
+/// Evaluates an expression with a type name bound to the narrowest lane that holds a width.
+macro_rules! with_lane {
+    ($width:expr, $lane:ident => $body:expr) => {
+        $crate::ir::with_lane!($width, $lane => $body; 8 u8, 16 u16, 32 u32, 64 u64, _ u128)
+    };
+    ($width:expr, $lane:ident => $body:expr; $($bits:tt $type:ty),*) => {
+        match $width.bits().next_power_of_two().max(8) {
+            $($bits => {
+                type $lane = $type;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_lane;
+
+type Map<L> = unsafe fn(Op, Shape<L>, [&Block<L>; 3], &mut Block<L>);
+type Equal<L> = unsafe fn(&Block<L>, L, L) -> u64;
+type Digest<L> = unsafe fn(&Block<L>) -> u64;
+
+/// The block operations, compiled for this processor.
+#[derive(Clone, Copy)]
+pub(crate) struct Kernel<L> {
+    map: Map<L>,
+    equal: Equal<L>,
+    digest: Digest<L>,
+}
+
+#[inline(always)]
+fn map<L: Lane>(op: Op, shape: Shape<L>, [a, b, c]: [&Block<L>; 3], out: &mut Block<L>) {
+    // One loop for each operator, so that the choice is made outside it and the loop vectorizes.
+    macro_rules! loops {
+        ($($variant:ident $name:literal $signature:ident $(($arity:literal))?,)*) => {
+            match op {
+                $(Op::$variant => {
+                    for lane in 0..LANES {
+                        out[lane] = shape.apply(Op::$variant, a[lane], b[lane], c[lane]);
+                    }
+                })*
+            }
+        };
+    }
+    with_operators!(loops);
+}
+
+#[inline(always)]
+fn equal<L: Lane>(block: &Block<L>, mask: L, value: L) -> u64 {
+    let flags: [u8; LANES] = std::array::from_fn(|lane| u8::from(block[lane] & mask == value));
+    // The multiply gathers the low bits of eight bytes into one byte.
+    let gather = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().enumerate().fold(0, |set, (at, bytes)| set | gather(bytes) << (8 * at))
+}
+
+/// A dot product of 32-bit pieces with fixed random keys, which vectorizes where a chained hash would not.
+#[inline(always)]
+fn digest<L: Lane>(block: &Block<L>) -> u64 {
+    const KEYS: [u32; 4 * LANES] = {
+        let (mut keys, mut state, mut at) = ([0; 4 * LANES], 1u64, 0);
+        while at < keys.len() {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            (keys[at], at) = ((state >> 32) as u32 | 1, at + 1);
+        }
+        keys
+    };
+    let mut sum = 0u64;
+    for piece in 0..L::BITS.div_ceil(32) {
+        let products = block.iter().zip(&KEYS[piece as usize * LANES..]);
+        let product = |(lane, &key): (&L, &u32)| u64::from(lane.down(32 * piece).get() as u32) * u64::from(key);
+        sum = products.map(product).fold(sum.rotate_left(29), u64::wrapping_add);
+    }
+    sum
+}
+
+#[cfg(target_arch = "x86_64")]
+macro_rules! instruction_set {
+    ($name:ident: $($feature:tt)*) => {
+        mod $name {
+            use super::*;
+
+            $(#[target_feature(enable = $feature)])*
+            fn map<L: Lane>(op: Op, shape: Shape<L>, operands: [&Block<L>; 3], out: &mut Block<L>) {
+                super::map(op, shape, operands, out);
+            }
+
+            $(#[target_feature(enable = $feature)])*
+            fn equal<L: Lane>(block: &Block<L>, mask: L, value: L) -> u64 {
+                super::equal(block, mask, value)
+            }
+
+            $(#[target_feature(enable = $feature)])*
+            fn digest<L: Lane>(block: &Block<L>) -> u64 {
+                super::digest(block)
+            }
+
+            pub fn kernel<L: Lane>() -> Option<Kernel<L>> {
+                ($(is_x86_feature_detected!($feature))&&*).then_some(Kernel { map, equal, digest })
+            }
+        }
+    };
+}
+#[cfg(target_arch = "x86_64")]
+instruction_set!(avx2: "avx2" "bmi1" "bmi2" "lzcnt" "popcnt");
+#[cfg(target_arch = "x86_64")]
+instruction_set!(avx512: "avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl" "bmi1" "bmi2" "lzcnt" "popcnt");
+
+impl<L: Lane> Kernel<L> {
+    /// The kernels that this processor can run, the fastest first.
+    fn available() -> impl Iterator<Item = Self> {
+        #[cfg(target_arch = "x86_64")]
+        let tuned = if L::BITS <= 64 { [avx512::kernel(), avx2::kernel()] } else { [None, None] };
+        #[cfg(not(target_arch = "x86_64"))]
+        let tuned = [None];
+        tuned.into_iter().flatten().chain([Kernel { map, equal, digest }])
+    }
+
+    pub fn fastest() -> Self {
+        Self::available().next().expect("the portable kernel runs anywhere")
+    }
+
+    /// Applies `op` lane by lane. `from` is the width of the last operand, and `to` that of the result.
+    #[inline]
+    pub fn map(&self, op: Op, from: Width, to: Width, operands: [&Block<L>; 3], out: &mut Block<L>) {
+        // SAFETY: a kernel is built only after its processor features were detected.
+        unsafe { (self.map)(op, Shape::new(from, to), operands, out) }
+    }
+
+    /// The lanes whose bits under `mask` are `value`.
+    #[inline]
+    pub fn equal(&self, block: &Block<L>, mask: L, value: L) -> u64 {
+        // SAFETY: as in `map`.
+        unsafe { (self.equal)(block, mask, value) }
+    }
+
+    /// A hash of the block, the same on every processor.
+    #[inline]
+    pub fn digest(&self, block: &Block<L>) -> u64 {
+        // SAFETY: as in `map`.
+        unsafe { (self.digest)(block) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{lane, random};
+
+    fn agrees_with_the_interpreter<L: Lane>() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let widths = [1, 3, 8, 13, 16, 32, 48, 64, 100, 128].map(Width::of).into_iter();
+        let widths: Vec<Width> = widths.filter(|width| width.bits() <= L::BITS).collect();
+        for (kernel, op) in Kernel::<L>::available().flat_map(|kernel| Op::pure().map(move |op| (kernel, op))) {
+            for (from, to) in widths.iter().flat_map(|&from| widths.iter().map(move |&to| (from, to))) {
+                if !op.accepts(from, to) {
+                    continue;
+                }
+                let [a, b, c]: [Block<L>; 3] =
+                    std::array::from_fn(|_| std::array::from_fn(|_| L::of(random::value(&mut rng, from))));
+                let mut out = [L::ZERO; LANES];
+                kernel.map(op, from, to, [&a, &b, &c], &mut out);
+                let same = kernel.equal(&out, !L::ZERO, out[0]);
+                for at in 0..LANES {
+                    let expected = lane::evaluate(op, from, to, [a[at], b[at], c[at]].map(L::get));
+                    assert_eq!(out[at].get(), expected, "{op:?} from {from} to {to}");
+                    assert_eq!(same >> at & 1 == 1, out[at] == out[0]);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_kernel_agrees_with_the_interpreter() {
+        agrees_with_the_interpreter::<u8>();
+        agrees_with_the_interpreter::<u16>();
+        agrees_with_the_interpreter::<u32>();
+        agrees_with_the_interpreter::<u64>();
+        agrees_with_the_interpreter::<u128>();
+    }
+}

@@ -1,0 +1,22 @@
+//! Operators, widths, flags, term DAGs and their interpreter. Knows nothing else.
+//!
+//! A term has two readings. As a *total* function it ignores flags, and oversized shifts and division by zero give
+//! what SMT-LIB says ([`lane`]). As part of a [`Program`] it may also be poison ([`interpret`], [`poison`]).
+
+mod block;
+mod dag;
+mod fold;
+pub(crate) mod interpret;
+pub(crate) mod lane;
+mod op;
+pub(crate) mod poison;
+mod program;
+pub(crate) mod random;
+mod width;
+
+pub(crate) use block::{Block, Kernel, LANES, with_lane};
+pub(crate) use dag::{Dag, Id, IdMap, IdSet, Node, Table};
+pub(crate) use lane::Lane;
+pub(crate) use op::{Flags, Op, OpSet, Signature};
+pub(crate) use program::{Input, Interval, Program, Stated};
+pub(crate) use width::Width;

@@ -1,0 +1,309 @@
+//! The ladder: the order in which methods are tried on a claim, and their budgets.
+//!
+//! Each rung is sound on its own: it proves the claim, or reduces it to claims that imply it. A refutation counts only
+//! once the claim itself has been run on it. Budgets count steps and not time, so an answer never depends on load.
+
+use super::Claim;
+use super::bdd::{self, Order};
+use super::circuit::Circuit;
+use super::integer::Integers;
+use super::smt::{self, Dump, Reply};
+use crate::ir::Op;
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    InnerValues,
+    Abstraction,
+    Cases,
+    EveryInput,
+    Signature,
+    Polynomial,
+    Lanes,
+    Diagram,
+    Integers,
+    BitBlasting,
+}
+
+/// The methods that a proof used. With none, folding made the two sides one term.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Methods(u16);
+
+impl Methods {
+    const NAMES: [&str; 10] = [
+        "equal inner values",
+        "abstraction",
+        "case split",
+        "every input tried",
+        "mixed boolean-arithmetic normal form",
+        "polynomial normal form",
+        "polynomial normal form over lanes",
+        "decision diagram",
+        "z3 over the integers",
+        "z3 bit-blasting",
+    ];
+
+    pub fn with(self, method: Method) -> Methods {
+        Methods(self.0 | 1 << method as u16)
+    }
+
+    pub fn and(self, other: Methods) -> Methods {
+        Methods(self.0 | other.0)
+    }
+
+    pub fn has(self, method: Method) -> bool {
+        self.with(method) == self
+    }
+}
+
+impl fmt::Display for Methods {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let used: Vec<&str> = Methods::NAMES.iter().enumerate().filter(|(at, _)| self.0 >> at & 1 == 1).map(|(_, name)| *name).collect();
+        f.write_str(&if used.is_empty() { "identical terms".into() } else { used.join(", ") })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Proved(Methods),
+    /// One or more inputs on which the claim fails.
+    Refuted(Vec<Vec<u128>>),
+    Unknown,
+}
+
+fn proved(method: Method) -> Option<Answer> {
+    Some(Answer::Proved(Methods::default().with(method)))
+}
+
+/// One pass up the ladder: with bitsat's own complete methods and this many steps, or with Z3 and this `rlimit`.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Pass {
+    Own(u64),
+    Z3(u32),
+}
+
+/// The passes to make, cheapest first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget(pub(super) &'static [Pass]);
+
+impl Budget {
+    /// For a guess that is only worth having if it comes at once.
+    pub const GLANCE: Budget = Budget(&[Pass::Own(20_000)]);
+    pub const QUICK: Budget = Budget(&[Pass::Own(8_000), Pass::Own(150_000), Pass::Z3(150_000)]);
+    pub const NORMAL: Budget = Budget(&[Pass::Own(8_000), Pass::Own(150_000), Pass::Z3(300_000), Pass::Own(2_500_000)]);
+    pub const FULL: Budget =
+        Budget(&[Pass::Own(8_000), Pass::Own(150_000), Pass::Z3(300_000), Pass::Own(6_000_000), Pass::Z3(15_000_000)]);
+}
+
+/// Who discharges the steps of a proof.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Engine {
+    /// The quickest complete method.
+    #[default]
+    Any,
+    /// Z3, and the other methods only where it gives up.
+    Z3First,
+    Z3Only,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Prover {
+    pub engine: Engine,
+    pub dump: Option<Arc<Dump>>,
+    /// Whether the wall-clock backstop ended a query, so that a faster machine might answer otherwise.
+    pub clock_struck: bool,
+}
+
+/// The decompositions that a claim may still go through. Each is used once on any path, so the ladder ends.
+#[derive(Clone, Copy)]
+struct Open {
+    abstraction: bool,
+    inner_values: bool,
+}
+
+impl Prover {
+    pub fn decide(&mut self, claim: &Claim, budget: Budget) -> Answer {
+        let mut passes = if self.engine == Engine::Any { budget } else { Budget::FULL }.0.to_vec();
+        if self.engine != Engine::Any {
+            passes.sort_by_key(|pass| matches!(pass, Pass::Own(_)));
+            passes.retain(|pass| self.engine == Engine::Z3First || matches!(pass, Pass::Z3(_)));
+        }
+        for (at, &pass) in passes.iter().enumerate() {
+            // The first pass of our own costs about as much as sampling, and finds better counterexamples.
+            if at == usize::from(matches!(passes[0], Pass::Own(_)))
+                && let Some(input) = claim.refute_by_samples(4)
+            {
+                return Answer::Refuted(vec![input]);
+            }
+            if let Some(answer) = self.climb(claim, &mut { pass }, Open { abstraction: true, inner_values: true }) {
+                return answer;
+            }
+        }
+        Answer::Unknown
+    }
+
+    fn climb(&mut self, claim: &Claim, pass: &mut Pass, open: Open) -> Option<Answer> {
+        if claim.is_trivial() {
+            return Some(Answer::Proved(Methods::default()));
+        }
+        let hard = claim.cone().into_iter().any(|id| claim.is_hard(id));
+        match pass {
+            Pass::Own(steps) => {
+                let algebra = |steps: u64| every_input(claim, steps).or_else(|| normal_forms(claim));
+                let large = *steps > 100_000;
+                None.or_else(|| (hard || large).then(|| algebra(*steps)).flatten())
+                    .or_else(|| hard.then(|| self.by_abstraction(claim, Pass::Own(*steps), open)).flatten())
+                    .or_else(|| diagram(claim, steps))
+                    .or_else(|| (!hard).then(|| self.by_abstraction(claim, Pass::Own(*steps), open)).flatten())
+                    .or_else(|| self.by_inner_values(claim, Pass::Own(*steps), open))
+                    .or_else(|| large.then(|| self.by_cases(claim, Pass::Own(*steps), open)).flatten())
+            }
+            Pass::Z3(rlimit) => {
+                let (rlimit, last) = (*rlimit, *rlimit > 1_000_000);
+                let counts = claim.cone().into_iter().any(|id| claim.dag[id].op == Op::Ctpop && claim.dag[id].width.bits() > 16);
+                None.or_else(|| (hard || counts).then(|| self.over_integers(claim, counts, rlimit)).flatten())
+                    .or_else(|| (hard || last).then(|| self.by_abstraction(claim, *pass, open)).flatten())
+                    .or_else(|| last.then(|| self.by_inner_values(claim, *pass, open)).flatten())
+                    .or_else(|| (hard && last).then(|| self.by_cases(claim, Pass::Z3(rlimit / 16), open)).flatten())
+                    .or_else(|| self.bit_blast(claim, rlimit))
+            }
+        }
+    }
+
+    pub(super) fn by_abstraction_alone(&mut self, claim: &Claim, pass: Pass) -> Option<Answer> {
+        self.by_abstraction(claim, pass, Open { abstraction: true, inner_values: false })
+    }
+
+    fn by_abstraction(&mut self, claim: &Claim, pass: Pass, open: Open) -> Option<Answer> {
+        let abstractions = if open.abstraction { claim.abstractions() } else { Vec::new() };
+        abstractions.iter().filter(|general| general.refute_by_samples(1).is_none()).find_map(|general| {
+            match self.climb(general, &mut { pass }, Open { abstraction: false, inner_values: false })? {
+                Answer::Proved(methods) => Some(Answer::Proved(methods.with(Method::Abstraction))),
+                _ => None,
+            }
+        })
+    }
+
+    fn by_inner_values(&mut self, claim: &Claim, pass: Pass, open: Open) -> Option<Answer> {
+        /// How many pairs may fail to be proved before the rest are not tried.
+        const PATIENCE: usize = 3;
+        let mut pairs = if open.inner_values { claim.likely_equal() } else { return None };
+        let (mut claim, mut methods, mut failures) = (claim.clone(), Methods::default(), 0);
+        let open = Open { inner_values: false, ..open };
+        for at in 0..pairs.len() {
+            let (old, new) = pairs[at];
+            match self.climb(&claim.about(old, new), &mut { pass }, open) {
+                _ if old == new => {}
+                Some(Answer::Proved(more)) => {
+                    methods = methods.and(more).with(Method::InnerValues);
+                    claim.merge(old, new, &mut pairs[at + 1..]);
+                }
+                Some(_) => {}
+                None if failures + 1 == PATIENCE => break,
+                None => failures += 1,
+            }
+        }
+        match methods.has(Method::InnerValues).then(|| self.climb(&claim, &mut { pass }, open))?? {
+            Answer::Proved(more) => Some(Answer::Proved(methods.and(more))),
+            other => Some(other),
+        }
+    }
+
+    /// Splits on the low bits of each shift amount in turn. The cases share one budget of steps.
+    fn by_cases(&mut self, claim: &Claim, mut pass: Pass, open: Open) -> Option<Answer> {
+        let amounts = claim.amounts();
+        let cases = 1u64.checked_shl(amounts.iter().map(|&(_, bits)| bits).sum())?;
+        let affordable = match pass {
+            Pass::Own(steps) => steps / 500,
+            Pass::Z3(_) => 64,
+        };
+        (open.abstraction && (2..=affordable).contains(&cases)).then(|| self.each_case(claim, &amounts, &mut pass))?
+    }
+
+    fn each_case(&mut self, claim: &Claim, amounts: &[(usize, u32)], pass: &mut Pass) -> Option<Answer> {
+        let Some((&(input, bits), rest)) = amounts.split_first().filter(|_| !claim.is_trivial()) else {
+            return match pass {
+                _ if claim.is_trivial() => proved(Method::Cases),
+                Pass::Own(steps) => {
+                    let circuit = Circuit::of(claim, *steps as usize)?;
+                    diagram_answer(bdd::decide(claim, &circuit, Order::AsMet, &[], steps)?)
+                }
+                Pass::Z3(_) => self.climb(claim, pass, Open { abstraction: false, inner_values: false }),
+            };
+        };
+        let mut methods = Methods::default().with(Method::Cases);
+        for (low, case) in claim.cases(input, bits) {
+            match self.each_case(&case, rest, pass)? {
+                Answer::Proved(more) => methods = methods.and(more),
+                Answer::Refuted(inputs) => {
+                    let placed = |inputs: &Vec<u128>, high: u128| {
+                        let mut inputs = inputs.clone();
+                        inputs[input] = inputs[input] & high << bits | low;
+                        inputs
+                    };
+                    return refuted(claim, inputs.iter().flat_map(|inputs| [placed(inputs, 0), placed(inputs, u128::MAX)]));
+                }
+                Answer::Unknown => return None,
+            }
+        }
+        Some(Answer::Proved(methods))
+    }
+
+    fn ask(&mut self, logic: &str, query: &str, inputs: &[crate::ir::Width], rlimit: u32) -> Reply {
+        let reply = smt::ask(logic, query, inputs, rlimit, self.dump.as_deref());
+        self.clock_struck |= matches!(reply, Reply::Unknown { timed_out: true });
+        reply
+    }
+
+    pub(super) fn over_integers(&mut self, claim: &Claim, single_bits: bool, rlimit: u32) -> Option<Answer> {
+        let integers = Integers::of(claim, single_bits);
+        let (linear, has_products) = integers.to_smt(false);
+        // A unit of arithmetic costs Z3 far more time than a unit of bit-blasting.
+        let rlimit = rlimit.min(2_000_000) / 8;
+        let mut holds = matches!(self.ask("QF_LIA", &linear, &[], rlimit), Reply::Unsat);
+        if !holds && has_products {
+            holds = matches!(self.ask("QF_NIA", &integers.to_smt(true).0, &[], rlimit), Reply::Unsat);
+        }
+        holds.then(|| proved(Method::Integers))?
+    }
+
+    pub(super) fn bit_blast(&mut self, claim: &Claim, rlimit: u32) -> Option<Answer> {
+        match self.ask("QF_BV", &claim.to_smt(), &claim.widths, rlimit) {
+            Reply::Unsat => proved(Method::BitBlasting),
+            Reply::Sat(inputs) => refuted(claim, [inputs]),
+            Reply::Unknown { .. } => None,
+        }
+    }
+}
+
+fn refuted(claim: &Claim, inputs: impl IntoIterator<Item = Vec<u128>>) -> Option<Answer> {
+    let inputs: Vec<Vec<u128>> = inputs.into_iter().filter(|inputs| claim.is_refuted_by(inputs)).collect();
+    (!inputs.is_empty()).then_some(Answer::Refuted(inputs))
+}
+
+pub(super) fn every_input(claim: &Claim, steps: u64) -> Option<Answer> {
+    claim.try_every_input(steps * 4)?.map_or(proved(Method::EveryInput), |inputs| refuted(claim, [inputs]))
+}
+
+pub(super) fn normal_forms(claim: &Claim) -> Option<Answer> {
+    let counts = claim.cone().into_iter().any(|id| claim.dag[id].op == Op::Ctpop);
+    if claim.sides_have_one_signature() {
+        proved(Method::Signature)
+    } else if Integers::of(claim, counts).sides_coincide() {
+        proved(if counts { Method::Lanes } else { Method::Polynomial })
+    } else {
+        None
+    }
+}
+
+fn diagram_answer(counterexamples: Vec<Vec<u128>>) -> Option<Answer> {
+    if counterexamples.is_empty() { proved(Method::Diagram) } else { Some(Answer::Refuted(counterexamples)) }
+}
+
+pub(super) fn diagram(claim: &Claim, steps: &u64) -> Option<Answer> {
+    let circuit = Circuit::of(claim, *steps as usize)?;
+    let amounts: Vec<usize> = claim.amounts().into_iter().map(|(input, _)| input).collect();
+    let attempt = |order: Order, mut steps: u64| bdd::decide(claim, &circuit, order, &amounts, &mut steps);
+    diagram_answer(attempt(Order::Interleaved, *steps).or_else(|| attempt(Order::AsMet, *steps / 2))?)
+}

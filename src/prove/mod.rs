@@ -1,0 +1,25 @@
+//! Refinement proofs, rule proofs and proofs of the analyses. The only user of the `z3` crate; knows nothing of egg.
+//!
+//! Everything is reduced to [`Claim`]s about total terms, which [`ladder`] decides.
+
+mod bdd;
+mod circuit;
+mod claim;
+mod decompose;
+mod evaluate;
+mod integer;
+mod ladder;
+pub(crate) mod mba;
+mod polynomial;
+mod refine;
+mod rule;
+mod smt;
+#[cfg(test)]
+mod tests;
+pub(crate) mod transfer;
+
+pub(crate) use claim::Claim;
+pub(crate) use ladder::{Answer, Budget, Engine, Method, Methods, Prover};
+pub(crate) use refine::{Counterexample, Fault, Verdict};
+pub(crate) use rule::{RuleProof, WIDTHS};
+pub(crate) use smt::{Dump, z3_advice};

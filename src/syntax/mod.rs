@@ -1,0 +1,29 @@
+//! LLVM text, s-expressions and infix, in and out; C and Rust out. Knows nothing of egg or Z3.
+
+mod error;
+pub(crate) mod forms;
+pub(crate) mod llvm;
+pub(crate) mod pattern;
+pub(crate) mod sexp;
+pub(crate) mod template;
+
+pub(crate) use error::{Error, Result, suggestion};
+
+/// The deepest nesting of brackets or operators that a reader accepts.
+pub(crate) const MAX_NESTING: usize = 256;
+
+/// Reads a decimal, `0x` or `0b` number, with an optional minus sign and underscores, as its sign and magnitude.
+pub(crate) fn number(text: &str) -> Option<(bool, u128)> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    if !unsigned.starts_with(|first: char| first.is_ascii_digit()) || unsigned.contains('+') {
+        return None;
+    }
+    let digits = unsigned.replace('_', "").to_ascii_lowercase();
+    let (radix, digits) = match digits.split_at_checked(2) {
+        Some(("0x", rest)) => (16, rest),
+        Some(("0b", rest)) => (2, rest),
+        _ => (10, digits.as_str()),
+    };
+    let magnitude = u128::from_str_radix(digits, radix).ok()?;
+    Some((unsigned.len() < text.len() && magnitude != 0, magnitude))
+}

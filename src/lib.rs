@@ -1,9 +1,39 @@
-#![allow(dead_code, unused_imports)]
+//! An equality-saturation superoptimizer for bit manipulation that proves every result.
+//!
+//! ```
+//! use bitsat::{Options, Verdict};
+//!
+//! let options = Options::default();
+//! let result = bitsat::optimize_expression("(x | y) - (x & y)", &options)?;
+//! assert_eq!((result.text.as_str(), result.cost_before, result.cost_after), ("x ^ y", 3, 1));
+//!
+//! assert_eq!(bitsat::verify_expressions("x / 8", "x >> 3", &options)?, Verdict::Proved);
+//! assert!(matches!(bitsat::verify_expressions("(int)x / 8", "(int)x >> 3", &options)?, Verdict::Refuted(_)));
+//! # Ok::<(), bitsat::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
 mod analysis;
+mod api;
+mod cli;
+mod cost;
+mod discover;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod ir;
-mod syntax;
-mod prove;
-mod rules;
-mod cost; mod saturate;
-mod search;
 mod optimize;
+mod prove;
+mod report;
+mod rules;
+mod saturate;
+mod search;
+mod syntax;
+
+pub use api::{Effort, Error, Optimized, Options, Verdict, optimize_expression, optimize_llvm, verify_expressions};
+
+/// Runs the `bitsat` command on the process's own arguments.
+pub fn run_command_line() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,1 +1,5 @@
-fn main(){}
+//! The `bitsat` command.
+
+fn main() -> std::process::ExitCode {
+    bitsat::run_command_line()
+}

@@ -19,7 +19,8 @@ pub(crate) fn implied(dag: &Dag, condition: Id, holds: bool, facts: &dyn Fn(Id) 
 fn operand_facts(dag: &Dag, node: &Node, result: &Facts, facts: &dyn Fn(Id) -> Facts) -> Vec<(Id, Facts)> {
     let [a, b, _] = node.operands;
     let width = dag.operand_width(node);
-    let within = |low: u128, high: u128| Facts::within(width, Interval { low: low & width.mask(), high: high & width.mask() });
+    let within =
+        |low: u128, high: u128| Facts::within(width, Interval { low: low & width.mask(), high: high & width.mask() });
     let bits = |zeros: Bits, ones: Bits| Facts { known: Known { zeros, ones }, ..Facts::nothing(width) };
     let (known, none) = (result.known, Bits::new(width, 0));
     match (node.op, result.constant()) {

@@ -97,7 +97,9 @@ impl Order {
             Op::Sub => narrow(falling(op)),
             Op::Eq => self.decided(a.min, same(), apart()),
             Op::Ne => self.decided(a.min, apart(), same()),
-            Op::Select => Range::either(a.min.test(Op::Eq, a.max), || Range::either(a.min.is(0), || c, || b), || self.join(b, c)),
+            Op::Select => {
+                Range::either(a.min.test(Op::Eq, a.max), || Range::either(a.min.is(0), || c, || b), || self.join(b, c))
+            }
             Op::Trunc => {
                 let ends = a.map(|end| end.cast(op, to));
                 let spans = (a.max - a.min).test(Op::Ule, a.min.like(to.mask()));

@@ -30,7 +30,8 @@ impl Target {
 
     /// The fold at `id` that saves the most, counting the inner nodes that nothing else uses; or the node alone.
     fn tile(&self, dag: &Dag, id: Id, dies: &dyn Fn(Id) -> bool) -> Tile {
-        let alone = |id: Id| i64::from(self.node_cost(&dag[id], dag.operand_width(&dag[id]), |arg| dag[arg].constant()));
+        let alone =
+            |id: Id| i64::from(self.node_cost(&dag[id], dag.operand_width(&dag[id]), |arg| dag[arg].constant()));
         let (mut best, mut most, mut state) = (self.plain_tile(dag, id), 0, Match::default());
         for fold in &self.folds[dag[id].op as usize] {
             fold.pattern.search(&fold.template, dag, (id, &dag[id]), &mut state, &mut |found| {
@@ -39,9 +40,11 @@ impl Target {
                 let Some(price) = widest.and_then(|&widest| fold.prices.exactly(widest)) else { return };
                 let variables = fold.template.variables.iter().filter(|(_, node)| !fold.pattern.is_constant[*node]);
                 let reads: SmallVec<[Id; 4]> = variables.map(|(_, node)| found.ids[*node]).collect();
-                let built = reads.iter().filter_map(|&read| Some(self.building(dag[read].width, dag[read].constant()?)));
+                let built =
+                    reads.iter().filter_map(|&read| Some(self.building(dag[read].width, dag[read].constant()?)));
                 let spent: u32 = built.chain([price]).map(|price| self.chosen(price)).sum();
-                let covered = fold.pattern.operators().map(|node| found.ids[node]).filter(|&inner| inner == id || dies(inner));
+                let covered =
+                    fold.pattern.operators().map(|node| found.ids[node]).filter(|&inner| inner == id || dies(inner));
                 let saving = covered.map(alone).sum::<i64>() - i64::from(spent);
                 if saving > most {
                     (best, most) = (Tile { price, reads }, saving);
@@ -60,7 +63,8 @@ impl Target {
             cone.retain(|&id| dag.watcher(id, &all).is_none());
         }
         if self.is_additive() {
-            let each = cone.iter().map(|&id| self.node_cost(&dag[id], dag.operand_width(&dag[id]), |arg| dag[arg].constant()));
+            let each =
+                cone.iter().map(|&id| self.node_cost(&dag[id], dag.operand_width(&dag[id]), |arg| dag[arg].constant()));
             return Cost { value: each.sum(), tie: cone.len() as u32 };
         }
         let uses = dag.use_counts(&cone);
@@ -95,7 +99,7 @@ mod tests {
     use crate::syntax::sexp;
 
     fn price(target: &str, objective: Objective, term: &str) -> u32 {
-        let program = sexp::read_assuming(term, Width::I32).unwrap().program;
+        let program = sexp::read_one(term, Width::I32, &|_| None).unwrap().program;
         Target::built_in(target, objective).unwrap().price(&program.dag, program.root, &IdSet::default()).value
     }
 

@@ -50,7 +50,8 @@ fn fold(term: &Form, mut rest: &[Form]) -> Result<Fold> {
     let mut template = Template::default();
     let root = template.read(term)?;
     template.closed = true;
-    let guard = option(&mut rest, ":if").map(|form| template.read(form).and_then(|node| template.fix(node, Width::BOOL, form)));
+    let guard =
+        option(&mut rest, ":if").map(|form| template.read(form).and_then(|node| template.fix(node, Width::BOOL, form)));
     let guard = guard.transpose()?;
     template.finish();
     template.check_size()?;
@@ -59,9 +60,8 @@ fn fold(term: &Form, mut rest: &[Form]) -> Result<Fold> {
 }
 
 impl Target {
-    pub fn read(name: &str, text: &str, objective: Objective) -> Result<Target> {
+    pub fn read(text: &str, objective: Objective) -> Result<Target> {
         let mut target = Target {
-            name: name.to_owned(),
             objective,
             digest: blake3::hash(text.as_bytes()),
             default: Price { size: 1, latency: 1 },
@@ -76,7 +76,8 @@ impl Target {
                 Some(("op", [name, rest @ ..])) => {
                     let word = name.name()?;
                     let hint = || suggestion(word, Op::pure().map(Op::name));
-                    let op = Op::named(word).ok_or_else(|| name.error(format!("unknown operator `{word}`{}", hint())))?;
+                    let op =
+                        Op::named(word).ok_or_else(|| name.error(format!("unknown operator `{word}`{}", hint())))?;
                     let mut rest = rest;
                     let to = option(&mut rest, ":to").map(width).transpose()?;
                     let with = option(&mut rest, ":with").map(shape).transpose()?;

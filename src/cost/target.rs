@@ -62,7 +62,6 @@ pub(super) struct Fold {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
-    pub name: String,
     pub objective: Objective,
     /// Of the file that it was read from.
     pub digest: blake3::Hash,
@@ -86,7 +85,7 @@ impl Target {
 
     pub fn built_in(name: &str, objective: Objective) -> Option<Target> {
         let (_, text) = FILES.iter().find(|(known, _)| *known == name)?;
-        Some(Target::read(name, text, objective).unwrap_or_else(|error| panic!("{}", error.render(name, text))))
+        Some(Target::read(text, objective).unwrap_or_else(|error| panic!("{}", error.render(name, text))))
     }
 
     pub fn generic() -> Target {
@@ -100,7 +99,9 @@ impl Target {
         let modern = ["x86-64-v3", "x86-64-v4", "haswell", "broadwell", "znver", "sapphire", "emerald", "granite"];
         let is_modern = modern.iter().any(|name| cpu.starts_with(name)) || cpu.contains("lake");
         match triple.split('-').next().unwrap_or("") {
-            "x86_64" | "amd64" if (has("bmi2") && has("lzcnt")) || (is_modern && !features.contains("-bmi")) => "x86-64-v3",
+            "x86_64" | "amd64" if (has("bmi2") && has("lzcnt")) || (is_modern && !features.contains("-bmi")) => {
+                "x86-64-v3"
+            }
             "x86_64" | "amd64" => "x86-64",
             "aarch64" | "arm64" | "arm64e" => "aarch64",
             "riscv64" if has("zbb") || has("b") => "riscv64-zbb",
@@ -167,7 +168,8 @@ impl Target {
     /// What the search takes an operator to cost before it knows the operands: the least that it can on its own.
     pub fn least_cost(&self, op: Op, from: Width, to: Width) -> u32 {
         let held = self.entries[op as usize].iter().filter(|entry| entry.with == Some(Shape::Any));
-        let alone = self.folds[op as usize].iter().filter(|fold| op.is_funnel() && fold.pattern.operators().count() == 1);
+        let alone =
+            self.folds[op as usize].iter().filter(|fold| op.is_funnel() && fold.pattern.operators().count() == 1);
         let special = held.map(|entry| &entry.prices).chain(alone.map(|fold| &fold.prices));
         let prices = special.filter_map(|prices| prices.exactly(from)).chain([self.in_registers(op, from, to)]);
         prices.map(|price| self.chosen(price)).min().unwrap_or(0)

@@ -247,7 +247,9 @@ impl Dag {
         if !matches!(node.op, Op::Add | Op::Sub | Op::Mul) || node.flags != Flags::NONE {
             return None;
         }
-        let same = |bit: &Node| bit.operands == node.operands || (node.op != Op::Sub && bit.commuted().operands == node.operands);
+        let same = |bit: &Node| {
+            bit.operands == node.operands || (node.op != Op::Sub && bit.commuted().operands == node.operands)
+        };
         nodes.iter().copied().find(|&bit| self[bit].op.watched() == Some(node.op) && same(&self[bit]))
     }
 
@@ -278,11 +280,6 @@ impl Dag {
             new.insert(id, build(self, id, node));
         }
         new
-    }
-
-    /// `root` with `new` wherever it had `old`.
-    pub fn replace(&mut self, root: Id, old: Id, new: Id) -> Id {
-        self.rebuild(&[root], |dag, id, node| if id == old { new } else { dag.add(node) })[&root]
     }
 
     /// The node's total value, given those of its operands. An input is the caller's to supply.

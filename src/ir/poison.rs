@@ -156,7 +156,8 @@ pub(crate) struct Total {
 pub(crate) fn total(program: &Program, into: &mut Dag) -> Total {
     let poison = into.truth(false);
     let inputs = program.inputs.iter().enumerate();
-    let arguments: Vec<Lowered> = inputs.map(|(at, input)| Lowered { bits: into.input(input.width, at), poison }).collect();
+    let arguments: Vec<Lowered> =
+        inputs.map(|(at, input)| Lowered { bits: into.input(input.width, at), poison }).collect();
     let lowering = lower(program, into, &arguments, |_, _, operand| operand.bits);
     let mut excluded = into.fold_op(Op::Or, &[lowering.undefined, lowering.result.poison]);
     for (input, argument) in program.inputs.iter().zip(&arguments) {

@@ -126,7 +126,11 @@ pub(crate) fn program(rng: &mut Rng, widths: &[u32], size: usize) -> super::Prog
             args.reverse();
         }
         let flags = op.allowed_flags().each().filter(|_| rng.u32(..4) == 0).fold(Flags::NONE, |all, flag| all | flag);
-        values.push(if op == Op::Freeze { dag.freeze(last) } else { dag.add(Node::new(op, to, &args).with_flags(flags)) });
+        values.push(if op == Op::Freeze {
+            dag.freeze(last)
+        } else {
+            dag.add(Node::new(op, to, &args).with_flags(flags))
+        });
     }
     Program::straight(dag, inputs, values[values.len() - 1])
 }

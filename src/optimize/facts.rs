@@ -24,7 +24,7 @@ pub(super) struct FunctionFacts<'f> {
 }
 
 /// The operator and operands that give an instruction's value.
-fn operation<'f>(function: &'f Function, instruction: &'f Instruction) -> Option<(Op, &'f [Operand])> {
+pub(super) fn operation<'f>(function: &'f Function, instruction: &'f Instruction) -> Option<(Op, &'f [Operand])> {
     match instruction.kind {
         Kind::Op(op, _) if op != Op::Freeze => Some((op, &instruction.operands)),
         Kind::Field(field) => {
@@ -39,7 +39,12 @@ fn operation<'f>(function: &'f Function, instruction: &'f Instruction) -> Option
 impl<'f> FunctionFacts<'f> {
     pub fn of(function: &'f Function) -> Self {
         let count = function.instructions.len();
-        let mut all = FunctionFacts { function, facts: vec![None; count], may_be_undef: vec![false; count], steps: FxHashMap::default() };
+        let mut all = FunctionFacts {
+            function,
+            facts: vec![None; count],
+            may_be_undef: vec![false; count],
+            steps: FxHashMap::default(),
+        };
         let values: Vec<Value> = function.parameters().map(|(value, _)| value).chain(function.reachable()).collect();
         let has_loop = function.flow.order.iter().any(|&block| function.flow.heads_loop(block));
         let mut changes = vec![0; count];
@@ -48,7 +53,8 @@ impl<'f> FunctionFacts<'f> {
             for &value in &values {
                 let instruction = &function.instructions[value];
                 let is_source = !instruction.is_logic() || instruction.uses().any(|used| all.may_be_undef[used]);
-                let may_be_undef = is_source && !instruction.promises.noundef && !matches!(instruction.kind, Kind::Op(Op::Freeze, _));
+                let may_be_undef =
+                    is_source && !instruction.promises.noundef && !matches!(instruction.kind, Kind::Op(Op::Freeze, _));
                 let mut facts = instruction.width.and_then(|width| all.transfer(instruction, width));
                 if let (true, Some(new)) = (all.is_recurrence(value), facts) {
                     let joined = all.facts[value].map_or(new, |old| old.join(&new));
@@ -71,7 +77,7 @@ impl<'f> FunctionFacts<'f> {
         matches!(instruction.kind, Kind::Phi(_)) && self.function.flow.heads_loop(instruction.block)
     }
 
-    fn operand(&self, operand: Operand) -> Option<Facts> {
+    pub fn operand(&self, operand: Operand) -> Option<Facts> {
         match operand {
             Operand::Value(value) => self.facts[value],
             Operand::Constant(width, value) => Some(Facts::exactly(width, value)),
@@ -82,20 +88,36 @@ impl<'f> FunctionFacts<'f> {
     /// A phi's operands along the edges that can be taken.
     fn incoming<'i>(&self, phi: &'i Instruction) -> impl Iterator<Item = Operand> + use<'i, 'f> {
         let flow = &self.function.flow;
-        phi.successors().zip(&phi.operands).filter(move |(from, _)| flow.is_reachable(*from)).map(|(_, &operand)| operand)
+        phi.successors()
+            .zip(&phi.operands)
+            .filter(move |(from, _)| flow.is_reachable(*from))
+            .map(|(_, &operand)| operand)
     }
 
     fn transfer(&self, instruction: &Instruction, width: Width) -> Option<Facts> {
         let own = match (&instruction.kind, operation(self.function, instruction)) {
-            (Kind::Phi(_), _) => self.incoming(instruction).filter_map(|operand| self.operand(operand)).reduce(|all, more| all.join(&more))?,
-            (Kind::Load(table), _) => table.values.iter().map(|&value| Facts::exactly(width, value)).reduce(|all, more| all.join(&more)).unwrap_or(Facts::nothing(width)),
+            (Kind::Phi(_), _) => self
+                .incoming(instruction)
+                .filter_map(|operand| self.operand(operand))
+                .reduce(|all, more| all.join(&more))?,
+            (Kind::Load(table), _) => table
+                .values
+                .iter()
+                .map(|&value| Facts::exactly(width, value))
+                .reduce(|all, more| all.join(&more))
+                .unwrap_or(Facts::nothing(width)),
             (_, Some((op, operands))) => {
-                let operands: Vec<Facts> = operands.iter().map(|&operand| self.operand(operand)).collect::<Option<_>>()?;
+                let operands: Vec<Facts> =
+                    operands.iter().map(|&operand| self.operand(operand)).collect::<Option<_>>()?;
                 Facts::of(&Node::new(op, width, &[0, 1, 2]), &Dag::default(), |at| operands[at])
             }
             _ => Facts::nothing(width),
         };
-        Some(Some(own.meet(&Facts::stated(width, &instruction.promises.stated))).filter(|facts| !facts.conflict()).unwrap_or(Facts::nothing(width)))
+        Some(
+            Some(own.meet(&Facts::stated(width, &instruction.promises.stated)))
+                .filter(|facts| !facts.conflict())
+                .unwrap_or(Facts::nothing(width)),
+        )
     }
 
     /// What is known of a value, not yet proved.
@@ -115,7 +137,9 @@ impl<'f> FunctionFacts<'f> {
         };
         let mut term = |dag: &mut Dag, operand: Operand| match operand {
             Operand::Constant(width, value) => dag.constant(width, value),
-            Operand::Value(value) => input(dag, self.get(value, self.function.instructions[value].width.unwrap_or(width))),
+            Operand::Value(value) => {
+                input(dag, self.get(value, self.function.instructions[value].width.unwrap_or(width)))
+            }
             Operand::Poison(width) => input(dag, Facts::nothing(width)),
         };
         let results: Vec<Id> = match (&instruction.kind, operation(self.function, instruction)) {
@@ -129,8 +153,11 @@ impl<'f> FunctionFacts<'f> {
         };
         let mut holds = dag.truth(true);
         for result in results {
-            let all = |dag: &mut Dag, conditions: Vec<Id>| conditions.into_iter().fold(dag.truth(true), |all, more| dag.fold_op(Op::And, &[all, more]));
-            let [promised, kept] = [instruction.promises.stated.clone(), self.get(value, width).to_stated()].map(|stated| stated.conditions(&mut dag, result));
+            let all = |dag: &mut Dag, conditions: Vec<Id>| {
+                conditions.into_iter().fold(dag.truth(true), |all, more| dag.fold_op(Op::And, &[all, more]))
+            };
+            let [promised, kept] = [instruction.promises.stated.clone(), self.get(value, width).to_stated()]
+                .map(|stated| stated.conditions(&mut dag, result));
             let (promised, kept) = (all(&mut dag, promised), all(&mut dag, kept));
             let step = dag.fold_op(Op::Ule, &[promised, kept]);
             holds = dag.fold_op(Op::And, &[holds, step]);
@@ -139,7 +166,10 @@ impl<'f> FunctionFacts<'f> {
         if self.is_recurrence(value) {
             prover.engine = Engine::Z3Only;
         }
-        matches!(prover.decide(&Claim::that(&mut dag, &widths, &assumed, holds, true), Budget::QUICK), Answer::Proved(_))
+        matches!(
+            prover.decide(&Claim::that(&mut dag, &widths, &assumed, holds, true), Budget::QUICK),
+            Answer::Proved(_)
+        )
     }
 
     /// Proves the facts of `values`, and every fact that they rest on. `proved` holds those already done.
@@ -147,7 +177,9 @@ impl<'f> FunctionFacts<'f> {
         let (mut pending, mut seen) = (values.to_vec(), FxHashSet::default());
         while let Some(value) = pending.pop() {
             let instruction = &self.function.instructions[value];
-            let Some(width) = instruction.width.filter(|&width| self.get(value, width) != Facts::nothing(width)) else { continue };
+            let Some(width) = instruction.width.filter(|&width| self.get(value, width) != Facts::nothing(width)) else {
+                continue;
+            };
             if proved.contains(&value) || !seen.insert(value) {
                 continue;
             }
@@ -156,7 +188,8 @@ impl<'f> FunctionFacts<'f> {
             if !holds {
                 return false;
             }
-            let operands = operation(self.function, instruction).map_or(&instruction.operands[..], |(_, operands)| operands);
+            let operands =
+                operation(self.function, instruction).map_or(&instruction.operands[..], |(_, operands)| operands);
             pending.extend(operands.iter().filter_map(|operand| operand.value()));
         }
         proved.extend(seen);
@@ -172,7 +205,8 @@ fn widened(facts: Facts, changes: u8) -> Facts {
         1 => (known.zeros | known.ones).low_ones(),
         _ => Bits::new(width, 0),
     };
-    let mut wide = Facts { known: Known { zeros: known.zeros & kept, ones: known.ones & kept }, ..Facts::nothing(width) };
+    let mut wide =
+        Facts { known: Known { zeros: known.zeros & kept, ones: known.ones & kept }, ..Facts::nothing(width) };
     if changes < PATIENCE {
         (wide.signed.min, wide.signed.max) = (!facts.signed.magnitude_bits(), facts.signed.magnitude_bits());
     }

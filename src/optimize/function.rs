@@ -1,7 +1,7 @@
 //! Functions and modules of LLVM text. A small function of pure integer logic is one region; any other is cut up.
 
 use super::facts::FunctionFacts;
-use super::partition::{Partition, function_cost};
+use super::partition::{Partition, cost_of};
 use super::region::{Dialect, Region};
 use super::splice::{Edits, Rewrite, forget_split_pairs, replace_body, splice};
 use super::window::Windows;
@@ -29,14 +29,23 @@ fn flattened(function: &Function, whole: &Whole) -> Program {
 }
 
 impl Optimizer {
-    fn as_a_whole(&self, module: &Module, function: &Function, whole: &Whole, dialect: Dialect, item: &mut Item) -> Option<Edits> {
+    fn as_a_whole(
+        &self,
+        module: &Module,
+        function: &Function,
+        whole: &Whole,
+        dialect: Dialect,
+        item: &mut Item,
+    ) -> Option<Edits> {
         let region = Region { program: whole.program.clone(), free: Vec::new(), counted: item.before };
         let outcome = self.solve(&region, dialect);
         (item.before, item.after) = (outcome.before, outcome.before);
         let mut win = item.note(region, &outcome, place(module, function, function.reachable().rev()))?;
-        let is_usable = |value: Value| function.blocks.len() == 1 || matches!(function.instructions[value].kind, Kind::Parameter);
+        let is_usable =
+            |value: Value| function.blocks.len() == 1 || matches!(function.instructions[value].kind, Kind::Parameter);
         let existing = (0..function.instructions.len()).rev().filter(|&value| is_usable(value));
-        let mut existing: IdMap<Value> = existing.filter_map(|value| Some((*whole.terms.get(&value)?, value))).collect();
+        let mut existing: IdMap<Value> =
+            existing.filter_map(|value| Some((*whole.terms.get(&value)?, value))).collect();
         forget_split_pairs(&win.result, &[], &mut existing);
         let edits = if function.blocks.len() > 1 {
             replace_body(module.text, function, &win.result, &existing)
@@ -71,7 +80,10 @@ impl Optimizer {
             if !facts.prove(&window.relies_on, &mut proved, &self.prover) {
                 (window, outcome) = (windows.window(owned, &facts, false, dialect.target), solve(owned, &facts, false));
             }
-            let Some(mut win) = item.note(window.region, &outcome, place(module, function, owned.1.iter().copied())) else { continue };
+            let Some(mut win) = item.note(window.region, &outcome, place(module, function, owned.1.iter().copied()))
+            else {
+                continue;
+            };
             forget_split_pairs(&win.result, &win.region.free, &mut window.existing);
             win.value.clone_from(&function.instructions[owned.0].name);
             existing.push((owned.0, window.existing));
@@ -84,7 +96,11 @@ impl Optimizer {
         if wins.is_empty() {
             return None;
         }
-        let rewrites: Vec<Rewrite> = wins.iter().zip(existing).map(|(win, (root, existing))| Rewrite { root, program: &win.result, existing }).collect();
+        let rewrites: Vec<Rewrite> = wins
+            .iter()
+            .zip(existing)
+            .map(|(win, (root, existing))| Rewrite { root, program: &win.result, existing })
+            .collect();
         let (edits, counted) = splice(module.text, &partition, &rewrites, dialect, false);
         let saved: u32 = wins.iter().map(|win| win.before - win.after).sum();
         let after = if dialect.target.is_additive() { counted } else { item.before.saturating_sub(saved) };
@@ -96,7 +112,7 @@ impl Optimizer {
 
     fn function(&self, module: &Module, function: &Function, dialect: Dialect) -> (Item, Option<Edits>) {
         Item::guarded(&function.name, |item| {
-            item.before = function_cost(function, dialect.target, |_| true, &[]);
+            item.before = cost_of(function, dialect.target);
             item.after = item.before;
             if let Some(reason) = function.frozen {
                 item.status = Status::Skipped(reason.to_owned());
@@ -113,10 +129,17 @@ impl Optimizer {
     }
 
     /// Optimizes the functions that `wanted` picks, calling `done` after each, and returns the module's new text.
-    pub fn module(&self, module: &Module, target: &Target, wanted: impl Fn(&str) -> bool + Sync, done: impl Fn() + Sync) -> (String, Vec<Item>) {
+    pub fn module(
+        &self,
+        module: &Module,
+        target: &Target,
+        wanted: impl Fn(&str) -> bool + Sync,
+        done: impl Fn() + Sync,
+    ) -> (String, Vec<Item>) {
         let dialect = Dialect { target, version: module.version };
         let functions = module.functions.par_iter().with_max_len(1).filter(|function| wanted(&function.name));
-        let results: Vec<_> = functions.map(|function| self.function(module, function, dialect)).inspect(|_| done()).collect();
+        let results: Vec<_> =
+            functions.map(|function| self.function(module, function, dialect)).inspect(|_| done()).collect();
         let (mut items, mut spans, mut declarations) = (Vec::new(), Vec::new(), BTreeMap::new());
         for (item, edits) in results {
             let mut edits = edits.unwrap_or_default();

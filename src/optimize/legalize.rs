@@ -53,16 +53,26 @@ impl Legalizer<'_, '_> {
         let mut free = self.work.free.clone();
         loop {
             let counts = reads(dag, self.term, |id| free.contains(&id));
-            let mut edge: Vec<Id> = counts.keys().copied().filter(|&id| free.contains(&id) || may_be_undef(id)).collect();
+            let mut edge: Vec<Id> =
+                counts.keys().copied().filter(|&id| free.contains(&id) || may_be_undef(id)).collect();
             edge.sort_unstable();
             let inside: Vec<IdMap<u8>> = edge.iter().map(|&id| reads(dag, id, |_| false)).collect();
-            let is_shared = |input: Id| inside.iter().filter_map(|counts| counts.get(&input)).map(|&count| u32::from(count)).sum::<u32>() > 1;
-            let tangled = |at: &usize| free.contains(&edge[*at]) && inside[*at].keys().any(|&id| (may_be_undef(id) && is_shared(id)) || is_frozen(id));
+            let is_shared = |input: Id| {
+                inside.iter().filter_map(|counts| counts.get(&input)).map(|&count| u32::from(count)).sum::<u32>() > 1
+            };
+            let tangled = |at: &usize| {
+                free.contains(&edge[*at])
+                    && inside[*at].keys().any(|&id| (may_be_undef(id) && is_shared(id)) || is_frozen(id))
+            };
             match (0..edge.len()).rev().find(tangled) {
                 Some(at) => drop(free.remove(&edge[at])),
                 None => {
-                    let repeated = (0..edge.len()).filter(|&at| counts[&edge[at]] > 1 && inside[at].keys().any(|&id| may_be_undef(id)));
-                    return (free, repeated.map(|at| edge[at]).chain(counts.keys().copied().filter(|&id| is_frozen(id))).collect());
+                    let repeated = (0..edge.len())
+                        .filter(|&at| counts[&edge[at]] > 1 && inside[at].keys().any(|&id| may_be_undef(id)));
+                    return (
+                        free,
+                        repeated.map(|at| edge[at]).chain(counts.keys().copied().filter(|&id| is_frozen(id))).collect(),
+                    );
                 }
             }
         }
@@ -70,7 +80,8 @@ impl Legalizer<'_, '_> {
 
     fn known_flags(&mut self, id: Id) -> Flags {
         let Workspace { dag, graph, .. } = &mut *self.work;
-        let possible = if dag.operand_width(&dag[id]) == Width::BOOL { Flags::NONE } else { self.dialect.flags(dag[id].op) };
+        let possible =
+            if dag.operand_width(&dag[id]) == Width::BOOL { Flags::NONE } else { self.dialect.flags(dag[id].op) };
         let known = possible.each().filter(|&flag| {
             let kept = dag.keeps(id, flag);
             graph.knows(dag, kept)
@@ -90,12 +101,14 @@ impl Legalizer<'_, '_> {
         let (mut dag, mut new) = (source.dag.clone(), IdMap::default());
         for id in self.work.dag.cone_until(&[self.term], |id| free.contains(&id)) {
             let old = self.work.dag[id];
-            let is_loose = old.op.is_shift() && self.work.graph.facts(&self.work.dag, old.operands[1]).unsigned.max.value >= old.width.value();
+            let is_loose = old.op.is_shift()
+                && self.work.graph.facts(&self.work.dag, old.operands[1]).unsigned.max.value >= old.width.value();
             let built = match free.contains(&id).then(|| given[&id]) {
                 Some(given) => given,
                 None => {
                     let node = old.map(|arg| new[&arg]);
-                    let flags = if caution.drops_flags || node.op.arity() == 0 { Flags::NONE } else { self.known_flags(id) };
+                    let flags =
+                        if caution.drops_flags || node.op.arity() == 0 { Flags::NONE } else { self.known_flags(id) };
                     match twins.get(&node) {
                         _ if caution.guards_traps => dag.add_without_trap(node.with_flags(flags)),
                         Some(&twin) => twin,
@@ -103,7 +116,10 @@ impl Legalizer<'_, '_> {
                     }
                 }
             };
-            new.insert(id, if frozen.contains(&id) || (is_loose && caution.freezes_shifts) { dag.freeze(built) } else { built });
+            new.insert(
+                id,
+                if frozen.contains(&id) || (is_loose && caution.freezes_shifts) { dag.freeze(built) } else { built },
+            );
         }
         let (root, free): (Id, IdSet) = (new[&self.term], self.region.free.iter().copied().collect());
         let mut runs = dag.cone_until(&[root], |id| free.contains(&id));
@@ -126,7 +142,8 @@ impl Legalizer<'_, '_> {
                 }
                 Verdict::Refuted(case) => {
                     let flagless = self.build(&Caution { drops_flags: true, ..caution.clone() }).0;
-                    let poisoned = (0..case.arguments.len()).filter(|at| case.arguments[*at].is_none() && !caution.frozen.contains(at));
+                    let poisoned = (0..case.arguments.len())
+                        .filter(|at| case.arguments[*at].is_none() && !caution.frozen.contains(at));
                     next.frozen.extend(poisoned);
                     match interpret::run(&flagless, &case.arguments, |_| 0) {
                         _ if next.frozen.len() > caution.frozen.len() => {}
@@ -138,7 +155,8 @@ impl Legalizer<'_, '_> {
                 }
                 Verdict::Unknown | Verdict::Vacuous => {
                     let mut cone = program.dag.cone(&[program.root]).into_iter();
-                    next.drops_flags |= cone.any(|id| id.index() >= source.dag.len() && program.dag[id].flags != Flags::NONE);
+                    next.drops_flags |=
+                        cone.any(|id| id.index() >= source.dag.len() && program.dag[id].flags != Flags::NONE);
                 }
             }
             if std::mem::replace(&mut caution, next) == caution {

@@ -10,6 +10,7 @@ mod partition;
 mod pipeline;
 mod region;
 mod splice;
+pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -17,4 +18,5 @@ mod window;
 pub(crate) use cache::Cache;
 pub(crate) use item::{Item, Status, Win};
 pub(crate) use optimizer::{Effort, Optimizer};
-pub(crate) use region::{Dialect, Region, StepText};
+pub(crate) use partition::cost_of;
+pub(crate) use region::{Dialect, StepText};

@@ -60,15 +60,31 @@ fn digest(value: impl Hash) -> blake3::Hash {
 impl Optimizer {
     pub fn new(rules: RuleSet, effort: Effort) -> Optimizer {
         let (prover, solved, rules_digest) = Default::default();
-        Optimizer { rules, effort, explain: false, dot: false, prover, cache: None, rule_uses: None, solved, rules_digest }
+        Optimizer {
+            rules,
+            effort,
+            explain: false,
+            dot: false,
+            prover,
+            cache: None,
+            rule_uses: None,
+            solved,
+            rules_digest,
+        }
     }
 
     /// Everything that an outcome depends on. `BITSAT_BUILD` is a digest of the source, the built-in rules included.
     fn key(&self, region: &Region, dialect: Dialect) -> blake3::Hash {
         let Region { program, free, counted } = region;
-        let rules = self.rules_digest.get_or_init(|| digest(self.rules.extra().iter().map(ToString::to_string).collect::<Vec<_>>()));
+        let rules = self
+            .rules_digest
+            .get_or_init(|| digest(self.rules.extra().iter().map(ToString::to_string).collect::<Vec<_>>()));
         let named = self.explain || self.dot;
-        let inputs: Vec<_> = program.inputs.iter().map(|input| (named.then_some(&input.name), input.width, input.noundef, input.may_be_undef, &input.stated)).collect();
+        let inputs: Vec<_> = program
+            .inputs
+            .iter()
+            .map(|input| (named.then_some(&input.name), input.width, input.noundef, input.may_be_undef, &input.stated))
+            .collect();
         let code = (program.dag.nodes(), &program.dag.tables, inputs, program.root, &program.requires, free, counted);
         let settings = (self.effort, self.explain, self.dot, self.prover.engine as u8, dialect.version);
         digest((env!("BITSAT_BUILD"), rules, dialect.target.digest, dialect.target.objective, settings, code))

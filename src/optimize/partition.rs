@@ -41,18 +41,24 @@ fn join(function: &Function, block: BlockId) -> Option<Join> {
     let first = &function.instructions[function.blocks[block].instructions.start];
     let approach = function.flow.approach(block, MAX_APPROACH).filter(|_| first.leads && !first.targets.is_empty())?;
     let is_branch = |from: &BlockId| matches!(function.terminator(*from).kind, Kind::Branch | Kind::Switch(_));
-    let stays_inside = |from: &BlockId| function.terminator(*from).successors().all(|to| to == block || approach[1..].contains(&to));
+    let stays_inside =
+        |from: &BlockId| function.terminator(*from).successors().all(|to| to == block || approach[1..].contains(&to));
     let mut between = approach[1..].iter().flat_map(|&inner| function.blocks[inner].instructions.clone().rev().skip(1));
-    let has_no_effect = between.all(|value| function.instructions[value].is_logic() || matches!(function.instructions[value].kind, Kind::Debug));
-    let is_pure = has_no_effect && approach.iter().all(stays_inside) && function.flow.order.len() == function.blocks.len();
+    let has_no_effect = between.all(|value| {
+        function.instructions[value].is_logic() || matches!(function.instructions[value].kind, Kind::Debug)
+    });
+    let is_pure =
+        has_no_effect && approach.iter().all(stays_inside) && function.flow.order.len() == function.blocks.len();
     approach.iter().all(is_branch).then_some(Join { approach, is_pure })
 }
 
 impl<'f> Partition<'f> {
     pub fn of(function: &'f Function) -> Self {
         let count = function.instructions.len();
-        let joins = function.flow.order[1..].iter().filter_map(|&block| Some((block, join(function, block)?))).collect();
-        let (is_open, is_removable, users, owner) = (vec![false; count], vec![false; count], vec![Vec::new(); count], vec![None; count]);
+        let joins =
+            function.flow.order[1..].iter().filter_map(|&block| Some((block, join(function, block)?))).collect();
+        let (is_open, is_removable, users, owner) =
+            (vec![false; count], vec![false; count], vec![Vec::new(); count], vec![None; count]);
         let mut partition = Partition { function, joins, is_open, is_removable, users, owner, regions: Vec::new() };
         for &from in partition.joins.values().filter(|join| join.is_pure).flat_map(|join| &join.approach) {
             partition.is_removable[function.blocks[from].terminator()] = true;
@@ -64,7 +70,8 @@ impl<'f> Partition<'f> {
         }
         for value in function.reachable() {
             let instruction = &function.instructions[value];
-            partition.is_open[value] = instruction.is_logic() && (!matches!(instruction.kind, Kind::Phi(_)) || partition.can_speculate(value));
+            partition.is_open[value] =
+                instruction.is_logic() && (!matches!(instruction.kind, Kind::Phi(_)) || partition.can_speculate(value));
         }
         partition.assign();
         partition
@@ -74,7 +81,8 @@ impl<'f> Partition<'f> {
     pub fn reads(&self, user: Value) -> Vec<Value> {
         let instruction = &self.function.instructions[user];
         let join = self.joins.get(&instruction.block).filter(|_| instruction.leads);
-        let branches = join.into_iter().flat_map(|join| &join.approach).map(|&from| self.function.blocks[from].terminator());
+        let branches =
+            join.into_iter().flat_map(|join| &join.approach).map(|&from| self.function.blocks[from].terminator());
         instruction.uses().chain(branches).collect()
     }
 
@@ -108,9 +116,15 @@ impl<'f> Partition<'f> {
         let loop_of = |value: Value| function.flow.innermost_loop[function.instructions[value].block];
         for value in function.reachable().rev().filter(|&value| self.is_open[value] || self.is_removable[value]) {
             let users = &self.users[value];
-            let common = users.first().and_then(|&first| self.owner[first]).filter(|&root| users.iter().all(|&user| self.owner[user] == Some(root)));
-            let is_integer = function.instructions[value].width.is_some() && !matches!(function.instructions[value].kind, Kind::Pair(_));
-            self.owner[value] = match common.filter(|&root| loop_of(root) == loop_of(value) && (owned[&root].len() < MAX_OWNED || !is_integer)) {
+            let common = users
+                .first()
+                .and_then(|&first| self.owner[first])
+                .filter(|&root| users.iter().all(|&user| self.owner[user] == Some(root)));
+            let is_integer = function.instructions[value].width.is_some()
+                && !matches!(function.instructions[value].kind, Kind::Pair(_));
+            self.owner[value] = match common
+                .filter(|&root| loop_of(root) == loop_of(value) && (owned[&root].len() < MAX_OWNED || !is_integer))
+            {
                 None if is_integer && !users.is_empty() => Some(value),
                 root => root,
             };
@@ -130,7 +144,9 @@ pub(super) fn instruction_cost(function: &Function, value: Value, target: &Targe
         None => Width::I64,
     };
     let (from, to) = (width(instruction.operands.last()), instruction.width.unwrap_or(Width::BOOL));
-    let constant = |at: usize| if let Some(&Operand::Constant(_, value)) = instruction.operands.get(at) { Some(value) } else { None };
+    let constant = |at: usize| {
+        if let Some(&Operand::Constant(_, value)) = instruction.operands.get(at) { Some(value) } else { None }
+    };
     let cost = |op: Op| target.node_cost(&Node::new(op, to, &[0, 1, 2]), from, constant);
     match &instruction.kind {
         Kind::Op(Op::Freeze, _) | Kind::Parameter | Kind::Field(_) | Kind::Assume | Kind::Debug => 0,
@@ -145,16 +161,28 @@ pub(super) fn instruction_cost(function: &Function, value: Value, target: &Targe
 }
 
 /// What the instructions that `stays` picks cost, leaving out those that only feed an assumption.
-pub(super) fn function_cost(function: &Function, target: &Target, stays: impl Fn(Value) -> bool, also_read: &[Value]) -> u32 {
+pub(super) fn function_cost(
+    function: &Function,
+    target: &Target,
+    stays: impl Fn(Value) -> bool,
+    also_read: &[Value],
+) -> u32 {
     let count = function.instructions.len();
     let (mut assumed, mut needed) = (vec![false; count], vec![false; count]);
     also_read.iter().for_each(|&value| needed[value] = true);
     let mut cost = 0;
-    for value in (0..count).rev().filter(|&value| stays(value) && !matches!(function.instructions[value].kind, Kind::Debug)) {
+    for value in
+        (0..count).rev().filter(|&value| stays(value) && !matches!(function.instructions[value].kind, Kind::Debug))
+    {
         let instruction = &function.instructions[value];
-        let is_free = matches!(instruction.kind, Kind::Assume) || (assumed[value] && !needed[value] && instruction.is_logic());
+        let is_free =
+            matches!(instruction.kind, Kind::Assume) || (assumed[value] && !needed[value] && instruction.is_logic());
         instruction.uses().for_each(|used| *(if is_free { &mut assumed[used] } else { &mut needed[used] }) = true);
         cost += if is_free { 0 } else { instruction_cost(function, value, target) };
     }
     cost
+}
+
+pub(crate) fn cost_of(function: &Function, target: &Target) -> u32 {
+    function_cost(function, target, |_| true, &[])
 }

@@ -80,7 +80,9 @@ impl Optimizer {
             if work.graph.is_contradictory() {
                 found.push(poison);
             }
-            let Some(depth) = depth.filter(|_| work.price(best).value > 0 && !work.graph.is_contradictory()) else { break };
+            let Some(depth) = depth.filter(|_| work.price(best).value > 0 && !work.graph.is_contradictory()) else {
+                break;
+            };
             match start.get_or_insert_with(|| search::start(work, depth)) {
                 Start::Ready(searcher) => match searcher.improve(work, best) {
                     Some(better) => best = better,
@@ -118,7 +120,8 @@ impl Optimizer {
         let (widths, care) = (program.inputs.iter().map(|input| input.width).collect(), total.care.clone());
         // Guesses are many and small, so whoever is to discharge the final proof, they go to the quickest method.
         let mut guesser = crate::prove::Prover::default();
-        let mut work = Workspace { dag, graph, prover: &mut guesser, target, allowed, widths, care, free, source: total.root };
+        let mut work =
+            Workspace { dag, graph, prover: &mut guesser, target, allowed, widths, care, free, source: total.root };
         let before = if target.is_additive() { region.counted } else { work.price(total.root).value };
         let mut outcome = Outcome { before, ..Outcome::default() };
         let mut candidates = if before > 0 { self.explore(&mut work, &mut outcome.near_misses) } else { Vec::new() };
@@ -135,7 +138,15 @@ impl Optimizer {
             };
             let steps = work.graph.explain(&mut work.dag, &self.rules, total.root, term);
             let text = |id: Id| sketch(&work.dag, &program.inputs, id, 3);
-            solution.steps = steps.into_iter().map(|step| StepText { name: step.name, from: text(step.old), to: text(step.new), because: step.because }).collect();
+            solution.steps = steps
+                .into_iter()
+                .map(|step| StepText {
+                    name: step.name,
+                    from: text(step.old),
+                    to: text(step.new),
+                    because: step.because,
+                })
+                .collect();
             outcome.solution = Some(solution);
             break;
         }

@@ -73,7 +73,8 @@ impl<'w> Windows<'w> {
     fn open(&self, members: &mut Members, value: Value, root: Value) {
         let (function, mut pending) = (self.partition.function, vec![(value, true)]);
         while let Some((value, wanted)) = pending.pop() {
-            let must = matches!(function.instructions[value].kind, Kind::Pair(_) | Kind::Address { .. }) || !function.precedes(value, root);
+            let must = matches!(function.instructions[value].kind, Kind::Pair(_) | Kind::Address { .. })
+                || !function.precedes(value, root);
             let was_open = members.is_open.get(&value).copied();
             members.all.extend(was_open.is_none().then_some(value));
             members.is_open.insert(value, wanted || must || was_open == Some(true));
@@ -85,17 +86,37 @@ impl<'w> Windows<'w> {
 
     fn conditions(&self, members: &Members, root: Value) -> Vec<(Value, Condition)> {
         let function = self.partition.function;
-        let dominators = std::iter::successors(Some(function.instructions[root].block), |&block| (block != 0).then(|| function.flow.dominator[block]));
+        let dominators = std::iter::successors(Some(function.instructions[root].block), |&block| {
+            (block != 0).then(|| function.flow.dominator[block])
+        });
         let edges = dominators.take(MAX_DOMINATORS).filter_map(|to| match function.flow.predecessors[to][..] {
             [from] => Some((function.blocks[from].terminator(), Condition::Edge(from, to))),
             _ => None,
         });
-        let is_small = |branch: Value| matches!(&function.instructions[branch].kind, Kind::Branch | Kind::Switch(_)) && function.instructions[branch].targets.len() <= 8;
-        let mut found: Vec<_> = edges.filter(|&(branch, _)| is_small(branch) && self.behind(branch).iter().any(|value| members.is_open.contains_key(value))).collect();
-        let mut assumed: Vec<Value> = members.all.iter().filter_map(|value| self.assumptions.get(value)).flat_map(|all| all.iter().take(MAX_DOMINATORS)).copied().collect();
+        let is_small = |branch: Value| {
+            matches!(&function.instructions[branch].kind, Kind::Branch | Kind::Switch(_))
+                && function.instructions[branch].targets.len() <= 8
+        };
+        let mut found: Vec<_> = edges
+            .filter(|&(branch, _)| {
+                is_small(branch) && self.behind(branch).iter().any(|value| members.is_open.contains_key(value))
+            })
+            .collect();
+        let mut assumed: Vec<Value> = members
+            .all
+            .iter()
+            .filter_map(|value| self.assumptions.get(value))
+            .flat_map(|all| all.iter().take(MAX_DOMINATORS))
+            .copied()
+            .collect();
         assumed.sort_unstable();
         assumed.dedup();
-        found.extend(assumed.into_iter().filter(|&assume| function.precedes(assume, root)).map(|assume| (assume, Condition::Assumed(assume))));
+        found.extend(
+            assumed
+                .into_iter()
+                .filter(|&assume| function.precedes(assume, root))
+                .map(|assume| (assume, Condition::Assumed(assume))),
+        );
         found.truncate(MAX_CONDITIONS);
         found
     }
@@ -106,10 +127,17 @@ impl<'w> Windows<'w> {
         while let Some(&value) = members.all.get(next).filter(|_| members.all.len() < limit) {
             for &user in self.partition.users[value].iter().take(2 * MAX_NEIGHBOURS) {
                 let instruction = &function.instructions[user];
-                let is_harmless = matches!(instruction.kind, Kind::Op(op, Flags::NONE) if op != Op::Freeze && !op.is_division());
-                let is_new = !members.is_open.contains_key(&user) && instruction.uses().all(|used| members.is_open.contains_key(&used));
+                let is_harmless =
+                    matches!(instruction.kind, Kind::Op(op, Flags::NONE) if op != Op::Freeze && !op.is_division());
+                let is_new = !members.is_open.contains_key(&user)
+                    && instruction.uses().all(|used| members.is_open.contains_key(&used));
                 let promises_nothing = instruction.promises.stated == Stated::default();
-                if is_harmless && is_new && promises_nothing && function.flow.is_reachable(instruction.block) && function.precedes(user, root) {
+                if is_harmless
+                    && is_new
+                    && promises_nothing
+                    && function.flow.is_reachable(instruction.block)
+                    && function.precedes(user, root)
+                {
                     self.open(members, user, root);
                 }
             }
@@ -118,7 +146,13 @@ impl<'w> Windows<'w> {
     }
 
     /// The region of `root`. Without `trusts_facts`, its inputs have only what their own instructions promise.
-    pub fn window(&self, (root, owned): &(Value, Vec<Value>), facts: &FunctionFacts, trusts_facts: bool, target: &Target) -> Window {
+    pub fn window(
+        &self,
+        (root, owned): &(Value, Vec<Value>),
+        facts: &FunctionFacts,
+        trusts_facts: bool,
+        target: &Target,
+    ) -> Window {
         let (partition, function, root) = (self.partition, self.partition.function, *root);
         let mut members = Members::default();
         owned.iter().filter(|&&value| partition.is_open[value]).for_each(|&value| self.open(&mut members, value, root));
@@ -161,7 +195,9 @@ impl<'w> Windows<'w> {
                 }
                 None => {
                     let required = lifter.lift(value);
-                    lifter.requires.extend(required.into_iter().filter(|_| value == root || function.precedes(value, root)));
+                    lifter
+                        .requires
+                        .extend(required.into_iter().filter(|_| value == root || function.precedes(value, root)));
                 }
             }
         }
@@ -175,12 +211,19 @@ impl<'w> Windows<'w> {
         let before_root = members.all.iter().rev().filter(|&&value| function.precedes(value, root));
         let existing: Vec<_> = before_root.filter_map(|&value| Some((*lifter.terms.get(&value)?, value))).collect();
         // Only a root is sure to outlive the other regions' rewrites.
-        let stays: FxHashSet<_> = existing.iter().filter(|(_, value)| partition.owner[*value] == Some(*value)).copied().collect();
+        let stays: FxHashSet<_> =
+            existing.iter().filter(|(_, value)| partition.owner[*value] == Some(*value)).copied().collect();
         let mut free: Vec<_> = stays.iter().map(|(id, _)| *id).filter(|&id| lifter.dag[id].op.arity() > 0).collect();
         free.sort_unstable();
         free.dedup();
-        let existing = existing.iter().filter(|pair| !stays.contains(pair)).chain(existing.iter().filter(|pair| stays.contains(pair))).copied().collect();
-        let (counted, term) = (owned.iter().map(|&value| instruction_cost(function, value, target)).sum(), lifter.terms[&root]);
+        let existing = existing
+            .iter()
+            .filter(|pair| !stays.contains(pair))
+            .chain(existing.iter().filter(|pair| stays.contains(pair)))
+            .copied()
+            .collect();
+        let (counted, term) =
+            (owned.iter().map(|&value| instruction_cost(function, value, target)).sum(), lifter.terms[&root]);
         Window { region: Region { program: lifter.finish(term), free, counted }, existing, relies_on }
     }
 }

@@ -123,7 +123,9 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn new(circuit: &'a Circuit, order: Order, amounts: &[usize], steps: u64) -> Self {
-        let bit = |gate: usize| if let Gate::Bit { input, bit } = circuit.gates[gate] { Some((gate, input, bit)) } else { None };
+        let bit = |gate: usize| {
+            if let Gate::Bit { input, bit } = circuit.gates[gate] { Some((gate, input, bit)) } else { None }
+        };
         let mut met: Vec<(usize, usize, u32)> = Vec::new();
         if order == Order::Interleaved {
             met.extend((0..circuit.gates.len()).filter_map(bit));
@@ -205,7 +207,13 @@ impl<'a> Builder<'a> {
 /// The counterexamples found, none if the claim is proved, or `None` if that takes more than `steps`.
 ///
 /// The counterexamples include the least and the greatest, signed and unsigned, since those pin down thresholds.
-pub(super) fn decide(claim: &Claim, circuit: &Circuit, order: Order, amounts: &[usize], steps: &mut u64) -> Option<Vec<Vec<u128>>> {
+pub(super) fn decide(
+    claim: &Claim,
+    circuit: &Circuit,
+    order: Order,
+    amounts: &[usize],
+    steps: &mut u64,
+) -> Option<Vec<Vec<u128>>> {
     if circuit.assumed.contains(&FALSE) || circuit.differences.iter().all(|&wire| wire == FALSE) {
         return Some(Vec::new());
     }

@@ -74,7 +74,12 @@ fn resized(a: &[Wire], width: usize, fill: Wire) -> Word {
 impl Circuit {
     /// `None` if it takes more than about `limit` gates.
     pub fn of(claim: &Claim, limit: usize) -> Option<Circuit> {
-        let mut circuit = Circuit { gates: vec![Gate::False], known: FxHashMap::default(), differences: Vec::new(), assumed: Vec::new() };
+        let mut circuit = Circuit {
+            gates: vec![Gate::False],
+            known: FxHashMap::default(),
+            differences: Vec::new(),
+            assumed: Vec::new(),
+        };
         let mut words: Vec<Word> = vec![Vec::new(); claim.dag.len()];
         for id in claim.cone() {
             let node = &claim.dag[id];
@@ -169,7 +174,8 @@ impl Circuit {
 
     /// Long division. The remainder so far is kept only as wide as the divisor can be.
     fn divide(&mut self, a: &[Wire], b: &[Wire]) -> (Word, Word) {
-        let length = if b.contains(&TRUE) { b.iter().rposition(|&wire| wire != FALSE).unwrap_or(0) + 1 } else { b.len() };
+        let length =
+            if b.contains(&TRUE) { b.iter().rposition(|&wire| wire != FALSE).unwrap_or(0) + 1 } else { b.len() };
         let (mut quotient, mut rest) = (constant(a.len(), 0), Word::new());
         for at in (0..a.len()).rev() {
             rest.insert(0, a[at]);
@@ -197,7 +203,9 @@ impl Circuit {
 
     fn word(&mut self, node: &Node, [a, b, c]: [&[Wire]; 3]) -> Word {
         let width = node.width.bits() as usize;
-        let flip_sign = |word: &[Wire]| -> Word { word.iter().enumerate().map(|(at, wire)| wire ^ Wire::from(at + 1 == word.len())).collect() };
+        let flip_sign = |word: &[Wire]| -> Word {
+            word.iter().enumerate().map(|(at, wire)| wire ^ Wire::from(at + 1 == word.len())).collect()
+        };
         match node.op {
             Op::Const => constant(width, node.imm),
             Op::Input => {

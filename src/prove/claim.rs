@@ -22,7 +22,10 @@ fn lookup(dag: &mut Dag, width: Width, values: &[u128], index: Id) -> Id {
     for bit in 0..values.len().next_power_of_two().ilog2() {
         let shifted = dag.fold_constant(Op::LShr, index, u128::from(bit));
         let odd = dag.fold(Node::new(Op::Trunc, Width::BOOL, &[shifted]));
-        level = level.chunks(2).map(|pair| dag.fold_op(Op::Select, &[odd, *pair.get(1).unwrap_or(&zero), pair[0]])).collect();
+        level = level
+            .chunks(2)
+            .map(|pair| dag.fold_op(Op::Select, &[odd, *pair.get(1).unwrap_or(&zero), pair[0]]))
+            .collect();
     }
     let inside = dag.fold_constant(Op::Ult, index, values.len() as u128);
     dag.fold_op(Op::Select, &[inside, *level.first().unwrap_or(&zero), zero])
@@ -122,7 +125,13 @@ impl Claim {
         Claim::new(dag, widths, assumed, condition, truth)
     }
 
-    fn build(dag: &Dag, widths: Vec<Width>, assumed: &[Id], sides: [Id; 2], add: impl FnMut(&mut Dag, Id, Node) -> Id) -> Claim {
+    fn build(
+        dag: &Dag,
+        widths: Vec<Width>,
+        assumed: &[Id],
+        sides: [Id; 2],
+        add: impl FnMut(&mut Dag, Id, Node) -> Id,
+    ) -> Claim {
         let mut into = dag.sibling();
         let new = dag.copy(&[assumed, &sides].concat(), &mut into, add);
         let mut assumed: Vec<Id> = assumed.iter().flat_map(|condition| into.conjuncts(new[condition], true)).collect();
@@ -167,7 +176,9 @@ impl Claim {
     /// Whether a node is a multiplication or a division that bit-level methods stall on.
     pub(super) fn is_hard(&self, id: Id) -> bool {
         let node = &self.dag[id];
-        let small = |&arg: &Id| self.dag[arg].constant().is_some_and(|value| self.dag[arg].width.signed(value).unsigned_abs() < 32);
+        let small = |&arg: &Id| {
+            self.dag[arg].constant().is_some_and(|value| self.dag[arg].width.signed(value).unsigned_abs() < 32)
+        };
         matches!(node.op, Op::Mul | Op::UDiv | Op::URem | Op::UMulO | Op::SMulO)
             && self.dag.operand_width(node).bits() > 6
             && !(node.op == Op::Mul && node.args().iter().any(small))

@@ -32,7 +32,8 @@ impl Claim {
     pub(super) fn likely_equal(&self) -> Vec<(Id, Id)> {
         let (mut sampler, mut runner) = (self.sampler(), Runner::<u128>::new(self));
         let sides = [self.left, self.right].map(|side| self.dag.cone(&[side]));
-        let mut prints: IdMap<u64> = sides.iter().flatten().map(|&id| (id, u64::from(self.dag[id].width.bits()))).collect();
+        let mut prints: IdMap<u64> =
+            sides.iter().flatten().map(|&id| (id, u64::from(self.dag[id].width.bits()))).collect();
         let mut seen = 0;
         for _ in 0..3 {
             let samples: [Vec<u128>; LANES] = std::array::from_fn(|_| sampler.draw());
@@ -41,14 +42,17 @@ impl Claim {
             for (id, print) in &mut prints {
                 let values = runner.values[id.index()].iter().enumerate().filter(|(lane, _)| assumed >> lane & 1 == 1);
                 *print = values.fold(*print, |print, (_, &value)| {
-                    (print.rotate_left(23) ^ value as u64 ^ ((value >> 64) as u64).rotate_left(7)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                    (print.rotate_left(23) ^ value as u64 ^ ((value >> 64) as u64).rotate_left(7))
+                        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
                 });
             }
         }
         let on_right: FxHashMap<u64, Id> = sides[1].iter().rev().map(|id| (prints[id], *id)).collect();
         let size = |id: Id| self.dag.cone(&[id]).len();
         let pairs = sides[0].iter().filter_map(|&id| Some((id, *on_right.get(&prints[&id])?)));
-        let pairs = pairs.filter(|&(a, b)| seen >= 8 && a != b && a != self.left && b != self.right && self.dag[a].width == self.dag[b].width);
+        let pairs = pairs.filter(|&(a, b)| {
+            seen >= 8 && a != b && a != self.left && b != self.right && self.dag[a].width == self.dag[b].width
+        });
         pairs.map(|(a, b)| if (size(a), a) > (size(b), b) { (a, b) } else { (b, a) }).collect()
     }
 
@@ -68,11 +72,24 @@ impl Claim {
     /// The inputs that shift amounts are computed from, each with how many of its low bits an amount can use.
     pub(super) fn amounts(&self) -> Vec<(usize, u32)> {
         let dag = &self.dag;
-        let digests = |id: Id| matches!(dag[id].op, Op::Ctlz | Op::Cttz | Op::Ctpop | Op::Eq | Op::Ult | Op::Slt | Op::LShr | Op::AShr);
+        let digests = |id: Id| {
+            matches!(dag[id].op, Op::Ctlz | Op::Cttz | Op::Ctpop | Op::Eq | Op::Ult | Op::Slt | Op::LShr | Op::AShr)
+        };
         let mut found: Vec<(usize, u32)> = Vec::new();
-        for shift in self.cone().into_iter().map(|id| &dag[id]).filter(|node| node.op.is_shift() && dag[node.operands[1]].op != Op::Const) {
-            for input in dag.cone_until(&[shift.operands[1]], digests).into_iter().map(|id| &dag[id]).filter(|node| node.op == Op::Input) {
-                found.push((input.imm as usize, shift.width.bits().next_power_of_two().ilog2().min(input.width.bits())));
+        for shift in self
+            .cone()
+            .into_iter()
+            .map(|id| &dag[id])
+            .filter(|node| node.op.is_shift() && dag[node.operands[1]].op != Op::Const)
+        {
+            for input in dag
+                .cone_until(&[shift.operands[1]], digests)
+                .into_iter()
+                .map(|id| &dag[id])
+                .filter(|node| node.op == Op::Input)
+            {
+                found
+                    .push((input.imm as usize, shift.width.bits().next_power_of_two().ilog2().min(input.width.bits())));
             }
         }
         found.sort_unstable_by_key(|&(input, bits)| (input, !bits));
@@ -87,7 +104,10 @@ impl Claim {
         // Where the assumptions keep the input small, its high bits are zero in every case and the shifts fold away.
         let bounded = self.assumed.iter().map(|&id| &self.dag[id]).any(|node| {
             let (value, limit) = (&self.dag[node.operands[0]], self.dag[node.operands[1]].constant());
-            node.op == Op::Ult && value.op == Op::Input && value.imm == input as u128 && limit.is_some_and(|limit| limit <= 1 << bits)
+            node.op == Op::Ult
+                && value.op == Op::Input
+                && value.imm == input as u128
+                && limit.is_some_and(|limit| limit <= 1 << bits)
         });
         (0..1u128 << bits).map(move |low| {
             let case = self.substituted(self.widths.clone(), |dag, id| {

@@ -27,10 +27,19 @@ impl<'a, L: Lane> Runner<'a, L> {
             match node.op {
                 Op::Const => {}
                 Op::Input => out[0] = std::array::from_fn(|lane| L::of(input(node.imm as usize, lane))),
-                op => self.kernel.map(op, dag.operand_width(node), node.width, node.operands.map(|arg| &earlier[arg.index()]), &mut out[0]),
+                op => self.kernel.map(
+                    op,
+                    dag.operand_width(node),
+                    node.width,
+                    node.operands.map(|arg| &earlier[arg.index()]),
+                    &mut out[0],
+                ),
             }
         }
-        self.claim.assumed.iter().fold(u64::MAX, |lanes, id| lanes & self.kernel.equal(&self.values[id.index()], L::ONE, L::ONE))
+        self.claim
+            .assumed
+            .iter()
+            .fold(u64::MAX, |lanes, id| lanes & self.kernel.equal(&self.values[id.index()], L::ONE, L::ONE))
     }
 
     /// The inputs of a lane that refutes the claim.
@@ -39,7 +48,8 @@ impl<'a, L: Lane> Runner<'a, L> {
         let (left, right) = (&self.values[self.claim.left.index()], &self.values[self.claim.right.index()]);
         let differences: Block<L> = std::array::from_fn(|lane| left[lane] ^ right[lane]);
         let wrong = assumed & !self.kernel.equal(&differences, !L::ZERO, L::ZERO);
-        (wrong != 0).then(|| (0..self.claim.widths.len()).map(|at| input(at, wrong.trailing_zeros() as usize)).collect())
+        (wrong != 0)
+            .then(|| (0..self.claim.widths.len()).map(|at| input(at, wrong.trailing_zeros() as usize)).collect())
     }
 }
 
@@ -72,7 +82,9 @@ impl Claim {
         }
         let blocks = 1u64.checked_shl(bits).filter(|_| bits <= 32)?.div_ceil(LANES as u64);
         let effort: u64 = cone.iter().map(|&id| if self.dag[id].op.is_division() { 8 } else { 1 }).sum();
-        let input = |block: u64, at: usize, lane: usize| u128::from((block * LANES as u64 + lane as u64) >> offsets[at]) & self.widths[at].mask();
+        let input = |block: u64, at: usize, lane: usize| {
+            u128::from((block * LANES as u64 + lane as u64) >> offsets[at]) & self.widths[at].mask()
+        };
         (blocks * effort <= limit).then(|| {
             with_lane!(self.widest(), L => {
                 let mut runner = Runner::<L>::new(self);

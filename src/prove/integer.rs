@@ -94,7 +94,8 @@ impl<'a> Integers<'a> {
                 _ => 0,
             };
         }
-        let mut integers = Integers { claim, atoms: Vec::new(), numbers: FxHashMap::default(), values: IdMap::default() };
+        let mut integers =
+            Integers { claim, atoms: Vec::new(), numbers: FxHashMap::default(), values: IdMap::default() };
         for id in cone {
             let node = &dag[id];
             let cuts = if single_bits { u128::MAX } else { cuts.get(&id).copied().unwrap_or(0) };
@@ -130,7 +131,10 @@ impl<'a> Integers<'a> {
         let width = self.claim.dag[id].width.bits();
         let starts: Vec<u32> = (0..width).filter(|bit| (cuts | 1) >> bit & 1 == 1).chain([width]).collect();
         starts.windows(2).fold(Value::constant(0), |sum, lane| {
-            sum.plus(power(lane[0]), &self.atom(Definition::Lane(id, lane[0]), BigInt::zero(), power(lane[1] - lane[0]) - 1))
+            sum.plus(
+                power(lane[0]),
+                &self.atom(Definition::Lane(id, lane[0]), BigInt::zero(), power(lane[1] - lane[0]) - 1),
+            )
         })
     }
 
@@ -149,7 +153,11 @@ impl<'a> Integers<'a> {
 
     fn times(&self, a: &Value, b: &Value) -> Option<Value> {
         let (low, high) = product_bounds((&a.low, &a.high), (&b.low, &b.high));
-        (a.exact.0.len() * b.exact.0.len() <= MAX_TERMS).then(|| Value { exact: a.exact.times(&b.exact, |atom| self.is_bit(atom)), low, high })
+        (a.exact.0.len() * b.exact.0.len() <= MAX_TERMS).then(|| Value {
+            exact: a.exact.times(&b.exact, |atom| self.is_bit(atom)),
+            low,
+            high,
+        })
     }
 
     /// `value / divisor`, rounded down. Whole multiples of the divisor come out of each coefficient first.
@@ -161,7 +169,8 @@ impl<'a> Integers<'a> {
         let split = |bias: &BigInt| {
             let (mut whole, mut rest) = (Polynomial::default(), Polynomial::default());
             for (monomial, coefficient) in &value.exact.0 {
-                let quotient = (coefficient + if monomial.is_empty() { BigInt::zero() } else { bias.clone() }).div_floor(divisor);
+                let quotient =
+                    (coefficient + if monomial.is_empty() { BigInt::zero() } else { bias.clone() }).div_floor(divisor);
                 rest = rest.plus_term(monomial.clone(), coefficient - &quotient * divisor);
                 whole = whole.plus_term(monomial.clone(), quotient);
             }
@@ -173,7 +182,10 @@ impl<'a> Integers<'a> {
         // floor((r + floor(p / a)) / d) is floor((a r + p) / (a d)), which gives nested shifts one spelling.
         let nested = rest.exact.0.iter().find_map(|(monomial, coefficient)| match monomial[..] {
             [atom] if coefficient.is_one() && least != most => match &self.atoms[atom as usize].0 {
-                Definition::Floor(inner, by) => Some((inner.clone().plus(by.clone(), &rest.exact.clone().plus(-1, &Polynomial::atom(atom))), by * divisor)),
+                Definition::Floor(inner, by) => Some((
+                    inner.clone().plus(by.clone(), &rest.exact.clone().plus(-1, &Polynomial::atom(atom))),
+                    by * divisor,
+                )),
                 _ => None,
             },
             _ => None,
@@ -228,13 +240,15 @@ impl<'a> Integers<'a> {
         let operand = |at: usize| self.values[node.args().get(at).unwrap_or(&node.operands[0])].clone();
         let (a, b, c) = (operand(0), operand(1), operand(2));
         let (bits, fixed) = (dag.operand_width(node).bits(), node.args().get(1).and_then(|&arg| dag[arg].constant()));
-        let (modulus, amount) = (power(node.width.bits()), fixed.map(|amount| power(amount.min(u128::from(bits)) as u32)));
+        let (modulus, amount) =
+            (power(node.width.bits()), fixed.map(|amount| power(amount.min(u128::from(bits)) as u32)));
         let unwrapped = match node.op {
             Op::Add => a.plus(1, &b),
             Op::Sub => a.plus(-1, &b),
             Op::Mul => {
                 let overflows = dag.find(&dag.node(Op::UMulO, node.args()));
-                let fits = overflows.is_some() && self.claim.assumed.iter().any(|&id| dag.complemented(id) == overflows);
+                let fits =
+                    overflows.is_some() && self.claim.assumed.iter().any(|&id| dag.complemented(id) == overflows);
                 let product = self.times(&a, &b)?;
                 // The assumption's own polynomial is built from the factors, so it still says what it should.
                 if fits { product.within(BigInt::zero(), &modulus - 1) } else { product }
@@ -243,7 +257,11 @@ impl<'a> Integers<'a> {
                 Some(divisor) if node.op == Op::UDiv => self.floor(&a, &divisor),
                 Some(divisor) => self.modulo(a, &divisor),
                 None => {
-                    let quotient = self.atom(Definition::Quotient(a.exact.clone(), b.exact.clone()), BigInt::zero(), a.high.clone());
+                    let quotient = self.atom(
+                        Definition::Quotient(a.exact.clone(), b.exact.clone()),
+                        BigInt::zero(),
+                        a.high.clone(),
+                    );
                     match node.op {
                         Op::UDiv => quotient.plus(&modulus - 1, &self.zero(b)).within(BigInt::zero(), &modulus - 1),
                         _ => a.clone().plus(-1, &self.times(&quotient, &b)?).within(BigInt::zero(), a.high),
@@ -260,7 +278,8 @@ impl<'a> Integers<'a> {
                         self.atom(Definition::And(a.exact.clone(), b.exact.clone(), &modulus - 1), BigInt::zero(), most)
                     }
                 };
-                let either = |times: i32| a.clone().plus(1, &b).plus(-times, &both).within(BigInt::zero(), &modulus - 1);
+                let either =
+                    |times: i32| a.clone().plus(1, &b).plus(-times, &both).within(BigInt::zero(), &modulus - 1);
                 match node.op {
                     Op::And => both,
                     Op::Or => either(1),
@@ -296,7 +315,9 @@ impl<'a> Integers<'a> {
                 let (a, b) = (self.signed(&a, bits), self.signed(&b, bits));
                 let product = self.times(&a, &b)?;
                 let above = self.negative(Value::constant(power(bits - 1) - 1).plus(-1, &product));
-                above.plus(1, &self.negative(Value::constant(power(bits - 1)).plus(1, &product))).within(BigInt::zero(), BigInt::one())
+                above
+                    .plus(1, &self.negative(Value::constant(power(bits - 1)).plus(1, &product)))
+                    .within(BigInt::zero(), BigInt::one())
             }
             _ => return None,
         };
@@ -310,8 +331,13 @@ impl<'a> Integers<'a> {
         let name = |atoms: &[u32]| format!("a{}", atoms.iter().map(u32::to_string).collect::<Vec<_>>().join("_"));
         let mut text = |polynomial: &Polynomial| {
             let terms = polynomial.0.iter().map(|(monomial, coefficient)| {
-                let (bits, others): (Monomial, Monomial) = monomial.iter().copied().partition(|&atom| self.is_bit(atom));
-                let term = if others.is_empty() { number(coefficient) } else { format!("(* {} {})", number(coefficient), name(&others)) };
+                let (bits, others): (Monomial, Monomial) =
+                    monomial.iter().copied().partition(|&atom| self.is_bit(atom));
+                let term = if others.is_empty() {
+                    number(coefficient)
+                } else {
+                    format!("(* {} {})", number(coefficient), name(&others))
+                };
                 products.extend((others.len() > 1).then_some(others));
                 bits.iter().fold(term, |term, bit| format!("(ite (= a{bit} 1) {term} 0)"))
             });
@@ -319,7 +345,12 @@ impl<'a> Integers<'a> {
         };
         let (mut declarations, mut facts) = (String::new(), Vec::new());
         let mut declare = |name: &str, (low, high): &Bounds| {
-            let _ = writeln!(declarations, "(declare-const {name} Int)\n(assert (<= {} {name} {}))", number(low), number(high));
+            let _ = writeln!(
+                declarations,
+                "(declare-const {name} Int)\n(assert (<= {} {name} {}))",
+                number(low),
+                number(high)
+            );
         };
         for (at, (definition, bounds)) in self.atoms.iter().enumerate() {
             let (own, atom) = (format!("a{at}"), Polynomial::atom(at as u32));
@@ -343,7 +374,11 @@ impl<'a> Integers<'a> {
             facts.push(format!("(<= {} {} {})", number(&value.low), text(&value.exact), number(&value.high)));
         }
         facts.extend(self.claim.assumed.iter().map(|id| format!("(= {} 1)", text(&self.values[id].exact))));
-        facts.push(format!("(distinct {} {})", text(&self.values[&self.claim.left].exact), text(&self.values[&self.claim.right].exact)));
+        facts.push(format!(
+            "(distinct {} {})",
+            text(&self.values[&self.claim.left].exact),
+            text(&self.values[&self.claim.right].exact)
+        ));
         for product in &products {
             declare(&name(product), &self.monomial_bounds(product, &BigInt::one()));
             let factors: Vec<String> = product.iter().map(|&atom| name(&[atom])).collect();

@@ -59,7 +59,8 @@ impl Methods {
 
 impl fmt::Display for Methods {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let used: Vec<&str> = Methods::NAMES.iter().enumerate().filter(|(at, _)| self.0 >> at & 1 == 1).map(|(_, name)| *name).collect();
+        let used: Vec<&str> =
+            Methods::NAMES.iter().enumerate().filter(|(at, _)| self.0 >> at & 1 == 1).map(|(_, name)| *name).collect();
         f.write_str(&if used.is_empty() { "identical terms".into() } else { used.join(", ") })
     }
 }
@@ -161,7 +162,8 @@ impl Prover {
             }
             Pass::Z3(rlimit) => {
                 let (rlimit, last) = (*rlimit, *rlimit > 1_000_000);
-                let counts = claim.cone().into_iter().any(|id| claim.dag[id].op == Op::Ctpop && claim.dag[id].width.bits() > 16);
+                let counts =
+                    claim.cone().into_iter().any(|id| claim.dag[id].op == Op::Ctpop && claim.dag[id].width.bits() > 16);
                 None.or_else(|| (hard || counts).then(|| self.over_integers(claim, counts, rlimit)).flatten())
                     .or_else(|| (hard || last).then(|| self.by_abstraction(claim, *pass, open)).flatten())
                     .or_else(|| last.then(|| self.by_inner_values(claim, *pass, open)).flatten())
@@ -242,7 +244,10 @@ impl Prover {
                         inputs[input] = inputs[input] & high << bits | low;
                         inputs
                     };
-                    return refuted(claim, inputs.iter().flat_map(|inputs| [placed(inputs, 0), placed(inputs, u128::MAX)]));
+                    return refuted(
+                        claim,
+                        inputs.iter().flat_map(|inputs| [placed(inputs, 0), placed(inputs, u128::MAX)]),
+                    );
                 }
                 Answer::Unknown => return None,
             }

@@ -52,7 +52,10 @@ impl Linear {
             let below = if dag.complemented(id).is_some() { level } else { own };
             let scales = matches!(dag[id].op, Op::Mul | Op::Shl);
             for &arg in dag[id].args().iter().filter(|&&arg| !scales || dag[arg].op != Op::Const) {
-                allowed.entry(arg).and_modify(|level| *level = if below < *level { below } else { *level }).or_insert(below);
+                allowed
+                    .entry(arg)
+                    .and_modify(|level| *level = if below < *level { below } else { *level })
+                    .or_insert(below);
             }
         }
         if leaves.len() > MAX_LEAVES {
@@ -60,7 +63,12 @@ impl Linear {
         }
         let rows = 0..1usize << leaves.len();
         let mut tables: IdMap<Vec<i128>> = IdMap::default();
-        tables.extend(leaves.iter().enumerate().map(|(at, &leaf)| (leaf, rows.clone().map(|row| (row >> at & 1) as i128).collect())));
+        tables.extend(
+            leaves
+                .iter()
+                .enumerate()
+                .map(|(at, &leaf)| (leaf, rows.clone().map(|row| (row >> at & 1) as i128).collect())),
+        );
         for &id in inner.iter().rev() {
             let node = &dag[id];
             let value = |at: usize, row: usize| tables[&node.operands[at]][row];
@@ -75,7 +83,9 @@ impl Linear {
                 Op::Sub => value(0, row).checked_sub(value(1, row)),
                 _ if factor(0).is_some() && factor(1).is_some() => None,
                 Op::Shl => value(0, row).checked_mul(1 << dag[node.operands[1]].imm),
-                _ => factor(1).map_or_else(|| value(1, row).checked_mul(factor(0)?), |by| value(0, row).checked_mul(by)),
+                _ => {
+                    factor(1).map_or_else(|| value(1, row).checked_mul(factor(0)?), |by| value(0, row).checked_mul(by))
+                }
             };
             let table = rows.clone().map(entry).collect::<Option<_>>()?;
             tables.insert(id, table);
@@ -88,7 +98,10 @@ impl super::Claim {
     pub(super) fn sides_have_one_signature(&self) -> bool {
         let width = self.dag[self.left].width;
         Linear::of(&self.dag, &[self.left, self.right], |_| false).is_some_and(|linear| {
-            linear.signatures[0].iter().zip(&linear.signatures[1]).all(|(&left, &right)| width.wrap(left) == width.wrap(right))
+            linear.signatures[0]
+                .iter()
+                .zip(&linear.signatures[1])
+                .all(|(&left, &right)| width.wrap(left) == width.wrap(right))
         })
     }
 }

@@ -19,7 +19,7 @@ mod tests;
 pub(crate) mod transfer;
 
 pub(crate) use claim::Claim;
-pub(crate) use ladder::{Answer, Budget, Engine, Method, Methods, Prover};
-pub(crate) use refine::{Counterexample, Fault, Verdict};
+pub(crate) use ladder::{Answer, Budget, Engine, Methods, Prover};
+pub(crate) use refine::{Fault, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};
-pub(crate) use smt::{Dump, z3_advice};
+pub(crate) use smt::z3_advice;

@@ -91,7 +91,12 @@ impl<'a> Pair<'a> {
         lower(self.source, &mut self.dag, &self.arguments, |dag, id, operand| {
             let chosen = choice(dag, id, dag[operand.bits].width).or(self.frozen.get(&operand.bits).copied());
             match chosen.map(|chosen| (chosen, dag[chosen])) {
-                Some((chosen, node)) if node.op == Op::Select && [node.operands[0], node.operands[2]] == [operand.poison, operand.bits] => chosen,
+                Some((chosen, node))
+                    if node.op == Op::Select
+                        && [node.operands[0], node.operands[2]] == [operand.poison, operand.bits] =>
+                {
+                    chosen
+                }
                 Some((chosen, _)) => dag.fold_op(Op::Select, &[operand.poison, chosen, operand.bits]),
                 None => operand.bits,
             }
@@ -190,7 +195,9 @@ impl Prover {
                     Ok(choices) => {
                         let result = pair.new.result.bits;
                         let first = failures.is_empty().then(|| pair.lower_source(|_, _, _| None));
-                        let echo = failures.is_empty().then(|| pair.lower_source(|dag, _, width| Some(dag.resize(result, width, Op::ZExt))));
+                        let echo = failures
+                            .is_empty()
+                            .then(|| pair.lower_source(|dag, _, width| Some(dag.resize(result, width, Op::ZExt))));
                         let learnt = pair.lower_source(|dag, id, width| Some(dag.constant(width, choices[&id])));
                         failures.extend(first.into_iter().chain(echo).chain([learnt]).map(|old| pair.breaks(&old)));
                     }
@@ -216,9 +223,11 @@ impl Prover {
         });
         let breaks = pair.breaks(&old);
         let mut dag = std::mem::replace(&mut pair.dag, original);
-        let pinned = dag.rebuild(&[breaks], |dag, _, node| match witness.get(node.imm as usize).filter(|_| node.op == Op::Input) {
-            Some(&value) => dag.constant(node.width, value),
-            None => dag.fold(node),
+        let pinned = dag.rebuild(&[breaks], |dag, _, node| {
+            match witness.get(node.imm as usize).filter(|_| node.op == Op::Input) {
+                Some(&value) => dag.constant(node.width, value),
+                None => dag.fold(node),
+            }
         });
         match self.decide(&Claim::that(&mut dag, &widths, &[], pinned[&breaks], true), budget) {
             Answer::Refuted(found) => Ok(freezes.into_iter().zip(found[0][witness.len()..].iter().copied()).collect()),
@@ -231,7 +240,8 @@ impl Prover {
         let verdict = self.refines(source, target, Budget::FULL);
         let (mut dag, mut widths) = (Dag::default(), source.inputs.iter().map(|input| input.width).collect::<Vec<_>>());
         let poison = dag.truth(false);
-        let arguments: Vec<Lowered> = widths.iter().enumerate().map(|(at, &width)| Lowered { bits: dag.input(width, at), poison }).collect();
+        let arguments: Vec<Lowered> =
+            widths.iter().enumerate().map(|(at, &width)| Lowered { bits: dag.input(width, at), poison }).collect();
         let old = poison::lower(source, &mut dag, &arguments, |dag, _, operand| {
             widths.push(dag[operand.bits].width);
             let choice = dag.input(dag[operand.bits].width, widths.len() - 1);
@@ -240,7 +250,12 @@ impl Prover {
         let valueless = dag.fold_op(Op::Or, &[old.undefined, old.result.poison]);
         let never = Claim::that(&mut dag, &widths, &[], valueless, true);
         match verdict {
-            Verdict::Proved(_) if never.refute_by_samples(2).is_none() && matches!(self.decide(&never, Budget::FULL), Answer::Proved(_)) => Verdict::Vacuous,
+            Verdict::Proved(_)
+                if never.refute_by_samples(2).is_none()
+                    && matches!(self.decide(&never, Budget::FULL), Answer::Proved(_)) =>
+            {
+                Verdict::Vacuous
+            }
             other => other,
         }
     }

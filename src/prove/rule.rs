@@ -36,7 +36,9 @@ fn holds_at_all_widths(rule: &Rule) -> bool {
         Kind::Variable(_) => true,
     };
     let widths: Vec<Width> = template.fixed.iter().map(|fixed| fixed.unwrap_or(Width::MAX)).collect();
-    let Some(Instance { mut dag, lhs, rhs, guard, .. }) = rule.instance(&widths).filter(|_| template.nodes.iter().all(plain)) else {
+    let Some(Instance { mut dag, lhs, rhs, guard, .. }) =
+        rule.instance(&widths).filter(|_| template.nodes.iter().all(plain))
+    else {
         return false;
     };
     let mut roots = vec![lhs, rhs];
@@ -48,7 +50,8 @@ fn holds_at_all_widths(rule: &Rule) -> bool {
         roots.push(node.operands[0]);
     }
     let bitwise = dag.cone(&roots[2..]).into_iter().all(|id| dag[id].op.is_bitwise() || dag[id].op.arity() == 0);
-    let linear = Linear::of(&dag, &roots, |_| false).filter(|_| bitwise && roots.iter().all(|&root| dag[root].width == Width::MAX));
+    let linear = Linear::of(&dag, &roots, |_| false)
+        .filter(|_| bitwise && roots.iter().all(|&root| dag[root].width == Width::MAX));
     linear.is_some_and(|Linear { signatures, .. }| {
         let excluded = |row: usize| signatures[2..].iter().any(|zero| zero[row] != 0);
         signatures[2..].iter().flatten().all(|entry| (0..=1).contains(entry))
@@ -61,7 +64,9 @@ impl Prover {
     pub fn instance(&mut self, instance: &Instance, budget: Budget) -> Option<Answer> {
         let Instance { dag, variables, lhs, rhs, guard, .. } = instance;
         let answer = self.decide(&Claim::new(dag, variables, guard.as_slice(), *lhs, *rhs), budget);
-        let never = guard.filter(|_| !matches!(answer, Answer::Refuted(_))).map(|guard| Claim::that(&mut dag.clone(), variables, &[], guard, false));
+        let never = guard
+            .filter(|_| !matches!(answer, Answer::Refuted(_)))
+            .map(|guard| Claim::that(&mut dag.clone(), variables, &[], guard, false));
         match never.filter(|never| never.refute_by_samples(1).is_none()).map(|never| self.decide(&never, budget)) {
             Some(Answer::Proved(_)) => None,
             _ => Some(answer),
@@ -75,7 +80,9 @@ impl Prover {
             for instance in rule.instances(width, &WIDTHS.map(Width::of)) {
                 match self.instance(&instance, budget) {
                     Some(Answer::Proved(methods)) => (applies, proof.methods) = (true, proof.methods.and(methods)),
-                    Some(Answer::Refuted(mut inputs)) => return RuleProof { refuted: Some((instance, inputs.swap_remove(0))), ..proof },
+                    Some(Answer::Refuted(mut inputs)) => {
+                        return RuleProof { refuted: Some((instance, inputs.swap_remove(0))), ..proof };
+                    }
                     Some(Answer::Unknown) => unknown = true,
                     None => {}
                 }

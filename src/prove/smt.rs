@@ -14,7 +14,9 @@ pub(super) enum Reply {
     Unsat,
     /// With the values of the inputs that were asked for.
     Sat(Vec<u128>),
-    Unknown { timed_out: bool },
+    Unknown {
+        timed_out: bool,
+    },
 }
 
 /// The queries put to Z3, each as a file's text.
@@ -40,7 +42,11 @@ fn term(node: &Node, from: Width) -> String {
     let (bits, to) = (from.bits(), node.width.bits());
     let truth = |condition: String| format!("(ite {condition} #b1 #b0)");
     let extract = |high: u32, low: u32| format!("((_ extract {high} {low}) {a})");
-    let reversed = |step: u32| (0..bits / step).map(|at| extract(at * step + step - 1, at * step)).reduce(|high, low| format!("(concat {high} {low})"));
+    let reversed = |step: u32| {
+        (0..bits / step)
+            .map(|at| extract(at * step + step - 1, at * step))
+            .reduce(|high, low| format!("(concat {high} {low})"))
+    };
     match node.op {
         Op::Const => literal(to, node.imm),
         Op::Input => format!("x{}", node.imm),
@@ -53,7 +59,11 @@ fn term(node: &Node, from: Width) -> String {
         Op::Ctpop => {
             let (mut counts, mut digits): (Vec<String>, u32) = ((0..bits).map(|bit| extract(bit, bit)).collect(), 1);
             while counts.len() > 1 {
-                let add = |pair: &[String]| pair.iter().map(|count| format!("((_ zero_extend 1) {count})")).reduce(|a, b| format!("(bvadd {a} {b})"));
+                let add = |pair: &[String]| {
+                    pair.iter()
+                        .map(|count| format!("((_ zero_extend 1) {count})"))
+                        .reduce(|a, b| format!("(bvadd {a} {b})"))
+                };
                 (counts, digits) = (counts.chunks(2).filter_map(add).collect(), digits + 1);
             }
             format!("((_ zero_extend {}) {})", bits - digits, counts[0])
@@ -87,7 +97,12 @@ impl Claim {
             let _ = writeln!(text, " (let ((t{} {}))", id.index(), term(node, self.dag.operand_width(node)));
         }
         let assumed: String = self.assumed.iter().map(|id| format!(" (= t{} #b1)", id.index())).collect();
-        text + &format!(" (and true{assumed} (distinct t{} t{})){})\n", self.left.index(), self.right.index(), ")".repeat(cone.len()))
+        text + &format!(
+            " (and true{assumed} (distinct t{} t{})){})\n",
+            self.left.index(),
+            self.right.index(),
+            ")".repeat(cone.len())
+        )
     }
 }
 
@@ -110,7 +125,8 @@ pub(super) fn ask(logic: &str, query: &str, inputs: &[Width], rlimit: u32, dump:
                 let model = solver.get_model();
                 let value = |at: usize, bits: u32| {
                     let wide = BV::new_const(format!("x{at}"), bits).zero_ext(129 - bits);
-                    let half = |low: u32| model.as_ref()?.eval(&wide.extract(low + 63, low), true)?.as_u64().map(u128::from);
+                    let half =
+                        |low: u32| model.as_ref()?.eval(&wide.extract(low + 63, low), true)?.as_u64().map(u128::from);
                     half(64).zip(half(0)).map_or(0, |(high, low)| high << 64 | low)
                 };
                 Reply::Sat(inputs.iter().enumerate().map(|(at, width)| value(at, width.bits())).collect())

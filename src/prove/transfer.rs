@@ -57,7 +57,11 @@ impl Word for Term<'_> {
         Term::of(predicate, Width::BOOL, &[self, other])
     }
 
-    fn either<const N: usize>(condition: Self, yes: impl FnOnce() -> [Self; N], no: impl FnOnce() -> [Self; N]) -> [Self; N] {
+    fn either<const N: usize>(
+        condition: Self,
+        yes: impl FnOnce() -> [Self; N],
+        no: impl FnOnce() -> [Self; N],
+    ) -> [Self; N] {
         let (yes, no) = (yes(), no());
         std::array::from_fn(|at| Term::of(Op::Select, yes[at].width(), &[condition, yes[at], no[at]]))
     }
@@ -89,7 +93,12 @@ impl<'a> Setting<'a> {
     }
 
     /// The operands of `op`, from `describe`; those past its arity repeat the first.
-    fn operands<T: Copy>(&mut self, op: Op, from: Width, mut describe: impl FnMut(&mut Self, &str, Width) -> (Term<'a>, T)) -> ([Term<'a>; 3], [T; 3]) {
+    fn operands<T: Copy>(
+        &mut self,
+        op: Op,
+        from: Width,
+        mut describe: impl FnMut(&mut Self, &str, Width) -> (Term<'a>, T),
+    ) -> ([Term<'a>; 3], [T; 3]) {
         let width = |at: usize| if op == Op::Select && at == 0 { Width::BOOL } else { from };
         let all: Vec<(Term, T)> = (0..op.arity()).map(|at| describe(self, ["a", "b", "c"][at], width(at))).collect();
         let all: [(Term, T); 3] = std::array::from_fn(|at| *all.get(at).unwrap_or(&all[0]));
@@ -97,7 +106,13 @@ impl<'a> Setting<'a> {
     }
 
     /// That a known-bits transfer function is sound for `op`.
-    pub fn known_bits(&mut self, op: Op, from: Width, to: Width, transfer: impl Fn([Known<Term<'a>>; 3]) -> Known<Term<'a>>) -> Term<'a> {
+    pub fn known_bits(
+        &mut self,
+        op: Op,
+        from: Width,
+        to: Width,
+        transfer: impl Fn([Known<Term<'a>>; 3]) -> Known<Term<'a>>,
+    ) -> Term<'a> {
         let (values, facts) = self.operands(op, from, Self::known);
         transfer(facts).admits(Term::of(op, to, &values))
     }
@@ -164,12 +179,17 @@ impl Transfer {
                 let demand = setting.variable("demand".into(), to);
                 let masks = demanded::transfer(op, demand, facts);
                 let changed: Vec<Term> = (0..op.arity())
-                    .map(|at| values[at] ^ (setting.variable(format!("{}.change", ["a", "b", "c"][at]), values[at].width()) & !masks[at]))
+                    .map(|at| {
+                        values[at]
+                            ^ (setting.variable(format!("{}.change", ["a", "b", "c"][at]), values[at].width())
+                                & !masks[at])
+                    })
                     .collect();
                 ((Term::of(op, to, &values) ^ Term::of(op, to, &changed)) & demand).is(0)
             }
             (_, Some(op)) => {
-                let (values, facts) = setting.operands(op, from, |setting, name, width| setting.ranged(name, width, order));
+                let (values, facts) =
+                    setting.operands(op, from, |setting, name, width| setting.ranged(name, width, order));
                 order.admits(order.transfer(op, to, facts), Term::of(op, to, &values))
             }
             (Domain::KnownBits | Domain::DemandedBits, None) => {
@@ -181,7 +201,8 @@ impl Transfer {
                 let (value, range) = setting.ranged("a", from, order);
                 let magnitude = range.magnitude_bits();
                 let sign_bits = SIGNED.admits(Range { min: !magnitude, max: magnitude }, value);
-                let passed = analysis::bits_of_range(range).admits(value) & other.admits(analysis::in_other_order(range, other.full(value)), value);
+                let passed = analysis::bits_of_range(range).admits(value)
+                    & other.admits(analysis::in_other_order(range, other.full(value)), value);
                 if order == SIGNED { passed & sign_bits } else { passed }
             }
         }
@@ -190,7 +211,10 @@ impl Transfer {
 
 impl Prover {
     /// Decides the claim that `state` builds. A refutation comes with its variables' names and widths.
-    pub fn soundness(&mut self, state: impl for<'a> FnOnce(&mut Setting<'a>) -> Term<'a>) -> (Answer, Vec<(String, Width)>) {
+    pub fn soundness(
+        &mut self,
+        state: impl for<'a> FnOnce(&mut Setting<'a>) -> Term<'a>,
+    ) -> (Answer, Vec<(String, Width)>) {
         let workspace = Workspace::default();
         let mut setting = Setting { workspace: &workspace, assumed: Vec::new() };
         let sound = state(&mut setting).id;
@@ -214,7 +238,13 @@ impl Prover {
                     (Answer::Proved(methods), _) => (applies, proof.methods) = (true, proof.methods.and(methods)),
                     (Answer::Unknown, _) => unknown = true,
                     (Answer::Refuted(inputs), names) => {
-                        proof.refuted = Some(names.into_iter().zip(&inputs[0]).map(|((name, width), &value)| (name, width, value)).collect());
+                        proof.refuted = Some(
+                            names
+                                .into_iter()
+                                .zip(&inputs[0])
+                                .map(|((name, width), &value)| (name, width, value))
+                                .collect(),
+                        );
                         return proof;
                     }
                 }

@@ -18,7 +18,9 @@ pub(crate) struct Idiom {
 
 impl Idiom {
     fn read(form: &Form) -> Result<Idiom> {
-        let Some(("idiom", [name, term, options @ ..])) = form.call() else { return Err(form.error("expected `(idiom NAME TERM)`")) };
+        let Some(("idiom", [name, term, options @ ..])) = form.call() else {
+            return Err(form.error("expected `(idiom NAME TERM)`"));
+        };
         let has = |word: &str| options.iter().any(|option| option.atom() == Some(word));
         let mut template = Template::default();
         let root = template.read(term)?;
@@ -34,9 +36,12 @@ impl Idiom {
     /// nor the result settle is twice theirs.
     pub fn apply(&self, dag: &mut Dag, operands: &[Id], max_bits: u32) -> Option<Id> {
         let (template, width) = (&self.template, dag[operands[0]].width);
-        let settled = |slot: usize| template.variables.iter().any(|(_, node)| template.slot(*node) == slot) || template.slot(self.root) == slot;
+        let settled = |slot: usize| {
+            template.variables.iter().any(|(_, node)| template.slot(*node) == slot) || template.slot(self.root) == slot
+        };
         let doubled = Width::new(2 * width.bits()).filter(|wide| wide.bits() <= max_bits);
-        let of_slot = |(slot, fixed): (usize, &Option<Width>)| fixed.or(if settled(slot) { Some(width) } else { doubled });
+        let of_slot =
+            |(slot, fixed): (usize, &Option<Width>)| fixed.or(if settled(slot) { Some(width) } else { doubled });
         let widths: Vec<Width> = template.fixed.iter().enumerate().map(of_slot).collect::<Option<_>>()?;
         let root = template.build(dag, &widths, |_, number, _| operands[number]).ok()?[self.root];
         Some(dag.rebuild(&[root], |dag, id, node| if operands.contains(&id) { id } else { dag.fold(node) })[&root])

@@ -1,6 +1,7 @@
 //! The rule language, and the rules and idioms under `rules/` that the binary embeds. Knows nothing of egg or Z3.
 
 mod idiom;
+pub(crate) mod json;
 mod rule;
 mod set;
 

@@ -43,7 +43,9 @@ impl Rule {
         template.closed = true;
         let right = template.read(rhs)?;
         template.unify(left, right, rhs)?;
-        let condition = guard.map(|guard| template.read(guard).and_then(|node| template.fix(node, Width::BOOL, guard))).transpose()?;
+        let condition = guard
+            .map(|guard| template.read(guard).and_then(|node| template.fix(node, Width::BOOL, guard)))
+            .transpose()?;
         template.finish();
         let blame = |node: usize, message: &str| Err(Error::at(template.spans[node].clone(), message));
         template.check_size()?;
@@ -53,13 +55,19 @@ impl Rule {
                     let name = &template.variables[*number].0;
                     return blame(node, &format!("`{name}` is not defined; a variable starts with `?`"));
                 }
-                Kind::Op(operation) if operation.flags != Flags::NONE || matches!(operation.op, Op::Freeze | Op::Poison) => {
-                    return blame(node, "rules have no flags, freeze or poison; state a guard such as `(add-nuw ?x ?y)`");
+                Kind::Op(operation)
+                    if operation.flags != Flags::NONE || matches!(operation.op, Op::Freeze | Op::Poison) =>
+                {
+                    return blame(
+                        node,
+                        "rules have no flags, freeze or poison; state a guard such as `(add-nuw ?x ?y)`",
+                    );
                 }
                 _ => {}
             }
         }
-        let pattern = Pattern::new(&template, left).ok_or_else(|| lhs.error("the left side must be an operator with a variable under it"))?;
+        let pattern = Pattern::new(&template, left)
+            .ok_or_else(|| lhs.error("the left side must be an operator with a variable under it"))?;
         let settled = |node: usize| {
             let slot = template.slot(node);
             template.fixed[slot].is_some() || pattern.bound.iter().any(|&bound| template.slot(bound) == slot)
@@ -81,7 +89,11 @@ impl Rule {
     }
 
     /// From the texts of its parts. An error comes with the text that it points into.
-    pub fn parse<'t>(name: &str, texts: (&'t str, &'t str, Option<&'t str>), widths: Option<Vec<Width>>) -> std::result::Result<Rule, (Error, String)> {
+    pub fn parse<'t>(
+        name: &str,
+        texts: (&'t str, &'t str, Option<&'t str>),
+        widths: Option<Vec<Width>>,
+    ) -> std::result::Result<Rule, (Error, String)> {
         let text = [texts.0, texts.1].into_iter().chain(texts.2).collect::<Vec<_>>().join("\n");
         let rule = forms::read(&text).and_then(|forms| match (&forms[..], texts.2) {
             ([lhs, rhs], None) => Rule::new(name, lhs, rhs, None, widths),
@@ -104,7 +116,8 @@ impl Rule {
 
     /// `usual`, and the widest type that the rule names.
     pub fn usual_widths(&self, usual: &[Width]) -> Vec<Width> {
-        let mut widths: Vec<Width> = usual.iter().copied().chain(self.template.fixed.iter().flatten().copied().max()).collect();
+        let mut widths: Vec<Width> =
+            usual.iter().copied().chain(self.template.fixed.iter().flatten().copied().max()).collect();
         widths.sort_unstable();
         widths.dedup();
         widths
@@ -119,9 +132,15 @@ impl Rule {
         }
         let assignments = self.template.fixed.iter().fold(vec![Vec::new()], |assignments: Vec<Vec<Width>>, fixed| {
             let choices = fixed.as_ref().map_or(&choices[..], std::slice::from_ref);
-            assignments.iter().flat_map(|start| choices.iter().map(move |&width| [&start[..], &[width]].concat())).collect()
+            assignments
+                .iter()
+                .flat_map(|start| choices.iter().map(move |&width| [&start[..], &[width]].concat()))
+                .collect()
         });
-        assignments.into_iter().filter(move |widths| widths.iter().max() == Some(&widest)).filter_map(|widths| self.instance(&widths))
+        assignments
+            .into_iter()
+            .filter(move |widths| widths.iter().max() == Some(&widest))
+            .filter_map(|widths| self.instance(&widths))
     }
 }
 
@@ -130,9 +149,16 @@ impl std::fmt::Display for Rule {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (lhs, rhs, guard) = &self.forms;
         let guard = guard.as_ref().map(|guard| format!(" :if {guard}"));
-        let numbers = |widths: &Vec<Width>| widths.iter().map(|width| width.bits().to_string()).collect::<Vec<_>>().join(" ");
+        let numbers =
+            |widths: &Vec<Width>| widths.iter().map(|width| width.bits().to_string()).collect::<Vec<_>>().join(" ");
         let widths = self.widths.as_ref().map(|widths| format!(" :widths ({})", numbers(widths)));
-        write!(f, "(rule {} {lhs} {rhs}{}{})", forms::as_atom(&self.name), guard.unwrap_or_default(), widths.unwrap_or_default())
+        write!(
+            f,
+            "(rule {} {lhs} {rhs}{}{})",
+            forms::as_atom(&self.name),
+            guard.unwrap_or_default(),
+            widths.unwrap_or_default()
+        )
     }
 }
 
@@ -145,12 +171,21 @@ fn rule(form: &Form) -> Result<Rule> {
         match (option[0].atom(), option.get(1)) {
             (Some(":if"), Some(condition)) if guard.is_none() => guard = Some(condition),
             (Some(":widths"), Some(list)) if widths.is_none() => {
-                let width = |form: &Form| Width::new(form.count()?).ok_or_else(|| form.error("a width is from 1 to 128"));
-                widths = Some(list.list().ok_or_else(|| list.error("expected a list of widths"))?.iter().map(width).collect::<Result<_>>()?);
+                let width =
+                    |form: &Form| Width::new(form.count()?).ok_or_else(|| form.error("a width is from 1 to 128"));
+                widths = Some(
+                    list.list()
+                        .ok_or_else(|| list.error("expected a list of widths"))?
+                        .iter()
+                        .map(width)
+                        .collect::<Result<_>>()?,
+                );
             }
             (word, _) => {
-                let hint = word.map(|word| suggestion(word, [":if", ":widths"].into_iter().filter(|&known| known != word)));
-                return Err(option[0].error(format!("expected one `:if GUARD` or `:widths (N...)`{}", hint.unwrap_or_default())));
+                let hint =
+                    word.map(|word| suggestion(word, [":if", ":widths"].into_iter().filter(|&known| known != word)));
+                return Err(option[0]
+                    .error(format!("expected one `:if GUARD` or `:widths (N...)`{}", hint.unwrap_or_default())));
             }
         }
     }

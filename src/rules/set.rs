@@ -15,7 +15,10 @@ const FILES: &[(&str, &str)] =
 pub(crate) fn built_in() -> &'static [(&'static str, Rule)] {
     static RULES: LazyLock<Vec<(&str, Rule)>> = LazyLock::new(|| {
         let rules = |&(file, text): &(&'static str, &str)| {
-            read(text).unwrap_or_else(|error| panic!("{}", error.render(file, text))).into_iter().map(move |rule| (file, rule))
+            read(text)
+                .unwrap_or_else(|error| panic!("{}", error.render(file, text)))
+                .into_iter()
+                .map(move |rule| (file, rule))
         };
         FILES.iter().flat_map(rules).collect()
     });
@@ -26,6 +29,7 @@ pub(crate) fn built_in() -> &'static [(&'static str, Rule)] {
 pub(crate) type Entry = (usize, [OpSet; 3]);
 
 pub(crate) struct RuleSet {
+    built_in: &'static [(&'static str, Rule)],
     extra: Vec<Rule>,
     by_root: Vec<Vec<Entry>>,
 }
@@ -33,12 +37,21 @@ pub(crate) struct RuleSet {
 impl RuleSet {
     /// The built-in rules, and `extra`, which the caller has proved.
     pub fn new(extra: Vec<Rule>) -> RuleSet {
+        RuleSet::of(built_in(), extra)
+    }
+
+    /// Without the built-in rules.
+    pub fn alone(rules: Vec<Rule>) -> RuleSet {
+        RuleSet::of(&[], rules)
+    }
+
+    fn of(built_in: &'static [(&'static str, Rule)], extra: Vec<Rule>) -> RuleSet {
         let mut by_root = vec![Vec::new(); Op::ALL.len()];
-        for (number, rule) in built_in().iter().map(|(_, rule)| rule).chain(&extra).enumerate() {
+        for (number, rule) in built_in.iter().map(|(_, rule)| rule).chain(&extra).enumerate() {
             let needs = rule.pattern.operand_ops().map(|op| op.into_iter().collect());
             by_root[rule.pattern.op() as usize].push((number, needs));
         }
-        RuleSet { extra, by_root }
+        RuleSet { built_in, extra, by_root }
     }
 
     pub fn extra(&self) -> &[Rule] {
@@ -46,11 +59,11 @@ impl RuleSet {
     }
 
     pub fn len(&self) -> usize {
-        built_in().len() + self.extra.len()
+        self.built_in.len() + self.extra.len()
     }
 
     pub fn get(&self, number: usize) -> &Rule {
-        built_in().get(number).map_or_else(|| &self.extra[number - built_in().len()], |(_, rule)| rule)
+        self.built_in.get(number).map_or_else(|| &self.extra[number - self.built_in.len()], |(_, rule)| rule)
     }
 
     pub fn rooted_at(&self, op: Op) -> &[Entry] {

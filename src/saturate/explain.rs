@@ -41,13 +41,20 @@ fn guard_text(rule: &Rule, variables: &[(Class, Facts)]) -> String {
     let facts = rule.template.cone(guard).into_iter().filter_map(|node| {
         let Kind::Variable(number) = rule.template.nodes[node] else { return None };
         let (name, facts) = (&rule.template.variables[number].0, variables[number].1);
-        Some(format!(", {name} = {}", facts.constant().map_or_else(|| facts.describe(), |value| facts.width().show(value))))
+        Some(format!(
+            ", {name} = {}",
+            facts.constant().map_or_else(|| facts.describe(), |value| facts.width().show(value))
+        ))
     });
     format!("{form}{}", facts.collect::<String>())
 }
 
 /// Collects the events that an explanation names, each once, and each part of it once however often it is shared.
-fn events(terms: &[Rc<TreeTerm<Node<Class>>>], seen: &mut FxHashSet<*const TreeTerm<Node<Class>>>, found: &mut Vec<usize>) {
+fn events(
+    terms: &[Rc<TreeTerm<Node<Class>>>],
+    seen: &mut FxHashSet<*const TreeTerm<Node<Class>>>,
+    found: &mut Vec<usize>,
+) {
     for term in terms {
         if seen.insert(Rc::as_ptr(term)) {
             let named = term.forward_rule.or(term.backward_rule).and_then(|name| name.as_str().parse().ok());
@@ -82,14 +89,20 @@ impl Graph {
                     let old = built.map_or(old, |built| built[rule.pattern.root]);
                     Some(Step { name: rule.name.clone(), old, new, because: guard_text(rule, variables) })
                 }
-                Cause::Given { old, new, name, because } => Some(Step { name: name.clone(), old: *old, new: *new, because: because.clone() }),
-                Cause::Analysis => Some(Step { name: "known-bits".into(), old, new, because: "every bit is known".into() }),
+                Cause::Given { old, new, name, because } => {
+                    Some(Step { name: name.clone(), old: *old, new: *new, because: because.clone() })
+                }
+                Cause::Analysis => {
+                    Some(Step { name: "known-bits".into(), old, new, because: "every bit is known".into() })
+                }
                 Cause::Commuted => None,
             }
         };
         let mut steps: Vec<Option<Step>> = log.iter().map(&mut step).collect();
 
-        let mut replay = egg::EGraph::<Node<Class>, ()>::default().with_explanations_enabled().without_explanation_length_optimization();
+        let mut replay = egg::EGraph::<Node<Class>, ()>::default()
+            .with_explanations_enabled()
+            .without_explanation_length_optimization();
         let mut ids: Vec<Class> = Vec::new();
         for id in dag.ids() {
             let node = dag[id].map(|arg| ids[arg.index()]);
@@ -116,7 +129,11 @@ impl Graph {
         replay.rebuild();
         let mut needed = Vec::new();
         if replay.find(source) == replay.find(result) {
-            events(&replay.explain_id_equivalence(source, result).explanation_trees, &mut FxHashSet::default(), &mut needed);
+            events(
+                &replay.explain_id_equivalence(source, result).explanation_trees,
+                &mut FxHashSet::default(),
+                &mut needed,
+            );
         }
         needed.sort_unstable();
         needed.into_iter().filter_map(|number| steps[number].take()).collect()

@@ -42,7 +42,9 @@ impl Choices<'_> {
                 for (at, spelling) in self.spellings[class].iter().enumerate() {
                     let args = spelling.node.args();
                     let is_stale = pass > 1 && args.iter().all(|&arg| changed_at[arg] + 1 < pass);
-                    if is_stale || args.iter().any(|&arg| weights[arg].saturating_add(spelling.weight) >= weights[class]) {
+                    if is_stale
+                        || args.iter().any(|&arg| weights[arg].saturating_add(spelling.weight) >= weights[class])
+                    {
                         continue;
                     }
                     union.clear();
@@ -132,8 +134,10 @@ impl Graph {
         numbers[usize::from(classes[0])] = 0;
         let mut choices = Choices { spellings: Vec::new(), target, free };
         while let Some(&id) = classes.get(choices.spellings.len()) {
-            let (class, given) = (&self.egraph[id], given.iter().find(|(_, class)| *class == id).map(|(term, _)| *term));
-            let leaf = |op: Op, imm: u128, given| Spelling { node: Node::leaf(op, class.data.width, imm), given, weight: 0 };
+            let (class, given) =
+                (&self.egraph[id], given.iter().find(|(_, class)| *class == id).map(|(term, _)| *term));
+            let leaf =
+                |op: Op, imm: u128, given| Spelling { node: Node::leaf(op, class.data.width, imm), given, weight: 0 };
             let mut spelling = |node: &Node<Class>| {
                 let from = self.egraph.width(*node.args().last().unwrap_or(&id));
                 // Of equally dear spellings, LLVM makes the most of plain operators and zero extensions.
@@ -162,7 +166,8 @@ impl Graph {
         for id in dag.cone(&[current]) {
             let mut number = |id: Id| numbers[usize::from(self.class(dag, id))];
             let (class, node) = (number(id), dag[id].map(number));
-            let is_same = |other: &Spelling| other.node == node || (node.op.is_commutative() && other.node == node.commuted());
+            let is_same =
+                |other: &Spelling| other.node == node || (node.op.is_commutative() && other.node == node.commuted());
             if class != usize::MAX && !std::mem::replace(&mut placed[class], true) {
                 as_given[class] = choices.spellings[class].iter().position(is_same).unwrap_or(fresh[class]);
             }

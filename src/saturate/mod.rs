@@ -9,6 +9,5 @@ mod graph;
 mod language;
 mod rewrite;
 
-pub(crate) use explain::Step;
 pub(crate) use graph::Graph;
 pub(crate) use rewrite::{Limits, RuleUse};

@@ -62,17 +62,25 @@ impl Graph {
         }
         let from = operands[operation.op.arity() - 1].width();
         match operation.op.accepts(from, width) {
-            true => Some(Facts::of(&Node::new(operation.op, width, &[0, 1, 2]), &self.egraph.analysis.tables, |at| operands[at])),
+            true => Some(Facts::of(&Node::new(operation.op, width, &[0, 1, 2]), &self.egraph.analysis.tables, |at| {
+                operands[at]
+            })),
             false => (from == width && operation.op.signature() == Signature::Cast).then_some(operands[0]),
         }
     }
 
     fn holds(&self, rule: &Rule, found: &Match<Class>, guard: usize) -> bool {
-        let same = |a: usize, b: usize| self.existing(rule, found, a).is_some_and(|a| self.existing(rule, found, b) == Some(a));
+        let same = |a: usize, b: usize| {
+            self.existing(rule, found, a).is_some_and(|a| self.existing(rule, found, b) == Some(a))
+        };
         match &rule.template.nodes[guard] {
             _ if rule.pattern.is_constant[guard] => found.constant(&rule.template, &self.egraph, guard) == Some(1),
-            Kind::Op(Node { op: Op::And, operands: [a, b, _], .. }) => self.holds(rule, found, *a) && self.holds(rule, found, *b),
-            Kind::Op(Node { op: Op::Or, operands: [a, b, _], .. }) => self.holds(rule, found, *a) || self.holds(rule, found, *b),
+            Kind::Op(Node { op: Op::And, operands: [a, b, _], .. }) => {
+                self.holds(rule, found, *a) && self.holds(rule, found, *b)
+            }
+            Kind::Op(Node { op: Op::Or, operands: [a, b, _], .. }) => {
+                self.holds(rule, found, *a) || self.holds(rule, found, *b)
+            }
             Kind::Op(Node { op: Op::Eq, operands: [a, b, _], .. }) if same(*a, *b) => true,
             _ => self.guard_facts(rule, found, guard).is_some_and(|facts| facts.constant() == Some(1)),
         }
@@ -111,7 +119,8 @@ impl Graph {
                     constants.extend((class.nodes[0].op != Op::Const).then_some((class.id, class.data.width, value)));
                     continue;
                 }
-                let commuted = class.nodes.iter().filter(|node| node.op.is_commutative() && node.operands[0] < node.operands[1]);
+                let commuted =
+                    class.nodes.iter().filter(|node| node.op.is_commutative() && node.operands[0] < node.operands[1]);
                 let others = commuted.filter_map(|node| self.egraph.lookup(node.commuted()));
                 twins.extend(others.filter(|&other| other != class.id).map(|other| (class.id, other)));
             }
@@ -136,13 +145,16 @@ impl Graph {
             if spelt_with[usize::from(id)].is_none() {
                 let spellings = self.egraph.spellings(id);
                 let constant = spellings.is_empty().then_some(Op::Const);
-                spelt_with[usize::from(id)] = Some(spellings.iter().map(|node| node.op).chain(constant).collect::<OpSet>());
+                spelt_with[usize::from(id)] =
+                    Some(spellings.iter().map(|node| node.op).chain(constant).collect::<OpSet>());
                 pending.extend(spellings.iter().flat_map(Node::args));
                 reached.push(id);
             }
         }
         let (mut all, mut state) = (Vec::new(), Match::default());
-        for (id, node) in reached.into_iter().flat_map(|id| self.egraph.spellings(id).iter().map(move |node| (id, node))) {
+        for (id, node) in
+            reached.into_iter().flat_map(|id| self.egraph.spellings(id).iter().map(move |node| (id, node)))
+        {
             let [a, b, c] = node.map(|arg| spelt_with[usize::from(arg)].unwrap_or_default()).operands;
             for &(number, [first, second, third]) in rules.rooted_at(node.op) {
                 let straight = a.covers(first) && b.covers(second) && c.covers(third);
@@ -153,7 +165,10 @@ impl Graph {
                 rule.pattern.search(&rule.template, &self.egraph, (id, node), &mut state, &mut |found| {
                     let widest = || found.widths.iter().flatten().max();
                     if all.len() < limit
-                        && rule.widths.as_ref().is_none_or(|widths| widest().is_some_and(|widest| widths.contains(widest)))
+                        && rule
+                            .widths
+                            .as_ref()
+                            .is_none_or(|widths| widest().is_some_and(|widest| widths.contains(widest)))
                         && self.existing(rule, found, rule.rhs) != Some(id)
                         && rule.guard.is_none_or(|guard| self.holds(rule, found, guard))
                     {
@@ -166,7 +181,14 @@ impl Graph {
     }
 
     /// Rewrites what `root` depends on. `uses` is empty, or has a count for each rule.
-    pub fn saturate(&mut self, dag: &crate::ir::Dag, root: crate::ir::Id, rules: &RuleSet, limits: Limits, uses: &mut [RuleUse]) {
+    pub fn saturate(
+        &mut self,
+        dag: &crate::ir::Dag,
+        root: crate::ir::Id,
+        rules: &RuleSet,
+        limits: Limits,
+        uses: &mut [RuleUse],
+    ) {
         let root = self.class(dag, root);
         let full = self.egraph.nodes().len() + limits.nodes;
         self.settle();
@@ -179,7 +201,8 @@ impl Graph {
                     break;
                 }
                 let Some(built) = self.build(rule, &found, rule.rhs) else { continue };
-                let fired = self.unite(found.ids[rule.pattern.root], built, |graph| graph.rule_cause(rule, number, &found));
+                let fired =
+                    self.unite(found.ids[rule.pattern.root], built, |graph| graph.rule_cause(rule, number, &found));
                 changed |= fired;
                 if let Some(count) = uses.get_mut(number) {
                     count.fired += u64::from(fired);

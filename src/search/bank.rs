@@ -16,7 +16,8 @@ const MAX_CONSTANTS: usize = 6;
 const MAX_PARTNERS: usize = 7;
 
 /// Operators that are common in cheap code. Only terms made of these are built on, unless the search is deep.
-const PLAIN: [Op; 12] = [Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr, Op::AShr, Op::Eq, Op::Ne, Op::Ult, Op::Slt];
+const PLAIN: [Op; 12] =
+    [Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr, Op::AShr, Op::Eq, Op::Ne, Op::Ult, Op::Slt];
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -58,14 +59,35 @@ pub(super) struct Bank<L> {
 
 impl<L: Lane> Bank<L> {
     /// Layer 0 for a site. `seeds` are more terms to take as leaves.
-    pub fn new(work: &Workspace, pool: &mut Pool<L>, survey: &Survey, site: &Site, chosen: &[u8; LANES], seeds: &[Id]) -> Self {
+    pub fn new(
+        work: &Workspace,
+        pool: &mut Pool<L>,
+        survey: &Survey,
+        site: &Site,
+        chosen: &[u8; LANES],
+        seeds: &[Id],
+    ) -> Self {
         let (dag, limit) = (&work.dag, site.saving.saturating_sub(1));
         let (entries, values, groups, by_vector, constants, weights) = Default::default();
-        let mut bank = Bank { kernel: pool.kernel, entries, values, groups, by_vector, constants, weights, limit, last_layer: 0..0, leaves: 0, tried: 0 };
+        let mut bank = Bank {
+            kernel: pool.kernel,
+            entries,
+            values,
+            groups,
+            by_vector,
+            constants,
+            weights,
+            limit,
+            last_layer: 0..0,
+            leaves: 0,
+            tried: 0,
+        };
         let roots: Vec<Id> = [site.id, survey.root, work.source].into_iter().chain(seeds.iter().copied()).collect();
         let (nodes, below) = (dag.cone(&[&roots[..], &work.care].concat()), dag.cone(&[site.id]));
         let known = dag.cone(&roots);
-        let stays = |id: Id| !work.is_work(id) || (survey.cone.binary_search(&id).is_ok() && site.dying.binary_search(&id).is_err());
+        let stays = |id: Id| {
+            !work.is_work(id) || (survey.cone.binary_search(&id).is_ok() && site.dying.binary_search(&id).is_err())
+        };
         // For each usable node, what it keeps alive. One that needs the site, or an input that the site lacks, is not.
         let mut kept: IdMap<u128> = IdMap::default();
         for &id in nodes.iter().filter(|&&id| id != site.id && (known.binary_search(&id).is_ok() || stays(id))) {
@@ -92,18 +114,24 @@ impl<L: Lane> Bank<L> {
         });
         for (cost, _, id) in leaves {
             let node = Node::new(Op::Input, dag[id].width, &[]);
-            bank.keep(Entry { node, leaf: Some(id), cost, added: 0, kept: kept[&id], is_plain: true }, &pool.gather(dag, id, chosen));
+            bank.keep(
+                Entry { node, leaf: Some(id), cost, added: 0, kept: kept[&id], is_plain: true },
+                &pool.gather(dag, id, chosen),
+            );
         }
-        let mut widths: Vec<Width> = below.iter().map(|&id| dag[id].width).chain(bank.entries.iter().map(Entry::width)).collect();
+        let mut widths: Vec<Width> =
+            below.iter().map(|&id| dag[id].width).chain(bank.entries.iter().map(Entry::width)).collect();
         widths.push(Width::BOOL);
         widths.sort_unstable();
         widths.dedup();
         let near_first = site.dying.iter().rev().chain(known.iter().rev()).chain(&nodes).flat_map(|&id| dag[id].args());
-        let literals: Vec<&Node> = near_first.map(|&id| &dag[id]).filter(|node| node.op == Op::Const && node.width != Width::BOOL).collect();
+        let literals: Vec<&Node> =
+            near_first.map(|&id| &dag[id]).filter(|node| node.op == Op::Const && node.width != Width::BOOL).collect();
         for width in widths {
             let mut constants = Vec::new();
             for value in literals.iter().map(|node| width.wrap(node.width.signed(node.imm))) {
-                if constants.len() < MAX_CONSTANTS && !constants.contains(&value) && ![0, width.mask()].contains(&value) {
+                if constants.len() < MAX_CONSTANTS && !constants.contains(&value) && ![0, width.mask()].contains(&value)
+                {
                     constants.push(value);
                 }
             }
@@ -158,7 +186,9 @@ impl<L: Lane> Bank<L> {
         if at == self.entries.len() {
             self.entries.push(entry);
             self.values.push(*values);
-        } else if entry.cost < self.entries[at].cost && entry.node.args().iter().all(|&arg| arg < at || self.entries[arg].node.op == Op::Const) {
+        } else if entry.cost < self.entries[at].cost
+            && entry.node.args().iter().all(|&arg| arg < at || self.entries[arg].node.op == Op::Const)
+        {
             self.entries[at] = entry;
         }
     }
@@ -174,7 +204,8 @@ impl<L: Lane> Bank<L> {
 
     fn sort(&mut self) {
         for group in &mut self.groups {
-            let belongs = |&at: &usize| self.entries[at].width() == group.width && self.entries[at].node.op != Op::Const;
+            let belongs =
+                |&at: &usize| self.entries[at].width() == group.width && self.entries[at].node.op != Op::Const;
             group.members = (0..self.entries.len()).filter(belongs).collect();
             group.members.sort_by_key(|&at| (self.entries[at].cost, !self.entries[at].is_plain));
         }
@@ -183,7 +214,8 @@ impl<L: Lane> Bank<L> {
     #[inline]
     fn consider(&mut self, work: &Workspace, op: Op, to: Width, args: &[usize], is_plain: bool) {
         let (from, node) = (self.entries[args[args.len() - 1]].width(), Node::new(op, to, args));
-        let distinct = args.iter().enumerate().filter(|&(at, arg)| !args[..at].contains(arg)).map(|(_, &arg)| &self.entries[arg]);
+        let distinct =
+            args.iter().enumerate().filter(|&(at, arg)| !args[..at].contains(arg)).map(|(_, &arg)| &self.entries[arg]);
         let (added, kept) = distinct.fold((0, 0), |(added, kept), entry| (added + entry.added, kept | entry.kept));
         let added = added + work.target.node_cost(&node, from, |arg| self.entries[arg].node.constant());
         let cost = added + self.weight(kept);
@@ -215,7 +247,9 @@ impl<L: Lane> Bank<L> {
             for (&op, &value) in ops.iter().flat_map(|op| values.iter().map(move |value| (op, value))) {
                 let is_amount = !is_first && (op.is_shift() || op.is_funnel());
                 let constant = self.constant(width, value);
-                if (!is_amount || (1..=last).contains(&value)) && !all.iter().any(|old| (old.0, old.1, old.2) == (op, constant, is_first)) {
+                if (!is_amount || (1..=last).contains(&value))
+                    && !all.iter().any(|old| (old.0, old.1, old.2) == (op, constant, is_first))
+                {
                     all.push((op, constant, is_first, is_plain));
                 }
             }
@@ -231,7 +265,12 @@ impl<L: Lane> Bank<L> {
         add(&[Shl, LShr, Slt], &[ones], true, true);
         add(&[Shl], &[1], true, true);
         add(&[Add, And, Or, Xor, Shl, LShr, AShr], &own, false, true);
-        add(&[Eq, Ne, Ult, Slt, Mul, UMin, UMax, SMin, SMax, USubSat, UAddSat, Fshl, UDiv, URem, SDiv, SRem], &own, false, false);
+        add(
+            &[Eq, Ne, Ult, Slt, Mul, UMin, UMax, SMin, SMax, USubSat, UAddSat, Fshl, UDiv, URem, SDiv, SRem],
+            &own,
+            false,
+            false,
+        );
         add(&[Sub, Shl, LShr, Ult, Slt], &own, true, false);
         add(&[SMin, SMax], &[0, ones], false, false);
         add(&[Or, Xor, USubSat, UMax, UMin], &[1], false, false);
@@ -242,7 +281,12 @@ impl<L: Lane> Bank<L> {
             let amount = value.min(last) as u32;
             add(&[Add], &[value.wrapping_neg(), value.wrapping_sub(1), !value], false, false);
             add(&[And, Or], &[!value, value.wrapping_sub(1), ones >> amount, ones << amount], false, false);
-            add(&[Shl, LShr, AShr], &[value.trailing_zeros().into(), value.trailing_ones().into(), width.value().wrapping_sub(value)], false, false);
+            add(
+                &[Shl, LShr, AShr],
+                &[value.trailing_zeros().into(), value.trailing_ones().into(), width.value().wrapping_sub(value)],
+                false,
+                false,
+            );
         }
         all
     }
@@ -252,11 +296,17 @@ impl<L: Lane> Bank<L> {
         for group in 0..self.groups.len() {
             let Group { width, members, constants } = &self.groups[group];
             let (width, leaves, amounts) = (*width, members[..members.len().min(4)].to_vec(), constants.clone());
-            let fixed: Vec<usize> = amounts.into_iter().filter(|&by| by < width.value()).map(|by| self.constant(width, by)).collect();
-            let halves: Vec<usize> = leaves.iter().copied().chain([0, u128::MAX].map(|fill| self.constant(width, fill))).collect();
-            for (&a, &b) in halves.iter().flat_map(|a| halves.iter().map(move |b| (a, b))).filter(|_| width != Width::BOOL) {
+            let fixed: Vec<usize> =
+                amounts.into_iter().filter(|&by| by < width.value()).map(|by| self.constant(width, by)).collect();
+            let halves: Vec<usize> =
+                leaves.iter().copied().chain([0, u128::MAX].map(|fill| self.constant(width, fill))).collect();
+            for (&a, &b) in
+                halves.iter().flat_map(|a| halves.iter().map(move |b| (a, b))).filter(|_| width != Width::BOOL)
+            {
                 let are_values = leaves.contains(&a) && leaves.contains(&b);
-                for &amount in leaves.iter().filter(|&&by| by != a && by != b).chain(fixed.iter().filter(|_| are_values && a != b)) {
+                for &amount in
+                    leaves.iter().filter(|&&by| by != a && by != b).chain(fixed.iter().filter(|_| are_values && a != b))
+                {
                     self.consider(work, Op::Fshl, width, &[a, b, amount], false);
                     self.consider(work, Op::Fshr, width, &[a, b, amount], false);
                 }
@@ -268,7 +318,8 @@ impl<L: Lane> Bank<L> {
     /// Adds a layer, trying about `attempts` candidates on the cheapest entries of the last one. With `only_plain`, only
     /// common operators are used.
     pub fn grow(&mut self, work: &Workspace, attempts: u64, only_plain: bool) {
-        let mut parents: Vec<usize> = self.last_layer.clone().filter(|&at| self.entries[at].node.op != Op::Const).collect();
+        let mut parents: Vec<usize> =
+            self.last_layer.clone().filter(|&at| self.entries[at].node.op != Op::Const).collect();
         parents.retain(|&at| self.entries[at].cost < self.limit.max(1) && (self.entries[at].is_plain || !only_plain));
         parents.sort_by_key(|&at| (self.entries[at].cost, !self.entries[at].is_plain));
         let pairings: Vec<_> = (0..self.groups.len()).map(|group| self.with_constants(group)).collect();
@@ -285,8 +336,16 @@ impl<L: Lane> Bank<L> {
             }
             let result = |op: Op| if op.signature() == Signature::Predicate { Width::BOOL } else { width };
             let group = widths.partition_point(|&other| other < width);
-            for &(op, constant, is_first, is_common) in pairings[group].iter().filter(|pairing| pairing.3 || !only_plain) {
-                let args = if op.is_funnel() { &[a, a, constant][..] } else if is_first { &[constant, a] } else { &[a, constant] };
+            for &(op, constant, is_first, is_common) in
+                pairings[group].iter().filter(|pairing| pairing.3 || !only_plain)
+            {
+                let args = if op.is_funnel() {
+                    &[a, a, constant][..]
+                } else if is_first {
+                    &[constant, a]
+                } else {
+                    &[a, constant]
+                };
                 self.consider(work, op, result(op), args, is_plain && is_common);
             }
             let mut partners = 0;

@@ -32,7 +32,12 @@ fn moves_bits(dag: &Dag, id: Id) -> bool {
 }
 
 /// The leaf's share of a map, with `turn` applied to the leaf first, at the leaf's width or else at the result's.
-fn by_diagonals(dag: &mut Dag, probe: &Probe, (to, demand): (Width, u128), turn: Option<(Op, Width)>) -> Option<(Id, u128)> {
+fn by_diagonals(
+    dag: &mut Dag,
+    probe: &Probe,
+    (to, demand): (Width, u128),
+    turn: Option<(Op, Width)>,
+) -> Option<(Id, u128)> {
     let from = turn.map_or(dag[probe.leaf].width, |(_, width)| width);
     let turned = |bits: u128| turn.map_or(bits, |(op, width)| lane::binary(op, width, bits & width.mask(), 0));
     let (width, possible) = (from.max(to), turned(probe.possible));
@@ -41,7 +46,8 @@ fn by_diagonals(dag: &mut Dag, probe: &Probe, (to, demand): (Width, u128), turn:
     for &(bit, column) in probe.columns.iter().filter(|(_, column)| *column != 0) {
         let source = Some(turned(1 << bit).trailing_zeros()).filter(|&source| source < from.bits())?;
         for target in (0..to.bits()).filter(|target| column >> target & 1 == 1) {
-            diagonals.entry((target + width.bits() - source) % width.bits()).or_default()[usize::from(target < source)] |= 1 << target;
+            diagonals.entry((target + width.bits() - source) % width.bits()).or_default()
+                [usize::from(target < source)] |= 1 << target;
             if diagonals.len() > MAX_DIAGONALS {
                 return None;
             }
@@ -61,7 +67,12 @@ fn by_diagonals(dag: &mut Dag, probe: &Probe, (to, demand): (Width, u128), turn:
         };
         let amount = dag.constant(width, by.into());
         let moved = dag.fold_op(op, &[leaf, leaf, amount][3 - op.arity()..]);
-        let natural = lane::evaluate(op, width, width, if op == Op::Fshl { [possible, possible, by.into()] } else { [possible, by.into(), 0] });
+        let natural = lane::evaluate(
+            op,
+            width,
+            width,
+            if op == Op::Fshl { [possible, possible, by.into()] } else { [possible, by.into(), 0] },
+        );
         let masked = if natural & demand == up | down { moved } else { dag.fold_constant(Op::And, moved, up | down) };
         all = dag.fold_op(if used & (up | down) == 0 { Op::Or } else { Op::Xor }, &[all, masked]);
         used |= up | down;
@@ -79,7 +90,10 @@ fn count(dag: &mut Dag, probe: &Probe, bits: u128, to: Width) -> Id {
 /// If every bit that counts flips the same one bit of the result, that is their parity.
 fn parity(dag: &mut Dag, probe: &Probe, to: Width) -> Option<(Id, u128)> {
     let live: Vec<&(u32, u128)> = probe.columns.iter().filter(|(_, column)| *column != 0).collect();
-    let column = live.get(2).map(|pair| pair.1).filter(|&column| column.is_power_of_two() && live.iter().all(|pair| pair.1 == column))?;
+    let column = live
+        .get(2)
+        .map(|pair| pair.1)
+        .filter(|&column| column.is_power_of_two() && live.iter().all(|pair| pair.1 == column))?;
     let ones = count(dag, probe, live.iter().fold(0, |bits, (bit, _)| bits | 1 << bit), to);
     let odd = dag.fold_constant(Op::And, ones, 1);
     Some((dag.fold_constant(Op::Shl, odd, column.ilog2().into()), column))
@@ -91,7 +105,8 @@ fn affine_map(work: &mut Workspace, probes: &[Probe], base: u128, result: (Width
         let widths = [work.dag[probe.leaf].width, result.0];
         let turns = [Op::Bswap, Op::Bitreverse].into_iter().flat_map(|op| widths.map(|width| (op, width)));
         let turns = [None].into_iter().chain(turns.filter(|&(op, width)| op.accepts(width, width)).map(Some));
-        let mut spellings: Vec<(Id, u128)> = turns.filter_map(|turn| by_diagonals(&mut work.dag, probe, result, turn)).collect();
+        let mut spellings: Vec<(Id, u128)> =
+            turns.filter_map(|turn| by_diagonals(&mut work.dag, probe, result, turn)).collect();
         spellings.extend(parity(&mut work.dag, probe, result.0));
         let (term, bits) = spellings.into_iter().min_by_key(|&(term, _)| work.price(term))?;
         all = work.dag.fold_op(if used & bits == 0 { Op::Or } else { Op::Xor }, &[all, term]);
@@ -105,9 +120,18 @@ fn weighted_sum(dag: &mut Dag, probes: &[Probe], base: u128, to: Width, counts_a
     let mut terms = Vec::new();
     for probe in probes {
         let sharing = |weight: u128| probe.columns.iter().filter(move |column| column.1 == weight);
-        let commonest = probe.columns.iter().map(|column| column.1).filter(|&weight| weight != 0).max_by_key(|&weight| sharing(weight).count());
+        let commonest = probe
+            .columns
+            .iter()
+            .map(|column| column.1)
+            .filter(|&weight| weight != 0)
+            .max_by_key(|&weight| sharing(weight).count());
         let common = commonest.filter(|&weight| sharing(weight).count() >= 3).unwrap_or(0);
-        let counted = probe.columns.iter().filter(|column| common != 0 && (counts_all || column.1 == common)).fold(0, |bits, column| bits | 1 << column.0);
+        let counted = probe
+            .columns
+            .iter()
+            .filter(|column| common != 0 && (counts_all || column.1 == common))
+            .fold(0, |bits, column| bits | 1 << column.0);
         if counted != 0 {
             terms.push((count(dag, probe, counted, to), common));
         }
@@ -127,7 +151,11 @@ fn weighted_sum(dag: &mut Dag, probes: &[Probe], base: u128, to: Width, counts_a
         }
         for ((down, factor), bits) in fields {
             let moved = dag.fold_constant(Op::LShr, probe.leaf, down.into());
-            let field = if bits >> down == probe.possible >> down { moved } else { dag.fold_constant(Op::And, moved, bits >> down) };
+            let field = if bits >> down == probe.possible >> down {
+                moved
+            } else {
+                dag.fold_constant(Op::And, moved, bits >> down)
+            };
             terms.push((dag.fold_resize(field, to, Op::ZExt), factor));
         }
     }
@@ -140,7 +168,12 @@ fn over_cut<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id]) -> Vec<(&
     let (dag, to) = (&work.dag, work.dag[site.id].width);
     let order = dag.cone_until(&[site.id], |id| leaves.contains(&id));
     let evaluate = |flips: &dyn Fn(usize, usize) -> u128| {
-        let leaf = |id: Id| leaves.iter().position(|&leaf| leaf == id).map(|at| std::array::from_fn(|lane| L::of(known[at].ones.value ^ flips(at, lane))));
+        let leaf = |id: Id| {
+            leaves
+                .iter()
+                .position(|&leaf| leaf == id)
+                .map(|at| std::array::from_fn(|lane| L::of(known[at].ones.value ^ flips(at, lane))))
+        };
         run::<L>(dag, &order, leaf).pop().unwrap_or([L::ZERO; LANES]).map(|value: L| value.get() & site.demand)
     };
     // Lanes 3n+1 and 3n+2 flip disjoint bits and lane 3n+3 flips both, which tests both kinds at once.
@@ -149,7 +182,11 @@ fn over_cut<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id]) -> Vec<(&
         .map(|at| {
             let mut flips = [0; LANES];
             for three in flips[1..].chunks_exact_mut(3) {
-                let (both, split) = ((random::value(&mut rng, dag[leaves[at]].width) ^ if rng.bool() { rng.u128(..) } else { 0 }) & open(at), rng.u128(..));
+                let (both, split) = (
+                    (random::value(&mut rng, dag[leaves[at]].width) ^ if rng.bool() { rng.u128(..) } else { 0 })
+                        & open(at),
+                    rng.u128(..),
+                );
                 three.copy_from_slice(&[both & split, both & !split, both]);
             }
             flips
@@ -158,14 +195,16 @@ fn over_cut<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id]) -> Vec<(&
     let values = evaluate(&|at, lane| trials[at][lane]);
     let (base, mut threes) = (values[0], values[1..].chunks_exact(3));
     let is_map = threes.clone().all(|three| three[0] ^ three[1] ^ base == three[2]);
-    let is_sum = site.demand & site.demand.wrapping_add(1) == 0 && threes.all(|three| three[0].wrapping_add(three[1]).wrapping_sub(base) & site.demand == three[2]);
+    let is_sum = site.demand & site.demand.wrapping_add(1) == 0
+        && threes.all(|three| three[0].wrapping_add(three[1]).wrapping_sub(base) & site.demand == three[2]);
     if !is_map && !is_sum {
         return Vec::new();
     }
     let mut probes: Vec<Probe> = Vec::new();
     for (at, &leaf) in leaves.iter().enumerate() {
         let bits: Vec<u32> = (0..128).filter(|bit| open(at) >> bit & 1 == 1).collect();
-        let flipped = |bits: &[u32]| evaluate(&|other, lane| bits.get(lane).filter(|_| other == at).map_or(0, |bit| 1 << bit));
+        let flipped =
+            |bits: &[u32]| evaluate(&|other, lane| bits.get(lane).filter(|_| other == at).map_or(0, |bit| 1 << bit));
         let columns = bits.chunks(LANES).flat_map(|bits| bits.iter().copied().zip(flipped(bits))).collect();
         probes.push(Probe { leaf, possible: open(at) | known[at].ones.value, columns });
     }
@@ -175,11 +214,17 @@ fn over_cut<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id]) -> Vec<(&
     };
     let mut forms = Vec::new();
     if is_map {
-        forms.extend(affine_map(work, &relative(&|value| value ^ base), base, (to, site.demand)).map(|term| ("bit-map", term)));
+        forms.extend(
+            affine_map(work, &relative(&|value| value ^ base), base, (to, site.demand)).map(|term| ("bit-map", term)),
+        );
     }
     if is_sum {
         let weights = relative(&|value| value.wrapping_sub(base) & site.demand);
-        forms.extend([false, true].into_iter().filter_map(|all| Some(("bit-sum", weighted_sum(&mut work.dag, &weights, base, to, all)?))));
+        forms.extend(
+            [false, true]
+                .into_iter()
+                .filter_map(|all| Some(("bit-sum", weighted_sum(&mut work.dag, &weights, base, to, all)?))),
+        );
     }
     forms
 }
@@ -194,7 +239,8 @@ pub(super) fn forms<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<(&'static
         leaves.retain(|&id| is_leaf(id) && work.dag[id].op != Op::Const);
         leaves
     };
-    let mut all = vec![boundary(&|id| !moves_bits(&work.dag, id)), boundary(&|id| site.dying.binary_search(&id).is_err())];
+    let mut all =
+        vec![boundary(&|id| !moves_bits(&work.dag, id)), boundary(&|id| site.dying.binary_search(&id).is_err())];
     all.extend(cuts(work, site).into_iter().filter(|cut| cut.len() == 1).take(3));
     all.sort();
     all.dedup();

@@ -28,7 +28,9 @@ fn are_related(dag: &Dag, a: Id, b: Id) -> bool {
         let operands = dag[id].args().iter().flat_map(|&arg| dag[arg].args().iter().copied().chain([arg]));
         operands.chain([id]).filter(|&id| dag[id].op != Op::Const)
     };
-    let alike = dag[a].op == dag[b].op && dag[a].op.arity() > 0 && (dag[a].op.arity() == 1 || dag[a].operands[1] == dag[b].operands[1]);
+    let alike = dag[a].op == dag[b].op
+        && dag[a].op.arity() > 0
+        && (dag[a].op.arity() == 1 || dag[a].operands[1] == dag[b].operands[1]);
     alike || near(a).any(|source| near(b).any(|other| other == source))
 }
 
@@ -74,7 +76,9 @@ pub(super) fn regroup(work: &mut Workspace, root: Id) -> bool {
             groupings.push(balanced(work, op, links));
         }
         for grouping in groupings {
-            news |= work.graph.equate(&work.dag, [top, grouping], "regroup", || format!("`{}` is associative and commutative", op.name()));
+            news |= work.graph.equate(&work.dag, [top, grouping], "regroup", || {
+                format!("`{}` is associative and commutative", op.name())
+            });
         }
     }
     news

@@ -24,10 +24,13 @@ fn bypass(dag: &Dag, facts: &IdMap<Facts>, id: Id, demand: u128) -> Option<Id> {
     match (op, inner.op) {
         (Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub, _) if leaves_alone(a, b) => Some(a),
         (Op::And | Op::Or | Op::Xor | Op::Add, _) if leaves_alone(b, a) => Some(b),
-        (Op::ZExt | Op::SExt, Op::Trunc) if dag[inner.operands[0]].width == width && demand <= inner.width.mask() => Some(inner.operands[0]),
+        (Op::ZExt | Op::SExt, Op::Trunc) if dag[inner.operands[0]].width == width && demand <= inner.width.mask() => {
+            Some(inner.operands[0])
+        }
         (Op::LShr | Op::AShr, Op::Shl) | (Op::Shl, Op::LShr | Op::AShr) if inner.operands[1] == b => {
             let by = dag[b].constant().filter(|&by| by < width.value())?;
-            (demand & !if op == Op::Shl { width.mask() << by } else { width.mask() >> by } == 0).then_some(inner.operands[0])
+            (demand & !if op == Op::Shl { width.mask() << by } else { width.mask() >> by } == 0)
+                .then_some(inner.operands[0])
         }
         _ => None,
     }
@@ -41,7 +44,11 @@ fn best_constant(work: &Workspace, user: &Node, at: usize, value: u128, demand: 
     let cost = |choice: u128| {
         let constant = |arg: Id| if arg == user.operands[at] { Some(choice) } else { work.dag[arg].constant() };
         let is_trivial = choice == 0 || choice == width.mask();
-        (work.target.node_cost(user, work.dag.operand_width(user), constant), !is_trivial, width.signed(choice).unsigned_abs())
+        (
+            work.target.node_cost(user, work.dag.operand_width(user), constant),
+            !is_trivial,
+            width.signed(choice).unsigned_abs(),
+        )
     };
     choices.into_iter().min_by_key(|&choice| cost(choice)).unwrap_or(value)
 }
@@ -58,7 +65,9 @@ pub(super) fn simplify(work: &mut Workspace, root: Id) -> bool {
         let masks = analysis::operand_demands(&old, Bits::new(old.width, demand), &facts);
         for (at, mask) in masks.iter().map(|mask| mask.value).enumerate().take(old.op.arity()) {
             let operand = &mut node.operands[at];
-            while let Some(simpler) = bypass(&work.dag, &facts, *operand, mask).filter(|&simpler| !work.free.contains(operand) || !work.is_work(simpler)) {
+            while let Some(simpler) = bypass(&work.dag, &facts, *operand, mask)
+                .filter(|&simpler| !work.free.contains(operand) || !work.is_work(simpler))
+            {
                 *operand = simpler;
             }
             let known = facts[operand].known;
@@ -83,5 +92,6 @@ pub(super) fn simplify(work: &mut Workspace, root: Id) -> bool {
         new.insert(id, built);
     }
     let simplified = new.get(&root).copied().unwrap_or(root);
-    work.graph.equate(&work.dag, [root, simplified], "demanded-bits", || "no user reads the bits that change".to_owned())
+    work.graph
+        .equate(&work.dag, [root, simplified], "demanded-bits", || "no user reads the bits that change".to_owned())
 }

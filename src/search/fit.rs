@@ -73,7 +73,9 @@ fn enclosed<L: Lane>(goal: &Goal<L>, lanes: usize, key: impl Fn(usize) -> L + Co
     let spans = spans(goal, lanes, key);
     let is_clean = |truth: &usize| {
         let (low, high) = spans[*truth];
-        goal.lanes().take(lanes).all(|lane| goal.value[lane].get() as usize == *truth || key(lane) < low || key(lane) > high)
+        goal.lanes()
+            .take(lanes)
+            .all(|lane| goal.value[lane].get() as usize == *truth || key(lane) < low || key(lane) > high)
     };
     [1, 0].into_iter().find(is_clean).map(|truth| (truth, spans))
 }
@@ -81,9 +83,12 @@ fn enclosed<L: Lane>(goal: &Goal<L>, lanes: usize, key: impl Fn(usize) -> L + Co
 impl<L: Lane> Solver<'_, '_, L> {
     pub fn fit(&mut self, goal: &Goal<L>, hunt: &mut Hunt, breadth: usize) {
         let (bank, sign) = (self.bank, L::of(goal.width.sign_bit()));
-        let bound = |flip: L, pick: fn(L, L) -> L| goal.lanes().map(|lane| goal.value[lane] ^ flip).fold(goal.value[goal.lane(0)] ^ flip, pick) ^ flip;
+        let bound = |flip: L, pick: fn(L, L) -> L| {
+            goal.lanes().map(|lane| goal.value[lane] ^ flip).fold(goal.value[goal.lane(0)] ^ flip, pick) ^ flip
+        };
         let bounds = [bound(L::ZERO, L::min), bound(L::ZERO, L::max), bound(sign, L::min), bound(sign, L::max)];
-        let lane_with = |wanted: &dyn Fn(L) -> bool| goal.lanes().find(|&lane| wanted(goal.value[lane])).unwrap_or(goal.lane(0));
+        let lane_with =
+            |wanted: &dyn Fn(L) -> bool| goal.lanes().find(|&lane| wanted(goal.value[lane])).unwrap_or(goal.lane(0));
         let (middle, top) = (lane_with(&|value| !bounds.contains(&value)), lane_with(&|value| value == bounds[1]));
         let extremes = Extremes { bounds, middle, top, bit: (goal.ones & goal.zeros).trailing() };
         for group in &bank.groups {
@@ -106,7 +111,11 @@ impl<L: Lane> Solver<'_, '_, L> {
     fn fit_cast(&mut self, goal: &Goal<L>, hunt: &mut Hunt, entry: usize, from: Width) {
         let (a, shape) = (&self.bank.values[entry], Shape::<L>::new(from, goal.width));
         if goal.is_met(|lane| a[lane]) {
-            self.take_chain(hunt, entry, &[Link::Cast(if from < goal.width { Op::ZExt } else { Op::Trunc }, goal.width)]);
+            self.take_chain(
+                hunt,
+                entry,
+                &[Link::Cast(if from < goal.width { Op::ZExt } else { Op::Trunc }, goal.width)],
+            );
         } else if from < goal.width && goal.is_met(|lane| shape.apply(Op::SExt, a[lane], L::ZERO, L::ZERO)) {
             self.take_chain(hunt, entry, &[Link::Cast(Op::SExt, goal.width)]);
         } else if from != Width::BOOL && goal.is_met(|lane| shape.apply(Op::SCmp, a[lane], L::ZERO, L::ZERO)) {
@@ -122,7 +131,9 @@ impl<L: Lane> Solver<'_, '_, L> {
         let equality = |truth: usize| if truth == 1 { Op::Eq } else { Op::Ne };
         for (flip, less) in [(L::ZERO, Op::Ult), (L::of(from.sign_bit()), Op::Slt)] {
             let key = |lane: usize| a[lane] ^ flip;
-            let Some((truth, spans)) = enclosed(goal, GLANCE, key).and_then(|_| enclosed(goal, usize::MAX, key)) else { continue };
+            let Some((truth, spans)) = enclosed(goal, GLANCE, key).and_then(|_| enclosed(goal, usize::MAX, key)) else {
+                continue;
+            };
             let ((low, high), (other_low, other_high)) = (spans[truth], spans[1 - truth]);
             let plain = |key: L| (key ^ flip).get() & from.mask();
             if low == high {
@@ -136,10 +147,26 @@ impl<L: Lane> Solver<'_, '_, L> {
                 // Of the thresholds in the gap, the roundest is the likeliest.
                 let round = above & !smeared(below ^ above).down(1);
                 let is_less = (truth == 1) == (high < other_low);
-                self.take_chain(hunt, entry, &[if is_less { Link::Then(less, plain(round)) } else { Link::After(plain(round.minus(L::ONE)), less) }]);
+                self.take_chain(
+                    hunt,
+                    entry,
+                    &[if is_less {
+                        Link::Then(less, plain(round))
+                    } else {
+                        Link::After(plain(round.minus(L::ONE)), less)
+                    }],
+                );
             } else {
-                let (start, count) = if truth == 1 { (low, high.minus(low).plus(L::ONE)) } else { (high.plus(L::ONE), low.minus(high).minus(L::ONE)) };
-                self.take_chain(hunt, entry, &[Link::Then(Op::Add, from.negate(plain(start))), Link::Then(Op::Ult, (count & all).get())]);
+                let (start, count) = if truth == 1 {
+                    (low, high.minus(low).plus(L::ONE))
+                } else {
+                    (high.plus(L::ONE), low.minus(high).minus(L::ONE))
+                };
+                self.take_chain(
+                    hunt,
+                    entry,
+                    &[Link::Then(Op::Add, from.negate(plain(start))), Link::Then(Op::Ult, (count & all).get())],
+                );
             }
         }
         if goal.is_met(|lane| a[lane]) {
@@ -151,10 +178,17 @@ impl<L: Lane> Solver<'_, '_, L> {
         for truth in [1, 0] {
             let side = |wanted: usize| goal.lanes().filter(move |&lane| goal.value[lane].get() as usize == wanted);
             let Some(pattern) = side(truth).next().map(|lane| a[lane]) else { continue };
-            let steady = side(truth).try_fold(all, |steady, lane| Some(steady & !(a[lane] ^ pattern)).filter(|&bits| bits != L::ZERO));
-            if let Some(steady) = steady.filter(|&steady| side(1 - truth).all(|lane| (a[lane] ^ pattern) & steady != L::ZERO)) {
+            let steady = side(truth)
+                .try_fold(all, |steady, lane| Some(steady & !(a[lane] ^ pattern)).filter(|&bits| bits != L::ZERO));
+            if let Some(steady) =
+                steady.filter(|&steady| side(1 - truth).all(|lane| (a[lane] ^ pattern) & steady != L::ZERO))
+            {
                 let mask = steady & goal.lanes().fold(L::ZERO, |varies, lane| varies | (a[lane] ^ pattern));
-                self.take_chain(hunt, entry, &[Link::Then(Op::And, mask.get()), Link::Then(equality(truth), (pattern & mask).get())]);
+                self.take_chain(
+                    hunt,
+                    entry,
+                    &[Link::Then(Op::And, mask.get()), Link::Then(equality(truth), (pattern & mask).get())],
+                );
             }
         }
     }
@@ -166,7 +200,10 @@ impl<L: Lane> Solver<'_, '_, L> {
         let mut seen = [[L::ZERO; 2]; 2];
         for lane in goal.lanes() {
             let wanted = [goal.mask[lane] & !goal.value[lane], goal.value[lane]];
-            seen = [[0, 1].map(|bit| seen[0][bit] | wanted[bit] & !a[lane]), [0, 1].map(|bit| seen[1][bit] | wanted[bit] & a[lane])];
+            seen = [
+                [0, 1].map(|bit| seen[0][bit] | wanted[bit] & !a[lane]),
+                [0, 1].map(|bit| seen[1][bit] | wanted[bit] & a[lane]),
+            ];
             if seen[0][0] & seen[0][1] | seen[1][0] & seen[1][1] != L::ZERO {
                 return;
             }
@@ -179,7 +216,10 @@ impl<L: Lane> Solver<'_, '_, L> {
             _ if rises == L::ZERO && falls & stays_set == L::ZERO => &[link(Op::And, stays_set, falls)][..],
             _ if falls == L::ZERO => &[link(Op::Or, rises, stays_clear)],
             _ if flipped & unflipped == L::ZERO => &[link(Op::Xor, flipped, unflipped)],
-            _ => &[link(Op::And, !forced & goal.bits(), forced), link(Op::Xor, rises | falls & !forced, stays_clear | stays_set & !forced)],
+            _ => &[
+                link(Op::And, !forced & goal.bits(), forced),
+                link(Op::Xor, rises | falls & !forced, stays_clear | stays_set & !forced),
+            ],
         };
         let links: smallvec::SmallVec<[Link; 2]> = links.into();
         self.take_chain(hunt, entry, &links);
@@ -195,15 +235,25 @@ impl<L: Lane> Solver<'_, '_, L> {
             return;
         }
         let steps = goal.lanes().filter(|&lane| goal.mask[lane] & low == low).map(step);
-        let Some((run, rise)) = steps.min_by_key(|(run, _)| run.trailing()).filter(|(run, _)| *run != L::ZERO) else { return };
+        let Some((run, rise)) = steps.min_by_key(|(run, _)| run.trailing()).filter(|(run, _)| *run != L::ZERO) else {
+            return;
+        };
         // The factor's top bits are open if the entry's low ones never change; they become copies of its sign.
         let known = Width::of(low.ones() - run.trailing());
         let factor = (rise.get() >> run.trailing()).wrapping_mul(inverse(run.get() >> run.trailing())) & known.mask();
         let factor = if factor.is_power_of_two() { factor } else { goal.width.wrap(known.signed(factor)) };
         let offset = goal.value[first].minus(a[first].times(L::of(factor))) & low;
         if goal.is_met(|lane| a[lane].times(L::of(factor)).plus(offset)) {
-            let scale = if factor.is_power_of_two() { Link::Then(Op::Shl, factor.ilog2().into()) } else { Link::Then(Op::Mul, factor) };
-            self.take_chain(hunt, entry, &[scale, Link::Then(Op::Add, offset.get())][..1 + usize::from(offset != L::ZERO)]);
+            let scale = if factor.is_power_of_two() {
+                Link::Then(Op::Shl, factor.ilog2().into())
+            } else {
+                Link::Then(Op::Mul, factor)
+            };
+            self.take_chain(
+                hunt,
+                entry,
+                &[scale, Link::Then(Op::Add, offset.get())][..1 + usize::from(offset != L::ZERO)],
+            );
         }
     }
 
@@ -215,11 +265,20 @@ impl<L: Lane> Solver<'_, '_, L> {
         let mut attempt = |op: Op, undo: &dyn Fn(L, L) -> L| {
             let (mut ones, mut zeros) = (L::ZERO, L::ZERO);
             let agrees = goal.lanes().all(|lane| {
-                (ones, zeros) = (ones | undo(goal.value[lane], a[lane]), zeros | undo(goal.mask[lane] & !goal.value[lane], a[lane]));
+                (ones, zeros) = (
+                    ones | undo(goal.value[lane], a[lane]),
+                    zeros | undo(goal.mask[lane] & !goal.value[lane], a[lane]),
+                );
                 ones & zeros == L::ZERO
             });
             let constant = L::of(if agrees { self.constant(width, ones, zeros) } else { return });
-            if goal.is_met(|lane| if op.is_funnel() { shape.apply(op, constant, constant, a[lane]) } else { shape.apply(op, constant, a[lane], L::ZERO) }) {
+            if goal.is_met(|lane| {
+                if op.is_funnel() {
+                    shape.apply(op, constant, constant, a[lane])
+                } else {
+                    shape.apply(op, constant, a[lane], L::ZERO)
+                }
+            }) {
                 self.take_chain(hunt, entry, &[Link::After(constant.get(), op)]);
             }
         };
@@ -278,12 +337,21 @@ impl<L: Lane> Solver<'_, '_, L> {
         if goal.is_met(|lane| shape.apply(Op::SCmp, a[lane], L::ZERO, L::ZERO)) {
             self.take_chain(hunt, entry, &[Link::Cast(Op::SCmp, width)]);
         }
-        let may_divide = hunt.room(self.work.target.least_cost(Op::UDiv, width, width)).is_some_and(|room| bank.entries[entry].cost <= room);
+        let may_divide = hunt
+            .room(self.work.target.least_cost(Op::UDiv, width, width))
+            .is_some_and(|room| bank.entries[entry].cost <= room);
         if may_divide && bank.entries[entry].leaf.is_some() {
             let largest = goal.lanes().max_by_key(|&lane| a[lane].min(a[lane] ^ all)).unwrap_or(0);
-            let guesses = [shape.apply(Op::UDiv, a[extremes.top], bounds[1], L::ZERO), shape.apply(Op::SDiv, a[largest], goal.value[largest], L::ZERO)];
+            let guesses = [
+                shape.apply(Op::UDiv, a[extremes.top], bounds[1], L::ZERO),
+                shape.apply(Op::SDiv, a[largest], goal.value[largest], L::ZERO),
+            ];
             let own = bank.group(width).into_iter().flat_map(|group| &group.constants).map(|&value| L::of(value));
-            for divisor in own.chain(guesses).chain([bounds[1].plus(L::ONE), bounds[3].plus(L::ONE)]).filter(|&by| by & all > L::ONE && by != all) {
+            for divisor in own
+                .chain(guesses)
+                .chain([bounds[1].plus(L::ONE), bounds[3].plus(L::ONE)])
+                .filter(|&by| by & all > L::ONE && by != all)
+            {
                 then!(UDiv divisor, URem divisor, SDiv divisor, SRem divisor);
             }
         }

@@ -25,18 +25,25 @@ impl<L: Lane> Goal<L> {
         let all = L::of(width.mask());
         let mask = mask.map(|mask| mask & all);
         let value: Block<L> = std::array::from_fn(|lane| value[lane] & mask[lane]);
-        let (ones, zeros) = (0..LANES).fold((L::ZERO, L::ZERO), |(ones, zeros), lane| (ones | value[lane], zeros | mask[lane] & !value[lane]));
+        let (ones, zeros) = (0..LANES)
+            .fold((L::ZERO, L::ZERO), |(ones, zeros), lane| (ones | value[lane], zeros | mask[lane] & !value[lane]));
         let (cared, widest) = (!kernel.equal(&mask, all, L::ZERO), kernel.equal(&mask, all, ones | zeros));
         let (mut keys, mut counts): (SmallVec<[u32; LANES]>, _) = (SmallVec::new(), [0u8; 256]);
         for lane in (0..LANES).filter(|lane| cared >> lane & 1 == 1) {
             let folded = value[lane].get() as u64 ^ (value[lane].get() >> 64) as u64;
             let repeats = &mut counts[(folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
             let is_dull = value[lane].ones() < 2 || (value[lane] ^ mask[lane]).ones() < 2;
-            keys.push(u32::from(widest >> lane & 1 == 0) << 16 | u32::from(*repeats) << 9 | u32::from(is_dull) << 8 | lane as u32);
+            keys.push(
+                u32::from(widest >> lane & 1 == 0) << 16
+                    | u32::from(*repeats) << 9
+                    | u32::from(is_dull) << 8
+                    | lane as u32,
+            );
             *repeats += 1;
         }
         keys.sort_unstable();
-        let (lanes, is_exact) = (keys.iter().map(|&key| key as u8).collect(), widest == u64::MAX && ones | zeros == all);
+        let (lanes, is_exact) =
+            (keys.iter().map(|&key| key as u8).collect(), widest == u64::MAX && ones | zeros == all);
         Goal { width, value, mask, lanes, cared, ones, zeros, is_exact }
     }
 

@@ -22,7 +22,7 @@ mod throughput;
 mod truth;
 
 pub(crate) use recognize::NearMiss;
-pub(crate) use schedule::{Depth, Searcher, Start, start};
+pub(crate) use schedule::{Depth, Start, start};
 pub(crate) use throughput::throughput;
 
 use crate::analysis::Facts;

@@ -51,7 +51,8 @@ fn prove(work: &mut Workspace, old: Id, new: Id, budget: Budget) -> Answer {
         }
         let bit = dag.input(crate::ir::Width::BOOL, widths.len());
         widths.push(crate::ir::Width::BOOL);
-        let (inside, any) = (dag.op_constant(Op::Ult, node.operands[1], node.width.value()), dag.resize(bit, node.width, Op::SExt));
+        let (inside, any) =
+            (dag.op_constant(Op::Ult, node.operands[1], node.width.value()), dag.resize(bit, node.width, Op::SExt));
         dag.op(Op::Select, &[inside, total, any])
     });
     // The two extremes stand for every value here; the final proof covers them all.
@@ -65,7 +66,8 @@ impl<L: Lane> Judge<L> {
     /// Offers `new` for `old` in the term `best`. `name` says how it was found.
     pub fn offer(&mut self, work: &mut Workspace, best: Id, [old, new]: [Id; 2], name: &str) -> Reply {
         let root = work.replaced(best, old, new);
-        let usable = |&id: &Id| work.dag[id].width.bits() <= L::BITS && (!work.is_work(id) || work.allowed.has(work.dag[id].op));
+        let usable =
+            |&id: &Id| work.dag[id].width.bits() <= L::BITS && (!work.is_work(id) || work.allowed.has(work.dag[id].op));
         if !work.cone(new).iter().all(usable) {
             return Reply::Dropped;
         }

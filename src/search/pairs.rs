@@ -12,7 +12,10 @@ use crate::ir::{Block, LANES, Lane, Node, Op, Width};
 
 const WORD_OPS: &[Op] = {
     use Op::*;
-    &[Add, Sub, Xor, Mul, Shl, LShr, AShr, UMin, UMax, SMin, SMax, UAddSat, USubSat, SAddSat, SSubSat, Fshl, Fshr, UCmp, SCmp, UDiv, URem, SDiv, SRem]
+    &[
+        Add, Sub, Xor, Mul, Shl, LShr, AShr, UMin, UMax, SMin, SMax, UAddSat, USubSat, SAddSat, SSubSat, Fshl, Fshr,
+        UCmp, SCmp, UDiv, URem, SDiv, SRem,
+    ]
 };
 const TESTS: &[Op] = &[Op::Eq, Op::Ult, Op::Slt, Op::UAddO, Op::SAddO, Op::SSubO, Op::UMulO, Op::SMulO];
 
@@ -38,7 +41,9 @@ impl<L: Lane> Solver<'_, '_, L> {
         let (node, mut out) = (Node::new(op, goal.width, &[a, a, b][3 - op.arity()..]), [L::ZERO; LANES]);
         bank.kernel.map(op, from, goal.width, node.operands.map(|arg| &bank.values[arg]), &mut out);
         let stray = outside(&bank.kernel, op, from, &bank.values[a], &bank.values[b]);
-        if goal.met_by(&bank.kernel, &out) == goal.cared && stray & if op.is_division() { u64::MAX } else { goal.cared } == 0 {
+        if goal.met_by(&bank.kernel, &out) == goal.cared
+            && stray & if op.is_division() { u64::MAX } else { goal.cared } == 0
+        {
             let node = node.map(|arg| bank.term(&mut self.work.dag, arg));
             hunt.take(self.work.dag.fold(node), cost);
         }
@@ -49,7 +54,9 @@ impl<L: Lane> Solver<'_, '_, L> {
         self.fuel -= 3 * members.len() as i64;
         for &a in members {
             let (own, value) = (&bank.values[a], &goal.value);
-            for (op, undo, operands) in [(Op::Xor, Op::Xor, [value, own]), (Op::Add, Op::Sub, [value, own]), (Op::Sub, Op::Sub, [own, value])] {
+            for (op, undo, operands) in
+                [(Op::Xor, Op::Xor, [value, own]), (Op::Add, Op::Sub, [value, own]), (Op::Sub, Op::Sub, [own, value])]
+            {
                 bank.kernel.map(undo, goal.width, goal.width, [operands[0], operands[1], own], &mut wanted);
                 if let Some(b) = bank.find(goal.width, &wanted) {
                     self.try_pair(goal, hunt, op, [a, b]);
@@ -64,11 +71,17 @@ impl<L: Lane> Solver<'_, '_, L> {
         self.fuel -= members.len() as i64;
         // With both sides complemented, an `or` is an `and`.
         for (op, flip) in [(Op::And, L::ZERO), (Op::Or, !L::ZERO)] {
-            let allows = |&a: &usize| goal.lanes().all(|lane| (goal.value[lane] ^ flip) & goal.mask[lane] & !(values[a][lane] ^ flip) == L::ZERO);
+            let allows = |&a: &usize| {
+                goal.lanes()
+                    .all(|lane| (goal.value[lane] ^ flip) & goal.mask[lane] & !(values[a][lane] ^ flip) == L::ZERO)
+            };
             let kept: Vec<usize> = members.iter().copied().filter(allows).take(MAX_KEPT).collect();
             self.fuel -= (kept.len() * kept.len() / 8) as i64;
             for (at, &a) in kept.iter().enumerate() {
-                for &b in kept[..at].iter().filter(|&&b| goal.is_met(|lane| ((values[a][lane] ^ flip) & (values[b][lane] ^ flip)) ^ flip)) {
+                for &b in kept[..at]
+                    .iter()
+                    .filter(|&&b| goal.is_met(|lane| ((values[a][lane] ^ flip) & (values[b][lane] ^ flip)) ^ flip))
+                {
                     self.try_pair(goal, hunt, op, [a, b]);
                 }
             }
@@ -85,7 +98,15 @@ impl<L: Lane> Solver<'_, '_, L> {
     }
 
     /// Tries `op` between the entry `b` and the members in one chunk of a group that `alive` picks.
-    fn sweep(&mut self, goal: &Goal<L>, hunt: &mut Hunt, (op, b, is_first): (Op, usize, bool), group: &Group, chunk: usize, alive: u64) {
+    fn sweep(
+        &mut self,
+        goal: &Goal<L>,
+        hunt: &mut Hunt,
+        (op, b, is_first): (Op, usize, bool),
+        group: &Group,
+        chunk: usize,
+        alive: u64,
+    ) {
         let (kernel, mut out) = (self.bank.kernel, [L::ZERO; LANES]);
         let (mut right, mut reversed) = (alive, if opposite(op).is_some() { alive } else { 0 });
         for lane in goal.lanes() {
@@ -121,7 +142,8 @@ impl<L: Lane> Solver<'_, '_, L> {
                 self.meet_in_the_middle(goal, hunt, members);
             }
         }
-        let is_tiny = goal.ones & goal.zeros == goal.bits() && goal.lanes().all(|lane| goal.value[lane] <= L::ONE || goal.value[lane] == goal.mask[lane]);
+        let is_tiny = goal.ones & goal.zeros == goal.bits()
+            && goal.lanes().all(|lane| goal.value[lane] <= L::ONE || goal.value[lane] == goal.mask[lane]);
         for group in &bank.groups {
             let ops = match (goal.width == Width::BOOL, group.width == Width::BOOL) {
                 (true, true) => &[Op::Xor, Op::Eq, Op::Ult][..],
@@ -131,10 +153,12 @@ impl<L: Lane> Solver<'_, '_, L> {
             };
             let is_looked_up = |op: Op| goal.is_exact && matches!(op, Op::Add | Op::Sub | Op::Xor);
             let ops = ops.iter().filter(|&&op| !is_looked_up(op) && (is_tiny || !matches!(op, Op::UCmp | Op::SCmp)));
-            let priced: Vec<(Op, u32)> = ops.map(|&op| (op, self.work.target.least_cost(op, group.width, goal.width))).collect();
+            let priced: Vec<(Op, u32)> =
+                ops.map(|&op| (op, self.work.target.least_cost(op, group.width, goal.width))).collect();
             let stop = self.fuel - 12 * breadth as i64 - 400;
             // Each pair is tried once, with `b` the cheaper.
-            for (place, &b) in group.members.iter().enumerate().take_while(|(_, b)| 2 * bank.entries[**b].cost <= room) {
+            for (place, &b) in group.members.iter().enumerate().take_while(|(_, b)| 2 * bank.entries[**b].cost <= room)
+            {
                 for &(op, cost) in &priced {
                     let Some(room) = hunt.room(cost + bank.entries[b].cost) else { continue };
                     let is_rare = op.is_division() || op.watched().is_some();
@@ -142,7 +166,14 @@ impl<L: Lane> Solver<'_, '_, L> {
                     for chunk in (place / LANES..end.div_ceil(LANES)).filter(|_| place < end) {
                         let (from, to) = (place.saturating_sub(chunk * LANES), (end - chunk * LANES).min(LANES));
                         for is_first in [false, true].into_iter().take(2 - usize::from(op.is_commutative())) {
-                            self.sweep(goal, hunt, (op, b, is_first), group, chunk, (u64::MAX >> (LANES - to)) & (u64::MAX << from));
+                            self.sweep(
+                                goal,
+                                hunt,
+                                (op, b, is_first),
+                                group,
+                                chunk,
+                                (u64::MAX >> (LANES - to)) & (u64::MAX << from),
+                            );
                         }
                     }
                 }

@@ -19,8 +19,19 @@ struct Arm {
 impl<L: Lane> Solver<'_, '_, L> {
     /// Meets the goal as `link` over a term of width `from`, whose goal `change` gives.
     #[inline]
-    fn undo(&mut self, goal: &Goal<L>, hunt: &mut Hunt, peels: usize, (from, link): (Width, Link), change: impl Fn(L, L) -> (L, L)) {
-        let Some(own) = self.chain_cost(from, &[link]).filter(|&own| hunt.room(own + u32::from(peels == 0 && own > 0)).is_some()) else { return };
+    fn undo(
+        &mut self,
+        goal: &Goal<L>,
+        hunt: &mut Hunt,
+        peels: usize,
+        (from, link): (Width, Link),
+        change: impl Fn(L, L) -> (L, L),
+    ) {
+        let Some(own) =
+            self.chain_cost(from, &[link]).filter(|&own| hunt.room(own + u32::from(peels == 0 && own > 0)).is_some())
+        else {
+            return;
+        };
         let inner = goal.inner(&self.bank.kernel, from, |_, value, mask| change(value, mask));
         if let Some(found) = self.solve(&inner, hunt.below - own, peels) {
             hunt.take(self.chain(found.term, &[link]), found.cost + own);
@@ -34,9 +45,14 @@ impl<L: Lane> Solver<'_, '_, L> {
                 self.undo(goal, hunt, peels, (from, Link::Cast(Op::Trunc, goal.width)), |value, mask| (value, mask));
             } else if goal.ones & high == L::ZERO {
                 self.undo(goal, hunt, peels, (from, Link::Cast(Op::ZExt, goal.width)), |value, mask| (value, mask));
-            } else if goal.lanes().all(|lane| [L::ZERO, goal.mask[lane] & (high | sign)].contains(&(goal.value[lane] & (high | sign)))) {
+            } else if goal
+                .lanes()
+                .all(|lane| [L::ZERO, goal.mask[lane] & (high | sign)].contains(&(goal.value[lane] & (high | sign))))
+            {
                 let folded = |bits: L| if bits & high == L::ZERO { bits } else { bits | sign };
-                self.undo(goal, hunt, peels, (from, Link::Cast(Op::SExt, goal.width)), |value, mask| (folded(value), folded(mask)));
+                self.undo(goal, hunt, peels, (from, Link::Cast(Op::SExt, goal.width)), |value, mask| {
+                    (folded(value), folded(mask))
+                });
             }
         }
     }
@@ -78,12 +94,23 @@ impl<L: Lane> Solver<'_, '_, L> {
             let keys = goal.lanes().map(|lane| goal.value[lane] ^ flip);
             let (least, most) = keys.fold((all, L::ZERO), |(least, most), key| (least.min(key), most.max(key)));
             if most.minus(least) < sign && least != flip {
-                self.undo(goal, hunt, peels, then(Op::Add, least ^ flip), |value, mask| (value.minus(least ^ flip), mask));
-                self.undo(goal, hunt, peels, (width, Link::After((most ^ flip).get(), Op::Sub)), |value, mask| ((most ^ flip).minus(value), mask));
+                self.undo(goal, hunt, peels, then(Op::Add, least ^ flip), |value, mask| {
+                    (value.minus(least ^ flip), mask)
+                });
+                self.undo(goal, hunt, peels, (width, Link::After((most ^ flip).get(), Op::Sub)), |value, mask| {
+                    ((most ^ flip).minus(value), mask)
+                });
             }
         }
         let own = self.bank.group(width).map_or(&[][..], |group| &group.constants);
-        for constant in own.iter().take(3).chain(&[1, width.mask()]).map(|&value| L::of(value)).filter(|_| self.is_thorough).collect::<Vec<L>>() {
+        for constant in own
+            .iter()
+            .take(3)
+            .chain(&[1, width.mask()])
+            .map(|&value| L::of(value))
+            .filter(|_| self.is_thorough)
+            .collect::<Vec<L>>()
+        {
             self.undo(goal, hunt, peels, then(Op::Add, constant), |value, mask| (value.minus(constant), mask));
         }
         if self.work.dag.nodes().iter().any(|node| matches!(node.op, Op::Bswap | Op::Bitreverse)) {
@@ -111,7 +138,10 @@ impl<L: Lane> Solver<'_, '_, L> {
                 let inner = goal.inner(&bank.kernel, width, |lane, value, mask| change(value, mask, other[lane]));
                 if let Some(found) = self.solve(&inner, hunt.below - own, peels) {
                     let term = bank.term(&mut self.work.dag, entry);
-                    hunt.take(self.work.dag.fold_op(op, &if is_first { [term, found.term] } else { [found.term, term] }), found.cost + own);
+                    hunt.take(
+                        self.work.dag.fold_op(op, &if is_first { [term, found.term] } else { [found.term, term] }),
+                        found.cost + own,
+                    );
                 }
             };
             if goal.lanes().all(|lane| goal.value[lane] & !other[lane] == L::ZERO) {
@@ -131,7 +161,9 @@ impl<L: Lane> Solver<'_, '_, L> {
             }
             for (op, back) in [(Op::Shl, Op::LShr), (Op::LShr, Op::Shl)].into_iter().filter(|_| width != Width::BOOL) {
                 let undone = |bits: L, by: L| shape.apply(back, bits, by, by);
-                let survives = |lane: usize| shape.apply(op, undone(goal.value[lane], other[lane]), other[lane], L::ZERO) == goal.value[lane];
+                let survives = |lane: usize| {
+                    shape.apply(op, undone(goal.value[lane], other[lane]), other[lane], L::ZERO) == goal.value[lane]
+                };
                 if goal.lanes().all(|lane| other[lane] < L::of(width.value()) && survives(lane)) {
                     attempt(op, false, &|value, mask, by| (undone(value, by), undone(mask, by)));
                 }
@@ -175,12 +207,16 @@ impl<L: Lane> Solver<'_, '_, L> {
         let Some(room) = hunt.room(own).filter(|_| width != Width::BOOL) else { return };
         let arms = self.arms(goal, room, self.breadth[peels]);
         let in_set = |lanes: u64, lane: usize| if lanes >> lane & 1 == 1 { !L::ZERO } else { L::ZERO };
-        let mut pairs: Vec<(Arm, Arm)> = arms.iter().enumerate().flat_map(|(at, &yes)| arms[..at].iter().map(move |&no| (yes, no))).collect();
+        let mut pairs: Vec<(Arm, Arm)> =
+            arms.iter().enumerate().flat_map(|(at, &yes)| arms[..at].iter().map(move |&no| (yes, no))).collect();
         pairs.retain(|(yes, no)| yes.lanes | no.lanes == goal.cared);
         pairs.sort_by_key(|(yes, no)| yes.cost + no.cost);
         for (yes, no) in pairs.into_iter().take(2).flat_map(|(a, b)| [(a, b), (b, a)]) {
-            let own = own + yes.entry.ok().zip(no.entry.ok()).map_or(yes.cost + no.cost, |(a, b)| bank.joint_cost(a, b));
-            let condition = goal.inner(&bank.kernel, Width::BOOL, |lane, _, _| (in_set(yes.lanes, lane), in_set(yes.lanes ^ no.lanes, lane)));
+            let own =
+                own + yes.entry.ok().zip(no.entry.ok()).map_or(yes.cost + no.cost, |(a, b)| bank.joint_cost(a, b));
+            let condition = goal.inner(&bank.kernel, Width::BOOL, |lane, _, _| {
+                (in_set(yes.lanes, lane), in_set(yes.lanes ^ no.lanes, lane))
+            });
             if let Some(found) = self.solve(&condition, hunt.below.saturating_sub(own), peels) {
                 let operands = [found.term, self.arm_term(yes, width), self.arm_term(no, width)];
                 hunt.take(self.work.dag.fold_op(Op::Select, &operands), found.cost + own);
@@ -195,7 +231,9 @@ impl<L: Lane> Solver<'_, '_, L> {
                 splits.extend(arm.map(|&arm| (entry, truth, lanes, arm)));
             }
         }
-        splits.sort_by_key(|&(entry, _, lanes, arm)| (bank.entries[entry].leaf.is_none(), bank.entries[entry].cost + arm.cost, lanes.count_zeros()));
+        splits.sort_by_key(|&(entry, _, lanes, arm)| {
+            (bank.entries[entry].leaf.is_none(), bank.entries[entry].cost + arm.cost, lanes.count_zeros())
+        });
         for (entry, truth, lanes, arm) in splits.into_iter().take(4) {
             let own = own + arm.entry.map_or(bank.entries[entry].cost, |arm| bank.joint_cost(entry, arm));
             let rest = goal.inner(&bank.kernel, width, |lane, value, mask| (value, mask & in_set(!lanes, lane)));

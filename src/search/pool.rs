@@ -90,7 +90,10 @@ impl<L: Lane> Pool<L> {
             let is_narrow = attempt > 0 && samples.len() < attempt * LANES / 2;
             if attempt == 1 && samples.len() < 4 {
                 let never = work.dag.truth(false);
-                match work.prover.decide(&Claim::that(&mut work.dag, &work.widths, &work.care, never, true), Budget::QUICK) {
+                match work
+                    .prover
+                    .decide(&Claim::that(&mut work.dag, &work.widths, &work.care, never, true), Budget::QUICK)
+                {
                     Answer::Proved(_) => return Err(Barren::EmptyCareSet),
                     Answer::Refuted(witnesses) => samples.extend(witnesses),
                     Answer::Unknown => {}
@@ -102,11 +105,15 @@ impl<L: Lane> Pool<L> {
                 _ => sampler.draw(),
             });
             let dag = &work.dag;
-            let input = |id: Id| (dag[id].op == Op::Input).then(|| drawn.each_ref().map(|sample| L::of(sample[dag[id].imm as usize])));
+            let input = |id: Id| {
+                (dag[id].op == Op::Input).then(|| drawn.each_ref().map(|sample| L::of(sample[dag[id].imm as usize])))
+            };
             let values = run(dag, &order, input);
             let holds = |id: &Id| kernel.equal(&values[order.partition_point(|other| other < id)], L::ONE, L::ONE);
             let inside = work.care.iter().map(holds).fold(u64::MAX, |all, lanes| all & lanes);
-            samples.extend(drawn.into_iter().enumerate().filter(|(lane, _)| inside >> lane & 1 == 1).map(|(_, sample)| sample));
+            samples.extend(
+                drawn.into_iter().enumerate().filter(|(lane, _)| inside >> lane & 1 == 1).map(|(_, sample)| sample),
+            );
             if samples.len() >= SAMPLES {
                 break;
             }
@@ -159,10 +166,17 @@ impl<L: Lane> Pool<L> {
             for (block, out) in values.iter_mut().enumerate() {
                 let operands = places.map(|place| &self.values[place][block]);
                 match node.op {
-                    Op::Input => *out = std::array::from_fn(|lane| L::of(self.samples[block * LANES + lane][node.imm as usize])),
+                    Op::Input => {
+                        *out = std::array::from_fn(|lane| L::of(self.samples[block * LANES + lane][node.imm as usize]))
+                    }
                     _ => apply(&self.kernel, dag, node, operands, out),
                 }
-                spoil(out, outside(&self.kernel, node.op, node.width, operands[0], operands[1]), node.width, operands[0]);
+                spoil(
+                    out,
+                    outside(&self.kernel, node.op, node.width, operands[0], operands[1]),
+                    node.width,
+                    operands[0],
+                );
             }
             self.places[id.index()] = self.values.len() as u32;
             self.values.push(values);

@@ -30,7 +30,9 @@ pub(super) fn cuts(work: &Workspace, site: &Site) -> Vec<Vec<Id>> {
     let (dag, mut frontier, mut found) = (&work.dag, vec![site.id], Vec::new());
     let mut passed = 0;
     // Opening the latest value first passes through every cut that has only one.
-    while let Some(at) = (0..frontier.len()).filter(|&at| dag[frontier[at]].op != Op::Input).max_by_key(|&at| frontier[at]) {
+    while let Some(at) =
+        (0..frontier.len()).filter(|&at| dag[frontier[at]].op != Op::Input).max_by_key(|&at| frontier[at])
+    {
         let opened = frontier.swap_remove(at);
         frontier.extend(dag[opened].args().iter().filter(|&&arg| dag[arg].op != Op::Const));
         frontier.sort_unstable();
@@ -52,21 +54,28 @@ pub(super) fn cuts(work: &Workspace, site: &Site) -> Vec<Vec<Id>> {
 
 /// Each idiom over each cut, in every order, with the operands brought to one width.
 fn instances(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<(&'static Idiom, Vec<Id>, Id)> {
-    const ORDERS: [&[&[usize]]; 3] = [&[&[0]], &[&[0, 1], &[1, 0]], &[&[0, 1, 2], &[1, 0, 2], &[0, 2, 1], &[2, 0, 1], &[1, 2, 0], &[2, 1, 0]]];
+    const ORDERS: [&[&[usize]]; 3] =
+        [&[&[0]], &[&[0, 1], &[1, 0]], &[&[0, 1, 2], &[1, 0, 2], &[0, 2, 1], &[2, 0, 1], &[1, 2, 0], &[2, 1, 0]]];
     let mut all = Vec::new();
     for cut in cuts(work, site) {
         let own = work.dag[cut[0]].width;
         let mut widths = vec![cut.iter().map(|&id| work.dag[id].width).max().unwrap_or(own), work.dag[site.id].width];
         // A value may be used at a narrower width than it has, as after a promotion.
         let used = work.graph.facts(&work.dag, cut[0]).unsigned.max.value;
-        widths.extend((cut.len() == 1).then(|| Width::of((128 - used.leading_zeros()).next_power_of_two().clamp(8, 128)).min(own)));
+        widths.extend(
+            (cut.len() == 1)
+                .then(|| Width::of((128 - used.leading_zeros()).next_power_of_two().clamp(8, 128)).min(own)),
+        );
         widths.sort_unstable();
         widths.dedup();
         for width in widths.into_iter().filter(|width| width.bits() > 2) {
             let resized: Vec<Id> = cut.iter().map(|&id| work.dag.fold_resize(id, width, Op::ZExt)).collect();
-            for (order, idiom) in ORDERS[cut.len() - 1].iter().flat_map(|order| idioms().iter().map(move |idiom| (order, idiom))) {
+            for (order, idiom) in
+                ORDERS[cut.len() - 1].iter().flat_map(|order| idioms().iter().map(move |idiom| (order, idiom)))
+            {
                 let operands: Vec<Id> = order.iter().map(|&at| resized[at]).collect();
-                let term = (idiom.arity() == cut.len()).then(|| idiom.apply(&mut work.dag, &operands, lane_bits)).flatten();
+                let term =
+                    (idiom.arity() == cut.len()).then(|| idiom.apply(&mut work.dag, &operands, lane_bits)).flatten();
                 all.extend(term.map(|term| (idiom, operands, term)));
             }
         }
@@ -78,21 +87,42 @@ fn instances(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<(&'static
 pub(super) fn seeds(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<Id> {
     const MAX_SEEDS: usize = 16;
     let found = if site.dying.len() > 2 * MIN_SIZE { instances(work, site, lane_bits) } else { Vec::new() };
-    let found = found.into_iter().filter(|(idiom, operands, term)| idiom.is_seed && !work.dag[*term].args().contains(&operands[0]));
+    let found = found
+        .into_iter()
+        .filter(|(idiom, operands, term)| idiom.is_seed && !work.dag[*term].args().contains(&operands[0]));
     found.map(|(.., term)| term).take(MAX_SEEDS).collect()
 }
 
-fn describe(work: &Workspace, idiom: &Idiom, [code, term]: [Id; 2], sample: &[u128], is_only: bool) -> Option<NearMiss> {
+fn describe(
+    work: &Workspace,
+    idiom: &Idiom,
+    [code, term]: [Id; 2],
+    sample: &[u128],
+    is_only: bool,
+) -> Option<NearMiss> {
     let (dag, values) = (&work.dag, work.dag.evaluate(sample));
     let show = |id: Id| dag[id].width.show(values[id.index()]);
-    let inputs = dag.cone(&[code]).into_iter().filter(|&id| dag[id].op == Op::Input).map(|id| (dag[id].imm as usize, show(id)));
-    let miss = NearMiss { idiom: idiom.name.clone(), inputs: inputs.collect(), gives: show(code), idiom_gives: show(term), is_only };
+    let inputs =
+        dag.cone(&[code]).into_iter().filter(|&id| dag[id].op == Op::Input).map(|id| (dag[id].imm as usize, show(id)));
+    let miss = NearMiss {
+        idiom: idiom.name.clone(),
+        inputs: inputs.collect(),
+        gives: show(code),
+        idiom_gives: show(term),
+        is_only,
+    };
     (values[code.index()] != values[term.index()]).then_some(miss)
 }
 
 /// Looks for an idiom that gives the site's values. One that gives nearly all of them is a near miss, and if it is
 /// wrong at just one value of its operand, it is offered with that value patched.
-pub(super) fn idiom<L: Lane>(work: &mut Workspace, judge: &mut Judge<L>, best: Id, site: &Site, misses: &mut Vec<NearMiss>) -> Option<Id> {
+pub(super) fn idiom<L: Lane>(
+    work: &mut Workspace,
+    judge: &mut Judge<L>,
+    best: Id,
+    site: &Site,
+    misses: &mut Vec<NearMiss>,
+) -> Option<Id> {
     if site.dying.len() < MIN_SIZE {
         return None;
     }
@@ -116,13 +146,22 @@ pub(super) fn idiom<L: Lane>(work: &mut Workspace, judge: &mut Judge<L>, best: I
         }
     }
     // A near miss is worth a word only if the code spells the idiom out, and the idiom is no near-constant itself.
-    let (_, _, idiom, operands, term) = close.into_iter().find(|candidate| !work.dag.cone(&[site.id]).contains(&candidate.4))?;
+    let (_, _, idiom, operands, term) =
+        close.into_iter().find(|candidate| !work.dag.cone(&[site.id]).contains(&candidate.4))?;
     let samples = wrong(judge, work, term);
     let mut distinct: IdMap<()> = IdMap::default();
-    distinct.extend(judge.pool.values(term).as_flattened().iter().map(|value| (Id::new(value.get() as u16 as usize), ())));
+    distinct
+        .extend(judge.pool.values(term).as_flattened().iter().map(|value| (Id::new(value.get() as u16 as usize), ())));
     let is_unlike_operands = operands.iter().all(|&operand| wrong(judge, work, operand).len() == SAMPLES / 8);
-    let calls_it = site.dying.iter().any(|&id| work.dag[id].op >= Op::Ctpop && work.dag.cone(&[term]).iter().any(|&own| work.dag[own].op == work.dag[id].op));
-    if distinct.len() < 5 || !is_unlike_operands || calls_it || site.dying.len() < 2 * MIN_SIZE - 2 || site.demand != width.mask() {
+    let calls_it = site.dying.iter().any(|&id| {
+        work.dag[id].op >= Op::Ctpop && work.dag.cone(&[term]).iter().any(|&own| work.dag[own].op == work.dag[id].op)
+    });
+    if distinct.len() < 5
+        || !is_unlike_operands
+        || calls_it
+        || site.dying.len() < 2 * MIN_SIZE - 2
+        || site.demand != width.mask()
+    {
         return None;
     }
     let sample = judge.pool.sample(*samples.first()?).to_vec();
@@ -131,7 +170,9 @@ pub(super) fn idiom<L: Lane>(work: &mut Workspace, judge: &mut Judge<L>, best: I
     let there = work.dag.constant(width, values[site.id.index()]);
     let patched = work.dag.fold_op(Op::Select, &[at_exception, there, term]);
     let claim = Claim::new(&work.dag, &work.widths, &work.care, site.id, patched);
-    let is_only = operands.len() == 1 && wrong(judge, work, patched).is_empty() && matches!(work.prover.decide(&claim, Budget::NORMAL), Answer::Proved(_));
+    let is_only = operands.len() == 1
+        && wrong(judge, work, patched).is_empty()
+        && matches!(work.prover.decide(&claim, Budget::NORMAL), Answer::Proved(_));
     if misses.is_empty() {
         misses.extend(describe(work, idiom, [site.id, term], &sample, is_only));
     }

@@ -36,9 +36,27 @@ struct Stage {
 const STAGES: [Stage; 5] = [
     Stage { depth: Depth::Forms, saving: 1, layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
     Stage { depth: Depth::Normal, saving: 3, layers: &[(3_000, false)], breadth: &[400, 4_000], fuel: 150_000 },
-    Stage { depth: Depth::Normal, saving: 4, layers: &[(2_000, false), (5_000, true)], breadth: &[100, 1_500, 8_000], fuel: 400_000 },
-    Stage { depth: Depth::Deep, saving: 4, layers: &[(8_000, false), (60_000, false)], breadth: &[1_000, 20_000, 80_000], fuel: 8_000_000 },
-    Stage { depth: Depth::Deep, saving: 5, layers: &[(2_000, true), (20_000, true), (60_000, true)], breadth: &[100, 1_000, 10_000, 80_000], fuel: 12_000_000 },
+    Stage {
+        depth: Depth::Normal,
+        saving: 4,
+        layers: &[(2_000, false), (5_000, true)],
+        breadth: &[100, 1_500, 8_000],
+        fuel: 400_000,
+    },
+    Stage {
+        depth: Depth::Deep,
+        saving: 4,
+        layers: &[(8_000, false), (60_000, false)],
+        breadth: &[1_000, 20_000, 80_000],
+        fuel: 8_000_000,
+    },
+    Stage {
+        depth: Depth::Deep,
+        saving: 5,
+        layers: &[(2_000, true), (20_000, true), (60_000, true)],
+        breadth: &[100, 1_000, 10_000, 80_000],
+        fuel: 12_000_000,
+    },
 ];
 
 /// How often a site is tried again with the counterexamples to its last guess.
@@ -105,7 +123,15 @@ impl<L: Lane> Search<L> {
             stage.layers.iter().for_each(|&(attempts, only_plain)| bank.grow(work, attempts, only_plain));
             let goal = survey.goal(work, pool, site, &chosen);
             let (failed, columns) = Default::default();
-            let mut solver = Solver { work, bank: &bank, is_thorough: enumerates, breadth: stage.breadth, fuel: stage.fuel, failed, columns };
+            let mut solver = Solver {
+                work,
+                bank: &bank,
+                is_thorough: enumerates,
+                breadth: stage.breadth,
+                fuel: stage.fuel,
+                failed,
+                columns,
+            };
             let found = solver.solve(&goal, below, stage.breadth.len() - 1);
             if enumerates {
                 self.fuel -= stage.fuel - solver.fuel + 6 * bank.tried as i64;
@@ -126,11 +152,14 @@ impl<L: Lane> Search<L> {
     fn normal_forms(&mut self, work: &mut Workspace, survey: &Survey, site: &Site) -> Option<Id> {
         let mut forms = linear::forms(work, site);
         forms.extend(bits::forms::<L>(work, site));
-        let mut priced: Vec<_> = forms.into_iter().map(|(name, term)| (work.replaced(survey.root, site.id, term), name, term)).collect();
+        let mut priced: Vec<_> =
+            forms.into_iter().map(|(name, term)| (work.replaced(survey.root, site.id, term), name, term)).collect();
         priced.sort_by_cached_key(|&(root, ..)| work.price(root));
-        priced.into_iter().take(3).find_map(|(_, name, term)| match self.judge.offer(work, survey.root, [site.id, term], name) {
-            Reply::Taken(root) => Some(root),
-            _ => None,
+        priced.into_iter().take(3).find_map(|(_, name, term)| {
+            match self.judge.offer(work, survey.root, [site.id, term], name) {
+                Reply::Taken(root) => Some(root),
+                _ => None,
+            }
         })
     }
 }

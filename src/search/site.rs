@@ -34,7 +34,8 @@ impl Survey {
         let mut demands: IdMap<u128> = [(root, dag[root].width.mask())].into_iter().collect();
         let (mut sites, mut operand_demands) = (Vec::new(), IdMap::default());
         for &id in operations.iter().rev() {
-            let masks = analysis::operand_demands(&dag[id], Bits::new(dag[id].width, demands[&id]), &facts).map(|mask| mask.value);
+            let masks = analysis::operand_demands(&dag[id], Bits::new(dag[id].width, demands[&id]), &facts)
+                .map(|mask| mask.value);
             dag[id].args().iter().zip(masks).for_each(|(&arg, mask)| *demands.entry(arg).or_default() |= mask);
             operand_demands.insert(id, masks);
             let (mut dying, mut lost, mut next) = (vec![id], IdMap::<u32>::default(), 0);
@@ -46,7 +47,12 @@ impl Survey {
                 }
             }
             dying.sort_unstable();
-            sites.push(Site { id, saving: dying.iter().map(|&id| work.node_cost(id)).sum(), dying, demand: demands[&id] });
+            sites.push(Site {
+                id,
+                saving: dying.iter().map(|&id| work.node_cost(id)).sum(),
+                dying,
+                demand: demands[&id],
+            });
         }
         sites.sort_by_key(|site| !site.saving);
         Survey { root, cone, sites, operand_demands }
@@ -62,7 +68,8 @@ impl Survey {
                 above.insert(id);
             }
         }
-        let mut masks: IdMap<Block<L>> = [(self.root, [L::of(dag[self.root].width.mask()); LANES])].into_iter().collect();
+        let mut masks: IdMap<Block<L>> =
+            [(self.root, [L::of(dag[self.root].width.mask()); LANES])].into_iter().collect();
         for &id in self.cone.iter().rev().filter(|&&id| id != site.id && above.contains(&id)) {
             let (node, seen) = (dag[id], masks[&id]);
             for (at, &arg) in node.args().iter().enumerate().filter(|(_, arg)| above.contains(arg)) {

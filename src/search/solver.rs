@@ -92,7 +92,9 @@ impl<L: Lane> Solver<'_, '_, L> {
     pub fn chain(&mut self, term: Id, links: &[Link]) -> Id {
         let dag = &mut self.work.dag;
         links.iter().fold(term, |term, link| {
-            let node = link.node(dag[term].width).map(|constant| constant.map_or(term, |value| dag.constant_like(term, value)));
+            let node = link
+                .node(dag[term].width)
+                .map(|constant| constant.map_or(term, |value| dag.constant_like(term, value)));
             dag.fold(node)
         })
     }
@@ -100,7 +102,9 @@ impl<L: Lane> Solver<'_, '_, L> {
     /// Takes `links` over an entry, which the caller has checked against the goal, if that is the cheapest so far.
     pub fn take_chain(&mut self, hunt: &mut Hunt, entry: usize, links: &[Link]) {
         let own = self.bank.entries[entry];
-        if let Some(cost) = self.chain_cost(own.width(), links).map(|cost| cost + own.cost).filter(|&cost| cost < hunt.below) {
+        if let Some(cost) =
+            self.chain_cost(own.width(), links).map(|cost| cost + own.cost).filter(|&cost| cost < hunt.below)
+        {
             let term = self.bank.term(&mut self.work.dag, entry);
             hunt.take(self.chain(term, links), cost);
         }

@@ -18,7 +18,9 @@ fn rate(size: usize, mut batch: impl FnMut()) -> f64 {
 /// The rates of the tuned path and of the interpreter. A candidate is one of the binary operators that the bank
 /// enumerates, other than a division, on one block of samples; the tuned path also hashes the result, as the bank does.
 pub(crate) fn throughput(width: Width) -> (f64, f64) {
-    let ops: Vec<Op> = Op::pure().filter(|op| op.arity() == 2 && !op.is_division() && !op.is_mul24() && op.accepts(width, width)).collect();
+    let ops: Vec<Op> = Op::pure()
+        .filter(|op| op.arity() == 2 && !op.is_division() && !op.is_mul24() && op.accepts(width, width))
+        .collect();
     let mut rng = fastrand::Rng::with_seed(1);
     let [a, b]: [Block<u128>; 2] = std::array::from_fn(|_| std::array::from_fn(|_| random::value(&mut rng, width)));
     let tuned = with_lane!(width, L => {
@@ -38,7 +40,9 @@ pub(crate) fn throughput(width: Width) -> (f64, f64) {
     let mut interpreters: Vec<Interpreter> = programs.iter().map(Interpreter::new).collect();
     let plain = rate(ops.len(), || {
         for (interpreter, lane) in interpreters.iter_mut().map(|interpreter| (interpreter, 0..LANES)) {
-            lane.for_each(|lane| drop(black_box(interpreter.run(&[Some(a[lane]), Some(b[lane])], |_| 0))));
+            for lane in lane {
+                black_box(interpreter.run(&[Some(a[lane]), Some(b[lane])], |_| 0));
+            }
         }
     });
     (tuned, plain)

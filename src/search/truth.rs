@@ -12,7 +12,9 @@ static SMALLEST: LazyLock<[(u8, Op, u8, u8); 256]> = LazyLock::new(|| {
     by_size[0].iter().for_each(|&table| best[usize::from(table)].0 = 0);
     while best.iter().any(|entry| entry.0 == u8::MAX) {
         let (size, mut found) = (by_size.len(), Vec::new());
-        for (&a, &b) in (0..size.div_ceil(2)).flat_map(|left| by_size[left].iter().flat_map(|a| by_size[size - 1 - left].iter().map(move |b| (a, b))).collect::<Vec<_>>()) {
+        for (&a, &b) in (0..size.div_ceil(2)).flat_map(|left| {
+            by_size[left].iter().flat_map(|a| by_size[size - 1 - left].iter().map(move |b| (a, b))).collect::<Vec<_>>()
+        }) {
             for (op, table) in [(Op::And, a & b), (Op::Or, a | b), (Op::Xor, a ^ b)] {
                 if best[usize::from(table)].0 == u8::MAX {
                     best[usize::from(table)] = (size as u8, op, a, b);
@@ -63,8 +65,10 @@ pub(super) fn formula(dag: &mut Dag, width: Width, leaves: &[Id], table: u64) ->
     if let Some(at) = (0..count).find(|&at| halves(at)[0] == halves(at)[1]) {
         return formula(dag, width, &without(at), halves(at)[0]);
     }
-    let is_simple = |at: &usize| halves(*at).iter().any(|&half| half == 0 || half == all) || halves(*at)[0] ^ halves(*at)[1] == all;
-    let splits: Vec<usize> = if count == 4 { (0..count).collect() } else { vec![(0..count).find(is_simple).unwrap_or(0)] };
+    let is_simple =
+        |at: &usize| halves(*at).iter().any(|&half| half == 0 || half == all) || halves(*at)[0] ^ halves(*at)[1] == all;
+    let splits: Vec<usize> =
+        if count == 4 { (0..count).collect() } else { vec![(0..count).find(is_simple).unwrap_or(0)] };
     let mut terms = Vec::new();
     for at in splits {
         let ([clear, set], rest) = (halves(at), without(at));
@@ -82,7 +86,9 @@ pub(super) fn formula(dag: &mut Dag, width: Width, leaves: &[Id], table: u64) ->
             }
         }
     }
-    let cost = |&term: &Id| dag.cone_until(&[term], |id| leaves.contains(&id)).iter().filter(|&&id| dag[id].op != Op::Const).count();
+    let cost = |&term: &Id| {
+        dag.cone_until(&[term], |id| leaves.contains(&id)).iter().filter(|&&id| dag[id].op != Op::Const).count()
+    };
     terms.into_iter().min_by_key(cost).expect("there is a leaf to split on")
 }
 

@@ -27,7 +27,8 @@ impl Error {
         const CONTEXT: usize = 60;
         let (before, after) = text.split_at_checked(self.span.start).unwrap_or((text, ""));
         let line = before.matches('\n').count() + 1;
-        let before: Vec<char> = before.rsplit('\n').next().unwrap_or("").trim_start_matches('\u{feff}').chars().collect();
+        let before: Vec<char> =
+            before.rsplit('\n').next().unwrap_or("").trim_start_matches('\u{feff}').chars().collect();
         let after = after.lines().next().unwrap_or("");
         let marked = after.char_indices().take_while(|&(at, _)| at < self.span.len()).count().clamp(1, CONTEXT);
         let lead = &before[before.len().saturating_sub(CONTEXT)..];

@@ -77,7 +77,9 @@ impl Pattern {
             let (constant, closed) = match kind {
                 Kind::Variable(number) => (names_constant(&template.variables[*number].0), false),
                 Kind::Literal(_) => (true, true),
-                Kind::Op(node) => (node.args().iter().all(|&arg| is_constant[arg]), node.args().iter().all(|&arg| is_closed[arg])),
+                Kind::Op(node) => {
+                    (node.args().iter().all(|&arg| is_constant[arg]), node.args().iter().all(|&arg| is_closed[arg]))
+                }
             };
             is_constant.push(constant);
             is_closed.push(closed);
@@ -152,21 +154,24 @@ impl Pattern {
         let Step { operation, tests, .. } = &self.steps[at];
         for spelling in spellings.iter().filter(|spelling| spelling.op == operation.op) {
             let [a, b, c] = spelling.operands;
-            for operands in [[a, b, c], [b, a, c]].iter().take(1 + usize::from(a != b && operation.op.is_commutative())) {
+            for operands in [[a, b, c], [b, a, c]].iter().take(1 + usize::from(a != b && operation.op.is_commutative()))
+            {
                 let fits = operation.args().iter().zip(operands).zip(tests).all(|((&node, &id), test)| {
                     let earlier = if *test == Test::Same { state.ids[node] } else { id };
                     state.ids[node] = earlier;
                     match (test, &template.nodes[node]) {
-                        (Test::Literal, Kind::Literal(literal)) => {
-                            terms.value(id).is_some_and(|value| Some(value) == template.value(*literal, terms.width(id), |_| None))
-                        }
+                        (Test::Literal, Kind::Literal(literal)) => terms
+                            .value(id)
+                            .is_some_and(|value| Some(value) == template.value(*literal, terms.width(id), |_| None)),
                         (Test::Constant, _) => terms.value(id).is_some(),
                         _ => earlier == id,
                     }
                 });
                 match self.steps.get(at + 1) {
                     _ if !fits => {}
-                    Some(next) => self.step(at + 1, terms.spellings(state.ids[next.node]), template, terms, state, found),
+                    Some(next) => {
+                        self.step(at + 1, terms.spellings(state.ids[next.node]), template, terms, state, found)
+                    }
                     None if self.settle(template, terms, state) => found(state),
                     None => {}
                 }

@@ -48,7 +48,8 @@ fn input(form: &Form, template: &mut Template) -> Result<Input> {
                 input.stated.ranges.push(Interval { low: !high & width.mask(), high });
             }
             _ => {
-                let known = "`maybe-poison`, `(known-zero MASK)`, `(known-one MASK)`, `(range MIN MAX)` or `(sign-bits N)`";
+                let known =
+                    "`maybe-poison`, `(known-zero MASK)`, `(known-one MASK)`, `(range MIN MAX)` or `(sign-bits N)`";
                 return Err(fact.error(format!("expected {known}, with N from 1 to the width")));
             }
         }
@@ -59,7 +60,7 @@ fn input(form: &Form, template: &mut Template) -> Result<Input> {
     }
 }
 
-fn snippet(form: &Form, default: Width, more_assumed: &[Form]) -> Result<Snippet> {
+fn snippet(form: &Form, default: Width, width_of: &dyn Fn(&str) -> Option<Width>) -> Result<Snippet> {
     let (name, clauses, result) = match form.call() {
         Some(("snippet", [name, clauses @ .., result])) => (Some(name.name()?.to_owned()), clauses, result),
         Some(("snippet", _)) => return Err(form.error("expected `(snippet NAME CLAUSE... TERM)`")),
@@ -68,7 +69,10 @@ fn snippet(form: &Form, default: Width, more_assumed: &[Form]) -> Result<Snippet
     let (mut template, mut dag) = (Template::default(), Dag::default());
     let (mut inputs, mut assumed, mut lets) = (Vec::new(), Vec::new(), Vec::new());
     let mut assume = |template: &mut Template, condition: &Form| {
-        template.read(condition).and_then(|node| template.fix(node, Width::BOOL, condition)).map(|node| assumed.push(node))
+        template
+            .read(condition)
+            .and_then(|node| template.fix(node, Width::BOOL, condition))
+            .map(|node| assumed.push(node))
     };
     for clause in clauses {
         match clause.call() {
@@ -87,14 +91,19 @@ fn snippet(form: &Form, default: Width, more_assumed: &[Form]) -> Result<Snippet
                 dag.tables.push(Arc::new(Table { name, width, values }));
             }
             other => {
-                let hint = other.map(|(head, _)| suggestion(head, ["inputs", "let", "assume", "table"].into_iter().filter(|&known| known != head)));
-                let known = "`(inputs ...)` first, then `(table NAME WIDTH N...)`, `(let NAME TERM)` or `(assume TERM)`";
+                let hint = other.map(|(head, _)| {
+                    suggestion(head, ["inputs", "let", "assume", "table"].into_iter().filter(|&known| known != head))
+                });
+                let known =
+                    "`(inputs ...)` first, then `(table NAME WIDTH N...)`, `(let NAME TERM)` or `(assume TERM)`";
                 return Err(clause.error(format!("expected {known}{}", hint.unwrap_or_default())));
             }
         }
     }
     let root = template.read(result)?;
-    more_assumed.iter().try_for_each(|condition| assume(&mut template, condition))?;
+    for (name, node) in template.variables.clone().into_iter().skip(inputs.len()) {
+        width_of(&name).map(|width| template.fix(node, width, form)).transpose()?;
+    }
     template.finish();
     let widths: Vec<Width> = template.fixed.iter().map(|fixed| fixed.unwrap_or(default)).collect();
     let undeclared = template.variables.iter().skip(inputs.len());
@@ -102,7 +111,9 @@ fn snippet(form: &Form, default: Width, more_assumed: &[Form]) -> Result<Snippet
     let built = template.build(&mut dag, &widths, |dag, number, width| dag.input(width, number)).map_err(|node| {
         let width = |node: usize| widths[template.slot(node)];
         let message = match &template.nodes[node] {
-            Kind::Op(bad) => format!("there is no `{}` from {} to {}", bad.op.name(), width(bad.operands[0]), width(node)),
+            Kind::Op(bad) => {
+                format!("there is no `{}` from {} to {}", bad.op.name(), width(bad.operands[0]), width(node))
+            }
             _ => format!("this number does not fit in {}", width(node)),
         };
         Error::at(template.spans[node].clone(), message)
@@ -116,14 +127,16 @@ fn snippet(form: &Form, default: Width, more_assumed: &[Form]) -> Result<Snippet
 
 /// Every snippet of a text. Widths that nothing states are `default`.
 pub(crate) fn read(text: &str, default: Width) -> Result<Vec<Snippet>> {
-    forms::read(text)?.iter().map(|form| snippet(form, default, &[])).collect()
+    forms::read(text)?.iter().map(|form| snippet(form, default, &|_| None)).collect()
 }
 
-/// One term or snippet, followed by any number of conditions to assume.
-pub(crate) fn read_assuming(text: &str, default: Width) -> Result<Snippet> {
-    let forms = forms::read(text)?;
-    let (first, assumed) = forms.split_first().ok_or_else(|| Error::at(0..0, "expected an expression"))?;
-    snippet(first, default, assumed)
+/// One term or snippet. `width_of` gives the widths of inputs that it does not declare.
+pub(crate) fn read_one(text: &str, default: Width, width_of: &dyn Fn(&str) -> Option<Width>) -> Result<Snippet> {
+    match &forms::read(text)?[..] {
+        [] => Err(Error::at(0..0, "expected an expression")),
+        [only] => snippet(only, default, width_of),
+        [_, second, ..] => Err(second.error("expected one expression")),
+    }
 }
 
 /// `wanted`, changed as little as possible to be an atom that is not in `taken`.

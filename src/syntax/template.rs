@@ -12,7 +12,10 @@ use std::sync::LazyLock;
 /// A number that takes its width from its context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Literal {
-    Number { negative: bool, magnitude: u128 },
+    Number {
+        negative: bool,
+        magnitude: u128,
+    },
     IntMin,
     IntMax,
     /// A byte, repeated over the width.
@@ -152,6 +155,10 @@ impl Template {
                 let of = self.read(of)?;
                 return Ok(self.push(Kind::Literal(Literal::WidthOf(Some(of))), place));
             }
+            ("as", [model, term]) => {
+                let (model, term) = (self.read(model)?, self.read(term)?);
+                return self.unify(model, term, place).map(|()| term);
+            }
             ("let", [name, value, body]) => {
                 self.read(value).and_then(|node| self.bind(name, node))?;
                 return self.read(body);
@@ -160,7 +167,8 @@ impl Template {
                 let name = table.name()?;
                 let &(imm, width) = self.tables.get(name).ok_or_else(|| table.error(format!("no table `{name}`")))?;
                 let index = self.read(index).and_then(|node| self.fix(node, Width::I64, index))?;
-                let load = self.push(Kind::Op(Node { imm: imm as u128, ..Node::new(Op::Load, width, &[index]) }), place);
+                let load =
+                    self.push(Kind::Op(Node { imm: imm as u128, ..Node::new(Op::Load, width, &[index]) }), place);
                 return self.fix(load, width, place);
             }
             _ => {}
@@ -221,7 +229,8 @@ impl Template {
                 return if operands.len() == 1 { Ok(operands[0]) } else { Err(wrong_count(1)) };
             }
             let Some((_, body)) = shorthands().find(|&(name, _)| name == head) else {
-                let known = Op::pure().flat_map(|op| [op.name(), op.swapped_name()]).chain(shorthands().map(|pair| pair.0));
+                let known =
+                    Op::pure().flat_map(|op| [op.name(), op.swapped_name()]).chain(shorthands().map(|pair| pair.0));
                 return Err(place.error(format!("unknown operator `{head}`{}", suggestion(head, known))));
             };
             let expected = 1 + usize::from(body.to_string().contains(" b"));
@@ -231,7 +240,9 @@ impl Template {
             };
         };
         if op.is_associative() && operands.len() > 2 && operands.len() <= super::MAX_NESTING {
-            return operands[1..].iter().try_fold(operands[0], |all, &next| self.operation(head, flags, vec![all, next], place));
+            return operands[1..]
+                .iter()
+                .try_fold(operands[0], |all, &next| self.operation(head, flags, vec![all, next], place));
         }
         if operands.len() != op.arity() {
             return Err(wrong_count(op.arity()));
@@ -301,7 +312,9 @@ impl Template {
             Literal::Number { negative, magnitude } => width.fit(negative, magnitude),
             Literal::IntMin => Some(width.sign_bit()),
             Literal::IntMax => Some(width.sign_bit() - 1),
-            Literal::Splat(byte) => width.bits().is_multiple_of(8).then(|| u128::from_le_bytes([byte; 16]) & width.mask()),
+            Literal::Splat(byte) => {
+                width.bits().is_multiple_of(8).then(|| u128::from_le_bytes([byte; 16]) & width.mask())
+            }
             Literal::WidthOf(None) => Some(width.value()),
             Literal::WidthOf(Some(node)) => width.fit(false, width_of(self.slot(node))?.value()),
         }
@@ -320,12 +333,16 @@ impl Template {
             let width = widths[self.slot(at)];
             built.push(match kind {
                 Kind::Variable(number) => variable(dag, *number, width),
-                Kind::Literal(literal) => dag.constant(width, self.value(*literal, width, |slot| Some(widths[slot])).ok_or(at)?),
+                Kind::Literal(literal) => {
+                    dag.constant(width, self.value(*literal, width, |slot| Some(widths[slot])).ok_or(at)?)
+                }
                 Kind::Op(node) => {
                     let node = Node { width, ..node.map(|arg| built[arg]) };
                     match dag.is_well_typed(&node) {
                         true => dag.add(node),
-                        false if node.op.signature() == Signature::Cast && dag.operand_width(&node) == width => node.operands[0],
+                        false if node.op.signature() == Signature::Cast && dag.operand_width(&node) == width => {
+                            node.operands[0]
+                        }
                         false => return Err(at),
                     }
                 }

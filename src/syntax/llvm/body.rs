@@ -41,7 +41,20 @@ impl Names {
 fn blank(name: Option<String>, block: usize, tokens: &[Token]) -> Instruction {
     let (operands, mentions, targets, promises, strict) = Default::default();
     let (kind, span) = (Kind::Parameter, span_of(tokens));
-    Instruction { name, kind, block, span, width: None, operands, mentions, targets, promises, strict, leads: false, location: None }
+    Instruction {
+        name,
+        kind,
+        block,
+        span,
+        width: None,
+        operands,
+        mentions,
+        targets,
+        promises,
+        strict,
+        leads: false,
+        location: None,
+    }
 }
 
 /// Splits a body into labels and instructions.
@@ -52,10 +65,17 @@ fn lines<'t, 'a>(body: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]>
             || matches!(before.text, "," | "=");
         let assigns = token.is_local() && body.get(at + 1).is_some_and(|next| next.text == "=");
         let after_label = before.depth == 1 && before.label().is_some();
-        token.depth == 1 && (after_label || assigns || token.label().is_some() || token.text == "ret" || (token.starts_line && !continues))
+        token.depth == 1
+            && (after_label
+                || assigns
+                || token.label().is_some()
+                || token.text == "ret"
+                || (token.starts_line && !continues))
     };
     let mut start = 0;
-    (1..=body.len()).filter(move |&at| at == body.len() || starts_one(at)).map(move |end| &body[std::mem::replace(&mut start, end)..end])
+    (1..=body.len())
+        .filter(move |&at| at == body.len() || starts_one(at))
+        .map(move |end| &body[std::mem::replace(&mut start, end)..end])
 }
 
 pub(super) fn read(tokens: &[Token], globals: &Globals) -> Result<Function> {
@@ -82,7 +102,8 @@ pub(super) fn read(tokens: &[Token], globals: &Globals) -> Result<Function> {
         instructions.push(instruction);
     }
     let return_width = Width::parse(tokens[name_at - 1].text);
-    let returns = return_width.map_or_else(Promises::default, |width| instruction::promises(&tokens[1..name_at - 1], width).0);
+    let returns =
+        return_width.map_or_else(Promises::default, |width| instruction::promises(&tokens[1..name_at - 1], width).0);
 
     let (mut blocks, mut texts, mut open_block): (Vec<Block>, Vec<&[Token]>, bool) = Default::default();
     let mut frozen = None;
@@ -105,7 +126,9 @@ pub(super) fn read(tokens: &[Token], globals: &Globals) -> Result<Function> {
             continue;
         }
         let assigns = line[0].is_local() && line.get(1).is_some_and(|token| token.text == "=");
-        let name = assigns.then(|| names.define(Some(&line[0].text[1..]), Local::Value(instructions.len()), &line[0])).transpose()?;
+        let name = assigns
+            .then(|| names.define(Some(&line[0].text[1..]), Local::Value(instructions.len()), &line[0]))
+            .transpose()?;
         let text = &line[if assigns { 2 } else { 0 }..];
         let opcode = text.first().ok_or_else(|| line[0].error("expected an instruction"))?;
         if !OPCODES.contains(&opcode.text) && !TERMINATORS.contains(&opcode.text) && !opcode.text.starts_with("#dbg_") {
@@ -145,7 +168,8 @@ pub(super) fn read(tokens: &[Token], globals: &Globals) -> Result<Function> {
 /// Gives opaque values the widths that they are used at, and ties fields to pairs and loads to addresses.
 fn settle(instructions: &mut [Instruction], scope: Scope, globals: &Globals) -> Result<()> {
     for at in 0..instructions.len() {
-        let source = instructions[at].operands.first().and_then(|operand| operand.value()).map(|value| &instructions[value]);
+        let source =
+            instructions[at].operands.first().and_then(|operand| operand.value()).map(|value| &instructions[value]);
         let kind = match (&instructions[at].kind, source.map(|source| (&source.kind, source))) {
             (Kind::Field(field), Some((Kind::Pair(_), pair))) if pair.width == instructions[at].width => {
                 instructions[at].width = if *field == 0 { pair.width } else { Some(Width::BOOL) };
@@ -180,7 +204,10 @@ fn settle(instructions: &mut [Instruction], scope: Scope, globals: &Globals) -> 
 fn check_order(function: &Function) -> Result<()> {
     let Function { instructions, blocks, flow, .. } = function;
     if let Some(&block) = flow.predecessors[0].first() {
-        return Err(Error::at(instructions[blocks[block].terminator()].span.clone(), "nothing may branch to the entry block"));
+        return Err(Error::at(
+            instructions[blocks[block].terminator()].span.clone(),
+            "nothing may branch to the entry block",
+        ));
     }
     for (at, instruction) in instructions.iter().enumerate().filter(|(_, user)| flow.is_reachable(user.block)) {
         let error = |message: String| Err(Error::at(instruction.span.clone(), message));
@@ -200,7 +227,10 @@ fn check_order(function: &Function) -> Result<()> {
             // An `invoke` defines its result on the edge that a phi reads it from.
             let on_edge = value == user && user != at;
             if flow.is_reachable(instructions[user].block) && !on_edge && !function.precedes(value, user) {
-                return error(format!("`{}` is not always defined before this", instructions[value].name.as_deref().unwrap_or("?")));
+                return error(format!(
+                    "`{}` is not always defined before this",
+                    instructions[value].name.as_deref().unwrap_or("?")
+                ));
             }
         }
     }

@@ -20,7 +20,9 @@ pub(super) struct DebugInfo<'a> {
 impl<'a> DebugInfo<'a> {
     /// Takes note of a metadata statement.
     pub fn record(&mut self, statement: &[Token<'a>]) {
-        let wanted = |kind: &str| matches!(kind, "!DILocation" | "!DISubprogram" | "!DIFile") || kind.starts_with("!DILexicalBlock");
+        let wanted = |kind: &str| {
+            matches!(kind, "!DILocation" | "!DISubprogram" | "!DIFile") || kind.starts_with("!DILexicalBlock")
+        };
         if statement.iter().take(4).any(|token| wanted(token.text)) {
             let field = |name: &str| statement.windows(2).find(|pair| pair[0].text == name).map(|pair| pair[1].text);
             let line = field("line:").and_then(|line| line.parse().ok());

@@ -39,14 +39,16 @@ fn postorder(successors: &[Vec<BlockId>]) -> Vec<BlockId> {
 
 impl Flow {
     pub(super) fn of(blocks: &[Block], instructions: &[Instruction]) -> Flow {
-        let successors: Vec<Vec<BlockId>> = blocks.iter().map(|block| instructions[block.terminator()].successors().collect()).collect();
+        let successors: Vec<Vec<BlockId>> =
+            blocks.iter().map(|block| instructions[block.terminator()].successors().collect()).collect();
         let order: Vec<BlockId> = postorder(&successors).into_iter().rev().collect();
         let (mut rank, mut predecessors) = (vec![NONE; blocks.len()], vec![Vec::new(); blocks.len()]);
         for (at, &block) in order.iter().enumerate() {
             rank[block] = at;
             successors[block].iter().for_each(|&successor| predecessors[successor].push(block));
         }
-        let (dominator, subtree, innermost_loop) = (vec![NONE; blocks.len()], vec![0..0; blocks.len()], vec![NONE; blocks.len()]);
+        let (dominator, subtree, innermost_loop) =
+            (vec![NONE; blocks.len()], vec![0..0; blocks.len()], vec![NONE; blocks.len()]);
         let mut flow = Flow { order, rank, predecessors, dominator, subtree, innermost_loop };
         flow.find_dominators();
         flow.find_loops();

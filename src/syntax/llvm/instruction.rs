@@ -10,21 +10,93 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 pub(super) const TERMINATORS: [&str; 11] = [
-    "ret", "br", "switch", "indirectbr", "invoke", "callbr", "resume", "catchswitch", "catchret", "cleanupret", "unreachable",
+    "ret",
+    "br",
+    "switch",
+    "indirectbr",
+    "invoke",
+    "callbr",
+    "resume",
+    "catchswitch",
+    "catchret",
+    "cleanupret",
+    "unreachable",
 ];
 
 pub(super) const OPCODES: &[&str] = &[
-    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor", "icmp", "select", "phi",
-    "trunc", "zext", "sext", "freeze", "call", "tail", "musttail", "notail", "extractvalue", "insertvalue", "alloca", "load",
-    "store", "fence", "cmpxchg", "atomicrmw", "getelementptr", "fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "fcmp",
-    "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast",
-    "addrspacecast", "extractelement", "insertelement", "shufflevector", "va_arg", "landingpad", "catchpad", "cleanuppad",
+    "add",
+    "sub",
+    "mul",
+    "udiv",
+    "sdiv",
+    "urem",
+    "srem",
+    "shl",
+    "lshr",
+    "ashr",
+    "and",
+    "or",
+    "xor",
+    "icmp",
+    "select",
+    "phi",
+    "trunc",
+    "zext",
+    "sext",
+    "freeze",
+    "call",
+    "tail",
+    "musttail",
+    "notail",
+    "extractvalue",
+    "insertvalue",
+    "alloca",
+    "load",
+    "store",
+    "fence",
+    "cmpxchg",
+    "atomicrmw",
+    "getelementptr",
+    "fneg",
+    "fadd",
+    "fsub",
+    "fmul",
+    "fdiv",
+    "frem",
+    "fcmp",
+    "fptrunc",
+    "fpext",
+    "fptoui",
+    "fptosi",
+    "uitofp",
+    "sitofp",
+    "ptrtoint",
+    "ptrtoaddr",
+    "inttoptr",
+    "bitcast",
+    "addrspacecast",
+    "extractelement",
+    "insertelement",
+    "shufflevector",
+    "va_arg",
+    "landingpad",
+    "catchpad",
+    "cleanuppad",
 ];
 
 /// Attachments that do not change what an instruction computes.
 const HINTS: [&str; 11] = [
-    "!dbg", "!tbaa", "!prof", "!unpredictable", "!llvm.loop", "!alias.scope", "!noalias", "!nosanitize", "!annotation",
-    "!invariant.load", "!llvm.access.group",
+    "!dbg",
+    "!tbaa",
+    "!prof",
+    "!unpredictable",
+    "!llvm.loop",
+    "!alias.scope",
+    "!noalias",
+    "!nosanitize",
+    "!annotation",
+    "!invariant.load",
+    "!llvm.access.group",
 ];
 
 pub(super) struct Scope<'s> {
@@ -86,7 +158,8 @@ struct Reader<'r, 's> {
 impl Reader<'_, '_> {
     fn width(&self, token: Option<&Token>) -> Parsed<Width> {
         let text = token.map_or("", |token| token.text);
-        Width::parse(text).ok_or_else(|| Stop::Opaque(if text == "<" { "a vector".into() } else { format!("the type `{text}`") }))
+        Width::parse(text)
+            .ok_or_else(|| Stop::Opaque(if text == "<" { "a vector".into() } else { format!("the type `{text}`") }))
     }
 
     fn malformed<T>(&self, expected: &str) -> Parsed<T> {
@@ -158,7 +231,9 @@ impl Reader<'_, '_> {
         }
         let kind = match (op.signature(), &parts[1..]) {
             (Signature::Cast, []) => {
-                let Some(to) = first.iter().rposition(|token| token.text == "to") else { return self.malformed("`to` and a type") };
+                let Some(to) = first.iter().rposition(|token| token.text == "to") else {
+                    return self.malformed("`to` and a type");
+                };
                 let (from, to) = (self.typed(&first[..to])?, self.width(first.get(to + 1))?);
                 self.operation(op, flags, &[from], to)
             }
@@ -166,7 +241,9 @@ impl Reader<'_, '_> {
                 let widths = [self.typed(first)?, self.typed(yes)?, self.typed(no)?];
                 self.operation(op, flags, &widths, widths[2])
             }
-            (Signature::Uniform(1), []) => self.typed(first).and_then(|width| self.operation(op, flags, &[width], width)),
+            (Signature::Uniform(1), []) => {
+                self.typed(first).and_then(|width| self.operation(op, flags, &[width], width))
+            }
             (Signature::Uniform(2) | Signature::Predicate, [second]) => {
                 let width = self.typed(first)?;
                 self.untyped(second, width)?;
@@ -189,7 +266,9 @@ impl Reader<'_, '_> {
         let a_call = || Stop::Opaque(format!("a call of `@{callee}`"));
         let (arguments, attributes) = bracketed(after).ok_or_else(a_call)?;
         let mut name = callee.strip_prefix("llvm.").ok_or_else(a_call)?.trim_start_matches("amdgcn.");
-        while let Some((stem, _)) = name.rsplit_once('.').filter(|&(_, suffix)| Width::parse(suffix).is_some() && Op::named(name).is_none()) {
+        while let Some((stem, _)) =
+            name.rsplit_once('.').filter(|&(_, suffix)| Width::parse(suffix).is_some() && Op::named(name).is_none())
+        {
             name = stem;
         }
         if name.starts_with("dbg.") {
@@ -218,7 +297,11 @@ impl Reader<'_, '_> {
         if pair.is_some() {
             self.operation(op, Flags::NONE, &widths, Width::BOOL)?;
             self.into.width = Some(widths[0]);
-            return if result[..].first().is_some_and(|token| token.text == "{") { Ok(Kind::Pair(op)) } else { Err(a_call()) };
+            return if result[..].first().is_some_and(|token| token.text == "{") {
+                Ok(Kind::Pair(op))
+            } else {
+                Err(a_call())
+            };
         }
         let to = self.width(result.last())?;
         if promises(&result[..result.len() - 1], to).1.is_some() || (op.is_mul24() && to != Width::I32) {
@@ -226,7 +309,8 @@ impl Reader<'_, '_> {
         }
         let mut flags = Flags::NONE;
         if op.allowed_flags() != Flags::NONE {
-            let (Some(Operand::Constant(Width::BOOL, poisons)), Some(_)) = (self.into.operands.pop(), widths.pop()) else {
+            let (Some(Operand::Constant(Width::BOOL, poisons)), Some(_)) = (self.into.operands.pop(), widths.pop())
+            else {
                 return self.malformed("`i1 true` or `i1 false` as the last operand");
             };
             self.into.strict.retain(|&at| at == 0);
@@ -248,7 +332,8 @@ impl Reader<'_, '_> {
             }
         }
         // With one index that moves, no sum of offsets can leave the table and come back, or wrap round into it.
-        let moving: Vec<usize> = (0..indices.len()).filter(|&at| !matches!(self.into.operands[at], Operand::Constant(_, 0))).collect();
+        let moving: Vec<usize> =
+            (0..indices.len()).filter(|&at| !matches!(self.into.operands[at], Operand::Constant(_, 0))).collect();
         let in_bounds = element[..flags].iter().any(|token| token.text == "inbounds");
         match moving[..] {
             [] => {}
@@ -260,7 +345,9 @@ impl Reader<'_, '_> {
 
     fn load(&mut self, parts: &[&[Token]]) -> Parsed<Kind> {
         let [[element], [pointer, address], rest @ ..] = parts else { return opaque("load") };
-        let (Some(size), Some(address)) = (table::sizes(&[*element]), self.value(address)) else { return opaque("load") };
+        let (Some(size), Some(address)) = (table::sizes(&[*element]), self.value(address)) else {
+            return opaque("load");
+        };
         let aligned = |part: &&[Token]| matches!(part, [word, bytes] if word.text == "align" && bytes.text.parse().is_ok_and(|bytes: u64| bytes <= size[0]));
         if pointer.text != "ptr" || !rest.iter().all(aligned) {
             return opaque("load");
@@ -275,7 +362,9 @@ impl Reader<'_, '_> {
     fn phi(&mut self, parts: &[&[Token]]) -> Parsed<Kind> {
         let width = self.width(parts[0].first())?;
         for (at, part) in parts.iter().enumerate() {
-            let Some((inside @ [.., _, _], [])) = bracketed(&part[usize::from(at == 0)..]) else { return opaque("phi") };
+            let Some((inside @ [.., _, _], [])) = bracketed(&part[usize::from(at == 0)..]) else {
+                return opaque("phi");
+            };
             self.untyped(&inside[..inside.len() - 2], width)?;
         }
         self.into.width = Some(width);
@@ -305,14 +394,18 @@ impl Reader<'_, '_> {
             ("switch", _) => self.switch(parts),
             ("unreachable", _) => Ok(Kind::Unreachable),
             ("br", [_]) if self.into.targets.len() == 1 => Ok(Kind::Branch),
-            ("br", [condition, _, _]) if self.into.targets.len() == 2 && self.typed(condition)? == Width::BOOL => Ok(Kind::Branch),
+            ("br", [condition, _, _]) if self.into.targets.len() == 2 && self.typed(condition)? == Width::BOOL => {
+                Ok(Kind::Branch)
+            }
             ("br", _) => self.malformed("a label, or an `i1` and two labels"),
             ("ret", [value]) => match Some(self.typed(value)?) == self.scope.return_width {
                 true => Ok(Kind::Return),
                 false => self.malformed("a value of the function's type"),
             },
             ("extractvalue", [[_, element, _, _, _, pair], [field]]) if matches!(field.text, "0" | "1") => {
-                let Some((pair, width)) = self.value(pair).zip(Width::parse(element.text)) else { return opaque(opcode) };
+                let Some((pair, width)) = self.value(pair).zip(Width::parse(element.text)) else {
+                    return opaque(opcode);
+                };
                 self.into.operands.push(Operand::Value(pair));
                 self.into.width = Some(width);
                 Ok(Kind::Field(usize::from(field.text == "1")))
@@ -339,7 +432,8 @@ pub(super) fn read(tokens: &[Token], into: &mut Instruction, scope: &mut Scope) 
         match scope.locals.get(token.name()) {
             Some(&Local::Value(value)) => into.mentions.push((value, token.span())),
             Some(&Local::Block(block)) => into.targets.push((block, token.span())),
-            None if scope.globals.types.contains(token.name()) || tokens.iter().any(|token| token.text == "blockaddress") => {}
+            None if scope.globals.types.contains(token.name())
+                || tokens.iter().any(|token| token.text == "blockaddress") => {}
             None => {
                 let hint = suggestion(token.name(), scope.locals.keys().map(String::as_str));
                 return Err(token.error(format!("`{}` is not defined{hint}", token.text)));

@@ -65,7 +65,11 @@ impl<'f> Lifter<'f> {
 
     /// The term that following branches from the first of `blocks` arrives at. `leave` gives the term for a way out of
     /// them: along an edge, or with no successor by returning. Where it gives none, any term will do.
-    fn follow(&mut self, blocks: &[BlockId], mut leave: impl FnMut(&mut Self, BlockId, Option<BlockId>) -> Option<Id>) -> Option<Id> {
+    fn follow(
+        &mut self,
+        blocks: &[BlockId],
+        mut leave: impl FnMut(&mut Self, BlockId, Option<BlockId>) -> Option<Id>,
+    ) -> Option<Id> {
         let mut onward: FxHashMap<BlockId, Option<Id>> = FxHashMap::default();
         for &block in blocks.iter().rev() {
             let terminator = self.function.terminator(block);
@@ -121,7 +125,9 @@ impl<'f> Lifter<'f> {
                 self.dag.add(Node::new(op, width, &args).with_flags(flags))
             }
             (&Kind::Field(field), _) => {
-                let (Kind::Pair(op), args) = (&source().kind, self.operands(source())) else { unreachable!("checked on reading") };
+                let (Kind::Pair(op), args) = (&source().kind, self.operands(source())) else {
+                    unreachable!("checked on reading")
+                };
                 self.dag.op(op.watched().filter(|_| field == 0).unwrap_or(*op), &args)
             }
             (Kind::Load(table), _) => {
@@ -133,16 +139,20 @@ impl<'f> Lifter<'f> {
                         let elements = u128::from(stride * 8) / table.width.value();
                         if elements != 1 {
                             let elements = self.dag.constant(Width::I64, elements);
-                            index = self.dag.add(self.dag.node(Op::Mul, &[index, elements]).with_flags(crate::ir::Flags::NSW));
+                            index = self
+                                .dag
+                                .add(self.dag.node(Op::Mul, &[index, elements]).with_flags(crate::ir::Flags::NSW));
                         }
                     }
                 }
                 self.dag.load(table, index)
             }
             (Kind::Phi(from), _) => {
-                let approach = function.flow.approach(instruction.block, MAX_BLOCKS).expect("the caller checked for loops");
+                let approach =
+                    function.flow.approach(instruction.block, MAX_BLOCKS).expect("the caller checked for loops");
                 let incoming = |lifter: &mut Self, block: BlockId, to: Option<BlockId>| {
-                    let at = from.iter().position(|&listed| listed == block).filter(|_| to == Some(instruction.block))?;
+                    let at =
+                        from.iter().position(|&listed| listed == block).filter(|_| to == Some(instruction.block))?;
                     Some(lifter.operand(instruction.operands[at]))
                 };
                 self.follow(&approach, incoming).expect("a reachable block has a way in")
@@ -173,7 +183,9 @@ impl Function {
             _ => None,
         });
         let mut used = self.reachable().flat_map(|value| self.instructions[value].uses());
-        let strange = used.any(|value| matches!(self.instructions[value].kind, Kind::Parameter) && self.instructions[value].width.is_none());
+        let strange = used.any(|value| {
+            matches!(self.instructions[value].kind, Kind::Parameter) && self.instructions[value].width.is_none()
+        });
         let edges: usize = self.flow.predecessors.iter().map(Vec::len).sum();
         let reason = if self.flow.order.iter().any(|&block| self.flow.heads_loop(block)) {
             "a loop".into()

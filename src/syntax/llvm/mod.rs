@@ -55,7 +55,10 @@ pub(crate) enum Kind {
     /// One operand for each of these predecessors.
     Phi(Vec<BlockId>),
     /// The address of a constant global, plus each operand times its stride in bytes.
-    Address { global: String, strides: Vec<u64> },
+    Address {
+        global: String,
+        strides: Vec<u64>,
+    },
     /// A load from a constant table, through the address that is its operand.
     Load(Arc<Table>),
     Assume,
@@ -128,8 +131,6 @@ impl Block {
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
     pub name: String,
-    /// Between the braces.
-    pub body: Range<usize>,
     /// The parameters, and then every instruction in the order of the text.
     pub instructions: Vec<Instruction>,
     pub blocks: Vec<Block>,

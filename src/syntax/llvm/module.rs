@@ -63,27 +63,36 @@ const KEYWORDS: [&str; 8] =
 
 pub(crate) fn read(text: &str) -> Result<Module<'_>> {
     let (functions, declared, debug) = Default::default();
-    let mut module = Module { text, functions, declared, triple: None, cpu: None, features: None, version: None, debug };
+    let mut module =
+        Module { text, functions, declared, triple: None, cpu: None, features: None, version: None, debug };
     let (mut globals, mut definitions) = (Globals::default(), Vec::new());
     let (mut lexer, mut tokens, mut big_endian) = (Lexer::new(text), Vec::new(), false);
     while lexer.statement(&mut tokens)? {
         let first = tokens[0];
         let string_after = |key: &str| {
-            tokens.windows(3).find(|three| three[0].text == key && three[1].text == "=").map(|three| three[2].text.trim_matches('"'))
+            tokens
+                .windows(3)
+                .find(|three| three[0].text == key && three[1].text == "=")
+                .map(|three| three[2].text.trim_matches('"'))
         };
         let assigns = tokens.get(1).is_some_and(|token| token.text == "=");
         match first.text {
             "target" => {
                 module.triple = module.triple.or(string_after("triple"));
-                big_endian |= string_after("datalayout").is_some_and(|layout| layout.split('-').any(|part| part == "E"));
+                big_endian |=
+                    string_after("datalayout").is_some_and(|layout| layout.split('-').any(|part| part == "E"));
             }
             "attributes" => {
                 module.cpu = module.cpu.or(string_after("\"target-cpu\""));
                 module.features = module.features.or(string_after("\"target-features\""));
             }
-            "declare" => module.declared.extend(tokens.iter().find(|token| token.text.starts_with('@')).map(Token::name)),
+            "declare" => {
+                module.declared.extend(tokens.iter().find(|token| token.text.starts_with('@')).map(Token::name))
+            }
             _ if KEYWORDS.contains(&first.text) => {}
-            name if assigns && name.starts_with('@') => globals.tables.extend(table::bytes(&tokens).map(|bytes| (name, bytes))),
+            name if assigns && name.starts_with('@') => {
+                globals.tables.extend(table::bytes(&tokens).map(|bytes| (name, bytes)))
+            }
             name if assigns && name.starts_with('%') => drop(globals.types.insert(first.name())),
             name if assigns && name.starts_with('!') => {
                 globals.ranges.extend(range_list(&tokens).map(|range| (name, range)));
@@ -93,10 +102,18 @@ pub(crate) fn read(text: &str) -> Result<Module<'_>> {
                 }
             }
             name if assigns && name.starts_with(['$', '^']) => {}
-            other => return Err(first.error(format!("expected an LLVM definition or declaration{}", suggestion(other, KEYWORDS)))),
+            other => {
+                return Err(
+                    first.error(format!("expected an LLVM definition or declaration{}", suggestion(other, KEYWORDS)))
+                );
+            }
         }
         let addresses = tokens.windows(3).filter(|three| three[0].text == "blockaddress");
-        globals.addressed.extend(addresses.map(|three| three[2].name()).chain((first.text == "uselistorder_bb").then(|| tokens[tokens.len().min(2) - 1].name())));
+        globals.addressed.extend(
+            addresses
+                .map(|three| three[2].name())
+                .chain((first.text == "uselistorder_bb").then(|| tokens[tokens.len().min(2) - 1].name())),
+        );
         if first.text == "define" {
             definitions.push(std::mem::take(&mut tokens));
         }

@@ -10,7 +10,9 @@ const MAX_BYTES: usize = 4096;
 /// An integer type or nested arrays of one, as its size in bytes and then the size of each level of element.
 pub(super) fn sizes(tokens: &[Token]) -> Option<Vec<u64>> {
     if let [only] = tokens {
-        return Width::parse(only.text).filter(|width| matches!(width.bits(), 8 | 16 | 32 | 64)).map(|width| vec![u64::from(width.bits() / 8)]);
+        return Width::parse(only.text)
+            .filter(|width| matches!(width.bits(), 8 | 16 | 32 | 64))
+            .map(|width| vec![u64::from(width.bits() / 8)]);
     }
     let ([length, by, element @ ..], []) = bracketed(tokens).filter(|_| tokens[0].text == "[")? else { return None };
     let mut sizes = sizes(element).filter(|_| by.text == "x")?;
@@ -21,7 +23,8 @@ pub(super) fn sizes(tokens: &[Token]) -> Option<Vec<u64>> {
 /// Appends the bytes of a type followed by its value.
 fn append(tokens: &[Token], bytes: &mut Vec<u8>) -> Option<()> {
     let value = bracketed(tokens).map_or(tokens.get(1..), |(_, rest)| Some(rest))?;
-    let size = || usize::try_from(sizes(&tokens[..tokens.len() - value.len()])?[0]).ok().filter(|&size| size <= MAX_BYTES);
+    let size =
+        || usize::try_from(sizes(&tokens[..tokens.len() - value.len()])?[0]).ok().filter(|&size| size <= MAX_BYTES);
     match value.first()?.text {
         "zeroinitializer" => bytes.resize(bytes.len() + size()?, 0),
         "[" => by_commas(bracketed(value)?.0).try_for_each(|element| append(element, bytes))?,
@@ -50,11 +53,21 @@ fn append(tokens: &[Token], bytes: &mut Vec<u8>) -> Option<()> {
 /// The little-endian bytes of `@name = ... constant TYPE VALUE`, if no other module can replace it.
 pub(super) fn bytes(statement: &[Token]) -> Option<Vec<u8>> {
     const HARMLESS: [&str; 11] = [
-        "private", "internal", "linkonce_odr", "weak_odr", "available_externally", "dso_local", "hidden", "protected",
-        "default", "unnamed_addr", "local_unnamed_addr",
+        "private",
+        "internal",
+        "linkonce_odr",
+        "weak_odr",
+        "available_externally",
+        "dso_local",
+        "hidden",
+        "protected",
+        "default",
+        "unnamed_addr",
+        "local_unnamed_addr",
     ];
     let first = by_commas(statement).next()?.get(2..)?;
-    let keyword = first.iter().position(|token| !HARMLESS.contains(&token.text)).filter(|&at| first[at].text == "constant")?;
+    let keyword =
+        first.iter().position(|token| !HARMLESS.contains(&token.text)).filter(|&at| first[at].text == "constant")?;
     let mut bytes = Vec::new();
     append(&first[keyword + 1..], &mut bytes).map(|()| bytes)
 }

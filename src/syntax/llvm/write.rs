@@ -104,7 +104,8 @@ impl<'a> Writer<'a> {
                 });
                 format!("extractvalue {pair_type} {pair}, {}", usize::from(bit == id))
             } else if node.op == Op::Load {
-                let (address, table, index) = (fresh(None), global(&dag.table(&node).name), self.typed(node.operands[0]));
+                let (address, table, index) =
+                    (fresh(None), global(&dag.table(&node).name), self.typed(node.operands[0]));
                 self.lines.push(format!("{address} = getelementptr inbounds {}, ptr {table}, {index}", node.width));
                 format!("load {}, ptr {address}, align 1", node.width)
             } else {
@@ -142,12 +143,17 @@ impl ModuleWriter {
             format!("%{}", identifier(&name))
         };
         for (at, input) in program.inputs.iter().enumerate() {
-            let (id, name, width, mut stated) = (dag.input(input.width, at), unique(&input.name), input.width, input.stated.clone());
+            let (id, name, width, mut stated) =
+                (dag.input(input.width, at), unique(&input.name), input.width, input.stated.clone());
             let range = stated.ranges.pop().filter(|range| range.span(width) != width.mask()).map(|range| {
                 format!(" range({width} {}, {})", width.signed(range.low), width.signed(range.high.wrapping_add(1)))
             });
             assumed.extend(stated.conditions(&mut dag, id));
-            parameters.push(format!("{width}{}{} {name}", if input.noundef { " noundef" } else { "" }, range.unwrap_or_default()));
+            parameters.push(format!(
+                "{width}{}{} {name}",
+                if input.noundef { " noundef" } else { "" },
+                range.unwrap_or_default()
+            ));
             names.insert(id, name);
         }
         let (mut writer, mut count) = (Writer::new(&dag, names), 0);
@@ -165,12 +171,18 @@ impl ModuleWriter {
         for id in dag.cone(&[&assumed[..], &[program.root]].concat()).into_iter().filter(|&id| dag[id].op == Op::Load) {
             let table = dag.table(&dag[id]);
             let (name, width) = (global(&table.name), table.width);
-            let values: Vec<String> = table.values.iter().map(|&value| format!("{width} {}", constant(width, value))).collect();
+            let values: Vec<String> =
+                table.values.iter().map(|&value| format!("{width} {}", constant(width, value))).collect();
             let definition = format!("{name} = private constant [{} x {width}] [{}]", values.len(), values.join(", "));
             self.declarations.insert(name, definition);
         }
         let body: String = writer.lines.iter().map(|line| format!("  {line}\n")).collect();
-        self.functions.push(format!("define {} @{}({}) {{\n{body}}}\n", program.width(), identifier(name), parameters.join(", ")));
+        self.functions.push(format!(
+            "define {} @{}({}) {{\n{body}}}\n",
+            program.width(),
+            identifier(name),
+            parameters.join(", ")
+        ));
         self.declarations.append(&mut writer.declarations);
     }
 
@@ -181,6 +193,10 @@ impl ModuleWriter {
 
     pub fn finish(self) -> String {
         let declarations: String = self.declarations.values().map(|line| format!("{line}\n")).collect();
-        self.functions.into_iter().chain((!declarations.is_empty()).then_some(declarations)).collect::<Vec<_>>().join("\n")
+        self.functions
+            .into_iter()
+            .chain((!declarations.is_empty()).then_some(declarations))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

@@ -1,0 +1,269 @@
+//! The commands and their options.
+
+use crate::cost::Objective;
+use crate::ir::Width;
+use crate::optimize::Effort;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  bitsat optimize -e '(x | y) - (x & y)'
+  bitsat optimize module.ll -o better.ll --target auto --report report.html
+  bitsat verify -e 'x / 8' -e 'x >> 3'
+  bitsat discover corpus -o found.json
+
+Exit codes:
+  0  done, and every claim proved
+  1  a claim is refuted or vacuous; with --check, something can be improved
+  2  bad usage or bad input
+  3  nothing is refuted, but some claim is unknown or unsupported";
+
+/// A superoptimizer for bit manipulation that proves every result.
+#[derive(Parser)]
+#[command(name = "bitsat", version, after_help = EXAMPLES)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads [default: all cores]
+    #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Find cheaper code, and prove it
+    #[command(after_help = "Examples:
+  bitsat optimize -e '(x << n) | (x >> (32 - n))' --assume 'n < 32' --explain
+  bitsat optimize hash.c --emit c
+  bitsat optimize corpus -o out --report report.html
+  bitsat optimize src --check")]
+    Optimize(Optimize),
+    /// Prove that one program may replace another
+    #[command(after_help = "Examples:
+  bitsat verify before.ll after.ll
+  bitsat verify pair.ll                 # @tgt against @src
+  bitsat verify -e 'x % n' -e 'x & (n - 1)' --assume 'popcount(n) == 1' --width 8")]
+    Verify(Verify),
+    /// Prove rule files, or the built-in rules and analyses
+    #[command(after_help = "Examples:\n  bitsat prove\n  bitsat prove mine.rules found.json --report proofs.json")]
+    Prove(Prove),
+    /// Show the known bits, sign bits, range and demanded bits of every value
+    #[command(
+        after_help = "Examples:\n  bitsat analyze -e '(x & 0xff) << 4 | 8' --width 16\n  bitsat analyze module.ll"
+    )]
+    Analyze(Analyze),
+    /// Find general rules that a corpus needs and the rule set lacks
+    #[command(after_help = "Examples:
+  bitsat discover corpus -o found.json --novel
+  bitsat discover --enumerate --ops and,or,xor,add,sub,shl --size 2 -o small.json")]
+    Discover(Discover),
+    /// Write rules, merged, as JSON or as pairs of LLVM functions
+    #[command(
+        after_help = "Examples:\n  bitsat export a.json b.json -o all.json\n  bitsat export found.json --format ll"
+    )]
+    Export(Export),
+    /// Print a completion script
+    #[command(after_help = "Example:\n  bitsat completions bash > ~/.local/share/bash-completion/completions/bitsat")]
+    Completions { shell: clap_complete::Shell },
+    /// Measure how many candidates a second the search evaluates
+    Throughput,
+}
+
+fn width(text: &str) -> Result<Width, &'static str> {
+    text.parse().ok().and_then(Width::new).ok_or("a width is from 1 to 128")
+}
+
+/// Share `index` of `count`, from 1.
+#[derive(Clone, Copy)]
+pub(super) struct Shard {
+    pub index: u64,
+    pub count: u64,
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    let shard = numbers.map(|(index, count)| Shard { index, count });
+    shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("expected K/N, with K from 1 to N")
+}
+
+#[derive(Args)]
+pub(super) struct Reading {
+    /// The width of whatever an expression or a snippet leaves unstated
+    #[arg(long, value_name = "N", default_value = "32", value_parser = width)]
+    pub width: Width,
+    /// A precondition on the expression's inputs, such as 'n < 32'; may repeat
+    #[arg(
+        long,
+        value_name = "CONDITION",
+        allow_hyphen_values = true,
+        requires = "expression",
+        conflicts_with = "paths"
+    )]
+    pub assume: Vec<String>,
+}
+
+#[derive(Args)]
+pub(super) struct Searching {
+    /// generic, x86-64, x86-64-v3, aarch64, riscv64, riscv64-zbb, amdgpu, auto, or a target file
+    #[arg(long, value_name = "NAME", default_value = "generic")]
+    pub target: String,
+    /// What to make small
+    #[arg(long, default_value = "size")]
+    pub objective: Objective,
+    /// How hard to look
+    #[arg(long, value_name = "LEVEL", default_value = "normal")]
+    pub effort: Effort,
+    /// More rules, .rules or .json, proved before use; may repeat
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// Keep results here between runs
+    #[arg(long, value_name = "DIR")]
+    pub cache: Option<PathBuf>,
+    /// Do one share of a batch, from 1/N to N/N
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Discharge {
+    /// The quickest complete method
+    Any,
+    /// Z3 alone
+    Z3,
+}
+
+#[derive(Args)]
+pub(super) struct Proving {
+    /// Write a report: JSON for .json, a page for .html
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Who discharges the steps of a proof
+    #[arg(long, default_value = "any")]
+    pub prover: Discharge,
+    /// Put each step to Z3 first, and write the queries here as SMT-LIB
+    #[arg(long, value_name = "DIR")]
+    pub dump_smt: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Form {
+    Ll,
+    Sexp,
+    C,
+    Rust,
+}
+
+#[derive(Args)]
+pub(super) struct Optimize {
+    /// Files (.ll, .sexp, .bc, .c, .cpp, .rs), folders, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present = "expression")]
+    pub paths: Vec<PathBuf>,
+    /// One expression: C-style infix, or an s-expression
+    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["paths", "shard"])]
+    pub expression: Option<String>,
+    /// Where the result goes; for several inputs, a folder that mirrors them
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// The result's form [default: the input's]
+    #[arg(long, value_name = "FORM")]
+    pub emit: Option<Form>,
+    /// List what can be improved, and exit 1 if anything can
+    #[arg(long)]
+    pub check: bool,
+    /// Show the steps from each input to its result
+    #[arg(long)]
+    pub explain: bool,
+    /// Draw each e-graph for Graphviz
+    #[arg(long, value_name = "FILE")]
+    pub dot: Option<PathBuf>,
+    /// Show how often each rule fired, and how many nodes it added
+    #[arg(long)]
+    pub rule_stats: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub searching: Searching,
+    #[command(flatten)]
+    pub proving: Proving,
+}
+
+#[derive(Args)]
+pub(super) struct Verify {
+    /// A source and a target file, or one file with @src and @tgt
+    #[arg(value_name = "FILE", num_args = 1..=2, required_unless_present = "expression")]
+    pub paths: Vec<PathBuf>,
+    /// Twice: the source expression, and then the target
+    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with = "paths")]
+    pub expression: Vec<String>,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub proving: Proving,
+}
+
+#[derive(Args)]
+pub(super) struct Prove {
+    /// .rules or .json files [default: the built-in rules and transfer functions]
+    #[arg(value_name = "RULES")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub proving: Proving,
+}
+
+#[derive(Args)]
+pub(super) struct Analyze {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present = "expression")]
+    pub paths: Vec<PathBuf>,
+    /// One expression: C-style infix, or an s-expression
+    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with = "paths")]
+    pub expression: Option<String>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub(super) struct Discover {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present = "enumerate")]
+    pub paths: Vec<PathBuf>,
+    /// Where the rules go [default: standard output]
+    #[arg(short, long, value_name = "RULES.json")]
+    pub output: Option<PathBuf>,
+    /// Keep only what LLVM's `opt -O2` does not already do
+    #[arg(long)]
+    pub novel: bool,
+    /// Use no corpus: pair small terms that agree
+    #[arg(long, conflicts_with_all = ["paths", "shard", "rules"])]
+    pub enumerate: bool,
+    /// The operators to enumerate
+    #[arg(long, value_delimiter = ',', default_value = "and,or,xor,add,sub,shl", requires = "enumerate")]
+    pub ops: Vec<String>,
+    /// The most operators in an enumerated term
+    #[arg(long, value_name = "N", default_value = "2", requires = "enumerate", value_parser = clap::value_parser!(u8).range(1..=3))]
+    pub size: u8,
+    #[command(flatten)]
+    pub searching: Searching,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum RuleFormat {
+    Json,
+    /// An instance of each rule, as @src and @tgt
+    Ll,
+    /// The rule language
+    Rules,
+}
+
+#[derive(Args)]
+pub(super) struct Export {
+    /// .rules or .json files [default: the built-in rules]
+    #[arg(value_name = "RULES")]
+    pub paths: Vec<PathBuf>,
+    #[arg(long, default_value = "json")]
+    pub format: RuleFormat,
+    /// Where the rules go [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+}

@@ -1,0 +1,102 @@
+//! `bitsat verify`.
+
+use super::args::Verify;
+use super::batch::{self, Source};
+use super::{Exit, Result, prove};
+use crate::ir::{Program, Width};
+use crate::report::{Entry, Status};
+use crate::syntax::llvm::Function;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// A function or a snippet: its name, the type of each parameter, and its program or why it has none.
+#[derive(Clone)]
+struct Unit {
+    name: String,
+    parameters: Vec<Option<Width>>,
+    program: std::result::Result<Program, String>,
+}
+
+impl Unit {
+    fn of(name: String, program: Program) -> Unit {
+        Unit { name, parameters: program.inputs.iter().map(|input| Some(input.width)).collect(), program: Ok(program) }
+    }
+}
+
+fn units(source: &Source, width: Width) -> Result<Vec<Unit>> {
+    if source.is_sexp {
+        return Ok(source
+            .snippets(width)?
+            .into_iter()
+            .map(|(name, snippet)| Unit::of(name, snippet.program))
+            .collect());
+    }
+    let unit = |function: &Function| Unit {
+        name: function.name.clone(),
+        parameters: function.parameters().map(|(_, parameter)| parameter.width).collect(),
+        program: function.whole().map(|whole| whole.program),
+    };
+    Ok(source.module()?.functions.iter().map(unit).collect())
+}
+
+/// Each target, with its source if it has one.
+type Pairs = Vec<(Option<Unit>, Unit)>;
+
+fn from_files(args: &Verify) -> Result<(String, Pairs)> {
+    let files = args.paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
+    let (first, last) = (&files[0], &files[files.len() - 1]);
+    let mut targets = units(last, args.reading.width)?;
+    let sources = if files.len() == 1 { targets.clone() } else { units(first, args.reading.width)? };
+    let mut sources: FxHashMap<String, Unit> = sources.into_iter().map(|unit| (unit.name.clone(), unit)).collect();
+    targets.retain(|target| files.len() == 2 || target.name.starts_with("tgt"));
+    let namesake =
+        |target: &Unit| if files.len() == 1 { target.name.replacen("tgt", "src", 1) } else { target.name.clone() };
+    let pairs: Pairs = targets.into_iter().map(|target| (sources.remove(&namesake(&target)), target)).collect();
+    if pairs.iter().all(|(source, _)| source.is_none()) {
+        return Err(match files.len() {
+            1 => format!("{}: expected a function `@src` and a function `@tgt`, or a second file", last.name).into(),
+            _ => format!("{}: no function here has a namesake in {}", last.name, first.name).into(),
+        });
+    }
+    if files.len() == 2 && !sources.is_empty() {
+        note!("note: {} of the functions in {} have no namesake in {}", sources.len(), first.name, last.name);
+    }
+    Ok((last.name.clone(), pairs))
+}
+
+fn from_expressions(args: &Verify) -> Result<(String, Pairs)> {
+    let [source, target] = &args.expression[..] else {
+        return Err("`verify` takes `-e` twice: the source, and then the target".into());
+    };
+    let mut first = args.reading.expression(source)?;
+    let second =
+        first.beside(target, args.reading.width).map_err(|error| error.render("<second expression>", target))?;
+    Ok(("<expression>".into(), vec![(Some(Unit::of("f".into(), first.snippet.program)), Unit::of("f".into(), second))]))
+}
+
+pub(super) fn run(args: &Verify) -> Result<Exit> {
+    let prover = args.proving.prover()?;
+    let (file, pairs) = if args.expression.is_empty() { from_files(args)? } else { from_expressions(args)? };
+    let verify = |(source, target): &(Option<Unit>, Unit)| {
+        let unsupported =
+            |reason: String| Entry { reason: Some(reason), ..Entry::new(&target.name, &file, Status::Unsupported) };
+        let Some(source) = source else { return unsupported("there is no source of this name".into()) };
+        match (&source.program, &target.program) {
+            (Err(reason), _) => unsupported(format!("the source: {reason}")),
+            (_, Err(reason)) => unsupported(format!("the target: {reason}")),
+            (Ok(old), Ok(new)) if source.parameters != target.parameters || old.width() != new.width() => {
+                unsupported("the source and the target have different types".into())
+            }
+            (Ok(old), Ok(new)) => {
+                let mut prover = prover.clone();
+                let entry = Entry::verified(&target.name, &file, old, &prover.verify(old, new));
+                Entry { timed_out: prover.clock_struck, ..entry }
+            }
+        }
+    };
+    let progress = batch::progress(pairs.len());
+    let entries: Vec<Entry> = pairs.par_iter().with_max_len(1).map(verify).inspect(|_| progress.inc(1)).collect();
+    drop(progress);
+    args.proving.finish("verify", &entries, &prover)?;
+    prove::conclude(&entries)
+}

@@ -1,0 +1,171 @@
+//! Trying a sketch on many choices of constants, mostly at small widths, where chance hits rare relations.
+
+use super::sketch::{Role, Scale, Scaled, Sketch};
+use crate::ir::{Block, Id, Kernel, LANES, Op, Width, random};
+use fastrand::Rng;
+
+/// Blocks of values for the variables: every pair of 4-bit values, or every byte.
+const BLOCKS: usize = 4;
+
+/// Runs terms at one scale, of at most 32 bits.
+pub(super) struct Machine {
+    scaled: Scaled,
+    kernel: Kernel<u32>,
+    values: Vec<Block<u32>>,
+}
+
+impl Machine {
+    pub fn new(sketch: &Sketch, roots: &[Id], scale: &Scale) -> Option<Machine> {
+        let scaled = sketch.scaled(roots, scale).filter(|_| scale.iter().all(|&width| width <= Width::I32))?;
+        let values = scaled.dag.nodes().iter().map(|node| [node.imm as u32; LANES]).collect();
+        Some(Machine { scaled, kernel: Kernel::fastest(), values })
+    }
+
+    pub fn run(&mut self, input: impl Fn(usize) -> Block<u32>) {
+        for (at, node) in self.scaled.dag.nodes().iter().enumerate() {
+            let (earlier, out) = self.values.split_at_mut(at);
+            match node.op {
+                Op::Const => {}
+                Op::Input => out[0] = input(node.imm as usize),
+                op => {
+                    let operands = node.operands.map(|arg| &earlier[arg.index()]);
+                    self.kernel.map(op, self.scaled.dag.operand_width(node), node.width, operands, &mut out[0]);
+                }
+            }
+        }
+    }
+
+    /// Runs on up to a block of choices, one in each lane.
+    pub fn run_on(&mut self, choices: &[Vec<u32>]) {
+        self.run(|input| {
+            std::array::from_fn(|lane| choices.get(lane).and_then(|choice| choice.get(input)).copied().unwrap_or(0))
+        });
+    }
+
+    pub fn value(&self, id: Id) -> &Block<u32> {
+        &self.values[self.scaled.ids[&id].index()]
+    }
+
+    pub fn holds(&self, id: Id) -> u64 {
+        self.kernel.equal(self.value(id), 1, 1)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Right,
+    Wrong,
+    /// Right, but only because the conditions never hold or the left side has collapsed.
+    Idle,
+}
+
+/// Choices of constants at one scale. Each has a value for every input, of which the symbols' count.
+pub(super) struct Trials {
+    pub scale: Scale,
+    pub choices: Vec<Vec<u32>>,
+}
+
+/// Judges choices for one sketch at one scale.
+pub(super) struct Bench<'s> {
+    sketch: &'s Sketch,
+    machine: Machine,
+    /// For each input that is a variable, its values.
+    samples: Vec<Option<[Block<u32>; BLOCKS]>>,
+    /// The operands of the left side's root that are not constant.
+    moving: Vec<Id>,
+}
+
+impl<'s> Bench<'s> {
+    pub fn new(sketch: &'s Sketch, scale: &Scale) -> Option<Self> {
+        let machine = Machine::new(sketch, &sketch.roots(), scale)?;
+        let (widths, variables) = (&machine.scaled.widths, sketch.numbers(|role| role == Role::Value));
+        let is_small = variables.iter().map(|&at| widths[at].bits()).sum::<u32>() <= (BLOCKS * LANES).ilog2();
+        let (mut rng, mut samples, mut offset) = (Rng::with_seed(1), vec![None; widths.len()], 0);
+        for at in variables {
+            let mut value = |number: usize| match is_small {
+                // An odd factor permutes the numbers, so that the first block is already varied.
+                true => (number * 167) as u128 >> offset & widths[at].mask(),
+                false if rng.bool() => rng.u128(..) & widths[at].mask(),
+                false => random::value(&mut rng, widths[at]),
+            };
+            samples[at] =
+                Some(std::array::from_fn(|block| std::array::from_fn(|lane| value(block * LANES + lane) as u32)));
+            offset += widths[at].bits();
+        }
+        let varies = |root: Id| sketch.dag.cone(&[root]).iter().any(|&id| sketch.role(id) == Some(Role::Value));
+        let watched = if varies(sketch.rhs) { &[sketch.lhs] } else { sketch.dag[sketch.lhs].args() };
+        Some(Bench { sketch, machine, samples, moving: watched.iter().copied().filter(|&id| varies(id)).collect() })
+    }
+
+    pub fn judge(&mut self, choice: &[u32]) -> Verdict {
+        let (mut firsts, mut has_moved) = (Vec::new(), 0u8);
+        for block in 0..BLOCKS {
+            self.machine.run(|input| {
+                self.samples[input].as_ref().map_or_else(|| [choice[input]; LANES], |values| values[block])
+            });
+            let machine = &self.machine;
+            let cared = self.sketch.conditions.iter().fold(u64::MAX, |lanes, &id| lanes & machine.holds(id));
+            let (left, right) = (machine.value(self.sketch.lhs), machine.value(self.sketch.rhs));
+            if cared & !machine.kernel.equal(&std::array::from_fn(|lane| left[lane] ^ right[lane]), u32::MAX, 0) != 0 {
+                return Verdict::Wrong;
+            }
+            for (at, &id) in self.moving.iter().enumerate().filter(|_| cared != 0) {
+                firsts.extend((firsts.len() == at).then(|| machine.value(id)[cared.trailing_zeros() as usize]));
+                has_moved |=
+                    u8::from(cared & !machine.kernel.equal(machine.value(id), u32::MAX, firsts[at]) != 0) << at;
+            }
+        }
+        if has_moved.count_ones() as usize == self.moving.len() { Verdict::Right } else { Verdict::Idle }
+    }
+}
+
+/// The scales at which a sketch exists and is tried, the smallest first.
+pub(super) fn scales(sketch: &Sketch) -> Vec<Scale> {
+    let listed: &[&[u32]] = match sketch.widths.len() {
+        0 => &[&[]],
+        1 => &[&[4], &[5], &[8], &[16]],
+        2 => &[&[3, 6], &[4, 5], &[4, 8], &[3, 8], &[8, 16], &[16, 32]],
+        3 => &[&[2, 4, 8], &[3, 4, 5], &[4, 6, 8], &[8, 16, 32]],
+        _ => &[&[2, 4, 8, 16], &[4, 8, 16, 32]],
+    };
+    let mut all: Vec<Scale> = listed.iter().map(|scale| scale.iter().map(|&bits| Width::of(bits)).collect()).collect();
+    all.extend((!all.contains(&sketch.widths)).then(|| sketch.widths.clone()));
+    all.retain(|scale| scale.len() == sketch.widths.len() && Machine::new(sketch, &sketch.roots(), scale).is_some());
+    all
+}
+
+impl Trials {
+    /// Every choice if there are at most `count`, and otherwise that many, which often keep what was special about the
+    /// original constants: equal ones equal, and named ones as named.
+    pub fn new(sketch: &mut Sketch, scale: &Scale, count: usize) -> Trials {
+        let (symbols, originals) = (sketch.symbols(), sketch.originals());
+        let named: Vec<Option<Id>> =
+            symbols.iter().map(|&at| sketch.named(sketch.inputs[at].0, originals[at])).collect();
+        let scaled = sketch
+            .scaled(&named.iter().flatten().copied().collect::<Vec<_>>(), scale)
+            .expect("a name exists at any width");
+        let (widths, values, mut rng) = (&scaled.widths, scaled.dag.evaluate(&[]), Rng::with_seed(2));
+        let bits: u32 = symbols.iter().map(|&at| widths[at].bits()).sum();
+        let is_complete = bits <= count.ilog2();
+        let choose = |mut number: usize| {
+            let mut choice = vec![0; originals.len()];
+            for (place, &at) in symbols.iter().enumerate() {
+                let twin = symbols[..place].iter().find(|&&other| originals[other] == originals[at]);
+                let value = match (rng.u32(..8), named[place], twin) {
+                    _ if is_complete => number as u128,
+                    (0..4, Some(name), _) => values[scaled.ids[&name].index()],
+                    (0..6, _, Some(&twin)) => choice[twin].into(),
+                    (0..3, ..) => originals[at],
+                    _ => random::value(&mut rng, widths[at]),
+                };
+                (choice[at], number) = ((value & widths[at].mask()) as u32, number >> widths[at].bits());
+            }
+            choice
+        };
+        let mut choices: Vec<Vec<u32>> = (0..if is_complete { 1 << bits } else { count }).map(choose).collect();
+        choices.sort_unstable();
+        choices.dedup();
+        rng.shuffle(&mut choices);
+        Trials { scale: scale.clone(), choices }
+    }
+}

@@ -160,8 +160,8 @@ pub(super) fn read(tokens: &[Token], globals: &Globals) -> Result<Function> {
     }
     settle(&mut instructions, scope, globals)?;
     let flow = Flow::of(&blocks, &instructions);
-    let (name, body) = (tokens[name_at].name().to_owned(), rest[open].start + 1..close.start);
-    let function = Function { name, body, instructions, blocks, returns, flow, unknown_attribute, frozen };
+    let name = tokens[name_at].name().to_owned();
+    let function = Function { name, instructions, blocks, returns, flow, unknown_attribute, frozen };
     check_order(&function).map(|()| function)
 }
 

@@ -35,6 +35,9 @@
 (idiom fshl (fshl x y n))
 (idiom fshr (fshr x y n))
 
+; Bytes within a word
+(idiom has-zero-byte (ne (and (or (sub (sub (splat 1) 1) x) x) (splat 0x80)) (splat 0x80)))
+
 ; Order and saturation
 (idiom abs (abs x))
 (idiom signum (scmp x 0) :signed)
@@ -56,6 +59,7 @@
 (idiom ceiling-average (sub (or x y) (lshr (xor x y) 1)))
 (idiom signed-floor-average (add (and x y) (ashr (xor x y) 1)) :signed)
 (idiom signed-ceiling-average (sub (or x y) (ashr (xor x y) 1)) :signed)
+(idiom ceiling-quotient (udiv (add x (add y -1)) y))
 (idiom product (mul x y))
 (idiom high-product (trunc (lshr (mul (zext x) (zext y)) (width x))) :seed)
 (idiom signed-high-product (trunc (lshr (mul (sext x) (sext y)) (width x))) :signed :seed)

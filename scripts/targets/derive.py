@@ -51,7 +51,8 @@ def folds() -> Iterator[tuple[str, str, dict[str, int]]]:
     plain += [f"({op} ?x ({cast} (i32 ?y)))" for op in ("add", "sub") for cast in ("zext", "sext")]
     plain += [f"(mul ({cast} (i32 ?x)) ({cast} (i32 ?y)))" for cast in ("zext", "sext")]
     for test in COMPARISONS:
-        plain += [f"(select ({test} ?x {right}) {arms})" for right in ("?y", "0") for arms in ("?a ?b", "0 ?b", "?a 0")]
+        rights = ["?y"] if test.startswith("u") else ["?y", "0"]
+        plain += [f"(select ({test} ?x {right}) {arms})" for right in rights for arms in ("?a ?b", "0 ?b", "?a 0")]
         plain += [f"(sext ({test} ?x ?y))", f"(add ?z (zext ({test} ?x ?y)))"]
         yield f"(select ({test} ?x ?C) ?a ?b)", "(ule ?C 64)", {"?C": 37}
     yield from ((pattern, "", {}) for pattern in plain)
@@ -111,6 +112,7 @@ def with_constants(price: Prices, op: str, widths: list[int], building: dict[tup
     for width in widths:
         plain = price(Probe((op, *operands, "?z"), width))
         kinds = [("any", [5])] if op in [*SHIFTS, "fshl", "fshr"] else list(shapes(width))
+        kinds = [kind for kind in kinds if width < 128 or kind[0] in ("any", "-16..64", "0..0")]
         kinds = [("any", [7, 10])] if op[1:] in ("div", "rem") else kinds
         for shape, members in kinds:
             own = worst([price(Probe((op, *operands, str(member)), width)) for member in members])
@@ -136,9 +138,13 @@ def table(name: str, price: Prices) -> Iterator[str]:
             halves = 2 if width == 128 and ".." not in shape else 1
             held = [price(Probe(("hold", str(member)), min(max(width, 32), 64))).size for member in members]
             building[shape, width] = halves * max(held)
+    listed: list[str] = []
     for shape in dict(shapes(128)):
         sizes = {width: Price(building[shape, width], 0) for width in WIDTHS if (shape, width) in building}
-        if shape == "any" or any(own.size < building["any", width] for width, own in sizes.items()):
+        wider = [other for other in listed if contains(other, shape)]
+        is_cheaper = (all(sizes[w].size < building.get((other, w), 99) for other in wider) for w in sizes if w < 128)
+        if any(is_cheaper):
+            listed.append(shape)
             yield from line(f"constant {shape}", sizes)
     signatures = [(op, ("?x",)) for op in UNARY] + [(op, ("?x", "?y", "?z")) for op in ("fshl", "fshr")]
     signatures += [(op, ("?x", "?y")) for op in INSTRUCTIONS + COMPARISONS + ORDERED + RARE + MUL24 * (name == "amdgpu")]

@@ -106,7 +106,7 @@ def run(command: list[str], text: str) -> str:
 
 
 def measure(machine: Machine, probes: list[Probe]) -> dict[Probe, Price]:
-    """Register moves and the return are not counted. On a GPU, size is in 32-bit words."""
+    """The return is not counted, nor register moves unless a branch needs them. On a GPU, size is in 32-bit words."""
     probes = [Probe(("add", "?x", "?y"), 32), *probes]
     module = "".join(Function(machine).text(f"f{at}", probe) for at, probe in enumerate(probes))
     module += "@table = internal constant [256 x i8] zeroinitializer\n"
@@ -114,7 +114,7 @@ def measure(machine: Machine, probes: list[Probe]) -> dict[Probe, Price]:
     sizes, regions = [], []
     for body in re.findall(r"(?ms)^f\d+:.*?$(.*?)^\.Lfunc_end", assembly):
         lines = re.findall(r"(?m)^\t(?!ret|s_waitcnt|s_setpc|s_nop)([a-z].*?)\s*(?:#|//|;) encoding: \[(.*)\]", body)
-        kept = [(text, len(code.split(","))) for text, code in lines if not MOVE.match(text)]
+        kept = [(text, len(code.split(","))) for text, code in lines if ".LBB" in body or not MOVE.match(text)]
         calls = CALL * sum("__" in text for text, _ in kept)
         sizes.append(calls + sum(length // 4 if machine.triple == "amdgcn" else 1 for _, length in kept))
         regions.append((calls, [text for text, _ in kept if not re.search(r"\.L|__|table", text)]))

@@ -152,7 +152,8 @@ pub(super) fn instruction_cost(function: &Function, value: Value, target: &Targe
         Kind::Op(Op::Freeze, _) | Kind::Parameter | Kind::Field(_) | Kind::Assume | Kind::Debug => 0,
         Kind::Branch | Kind::Return | Kind::Unreachable => 0,
         Kind::Op(op, _) | Kind::Pair(op) => cost(*op),
-        Kind::Phi(_) => cost(Op::Select),
+        // Its branch is counted with the comparison, and what is left is a move.
+Kind::Phi(_) => cost(Op::Select).min(1),
         Kind::Switch(cases) => cases.len() as u32 * cost(Op::Eq),
         Kind::Load(_) => cost(Op::Load).saturating_sub(1),
         Kind::Opaque(_) if value == function.blocks[instruction.block].terminator() => 0,

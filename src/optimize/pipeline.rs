@@ -98,6 +98,8 @@ impl Optimizer {
         }
         if let Some(Start::Ready(searcher)) = &mut start {
             *near_misses = searcher.near_misses();
+// Code that is exactly something simple was hardly meant to be anything else.
+near_misses.retain(|miss| miss.is_only || work.cone(best).iter().filter(|&&id| work.is_work(id)).count() > 2);
         }
         self.count_uses(&uses);
         found.dedup();
@@ -122,7 +124,7 @@ impl Optimizer {
         let mut guesser = crate::prove::Prover::default();
         let mut work =
             Workspace { dag, graph, prover: &mut guesser, target, allowed, widths, care, free, source: total.root };
-        let before = if target.is_additive() { region.counted } else { work.price(total.root).value };
+        let before = if target.is_additive() { region.counted } else { work.price(total.root).value.min(region.counted) };
         let mut outcome = Outcome { before, ..Outcome::default() };
         let mut candidates = if before > 0 { self.explore(&mut work, &mut outcome.near_misses) } else { Vec::new() };
         candidates.retain(|&term| work.price(term).value < before);

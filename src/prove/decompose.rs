@@ -2,8 +2,11 @@
 
 use super::Claim;
 use super::evaluate::Runner;
-use crate::ir::{Id, IdMap, IdSet, LANES, Op};
+use crate::ir::{Id, IdMap, IdSet, LANES, Op, Width};
 use rustc_hash::FxHashMap;
+
+/// Restating assumptions stops at this many.
+const MAX_ASSUMPTIONS: usize = 64;
 
 impl Claim {
     /// The claim with `nodes` replaced by new inputs. It implies this one, so a proof carries over, but a
@@ -28,32 +31,29 @@ impl Claim {
         choices.iter().filter(|nodes| !nodes.is_empty()).map(|nodes| self.abstracted(nodes)).collect()
     }
 
-    /// Inner values of the two sides that agree on samples, operands before users, the simpler one second.
+    /// Inner values that agree on samples, operands before users, each with the smallest term that it agrees with.
     pub(super) fn likely_equal(&self) -> Vec<(Id, Id)> {
-        let (mut sampler, mut runner) = (self.sampler(), Runner::<u128>::new(self));
-        let sides = [self.left, self.right].map(|side| self.dag.cone(&[side]));
-        let mut prints: IdMap<u64> =
-            sides.iter().flatten().map(|&id| (id, u64::from(self.dag[id].width.bits()))).collect();
-        let mut seen = 0;
+        let (mut sampler, mut runner, cone) = (self.sampler(), Runner::<u128>::new(self), self.cone());
+        let mut columns: IdMap<Vec<u128>> = cone.iter().map(|&id| (id, Vec::new())).collect();
         for _ in 0..3 {
             let samples: [Vec<u128>; LANES] = std::array::from_fn(|_| sampler.draw());
             let assumed = runner.run(|input, lane| samples[lane][input]);
-            seen += assumed.count_ones();
-            for (id, print) in &mut prints {
-                let values = runner.values[id.index()].iter().enumerate().filter(|(lane, _)| assumed >> lane & 1 == 1);
-                *print = values.fold(*print, |print, (_, &value)| {
-                    (print.rotate_left(23) ^ value as u64 ^ ((value >> 64) as u64).rotate_left(7))
-                        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-                });
+            for (id, column) in &mut columns {
+                column.extend((0..LANES).filter(|lane| assumed >> lane & 1 == 1).map(|lane| runner.values[id.index()][lane]));
             }
         }
-        let on_right: FxHashMap<u64, Id> = sides[1].iter().rev().map(|id| (prints[id], *id)).collect();
-        let size = |id: Id| self.dag.cone(&[id]).len();
-        let pairs = sides[0].iter().filter_map(|&id| Some((id, *on_right.get(&prints[&id])?)));
-        let pairs = pairs.filter(|&(a, b)| {
-            seen >= 8 && a != b && a != self.left && b != self.right && self.dag[a].width == self.dag[b].width
-        });
-        pairs.map(|(a, b)| if (size(a), a) > (size(b), b) { (a, b) } else { (b, a) }).collect()
+        let mut by_size = cone;
+        by_size.sort_by_cached_key(|&id| (self.dag.cone(&[id]).len(), id));
+        let (mut firsts, mut pairs) = (FxHashMap::default(), Vec::new());
+        for id in by_size.into_iter().filter(|id| ![self.left, self.right].contains(id) || self.dag[*id].op.arity() == 0) {
+            let (column, width) = (&columns[&id], self.dag[id].width);
+            // That a condition is rarely true says little.
+            if column.len() >= 8 && (width != Width::BOOL || column.iter().any(|&value| value != column[0])) {
+                let first = *firsts.entry((width, column)).or_insert(id);
+                pairs.extend((first != id && self.dag[id].op.arity() > 0).then_some((id, first)));
+            }
+        }
+        pairs
     }
 
     /// The claim, under the same assumptions, that two of its terms are equal.
@@ -61,12 +61,61 @@ impl Claim {
         Claim { left, right, ..self.clone() }
     }
 
-    /// Puts `new` for `old` in both sides and in `others`. The assumptions stay, since the equality may rest on them.
+    /// Puts `new` for `old`, which equals it under the assumptions, in both sides and in `others`. The assumptions stay,
+    /// since the equality may rest on them, and what they say of `old` is now also assumed of `new`.
     pub(super) fn merge(&mut self, old: Id, new: Id, others: &mut [(Id, Id)]) {
-        let roots: Vec<Id> = others.iter().flat_map(|&(a, b)| [a, b]).chain([self.left, self.right]).collect();
+        let roots: Vec<Id> = others.iter().flat_map(|&(a, b)| [a, b]).chain(self.roots()).collect();
         let moved = self.dag.rebuild(&roots, |dag, id, node| if id == old { new } else { dag.fold(node) });
         (self.left, self.right) = (moved[&self.left], moved[&self.right]);
         others.iter_mut().for_each(|pair| *pair = (moved[&pair.0], moved[&pair.1]));
+        let restated: Vec<Id> = self.assumed.iter().map(|id| moved[id]).filter(|id| !self.assumed.contains(id)).collect();
+        self.assumed.extend(restated.into_iter().take(MAX_ASSUMPTIONS.saturating_sub(self.assumed.len())));
+    }
+
+    /// The same claim, with whatever its assumptions settle folded in.
+    pub(super) fn rebuilt(&self) -> Claim {
+        self.substituted(self.widths.clone(), |_, _| None)
+    }
+
+    /// The same claim, in which an input that is assumed to be small is masked to the bits that it can have.
+    pub(super) fn with_bounds_as_masks(&self) -> Claim {
+        let dag = &self.dag;
+        let bound = |&id: &Id| {
+            let (test, at) = dag.complemented(id).map_or((&dag[id], 0), |inner| (&dag[inner], 1));
+            let limit = dag[test.operands[1 - at]].constant().filter(|_| test.op == Op::Ult && dag[test.operands[at]].op == Op::Input)?;
+            let most = if at == 0 { limit.checked_sub(1)? } else { limit };
+            Some((test.operands[at], u128::MAX.checked_shr(most.leading_zeros()).unwrap_or(0)))
+        };
+        let masks: IdMap<u128> = self.assumed.iter().filter_map(bound).collect();
+        let mut claim = self.clone();
+        let new = claim.dag.rebuild(&[self.left, self.right], |dag, id, node| match masks.get(&id) {
+            Some(&mask) => dag.fold_constant(Op::And, id, mask),
+            None => dag.fold(node),
+        });
+        Claim { left: new[&self.left], right: new[&self.right], ..claim }
+    }
+
+    /// If a factor or a divisor seems to have at most one bit set: the claim that it does, and this claim for each such
+    /// value. Together they imply this one.
+    pub(super) fn one_hot_cases(&self) -> Option<impl Iterator<Item = Claim>> {
+        let hard = self.cone().into_iter().filter(|&id| self.is_hard(id));
+        let mut operands = hard.flat_map(|id| self.dag[id].args()).filter(|&&arg| self.dag[arg].op != Op::Const);
+        let (node, cover) = operands.find_map(|&node| {
+            let mut dag = self.dag.clone();
+            let less = dag.op_constant(Op::Add, node, u128::MAX);
+            let (others, zero) = (dag.op(Op::And, &[node, less]), dag.constant_like(node, 0));
+            let cover = Claim::new(&dag, &self.widths, &self.assumed, others, zero);
+            cover.refute_by_samples(2).is_none().then_some((node, cover))
+        })?;
+        let case = move |value: u128| {
+            let mut dag = self.dag.clone();
+            let constant = dag.constant_like(node, value);
+            let new = dag.rebuild(&self.roots(), |dag, id, old| if id == node { constant } else { dag.add(old) });
+            let assumed: Vec<Id> = self.assumed.iter().map(|id| new[id]).chain([dag.op(Op::Eq, &[node, constant])]).collect();
+            Claim::new(&dag, &self.widths, &assumed, new[&self.left], new[&self.right])
+        };
+        let values = (0..self.dag[node].width.bits()).map(|bit| 1 << bit).chain([0]);
+        Some([cover].into_iter().chain(values.map(case)))
     }
 
     /// The inputs that shift amounts are computed from, each with how many of its low bits an amount can use.

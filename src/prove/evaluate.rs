@@ -62,15 +62,19 @@ impl Claim {
         Sampler::new(&self.dag, self.widths.clone())
     }
 
-    pub(super) fn refute_by_samples(&self, blocks: usize) -> Option<Vec<u128>> {
-        let mut sampler = self.sampler();
-        with_lane!(self.widest(), L => {
+    /// A few inputs on which the claim fails. Each count of blocks has samples of its own.
+    pub(super) fn refute_by_samples(&self, blocks: usize) -> Option<Vec<Vec<u128>>> {
+        const ENOUGH: usize = 6;
+        let mut sampler = (blocks > 0).then(|| self.sampler().reseeded(blocks as u64))?;
+        let found: Vec<Vec<u128>> = with_lane!(self.widest(), L => {
             let mut runner = Runner::<L>::new(self);
-            (0..blocks).find_map(|_| {
+            let refutations = (0..blocks).filter_map(|_| {
                 let samples: [Vec<u128>; LANES] = std::array::from_fn(|_| sampler.draw());
                 runner.refutation(|input, lane| samples[lane][input])
-            })
-        })
+            });
+            refutations.take(ENOUGH).collect()
+        });
+        (!found.is_empty()).then_some(found)
     }
 
     /// Tries every input, unless that takes more than `limit` block operations. `Some(None)` is a proof.

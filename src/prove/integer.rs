@@ -49,7 +49,8 @@ pub(super) struct Integers<'a> {
     atoms: Vec<(Definition, Bounds)>,
     numbers: FxHashMap<Definition, u32>,
     values: IdMap<Value>,
-}
+/// The signed values of the nodes that come from signed arithmetic and may be negative.
+signed_values: IdMap<Value>, }
 
 fn power(bits: u32) -> BigInt {
     BigInt::one() << bits
@@ -95,11 +96,11 @@ impl<'a> Integers<'a> {
             };
         }
         let mut integers =
-            Integers { claim, atoms: Vec::new(), numbers: FxHashMap::default(), values: IdMap::default() };
+            Integers { claim, atoms: Vec::new(), numbers: FxHashMap::default(), values: IdMap::default(), signed_values: IdMap::default() };
         for id in cone {
             let node = &dag[id];
             let cuts = if single_bits { u128::MAX } else { cuts.get(&id).copied().unwrap_or(0) };
-            let value = integers.encode(node, single_bits).unwrap_or_else(|| integers.lanes(id, cuts));
+            let value = integers.encode(id, single_bits).unwrap_or_else(|| integers.lanes(id, cuts));
             integers.values.insert(id, value.within(BigInt::zero(), node.width.mask().into()));
         }
         integers
@@ -203,9 +204,8 @@ impl<'a> Integers<'a> {
         self.bounded(rest.exact).within(rest.low.max(BigInt::zero()), rest.high.min(divisor - 1))
     }
 
-    fn signed(&mut self, value: &Value, bits: u32) -> Value {
-        let sign = self.floor(value, &power(bits - 1));
-        value.clone().plus(-power(bits), &sign).within(-power(bits - 1), power(bits - 1) - 1)
+    fn signed(&mut self, id: Id) -> Value { if let Some(signed) = self.signed_values.get(&id) { return signed.clone(); }
+let (value, bits) = (self.values[&id].clone(), self.claim.dag[id].width.bits()); let sign = self.floor(&value, &power(bits - 1)); value.plus(-power(bits), &sign).within(-power(bits - 1), power(bits - 1) - 1)
     }
 
     fn negative(&mut self, value: Value) -> Value {
@@ -232,13 +232,18 @@ impl<'a> Integers<'a> {
         sum
     }
 
-    fn encode(&mut self, node: &Node, single_bits: bool) -> Option<Value> {
+    fn encode(&mut self, id: Id, single_bits: bool) -> Option<Value> { let node = &self.claim.dag[id];
         if node.op.arity() == 0 {
             return node.constant().map(Value::constant);
         }
         let dag = &self.claim.dag;
         let operand = |at: usize| self.values[node.args().get(at).unwrap_or(&node.operands[0])].clone();
-        let (a, b, c) = (operand(0), operand(1), operand(2));
+        // An operation that wraps may take any values that are congruent to its operands.
+let overflows = dag.find(&dag.node(Op::UMulO, node.args())).filter(|_| node.op == Op::Mul);
+let fits = overflows.is_some() && self.claim.assumed.iter().any(|&id| dag.complemented(id) == overflows);
+let wraps = matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Trunc) && !fits;
+let signed = |at: usize| self.signed_values.get(node.args().get(at)?).filter(|_| wraps).cloned();
+let [a, b, c] = [0, 1, 2].map(|at| signed(at).unwrap_or_else(|| operand(at)));
         let (bits, fixed) = (dag.operand_width(node).bits(), node.args().get(1).and_then(|&arg| dag[arg].constant()));
         let (modulus, amount) =
             (power(node.width.bits()), fixed.map(|amount| power(amount.min(u128::from(bits)) as u32)));
@@ -246,10 +251,7 @@ impl<'a> Integers<'a> {
             Op::Add => a.plus(1, &b),
             Op::Sub => a.plus(-1, &b),
             Op::Mul => {
-                let overflows = dag.find(&dag.node(Op::UMulO, node.args()));
-                let fits =
-                    overflows.is_some() && self.claim.assumed.iter().any(|&id| dag.complemented(id) == overflows);
-                let product = self.times(&a, &b)?;
+let product = self.times(&a, &b)?;
                 // The assumption's own polynomial is built from the factors, so it still says what it should.
                 if fits { product.within(BigInt::zero(), &modulus - 1) } else { product }
             }
@@ -289,13 +291,13 @@ impl<'a> Integers<'a> {
             Op::Shl => Value::constant(0).plus(amount?, &a),
             Op::LShr => self.floor(&a, &amount?),
             Op::AShr => {
-                let signed = self.signed(&a, bits);
+                let signed = self.signed(node.operands[0]);
                 self.floor(&signed, &amount?)
             }
             Op::Eq => self.zero(a.plus(-1, &b)),
             Op::Ult => self.negative(a.plus(-1, &b)),
             Op::Slt => {
-                let difference = self.signed(&a, bits).plus(-1, &self.signed(&b, bits));
+                let difference = self.signed(node.operands[0]).plus(-1, &self.signed(node.operands[1]));
                 self.negative(difference)
             }
             Op::Select => {
@@ -304,7 +306,7 @@ impl<'a> Integers<'a> {
                 c.plus(1, &step).within(low, high)
             }
             Op::ZExt | Op::Trunc => a,
-            Op::SExt => self.signed(&a, bits),
+            Op::SExt => self.signed(node.operands[0]),
             // The ones of a number are the number less all its halvings.
             Op::Ctpop if single_bits => {
                 let count = (1..bits).fold(a.clone(), |count, bit| count.plus(-1, &self.floor(&a, &power(bit))));
@@ -312,7 +314,7 @@ impl<'a> Integers<'a> {
             }
             Op::UMulO => self.negative(Value::constant(power(bits) - 1).plus(-1, &self.times(&a, &b)?)),
             Op::SMulO => {
-                let (a, b) = (self.signed(&a, bits), self.signed(&b, bits));
+                let (a, b) = (self.signed(node.operands[0]), self.signed(node.operands[1]));
                 let product = self.times(&a, &b)?;
                 let above = self.negative(Value::constant(power(bits - 1) - 1).plus(-1, &product));
                 above
@@ -321,7 +323,9 @@ impl<'a> Integers<'a> {
             }
             _ => return None,
         };
-        Some(self.modulo(unwrapped, &modulus))
+        let half: BigInt = &modulus / 2;
+if unwrapped.low.is_negative() && unwrapped.low >= -&half && unwrapped.high < half { self.signed_values.insert(id, unwrapped.clone()); }
+Some(self.modulo(unwrapped, &modulus))
     }
 
     /// The negated claim in SMT-LIB, and whether it has products. Unless `multiply`, each product is a new variable.
@@ -352,7 +356,9 @@ impl<'a> Integers<'a> {
                 number(high)
             );
         };
-        for (at, (definition, bounds)) in self.atoms.iter().enumerate() {
+        let products_of = |id: Id| Some(&self.claim.dag[id]).filter(|node| matches!(node.op, Op::Mul | Op::UMulO)).map(Node::args);
+let factors: Vec<&Polynomial> = self.claim.cone().into_iter().filter_map(products_of).flatten().map(|id| &self.values[id].exact).collect();
+for (at, (definition, bounds)) in self.atoms.iter().enumerate() {
             let (own, atom) = (format!("a{at}"), Polynomial::atom(at as u32));
             declare(&own, bounds);
             facts.push(match definition {
@@ -361,8 +367,14 @@ impl<'a> Integers<'a> {
                 Definition::Negative(value) => format!("(= (= {own} 1) (< {} 0))", text(value)),
                 Definition::Zero(value) => format!("(= (= {own} 1) (= {} 0))", text(value)),
                 Definition::Quotient(value, by) => {
-                    let (rest, by) = (text(&value.clone().plus(-1, &by.times(&atom, |_| false))), text(by));
-                    format!("(ite (= {by} 0) (= {own} 0) (and (<= 0 {rest}) (< {rest} {by})))")
+                    // For any `p`, the quotient is at least `p` exactly when `p` times the divisor fits. Said of the
+// claim's other factors, that settles tests for overflow without multiplying.
+let bounds = factors.iter().filter(|factor| **factor != by && factor.0.len() <= 4).take(4);
+let bounds = bounds.flat_map(|&factor| [0, 1].map(|more| factor.clone().plus(more, &Polynomial::constant(1))));
+let fits = |p: Polynomial| format!(" (= (<= {} {own}) (<= {} {}))", text(&p), text(&p.times(by, |_| false)), text(value));
+let orders: String = bounds.map(fits).collect();
+let (rest, by) = (text(&value.clone().plus(-1, &by.times(&atom, |_| false))), text(by));
+                    format!("(ite (= {by} 0) (= {own} 0) (and (<= 0 {rest}) (< {rest} {by}){orders}))")
                 }
                 Definition::And(a, b, most) => {
                     let (a, b) = (text(a), text(b));
@@ -382,7 +394,8 @@ impl<'a> Integers<'a> {
         for product in &products {
             declare(&name(product), &self.monomial_bounds(product, &BigInt::one()));
             let factors: Vec<String> = product.iter().map(|&atom| name(&[atom])).collect();
-            facts.extend(multiply.then(|| format!("(= {} (* {}))", name(product), factors.join(" "))));
+            facts.extend(factors.iter().map(|factor| format!("(=> (= {factor} 0) (= {} 0))", name(product))));
+facts.extend(multiply.then(|| format!("(= {} (* {}))", name(product), factors.join(" "))));
         }
         (facts.iter().fold(declarations, |text, fact| text + "(assert " + fact + ")\n"), !products.is_empty())
     }

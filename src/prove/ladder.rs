@@ -8,7 +8,7 @@ use super::bdd::{self, Order};
 use super::circuit::Circuit;
 use super::integer::Integers;
 use super::smt::{self, Dump, Reply};
-use crate::ir::Op;
+use crate::ir::{Id, Op};
 use std::fmt;
 use std::sync::Arc;
 
@@ -89,8 +89,6 @@ pub(super) enum Pass {
 pub(crate) struct Budget(pub(super) &'static [Pass]);
 
 impl Budget {
-    /// For a guess that is only worth having if it comes at once.
-    pub const GLANCE: Budget = Budget(&[Pass::Own(20_000)]);
     pub const QUICK: Budget = Budget(&[Pass::Own(8_000), Pass::Own(150_000), Pass::Z3(150_000)]);
     pub const NORMAL: Budget = Budget(&[Pass::Own(8_000), Pass::Own(150_000), Pass::Z3(300_000), Pass::Own(2_500_000)]);
     pub const FULL: Budget =
@@ -132,12 +130,12 @@ impl Prover {
         }
         for (at, &pass) in passes.iter().enumerate() {
             // The first pass of our own costs about as much as sampling, and finds better counterexamples.
-            if at == usize::from(matches!(passes[0], Pass::Own(_)))
-                && let Some(input) = claim.refute_by_samples(4)
-            {
-                return Answer::Refuted(vec![input]);
-            }
-            if let Some(answer) = self.climb(claim, &mut { pass }, Open { abstraction: true, inner_values: true }) {
+            let blocks = match pass { Pass::Own(_) if at == 0 => 0, Pass::Own(_) => 8, Pass::Z3(_) => 64 };
+            if let Some(inputs) = claim.refute_by_samples(blocks) { return Answer::Refuted(inputs); }
+            let t0 = std::time::Instant::now(); // TEMP
+let r = self.climb(claim, &mut { pass }, Open { abstraction: true, inner_values: true });
+if std::env::var("BP").is_ok() && t0.elapsed().as_millis() > 10 { let p = crate::ir::Program{dag: claim.dag.clone(), inputs: claim.widths.iter().enumerate().map(|(i,&w)| crate::ir::Input::plain(format!("x{i}"), w)).collect(), root: claim.left, requires: vec![]}; let mut p = p; p.root = p.dag.op(Op::Eq, &[claim.left, claim.right]); eprintln!("P {} {pass:?} {:?} {}", t0.elapsed().as_millis(), r.as_ref().map(|r| match r { Answer::Proved(m) => m.to_string(), _ => "refuted".into() }), crate::syntax::sexp::write(None,&p,&claim.assumed,crate::ir::Width::I32).replace("\n ", "")); } // TEMP
+if let Some(answer) = r {
                 return answer;
             }
         }
@@ -148,33 +146,48 @@ impl Prover {
         if claim.is_trivial() {
             return Some(Answer::Proved(Methods::default()));
         }
-        let hard = claim.cone().into_iter().any(|id| claim.is_hard(id));
-        match pass {
+        let cone = claim.cone();
+        let hard = cone.iter().any(|&id| claim.is_hard(id));
+        match *pass {
             Pass::Own(steps) => {
-                let algebra = |steps: u64| every_input(claim, steps).or_else(|| normal_forms(claim));
-                let large = *steps > 100_000;
-                None.or_else(|| (hard || large).then(|| algebra(*steps)).flatten())
-                    .or_else(|| hard.then(|| self.by_abstraction(claim, Pass::Own(*steps), open)).flatten())
-                    .or_else(|| diagram(claim, steps))
-                    .or_else(|| (!hard).then(|| self.by_abstraction(claim, Pass::Own(*steps), open)).flatten())
-                    .or_else(|| self.by_inner_values(claim, Pass::Own(*steps), open))
-                    .or_else(|| large.then(|| self.by_cases(claim, Pass::Own(*steps), open)).flatten())
+                let large = steps > 100_000;
+                // Past a few bits, a product of two variables has no small diagram.
+                let is_hopeless = |&id: &Id| {
+                    let node = &claim.dag[id];
+                    claim.is_hard(id) && claim.dag[node.operands[1]].op != Op::Const && claim.dag.operand_width(node).bits() > 16
+                };
+                let affordable = match hard { true if cone.iter().any(is_hopeless) => steps.min(8_000 + steps / 40), true => steps.min(150_000 + steps / 4), false => steps };
+                None.or_else(|| (hard || large).then(|| every_input(claim, steps).or_else(|| normal_forms(claim))).flatten())
+                    .or_else(|| hard.then(|| self.by_abstraction(claim, *pass, open)).flatten())
+                    .or_else(|| diagram(claim, affordable)).or_else(|| (hard && large).then(|| self.by_powers_of_two(claim, steps, open)).flatten())
+                    .or_else(|| (!hard).then(|| self.by_abstraction(claim, *pass, open)).flatten())
+                    .or_else(|| self.by_inner_values(claim, *pass, open))
+                    .or_else(|| large.then(|| self.by_cases(claim, *pass, open)).flatten())
             }
             Pass::Z3(rlimit) => {
-                let (rlimit, last) = (*rlimit, *rlimit > 1_000_000);
-                let counts =
-                    claim.cone().into_iter().any(|id| claim.dag[id].op == Op::Ctpop && claim.dag[id].width.bits() > 16);
-                None.or_else(|| (hard || counts).then(|| self.over_integers(claim, counts, rlimit)).flatten())
+                let last = rlimit > 1_000_000;
+                let counts = cone.iter().any(|&id| claim.dag[id].op == Op::Ctpop && claim.dag[id].width.bits() > 16);
+                // A part that has been split off may be easy.
+                let is_part = self.engine == Engine::Any && !open.inner_values;
+                None.or_else(|| is_part.then(|| self.climb(claim, &mut Pass::Own(20_000), open)).flatten())
+                    .or_else(|| (hard || counts).then(|| self.over_integers(claim, counts, rlimit)).flatten())
                     .or_else(|| (hard || last).then(|| self.by_abstraction(claim, *pass, open)).flatten())
-                    .or_else(|| last.then(|| self.by_inner_values(claim, *pass, open)).flatten())
+                    .or_else(|| (hard || last).then(|| self.by_inner_values(claim, *pass, open)).flatten())
                     .or_else(|| (hard && last).then(|| self.by_cases(claim, Pass::Z3(rlimit / 16), open)).flatten())
                     .or_else(|| self.bit_blast(claim, rlimit))
             }
         }
     }
 
-    pub(super) fn by_abstraction_alone(&mut self, claim: &Claim, pass: Pass) -> Option<Answer> {
-        self.by_abstraction(claim, pass, Open { abstraction: true, inner_values: false })
+    /// One decomposition on its own, so that tests can hold it against bit-blasting.
+    #[cfg(test)]
+    pub(super) fn by_alone(&mut self, method: Method, claim: &Claim) -> Option<Answer> {
+        let (pass, open) = (Pass::Own(200_000), Open { abstraction: true, inner_values: true });
+        match method {
+            Method::Abstraction => self.by_abstraction(claim, pass, open),
+            Method::InnerValues => self.by_inner_values(claim, pass, open),
+            _ => self.by_powers_of_two(claim, 200_000, open).or_else(|| self.by_cases(claim, pass, open)),
+        }
     }
 
     fn by_abstraction(&mut self, claim: &Claim, pass: Pass, open: Open) -> Option<Answer> {
@@ -195,8 +208,9 @@ impl Prover {
         let open = Open { inner_values: false, ..open };
         for at in 0..pairs.len() {
             let (old, new) = pairs[at];
-            match self.climb(&claim.about(old, new), &mut { pass }, open) {
-                _ if old == new => {}
+            let (lemma, mut share) = (claim.about(old, new), match pass { Pass::Own(steps) => Pass::Own(steps.min(50_000 + steps / 4)), z3 => z3 });
+if old == new || (matches!(pass, Pass::Z3(_)) && lemma.refute_by_samples(16).is_some()) { continue; }
+match self.climb(&lemma, &mut share, open) {
                 Some(Answer::Proved(more)) => {
                     methods = methods.and(more).with(Method::InnerValues);
                     claim.merge(old, new, &mut pairs[at + 1..]);
@@ -206,16 +220,25 @@ impl Prover {
                 None => failures += 1,
             }
         }
-        match methods.has(Method::InnerValues).then(|| self.climb(&claim, &mut { pass }, open))?? {
+        match methods.has(Method::InnerValues).then(|| self.climb(&claim.rebuilt(), &mut { pass }, open))?? {
             Answer::Proved(more) => Some(Answer::Proved(methods.and(more))),
             other => Some(other),
         }
     }
 
+    fn by_powers_of_two(&mut self, claim: &Claim, steps: u64, open: Open) -> Option<Answer> {
+        let mut methods = Methods::default().with(Method::Cases);
+        for case in open.abstraction.then(|| claim.one_hot_cases())?? {
+            let answer = self.climb(&case, &mut Pass::Own(steps / 8), Open { abstraction: false, inner_values: false })?;
+            let Answer::Proved(more) = answer else { return None };
+            methods = methods.and(more);
+        }
+        Some(Answer::Proved(methods))
+    }
+
     /// Splits on the low bits of each shift amount in turn. The cases share one budget of steps.
     fn by_cases(&mut self, claim: &Claim, mut pass: Pass, open: Open) -> Option<Answer> {
-        let amounts = claim.amounts();
-        let cases = 1u64.checked_shl(amounts.iter().map(|&(_, bits)| bits).sum())?;
+let amounts = claim.amounts(); let cases = 1u64.checked_shl(amounts.iter().map(|&(_, bits)| bits).sum())?;
         let affordable = match pass {
             Pass::Own(steps) => steps / 500,
             Pass::Z3(_) => 64,
@@ -262,10 +285,10 @@ impl Prover {
     }
 
     pub(super) fn over_integers(&mut self, claim: &Claim, single_bits: bool, rlimit: u32) -> Option<Answer> {
-        let integers = Integers::of(claim, single_bits);
+        let claim = claim.with_bounds_as_masks(); let integers = Integers::of(&claim, single_bits);
         let (linear, has_products) = integers.to_smt(false);
         // A unit of arithmetic costs Z3 far more time than a unit of bit-blasting.
-        let rlimit = rlimit.min(2_000_000) / 8;
+        let rlimit = rlimit.min(2_000_000) / if has_products { 8 } else { 2 };
         let mut holds = matches!(self.ask("QF_LIA", &linear, &[], rlimit), Reply::Unsat);
         if !holds && has_products {
             holds = matches!(self.ask("QF_NIA", &integers.to_smt(true).0, &[], rlimit), Reply::Unsat);
@@ -295,7 +318,7 @@ pub(super) fn normal_forms(claim: &Claim) -> Option<Answer> {
     let counts = claim.cone().into_iter().any(|id| claim.dag[id].op == Op::Ctpop);
     if claim.sides_have_one_signature() {
         proved(Method::Signature)
-    } else if Integers::of(claim, counts).sides_coincide() {
+    } else if Integers::of(&claim.with_bounds_as_masks(), counts).sides_coincide() {
         proved(if counts { Method::Lanes } else { Method::Polynomial })
     } else {
         None
@@ -306,9 +329,8 @@ fn diagram_answer(counterexamples: Vec<Vec<u128>>) -> Option<Answer> {
     if counterexamples.is_empty() { proved(Method::Diagram) } else { Some(Answer::Refuted(counterexamples)) }
 }
 
-pub(super) fn diagram(claim: &Claim, steps: &u64) -> Option<Answer> {
-    let circuit = Circuit::of(claim, *steps as usize)?;
+pub(super) fn diagram(claim: &Claim, steps: u64) -> Option<Answer> { let circuit = Circuit::of(claim, steps as usize)?;
     let amounts: Vec<usize> = claim.amounts().into_iter().map(|(input, _)| input).collect();
     let attempt = |order: Order, mut steps: u64| bdd::decide(claim, &circuit, order, &amounts, &mut steps);
-    diagram_answer(attempt(Order::Interleaved, *steps).or_else(|| attempt(Order::AsMet, *steps / 2))?)
+    diagram_answer(attempt(Order::Interleaved, steps).or_else(|| attempt(Order::AsMet, steps / 2))?)
 }

@@ -305,7 +305,7 @@ impl<L: Lane> Bank<L> {
             {
                 let are_values = leaves.contains(&a) && leaves.contains(&b);
                 for &amount in
-                    leaves.iter().filter(|&&by| by != a && by != b).chain(fixed.iter().filter(|_| are_values && a != b))
+                    leaves.iter().filter(|&&by| a != b || by != a).chain(fixed.iter().filter(|_| are_values && a != b))
                 {
                     self.consider(work, Op::Fshl, width, &[a, b, amount], false);
                     self.consider(work, Op::Fshr, width, &[a, b, amount], false);

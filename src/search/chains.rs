@@ -83,3 +83,22 @@ pub(super) fn regroup(work: &mut Workspace, root: Id) -> bool {
     }
     news
 }
+
+/// A product is the low part of a wider one of the same factors. No rule can say so, since only the right side has the
+/// wider type.
+pub(super) fn share_products(work: &mut Workspace, root: Id) -> bool {
+    let (cone, mut news) = (work.cone(root), false);
+    for &wide in &cone {
+        let [a, b, _] = work.dag[wide].operands.map(|factor| work.dag[factor]);
+        let factors = [a, b].map(|factor| factor.operands[0]);
+        let is_extended = [a, b].iter().all(|factor| matches!(factor.op, Op::ZExt | Op::SExt));
+        if work.dag[wide].op == Op::Mul && is_extended && work.dag[factors[0]].width == work.dag[factors[1]].width {
+            let narrow = work.dag.fold_op(Op::Mul, &factors);
+            if cone.contains(&narrow) {
+                let low = work.dag.resize(wide, work.dag[narrow].width, Op::ZExt);
+                news |= work.graph.equate(&work.dag, [narrow, low], "low-product", || "the wider product is there".to_owned());
+            }
+        }
+    }
+    news
+}

@@ -87,6 +87,6 @@ impl Workspace<'_> {
     /// Adds the equalities that hold by construction: regrouped chains, and operands simplified for their users.
     /// Says whether any was news.
     pub fn normalize(&mut self, root: Id) -> bool {
-        chains::regroup(self, root) | demand::simplify(self, root)
+        chains::regroup(self, root) | chains::share_products(self, root) | demand::simplify(self, root)
     }
 }

@@ -62,7 +62,7 @@ fn destination(args: &Optimize, batch: &Batch, file: &File) -> Option<PathBuf> {
 
 fn as_llvm(program: &Program) -> String {
     let mut module = ModuleWriter::default();
-    module.function("f", program, &[]);
+    module.function("f", program, &program.assumptions());
     module.finish().lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
@@ -74,8 +74,9 @@ fn file(args: &Optimize, batch: &Batch, file: &File, optimizer: &Optimizer, targ
     let is_wanted = destination.is_some() || (batch.is_single && !args.check);
     let written =
         is_wanted.then(|| files::write(destination.as_deref(), &form.map_or(text, |form| form.write(&items, width))));
-    let show =
-        |program: &Program| if source.is_sexp { sexp::write(None, program, &[], width) } else { as_llvm(program) };
+    let show = |program: &Program| {
+        if source.is_sexp { sexp::write(None, program, &program.assumptions(), width) } else { as_llvm(program) }
+    };
     Ok(Done { failure: written.and_then(Result::err), ..Done::of(args, &source.name, items, &show) })
 }
 

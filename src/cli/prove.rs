@@ -43,7 +43,7 @@ fn exit(status: Status) -> Exit {
 
 /// Proves rules for use. One that is unknown at some widths is limited to the others; any other fault refuses them all.
 pub(super) fn admit(loaded: Vec<Loaded>) -> Result<Vec<(Sighting, RuleProof)>> {
-    let prove = |(_, sighting): &Loaded| Prover::default().rule(&sighting.rule, Budget::NORMAL);
+    let prove = |(_, sighting): &Loaded| Prover::default().rule(&sighting.rule, Budget::FULL);
     let proofs: Vec<RuleProof> = loaded.par_iter().with_max_len(1).map(prove).collect();
     let (mut admitted, mut refusals, mut worst) = (Vec::new(), Vec::new(), Exit::Done);
     for ((file, mut sighting), proof) in loaded.into_iter().zip(proofs) {

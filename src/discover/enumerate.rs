@@ -18,6 +18,8 @@ const SAMPLES: usize = 512;
 struct Enumerator {
     sketch: Sketch,
     rules: Vec<Rule>,
+    /// The sides and the guard of each.
+    claims: Vec<([Id; 2], Option<Id>)>,
     set: RuleSet,
 }
 
@@ -30,6 +32,17 @@ impl Enumerator {
             graph.saturate(dag, side, &self.set, Limits { rounds: 4, nodes: 200 }, &mut []);
         }
         graph.are_equal(dag, sides[0], sides[1])
+    }
+
+    /// Drops each rule that the others derive, the latest first.
+    fn thin_out(&mut self) {
+        for at in (0..self.rules.len()).rev() {
+            let (rule, (sides, guard)) = (self.rules.remove(at), self.claims[at]);
+            self.set = RuleSet::alone(self.rules.clone());
+            if !self.is_derived(sides, guard) {
+                self.rules.insert(at, rule);
+            }
+        }
     }
 
     /// Keeps `lhs = rhs` if it is news and true.
@@ -46,6 +59,7 @@ impl Enumerator {
             rule.filter(|rule| rule.widths.as_ref().is_none_or(|widths| widths.contains(&Width::of(16))))
         {
             self.rules.push(rule);
+            self.claims.push(([lhs, rhs], guard));
             self.set = RuleSet::alone(self.rules.clone());
         }
     }
@@ -73,7 +87,7 @@ pub(crate) fn enumerate(ops: &[Op], size: usize) -> Vec<Sighting> {
     let runs: Vec<Vec<u128>> = samples.iter().map(|sample| dag.evaluate(sample)).collect();
     let column = |id: Id| runs.iter().map(|values| values[id.index()] as u8).collect::<Vec<u8>>();
 
-    let mut enumerator = Enumerator { sketch, rules: Vec::new(), set: RuleSet::alone(Vec::new()) };
+    let mut enumerator = Enumerator { sketch, rules: Vec::new(), claims: Vec::new(), set: RuleSet::alone(Vec::new()) };
     let mut by_size: Vec<Vec<(Id, Vec<u8>)>> = vec![leaves.map(|id| (id, column(id))).into()];
     let mut firsts: FxHashMap<Vec<u8>, Id> = by_size[0].iter().map(|(id, values)| (values.clone(), *id)).collect();
     for size in 1..=size {
@@ -103,10 +117,11 @@ pub(crate) fn enumerate(ops: &[Op], size: usize) -> Vec<Sighting> {
         }
         by_size.push(layer);
     }
+    enumerator.thin_out();
     // Terms that differ may still agree wherever some bits are known.
     for guard in guards {
         let (holds, mut firsts) = (column(guard), FxHashMap::default());
-        for (id, values) in by_size.iter().take(3).flatten() {
+        for (id, values) in by_size.iter().take(size.max(2)).flatten() {
             let inside: Vec<u8> =
                 values.iter().zip(&holds).filter(|(_, holds)| **holds == 1).map(|(value, _)| *value).collect();
             let first = *firsts.entry(inside).or_insert(*id);
@@ -115,5 +130,6 @@ pub(crate) fn enumerate(ops: &[Op], size: usize) -> Vec<Sighting> {
             }
         }
     }
+
     enumerator.rules.into_iter().map(Sighting::from).collect()
 }

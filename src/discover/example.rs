@@ -102,6 +102,8 @@ fn concrete(
             dag.input(node.width, inputs.len() - 1)
         }
         _ if node.args().iter().all(|&arg| dag[arg].op == Op::Const) => dag.fold(node),
+        // Checkers do not know one target's intrinsics.
+        _ if node.op.is_mul24() => crate::prove::expand(dag, node),
         _ => dag.add(node),
     });
     let (lhs, rhs) = (new[&instance.lhs], new[&instance.rhs]);

@@ -25,7 +25,7 @@ pub(super) fn proved(mut rule: Rule, own: Width) -> Option<Rule> {
     };
     let (mut widths, mut is_limited) = (at(own, Budget::NORMAL).holds().then(|| vec![own])?, false);
     for width in WIDTHS.map(Width::of).into_iter().filter(|&width| width != own) {
-        let proof = at(width, Budget::QUICK);
+        let proof = at(width, Budget::NORMAL);
         is_limited |= proof.refuted.is_some() || !proof.unknown.is_empty();
         widths.extend(proof.holds().then_some(width));
         if !proof.unknown.is_empty() && width > own {
@@ -52,10 +52,11 @@ fn symbolic(mut sketch: Sketch) -> Option<(f64, Sketch)> {
         sketch.dag.cone(&sketch.roots()).iter().filter(|&&id| sketch.dag[id].op.arity() > 0).count() as f64
     };
     let bare = size(&sketch);
-    let share = (!trials.is_empty() && sketch.fill_holes(&trials)).then(|| sketch.learn_guard(&trials))??;
+    let filled = !trials.is_empty() && sketch.fill_holes(&trials);
+    let share = filled.then(|| sketch.learn_guard(&trials))??;
     let symbols =
         sketch.dag.cone(&[sketch.lhs]).iter().filter(|&&id| matches!(sketch.role(id), Some(Role::Symbol(_)))).count();
-    Some((4.0 * symbols as f64 + 3.0 * share - (size(&sketch) - bare), sketch))
+    Some((3.25 * symbols as f64 + 3.0 * share - (size(&sketch) - bare), sketch))
 }
 
 /// `known` are the rules in use besides the built-in ones.

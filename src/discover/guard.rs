@@ -46,8 +46,7 @@ impl Evidence {
 
     /// Adds predicates greedily until no wrong choice is left, and then drops those that others made needless. The
     /// higher `caution` is, the more a lost right choice counts against an excluded wrong one.
-    fn cover(&self, sizes: &[usize], caution: i32) -> Option<Vec<usize>> {
-        let mut chosen = Vec::new();
+    fn cover(&self, sizes: &[usize], caution: i32, mut chosen: Vec<usize>) -> Option<Vec<usize>> {
         loop {
             let (right, wrong) = (self.within(&self.right, &chosen), self.within(&self.wrong, &chosen));
             let (all_right, all_wrong) = (count(&right, &right), count(&wrong, &wrong));
@@ -62,6 +61,7 @@ impl Evidence {
             let best = (0..sizes.len()).rev().map(|at| (gain(at), at)).max_by(|a, b| a.0.total_cmp(&b.0));
             chosen.push(best.filter(|best| best.0 > 0.0 && chosen.len() < 2 * MAX_PREDICATES)?.1);
         }
+        chosen.sort_by_key(|&at| sizes[at]);
         for at in (0..chosen.len()).rev() {
             let rest = [&chosen[..at], &chosen[at + 1..]].concat();
             if self.within(&self.wrong, &rest).iter().all(|&lanes| lanes == 0) {
@@ -76,10 +76,14 @@ impl Evidence {
             let size: usize = chosen.iter().map(|&at| sizes[at]).sum();
             (count(&self.within(&self.right, chosen), &self.right) + 1.0) * 0.93f64.powi(size as i32)
         };
-        [1, 3, 12]
-            .into_iter()
-            .filter_map(|caution| self.cover(sizes, caution))
-            .max_by(|a, b| worth(a).total_cmp(&worth(b)))
+        // A symbol that is nearly always one thing is better named as that than described.
+        let is_usual = |at: &usize| {
+            sizes[*at] == 0 && count(&self.right, &self.holds[*at]) >= 0.7 * count(&self.right, &self.right)
+        };
+        let starts = [Vec::new(), (0..sizes.len()).filter(is_usual).collect()];
+        let covers =
+            starts.into_iter().flat_map(|start| [1, 3, 12].map(|caution| self.cover(sizes, caution, start.clone())));
+        covers.flatten().max_by(|a, b| worth(a).total_cmp(&worth(b)))
     }
 }
 
@@ -101,7 +105,18 @@ impl Sketch {
             all.extend(self.binary_terms(&orders, [&atoms, &atoms], is_true));
             all.extend(self.binary_terms(&orders[..2], [&small, &atoms], is_true));
             all.extend(self.binary_terms(&orders[..2], [&symbols, &small], is_true));
-            let (dag, mut shapes) = (&mut self.dag, Vec::new());
+            let mut shapes = Vec::new();
+            for symbol in symbols.iter().filter(|_| symbols.len() > 2) {
+                let others: Vec<Term> = atoms.iter().copied().filter(|atom| atom.id != symbol.id).collect();
+                let equals = self
+                    .candidates(&others, symbol.original, trials)
+                    .into_iter()
+                    .filter(|&id| self.dag[id].op.arity() > 0)
+                    .take(40);
+                shapes
+                    .extend(equals.collect::<Vec<_>>().into_iter().map(|term| self.dag.op(Op::Eq, &[symbol.id, term])));
+            }
+            let dag = &mut self.dag;
             for term in small.iter().filter(|term| term.varies).map(|term| term.id) {
                 let (ones, next) = (dag.op(Op::Ctpop, &[term]), dag.op_constant(Op::Add, term, 1));
                 let (carried, low) = (dag.op(Op::And, &[term, next]), dag.op_constant(Op::And, term, 1));
@@ -115,8 +130,9 @@ impl Sketch {
                     let result = dag.op(op, &[a, b]);
                     shapes.extend(op.allowed_flags().each().map(|flag| dag.keeps(result, flag)));
                 }
-                let both = dag.op(Op::And, &[a, b]);
-                shapes.push(dag.op_constant(Op::Ne, both, 0));
+                for left in [Op::And, Op::URem].map(|op| dag.op(op, &[a, b])) {
+                    shapes.push(dag.op_constant(Op::Ne, left, 0));
+                }
             }
             // That a symbol fits a narrower type.
             for (symbol, &narrow) in
@@ -147,21 +163,24 @@ impl Sketch {
         })
     }
 
-    /// Where the guard says that a symbol is another or a literal, the left side says so instead.
-    fn absorb_equalities(&mut self) {
-        let is_closed = |sketch: &Sketch, root: Id| {
-            sketch
-                .dag
+    /// If a condition says that a symbol is another or a literal, those two.
+    fn pinned(&self, condition: Id) -> Option<(Id, Id)> {
+        let is_closed = |root: Id| {
+            self.dag
                 .cone(&[root])
                 .iter()
-                .all(|&id| matches!(sketch.role(id), None | Some(Role::WidthOf(_) | Role::IntMin)))
+                .all(|&id| matches!(self.role(id), None | Some(Role::WidthOf(_) | Role::IntMin)))
         };
-        let pinned = |sketch: &Sketch, condition: Id| {
-            let (node, is_symbol) = (sketch.dag[condition], |id: Id| matches!(sketch.role(id), Some(Role::Symbol(_))));
-            let mut orders = [node, node.commuted()].into_iter().map(|node| (node.operands[0], node.operands[1]));
-            orders.find(|&(a, b)| node.op == Op::Eq && is_symbol(a) && (is_symbol(b) || is_closed(sketch, b)))
-        };
-        while let Some((symbol, term)) = self.conditions.iter().find_map(|&condition| pinned(self, condition)) {
+        let (node, is_symbol) = (self.dag[condition], |id: Id| matches!(self.role(id), Some(Role::Symbol(_))));
+        let mut orders = [node, node.commuted()].into_iter().map(|node| (node.operands[0], node.operands[1]));
+        orders.find(|&(a, b)| {
+            node.op == Op::Eq && is_symbol(a) && (is_symbol(b) || (is_closed(b) && self.dag.cone(&[b]).len() <= 3))
+        })
+    }
+
+    /// What the guard pins down, the left side says instead.
+    fn absorb_equalities(&mut self) {
+        while let Some((symbol, term)) = self.conditions.iter().find_map(|&condition| self.pinned(condition)) {
             self.substitute(&FxHashMap::from_iter([(self.dag[symbol].imm as usize, term)]));
         }
     }
@@ -173,7 +192,8 @@ impl Sketch {
             self.dag.cone(&[id]).iter().filter(|&&id| self.dag[id].op.arity() > 0).count()
                 + usize::from(self.dag[id].op != Op::Eq)
         };
-        let sizes: Vec<usize> = predicates.iter().map(size).collect();
+        let sizes: Vec<usize> =
+            predicates.iter().map(|id| if self.pinned(*id).is_some() { 0 } else { size(id) }).collect();
         for trial in trials {
             let mut bench = Bench::new(self, &trial.scale)?;
             evidence.add(self, &predicates, trial, |choice| bench.judge(choice));

@@ -33,7 +33,12 @@ impl Printer<'_> {
         let mut args = node.args().to_vec();
         if node.op.is_commutative() {
             args.sort_by_key(|arg| {
-                (!self.shapes[arg].contains('?'), usize::MAX - self.shapes[arg].len(), &self.shapes[arg])
+                (
+                    !self.shapes[arg].contains('?'),
+                    usize::MAX - self.shapes[arg].len(),
+                    &self.shapes[arg],
+                    self.names.get(arg).map_or("~", String::as_str),
+                )
             });
         }
         args

@@ -1,7 +1,7 @@
 //! A rule in the making: terms at the widths where it was found, whose inputs may stand for constants.
 
 use super::core::Core;
-use crate::ir::{Dag, Id, IdMap, Node, Op, Width};
+use crate::ir::{Dag, Id, IdMap, IdSet, Node, Op, Width};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,6 +167,13 @@ impl Sketch {
                 match () {
                     _ if is_symbol => sketch.input(width, Role::Symbol(value)),
                     _ if boldness < Boldness::Unnamed => literal(sketch, width, value),
+                    _ if boldness > Boldness::Unnamed
+                        && value > 1
+                        && value != width.value()
+                        && value != width.mask() =>
+                    {
+                        sketch.input(width, Role::Hole(value))
+                    }
                     _ => sketch.named(width, value).unwrap_or_else(|| sketch.input(width, Role::Hole(value))),
                 }
             });
@@ -186,12 +193,22 @@ impl Sketch {
 
     /// Puts terms for inputs, given by number. A condition that this makes trivial goes.
     pub fn substitute(&mut self, terms: &FxHashMap<usize, Id>) {
-        let change =
-            |dag: &mut Dag, _, node: Node| match terms.get(&(node.imm as usize)).filter(|_| node.op == Op::Input) {
-                Some(&term) => term,
-                None => dag.add(node),
-            };
-        let roots = self.roots();
+        let (roots, inputs, mut varying) = (self.roots(), &self.inputs, IdSet::default());
+        // Only terms over constants are folded: the others have to stay as the left side spells them.
+        let change = |dag: &mut Dag, id: Id, node: Node| {
+            let is_input = node.op == Op::Input;
+            if (is_input && inputs[node.imm as usize].1 == Role::Value)
+                || dag[id].args().iter().any(|arg| varying.contains(arg))
+            {
+                varying.insert(id);
+                return dag.add(node);
+            }
+            terms
+                .get(&(node.imm as usize))
+                .filter(|_| is_input)
+                .copied()
+                .unwrap_or_else(|| if dag[id] == node { id } else { dag.fold(node) })
+        };
         let new = self.dag.rebuild(&roots, change);
         (self.lhs, self.rhs) = (new[&self.lhs], new[&self.rhs]);
         self.conditions = self.conditions.iter().map(|condition| new[condition]).collect();

@@ -15,7 +15,7 @@ pub(super) struct Term {
 }
 
 pub(super) const COMMON: [Op; 7] = [Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr];
-const RARE: [Op; 7] = [Op::Mul, Op::AShr, Op::UDiv, Op::UMin, Op::UMax, Op::SMin, Op::SMax];
+const RARE: [Op; 8] = [Op::Mul, Op::AShr, Op::UDiv, Op::SDiv, Op::UMin, Op::UMax, Op::SMin, Op::SMax];
 
 /// Terms over one value: complement, negation, counts, a low mask and the logarithm.
 fn unary(dag: &mut Dag, a: Id, bits: Id) -> [Id; 7] {
@@ -57,6 +57,7 @@ impl Sketch {
             self.widths.clone().into_iter().filter(|&of| of <= width).flat_map(|of| [of.value(), of.value() - 1]);
         let literals = [0, 1, width.mask()].into_iter().chain(sizes).chain([width.sign_bit(), width.sign_bit() - 1]);
         ids.extend(literals.filter_map(|value| self.named(width, value)));
+        ids.push(self.dag.constant(width, 2));
         self.terms(ids)
     }
 
@@ -87,7 +88,9 @@ impl Sketch {
             let width = self.dag[a.id].width;
             for &op in ops {
                 let original = lane::binary(op, width, a.original, b.original);
-                if is_wanted(original) && !(op.is_shift() && b.original >= width.value()) {
+                // Two numbers would fold into one that means nothing at another width.
+                let is_folded = self.dag[a.id].op == Op::Const && self.dag[b.id].op == Op::Const;
+                if is_wanted(original) && !is_folded && !(op.is_shift() && b.original >= width.value()) {
                     terms.push(Term {
                         id: self.dag.fold_op(op, &[a.id, b.id]),
                         original,
@@ -115,9 +118,9 @@ impl Sketch {
     }
 
     /// Terms of up to two operators that had this value, the smallest first.
-    fn candidates(&mut self, width: Width, value: u128, trials: &[Trials]) -> Vec<Id> {
+    pub(super) fn candidates(&mut self, atoms: &[Term], value: u128, trials: &[Trials]) -> Vec<Id> {
         const MAX_CANDIDATES: usize = 160;
-        let (atoms, ops) = (self.atoms(width), [COMMON, RARE].concat());
+        let (width, atoms, ops) = (self.dag[atoms[0].id].width, atoms.to_vec(), [&COMMON[..], &RARE].concat());
         let first =
             [atoms.clone(), self.unary_terms(&atoms), self.binary_terms(&ops, [&atoms, &atoms], |_| true)].concat();
         let first = self.distinct(first, trials);
@@ -138,8 +141,13 @@ impl Sketch {
         /// How many choices are tried at the first scale; the others get a third.
         const TRIED: usize = 9 * LANES;
         let (holes, originals) = (self.numbers(|role| matches!(role, Role::Hole(_))), self.originals());
-        let options: Vec<Vec<Id>> =
-            holes.iter().map(|&hole| self.candidates(self.inputs[hole].0, originals[hole], trials)).collect();
+        let options: Vec<Vec<Id>> = holes
+            .iter()
+            .map(|&hole| {
+                let atoms = self.atoms(self.inputs[hole].0);
+                self.candidates(&atoms, originals[hole], trials)
+            })
+            .collect();
         if options.iter().any(Vec::is_empty) {
             return false;
         }

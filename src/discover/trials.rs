@@ -55,7 +55,7 @@ impl Machine {
 pub(super) enum Verdict {
     Right,
     Wrong,
-    /// Right, but only because the conditions never hold or the left side has collapsed.
+    /// Right, but only because the conditions never hold or the left side has collapsed, or with a shift that no code has.
     Idle,
 }
 
@@ -73,6 +73,8 @@ pub(super) struct Bench<'s> {
     samples: Vec<Option<[Block<u32>; BLOCKS]>>,
     /// The operands of the left side's root that are not constant.
     moving: Vec<Id>,
+    /// The constants that the left side shifts by.
+    amounts: Vec<Id>,
 }
 
 impl<'s> Bench<'s> {
@@ -94,7 +96,20 @@ impl<'s> Bench<'s> {
         }
         let varies = |root: Id| sketch.dag.cone(&[root]).iter().any(|&id| sketch.role(id) == Some(Role::Value));
         let watched = if varies(sketch.rhs) { &[sketch.lhs] } else { sketch.dag[sketch.lhs].args() };
-        Some(Bench { sketch, machine, samples, moving: watched.iter().copied().filter(|&id| varies(id)).collect() })
+        let shifts = sketch
+            .dag
+            .cone(&[sketch.lhs])
+            .into_iter()
+            .map(|id| sketch.dag[id])
+            .filter(|node| node.op.is_shift() || node.op.is_funnel());
+        let amounts = shifts.map(|node| node.operands[node.op.arity() - 1]).filter(|&amount| !varies(amount)).collect();
+        Some(Bench {
+            sketch,
+            machine,
+            samples,
+            amounts,
+            moving: watched.iter().copied().filter(|&id| varies(id)).collect(),
+        })
     }
 
     pub fn judge(&mut self, choice: &[u32]) -> Verdict {
@@ -115,7 +130,13 @@ impl<'s> Bench<'s> {
                     u8::from(cared & !machine.kernel.equal(machine.value(id), u32::MAX, firsts[at]) != 0) << at;
             }
         }
-        if has_moved.count_ones() as usize == self.moving.len() { Verdict::Right } else { Verdict::Idle }
+        let Scaled { dag, ids, .. } = &self.machine.scaled;
+        let is_usual = |amount: &Id| (1..dag[ids[amount]].width.bits()).contains(&self.machine.value(*amount)[0]);
+        if has_moved.count_ones() as usize == self.moving.len() && self.amounts.iter().all(is_usual) {
+            Verdict::Right
+        } else {
+            Verdict::Idle
+        }
     }
 }
 

@@ -56,10 +56,22 @@ fn map<L: Lane>(op: Op, shape: Shape<L>, [a, b, c]: [&Block<L>; 3], out: &mut Bl
 
 #[inline(always)]
 fn equal<L: Lane>(block: &Block<L>, mask: L, value: L) -> u64 {
-    let flags: [u8; LANES] = std::array::from_fn(|lane| u8::from(block[lane] & mask == value));
-    // The multiply gathers the low bits of eight bytes into one byte.
-    let gather = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().enumerate().fold(0, |set, (at, bytes)| set | gather(bytes) << (8 * at))
+    let sixteens = block
+        .as_chunks::<16>()
+        .0
+        .iter()
+        .map(|lanes| top_bits(lanes.map(|lane| if lane & mask == value { 0xff } else { 0 })));
+    sixteens.enumerate().fold(0, |set, (at, bits)| set | u64::from(bits) << (16 * at))
+}
+
+#[inline(always)]
+fn top_bits(bytes: [u8; 16]) -> u16 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE2, and the load reads the array's own 16 bytes.
+    return unsafe { std::arch::x86_64::_mm_movemask_epi8(std::arch::x86_64::_mm_loadu_si128(bytes.as_ptr().cast())) }
+        as u16;
+    #[cfg(not(target_arch = "x86_64"))]
+    bytes.iter().rev().fold(0, |bits, byte| bits << 1 | u16::from(byte >> 7))
 }
 
 /// A dot product of 32-bit pieces with fixed random keys, which vectorizes where a chained hash would not.

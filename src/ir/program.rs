@@ -100,6 +100,18 @@ impl Program {
         self.dag[self.root].width
     }
 
+    /// The requirements that say more than that some value is not poison or does not trap.
+    pub fn assumptions(&self) -> Vec<Id> {
+        let mut dag = self.dag.clone();
+        let implied: Vec<Id> = self.dag.cone(&[self.root]).into_iter().filter_map(|id| dag.does_not_trap(id)).collect();
+        let says_more = |id: &Id| {
+            !implied.contains(id)
+                && dag[*id].op != Op::Const
+                && (dag[*id].op != Op::Eq || dag[*id].operands[0] != dag[*id].operands[1])
+        };
+        self.requires.iter().copied().filter(says_more).collect()
+    }
+
     /// The root and the requirements.
     pub fn roots(&self) -> Vec<Id> {
         self.requires.iter().copied().chain([self.root]).collect()

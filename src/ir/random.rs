@@ -40,9 +40,11 @@ impl Sampler {
         Sampler { rng: Rng::with_seed(0x5eed), widths, constants }
     }
 
-    pub fn reseeded(self, seed: u64) -> Sampler { Sampler { rng: Rng::with_seed(seed), ..self } }
+    pub fn reseeded(self, seed: u64) -> Sampler {
+        Sampler { rng: Rng::with_seed(seed), ..self }
+    }
 
-fn near(&mut self, value: u128) -> u128 {
+    fn near(&mut self, value: u128) -> u128 {
         match self.rng.u32(..8) {
             0 => value.wrapping_add(1),
             1 => value.wrapping_sub(1),

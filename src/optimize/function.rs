@@ -1,13 +1,13 @@
 //! Functions and modules of LLVM text. A small function of pure integer logic is one region; any other is cut up.
 
 use super::facts::FunctionFacts;
-use super::partition::{Partition, cost_of};
+use super::partition::{MAX_OWNED, Partition, cost_of};
 use super::region::{Dialect, Region};
 use super::splice::{Edits, Rewrite, forget_split_pairs, replace_body, splice};
 use super::window::Windows;
 use super::{Item, Optimizer, Status};
 use crate::cost::Target;
-use crate::ir::{IdMap, Program};
+use crate::ir::{IdMap, Node, Op, Program};
 use crate::syntax::llvm::{Function, Kind, Module, Value, Whole};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -120,9 +120,17 @@ impl Optimizer {
             }
             let whole = (function.instructions.len() <= Self::MAX_WHOLE).then(|| function.whole().ok()).flatten();
             item.program = whole.as_ref().map(|whole| (flattened(function, whole), Vec::new()));
+            // One proof of a long chain of products rarely finishes, where the proofs of its parts do.
+            let is_product = |node: &&Node| node.op == Op::Mul || node.op.is_division();
+            let whole = whole.filter(|whole| {
+                function.instructions.len() <= MAX_OWNED
+                    || whole.program.dag.nodes().iter().filter(is_product).count() <= 6
+            });
             let edits = whole.as_ref().and_then(|whole| self.as_a_whole(module, function, whole, dialect, item));
             // Phis can be cheaper than the selects that they mean, so a function may gain only by keeping its branches.
-            let is_settled = whole.is_some() && function.blocks.len() == 1;
+            let is_settled = whole.is_some()
+                && function.blocks.len() == 1
+                && !(item.left_unproved && function.instructions.len() > MAX_OWNED);
             let edits = edits.or_else(|| (!is_settled).then(|| self.by_regions(module, function, dialect, item))?);
             edits.inspect(|_| item.status = Status::Improved)
         })

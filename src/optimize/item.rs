@@ -87,10 +87,7 @@ impl Item {
     /// Runs `work`, so that a fault in bitsat costs this item and no other.
     pub(super) fn guarded<T: Default>(name: &str, work: impl FnOnce(&mut Item) -> T) -> (Item, T) {
         let mut item = Item { name: name.to_owned(), ..Item::default() };
-        let t0 = std::time::Instant::now(); // TEMP
- let r = catch_unwind(AssertUnwindSafe(|| work(&mut item)));
- if std::env::var("BT").is_ok() && t0.elapsed().as_millis() > 20 { eprintln!("T {} {name}", t0.elapsed().as_millis()); } // TEMP
- match r {
+        match catch_unwind(AssertUnwindSafe(|| work(&mut item))) {
             Ok(done) => (item, done),
             Err(panic) => {
                 let message =

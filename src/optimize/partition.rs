@@ -9,7 +9,7 @@ use crate::syntax::llvm::{BlockId, Function, Kind, Operand, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most instructions that one region owns. This is what keeps time and memory linear in the size of a function.
-const MAX_OWNED: usize = 72;
+pub(super) const MAX_OWNED: usize = 72;
 /// The most blocks between a phi and its dominator, and the most instructions in them, if it is to be read as selects.
 const MAX_APPROACH: usize = 48;
 const MAX_SPECULATED: usize = 128;
@@ -153,7 +153,7 @@ pub(super) fn instruction_cost(function: &Function, value: Value, target: &Targe
         Kind::Branch | Kind::Return | Kind::Unreachable => 0,
         Kind::Op(op, _) | Kind::Pair(op) => cost(*op),
         // Its branch is counted with the comparison, and what is left is a move.
-Kind::Phi(_) => cost(Op::Select).min(1),
+        Kind::Phi(_) => cost(Op::Select).min(1),
         Kind::Switch(cases) => cases.len() as u32 * cost(Op::Eq),
         Kind::Load(_) => cost(Op::Load).saturating_sub(1),
         Kind::Opaque(_) if value == function.blocks[instruction.block].terminator() => 0,

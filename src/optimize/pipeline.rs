@@ -13,7 +13,7 @@ use crate::syntax::sexp;
 /// How many times the search may hand a better term back to the rules.
 const MAX_ROUNDS: usize = 32;
 /// How many of the terms found are put to the prover, cheapest first.
-const MAX_CANDIDATES: usize = 4;
+const MAX_CANDIDATES: usize = 3;
 
 /// A term for people, with whatever lies deeper than `depth` left out.
 fn sketch(dag: &Dag, inputs: &[Input], id: Id, depth: usize) -> String {
@@ -98,8 +98,9 @@ impl Optimizer {
         }
         if let Some(Start::Ready(searcher)) = &mut start {
             *near_misses = searcher.near_misses();
-// Code that is exactly something simple was hardly meant to be anything else.
-near_misses.retain(|miss| miss.is_only || work.cone(best).iter().filter(|&&id| work.is_work(id)).count() > 2);
+            // Code that is exactly something simple was hardly meant to be anything else.
+            near_misses
+                .retain(|miss| miss.is_only || work.cone(best).iter().filter(|&&id| work.is_work(id)).count() > 2);
         }
         self.count_uses(&uses);
         found.dedup();
@@ -124,7 +125,8 @@ near_misses.retain(|miss| miss.is_only || work.cone(best).iter().filter(|&&id| w
         let mut guesser = crate::prove::Prover::default();
         let mut work =
             Workspace { dag, graph, prover: &mut guesser, target, allowed, widths, care, free, source: total.root };
-        let before = if target.is_additive() { region.counted } else { work.price(total.root).value.min(region.counted) };
+        let before =
+            if target.is_additive() { region.counted } else { work.price(total.root).value.min(region.counted) };
         let mut outcome = Outcome { before, ..Outcome::default() };
         let mut candidates = if before > 0 { self.explore(&mut work, &mut outcome.near_misses) } else { Vec::new() };
         candidates.retain(|&term| work.price(term).value < before);

@@ -32,7 +32,7 @@ fn lookup(dag: &mut Dag, width: Width, values: &[u128], index: Id) -> Id {
 }
 
 /// Adds a node in terms of the basic operators.
-pub(super) fn expand(dag: &mut Dag, node: Node) -> Id {
+pub(crate) fn expand(dag: &mut Dag, node: Node) -> Id {
     let ([a, b, c], width) = (node.operands, node.width);
     let from = dag.operand_width(&node);
     macro_rules! term {

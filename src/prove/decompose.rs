@@ -39,13 +39,17 @@ impl Claim {
             let samples: [Vec<u128>; LANES] = std::array::from_fn(|_| sampler.draw());
             let assumed = runner.run(|input, lane| samples[lane][input]);
             for (id, column) in &mut columns {
-                column.extend((0..LANES).filter(|lane| assumed >> lane & 1 == 1).map(|lane| runner.values[id.index()][lane]));
+                column.extend(
+                    (0..LANES).filter(|lane| assumed >> lane & 1 == 1).map(|lane| runner.values[id.index()][lane]),
+                );
             }
         }
         let mut by_size = cone;
         by_size.sort_by_cached_key(|&id| (self.dag.cone(&[id]).len(), id));
         let (mut firsts, mut pairs) = (FxHashMap::default(), Vec::new());
-        for id in by_size.into_iter().filter(|id| ![self.left, self.right].contains(id) || self.dag[*id].op.arity() == 0) {
+        for id in
+            by_size.into_iter().filter(|id| ![self.left, self.right].contains(id) || self.dag[*id].op.arity() == 0)
+        {
             let (column, width) = (&columns[&id], self.dag[id].width);
             // That a condition is rarely true says little.
             if column.len() >= 8 && (width != Width::BOOL || column.iter().any(|&value| value != column[0])) {
@@ -68,7 +72,8 @@ impl Claim {
         let moved = self.dag.rebuild(&roots, |dag, id, node| if id == old { new } else { dag.fold(node) });
         (self.left, self.right) = (moved[&self.left], moved[&self.right]);
         others.iter_mut().for_each(|pair| *pair = (moved[&pair.0], moved[&pair.1]));
-        let restated: Vec<Id> = self.assumed.iter().map(|id| moved[id]).filter(|id| !self.assumed.contains(id)).collect();
+        let restated: Vec<Id> =
+            self.assumed.iter().map(|id| moved[id]).filter(|id| !self.assumed.contains(id)).collect();
         self.assumed.extend(restated.into_iter().take(MAX_ASSUMPTIONS.saturating_sub(self.assumed.len())));
     }
 
@@ -82,7 +87,9 @@ impl Claim {
         let dag = &self.dag;
         let bound = |&id: &Id| {
             let (test, at) = dag.complemented(id).map_or((&dag[id], 0), |inner| (&dag[inner], 1));
-            let limit = dag[test.operands[1 - at]].constant().filter(|_| test.op == Op::Ult && dag[test.operands[at]].op == Op::Input)?;
+            let limit = dag[test.operands[1 - at]]
+                .constant()
+                .filter(|_| test.op == Op::Ult && dag[test.operands[at]].op == Op::Input)?;
             let most = if at == 0 { limit.checked_sub(1)? } else { limit };
             Some((test.operands[at], u128::MAX.checked_shr(most.leading_zeros()).unwrap_or(0)))
         };
@@ -111,7 +118,8 @@ impl Claim {
             let mut dag = self.dag.clone();
             let constant = dag.constant_like(node, value);
             let new = dag.rebuild(&self.roots(), |dag, id, old| if id == node { constant } else { dag.add(old) });
-            let assumed: Vec<Id> = self.assumed.iter().map(|id| new[id]).chain([dag.op(Op::Eq, &[node, constant])]).collect();
+            let assumed: Vec<Id> =
+                self.assumed.iter().map(|id| new[id]).chain([dag.op(Op::Eq, &[node, constant])]).collect();
             Claim::new(&dag, &self.widths, &assumed, new[&self.left], new[&self.right])
         };
         let values = (0..self.dag[node].width.bits()).map(|bit| 1 << bit).chain([0]);

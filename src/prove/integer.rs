@@ -19,6 +19,8 @@ use std::fmt::Write;
 
 /// A product with more terms than this is left as a free atom.
 const MAX_TERMS: usize = 600;
+/// So is every operation once its operands and all earlier ones have had this many terms in all.
+const MAX_WORK: usize = 3000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Definition {
@@ -49,8 +51,9 @@ pub(super) struct Integers<'a> {
     atoms: Vec<(Definition, Bounds)>,
     numbers: FxHashMap<Definition, u32>,
     values: IdMap<Value>,
-/// The signed values of the nodes that come from signed arithmetic and may be negative.
-signed_values: IdMap<Value>, }
+    /// The signed values of the nodes that come from signed arithmetic and may be negative.
+    signed_values: IdMap<Value>,
+}
 
 fn power(bits: u32) -> BigInt {
     BigInt::one() << bits
@@ -95,12 +98,21 @@ impl<'a> Integers<'a> {
                 _ => 0,
             };
         }
-        let mut integers =
-            Integers { claim, atoms: Vec::new(), numbers: FxHashMap::default(), values: IdMap::default(), signed_values: IdMap::default() };
+        let mut integers = Integers {
+            claim,
+            atoms: Vec::new(),
+            numbers: FxHashMap::default(),
+            values: IdMap::default(),
+            signed_values: IdMap::default(),
+        };
+        let mut allowance = if single_bits { 16 * MAX_WORK } else { MAX_WORK };
         for id in cone {
             let node = &dag[id];
             let cuts = if single_bits { u128::MAX } else { cuts.get(&id).copied().unwrap_or(0) };
-            let value = integers.encode(id, single_bits).unwrap_or_else(|| integers.lanes(id, cuts));
+            let size: usize = node.args().iter().map(|arg| integers.values[arg].exact.0.len()).sum();
+            allowance = allowance.saturating_sub(size);
+            let encoded = (allowance > 0 || size == 0).then(|| integers.encode(id, single_bits)).flatten();
+            let value = encoded.unwrap_or_else(|| integers.lanes(id, cuts));
             integers.values.insert(id, value.within(BigInt::zero(), node.width.mask().into()));
         }
         integers
@@ -204,8 +216,13 @@ impl<'a> Integers<'a> {
         self.bounded(rest.exact).within(rest.low.max(BigInt::zero()), rest.high.min(divisor - 1))
     }
 
-    fn signed(&mut self, id: Id) -> Value { if let Some(signed) = self.signed_values.get(&id) { return signed.clone(); }
-let (value, bits) = (self.values[&id].clone(), self.claim.dag[id].width.bits()); let sign = self.floor(&value, &power(bits - 1)); value.plus(-power(bits), &sign).within(-power(bits - 1), power(bits - 1) - 1)
+    fn signed(&mut self, id: Id) -> Value {
+        if let Some(signed) = self.signed_values.get(&id) {
+            return signed.clone();
+        }
+        let (value, bits) = (self.values[&id].clone(), self.claim.dag[id].width.bits());
+        let sign = self.floor(&value, &power(bits - 1));
+        value.plus(-power(bits), &sign).within(-power(bits - 1), power(bits - 1) - 1)
     }
 
     fn negative(&mut self, value: Value) -> Value {
@@ -232,18 +249,19 @@ let (value, bits) = (self.values[&id].clone(), self.claim.dag[id].width.bits());
         sum
     }
 
-    fn encode(&mut self, id: Id, single_bits: bool) -> Option<Value> { let node = &self.claim.dag[id];
+    fn encode(&mut self, id: Id, single_bits: bool) -> Option<Value> {
+        let node = &self.claim.dag[id];
         if node.op.arity() == 0 {
             return node.constant().map(Value::constant);
         }
         let dag = &self.claim.dag;
         let operand = |at: usize| self.values[node.args().get(at).unwrap_or(&node.operands[0])].clone();
         // An operation that wraps may take any values that are congruent to its operands.
-let overflows = dag.find(&dag.node(Op::UMulO, node.args())).filter(|_| node.op == Op::Mul);
-let fits = overflows.is_some() && self.claim.assumed.iter().any(|&id| dag.complemented(id) == overflows);
-let wraps = matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Trunc) && !fits;
-let signed = |at: usize| self.signed_values.get(node.args().get(at)?).filter(|_| wraps).cloned();
-let [a, b, c] = [0, 1, 2].map(|at| signed(at).unwrap_or_else(|| operand(at)));
+        let overflows = dag.find(&dag.node(Op::UMulO, node.args())).filter(|_| node.op == Op::Mul);
+        let fits = overflows.is_some() && self.claim.assumed.iter().any(|&id| dag.complemented(id) == overflows);
+        let wraps = matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Trunc) && !fits;
+        let signed = |at: usize| self.signed_values.get(node.args().get(at)?).filter(|_| wraps).cloned();
+        let [a, b, c] = [0, 1, 2].map(|at| signed(at).unwrap_or_else(|| operand(at)));
         let (bits, fixed) = (dag.operand_width(node).bits(), node.args().get(1).and_then(|&arg| dag[arg].constant()));
         let (modulus, amount) =
             (power(node.width.bits()), fixed.map(|amount| power(amount.min(u128::from(bits)) as u32)));
@@ -251,7 +269,7 @@ let [a, b, c] = [0, 1, 2].map(|at| signed(at).unwrap_or_else(|| operand(at)));
             Op::Add => a.plus(1, &b),
             Op::Sub => a.plus(-1, &b),
             Op::Mul => {
-let product = self.times(&a, &b)?;
+                let product = self.times(&a, &b)?;
                 // The assumption's own polynomial is built from the factors, so it still says what it should.
                 if fits { product.within(BigInt::zero(), &modulus - 1) } else { product }
             }
@@ -324,8 +342,10 @@ let product = self.times(&a, &b)?;
             _ => return None,
         };
         let half: BigInt = &modulus / 2;
-if unwrapped.low.is_negative() && unwrapped.low >= -&half && unwrapped.high < half { self.signed_values.insert(id, unwrapped.clone()); }
-Some(self.modulo(unwrapped, &modulus))
+        if unwrapped.low.is_negative() && unwrapped.low >= -&half && unwrapped.high < half {
+            self.signed_values.insert(id, unwrapped.clone());
+        }
+        Some(self.modulo(unwrapped, &modulus))
     }
 
     /// The negated claim in SMT-LIB, and whether it has products. Unless `multiply`, each product is a new variable.
@@ -356,9 +376,11 @@ Some(self.modulo(unwrapped, &modulus))
                 number(high)
             );
         };
-        let products_of = |id: Id| Some(&self.claim.dag[id]).filter(|node| matches!(node.op, Op::Mul | Op::UMulO)).map(Node::args);
-let factors: Vec<&Polynomial> = self.claim.cone().into_iter().filter_map(products_of).flatten().map(|id| &self.values[id].exact).collect();
-for (at, (definition, bounds)) in self.atoms.iter().enumerate() {
+        let products_of =
+            |id: Id| Some(&self.claim.dag[id]).filter(|node| matches!(node.op, Op::Mul | Op::UMulO)).map(Node::args);
+        let factors: Vec<&Polynomial> =
+            self.claim.cone().into_iter().filter_map(products_of).flatten().map(|id| &self.values[id].exact).collect();
+        for (at, (definition, bounds)) in self.atoms.iter().enumerate() {
             let (own, atom) = (format!("a{at}"), Polynomial::atom(at as u32));
             declare(&own, bounds);
             facts.push(match definition {
@@ -368,12 +390,15 @@ for (at, (definition, bounds)) in self.atoms.iter().enumerate() {
                 Definition::Zero(value) => format!("(= (= {own} 1) (= {} 0))", text(value)),
                 Definition::Quotient(value, by) => {
                     // For any `p`, the quotient is at least `p` exactly when `p` times the divisor fits. Said of the
-// claim's other factors, that settles tests for overflow without multiplying.
-let bounds = factors.iter().filter(|factor| **factor != by && factor.0.len() <= 4).take(4);
-let bounds = bounds.flat_map(|&factor| [0, 1].map(|more| factor.clone().plus(more, &Polynomial::constant(1))));
-let fits = |p: Polynomial| format!(" (= (<= {} {own}) (<= {} {}))", text(&p), text(&p.times(by, |_| false)), text(value));
-let orders: String = bounds.map(fits).collect();
-let (rest, by) = (text(&value.clone().plus(-1, &by.times(&atom, |_| false))), text(by));
+                    // claim's other factors, that settles tests for overflow without multiplying.
+                    let bounds = factors.iter().filter(|factor| **factor != by && factor.0.len() <= 4).take(4);
+                    let bounds = bounds
+                        .flat_map(|&factor| [0, 1].map(|more| factor.clone().plus(more, &Polynomial::constant(1))));
+                    let fits = |p: Polynomial| {
+                        format!(" (= (<= {} {own}) (<= {} {}))", text(&p), text(&p.times(by, |_| false)), text(value))
+                    };
+                    let orders: String = bounds.map(fits).collect();
+                    let (rest, by) = (text(&value.clone().plus(-1, &by.times(&atom, |_| false))), text(by));
                     format!("(ite (= {by} 0) (= {own} 0) (and (<= 0 {rest}) (< {rest} {by}){orders}))")
                 }
                 Definition::And(a, b, most) => {
@@ -395,7 +420,7 @@ let (rest, by) = (text(&value.clone().plus(-1, &by.times(&atom, |_| false))), te
             declare(&name(product), &self.monomial_bounds(product, &BigInt::one()));
             let factors: Vec<String> = product.iter().map(|&atom| name(&[atom])).collect();
             facts.extend(factors.iter().map(|factor| format!("(=> (= {factor} 0) (= {} 0))", name(product))));
-facts.extend(multiply.then(|| format!("(= {} (* {}))", name(product), factors.join(" "))));
+            facts.extend(multiply.then(|| format!("(= {} (* {}))", name(product), factors.join(" "))));
         }
         (facts.iter().fold(declarations, |text, fact| text + "(assert " + fact + ")\n"), !products.is_empty())
     }

@@ -130,12 +130,15 @@ impl Prover {
         }
         for (at, &pass) in passes.iter().enumerate() {
             // The first pass of our own costs about as much as sampling, and finds better counterexamples.
-            let blocks = match pass { Pass::Own(_) if at == 0 => 0, Pass::Own(_) => 8, Pass::Z3(_) => 64 };
-            if let Some(inputs) = claim.refute_by_samples(blocks) { return Answer::Refuted(inputs); }
-            let t0 = std::time::Instant::now(); // TEMP
-let r = self.climb(claim, &mut { pass }, Open { abstraction: true, inner_values: true });
-if std::env::var("BP").is_ok() && t0.elapsed().as_millis() > 10 { let p = crate::ir::Program{dag: claim.dag.clone(), inputs: claim.widths.iter().enumerate().map(|(i,&w)| crate::ir::Input::plain(format!("x{i}"), w)).collect(), root: claim.left, requires: vec![]}; let mut p = p; p.root = p.dag.op(Op::Eq, &[claim.left, claim.right]); eprintln!("P {} {pass:?} {:?} {}", t0.elapsed().as_millis(), r.as_ref().map(|r| match r { Answer::Proved(m) => m.to_string(), _ => "refuted".into() }), crate::syntax::sexp::write(None,&p,&claim.assumed,crate::ir::Width::I32).replace("\n ", "")); } // TEMP
-if let Some(answer) = r {
+            let blocks = match pass {
+                Pass::Own(_) if at == 0 => 0,
+                Pass::Own(_) => 8,
+                Pass::Z3(_) => 64,
+            };
+            if let Some(inputs) = claim.refute_by_samples(blocks) {
+                return Answer::Refuted(inputs);
+            }
+            if let Some(answer) = self.climb(claim, &mut { pass }, Open { abstraction: true, inner_values: true }) {
                 return answer;
             }
         }
@@ -154,15 +157,24 @@ if let Some(answer) = r {
                 // Past a few bits, a product of two variables has no small diagram.
                 let is_hopeless = |&id: &Id| {
                     let node = &claim.dag[id];
-                    claim.is_hard(id) && claim.dag[node.operands[1]].op != Op::Const && claim.dag.operand_width(node).bits() > 16
+                    claim.is_hard(id)
+                        && claim.dag[node.operands[1]].op != Op::Const
+                        && claim.dag.operand_width(node).bits() > 16
                 };
-                let affordable = match hard { true if cone.iter().any(is_hopeless) => steps.min(8_000 + steps / 40), true => steps.min(150_000 + steps / 4), false => steps };
-                None.or_else(|| (hard || large).then(|| every_input(claim, steps).or_else(|| normal_forms(claim))).flatten())
-                    .or_else(|| hard.then(|| self.by_abstraction(claim, *pass, open)).flatten())
-                    .or_else(|| diagram(claim, affordable)).or_else(|| (hard && large).then(|| self.by_powers_of_two(claim, steps, open)).flatten())
-                    .or_else(|| (!hard).then(|| self.by_abstraction(claim, *pass, open)).flatten())
-                    .or_else(|| self.by_inner_values(claim, *pass, open))
-                    .or_else(|| large.then(|| self.by_cases(claim, *pass, open)).flatten())
+                let affordable = match hard {
+                    true if cone.iter().any(is_hopeless) => steps.min(8_000 + steps / 40),
+                    true => steps.min(150_000 + steps / 4),
+                    false => steps,
+                };
+                None.or_else(|| {
+                    (hard || large).then(|| every_input(claim, steps).or_else(|| normal_forms(claim))).flatten()
+                })
+                .or_else(|| hard.then(|| self.by_abstraction(claim, *pass, open)).flatten())
+                .or_else(|| diagram(claim, affordable))
+                .or_else(|| (hard && large).then(|| self.by_powers_of_two(claim, steps, open)).flatten())
+                .or_else(|| (!hard).then(|| self.by_abstraction(claim, *pass, open)).flatten())
+                .or_else(|| self.by_inner_values(claim, *pass, open))
+                .or_else(|| large.then(|| self.by_cases(claim, *pass, open)).flatten())
             }
             Pass::Z3(rlimit) => {
                 let last = rlimit > 1_000_000;
@@ -172,7 +184,7 @@ if let Some(answer) = r {
                 None.or_else(|| is_part.then(|| self.climb(claim, &mut Pass::Own(20_000), open)).flatten())
                     .or_else(|| (hard || counts).then(|| self.over_integers(claim, counts, rlimit)).flatten())
                     .or_else(|| (hard || last).then(|| self.by_abstraction(claim, *pass, open)).flatten())
-                    .or_else(|| (hard || last).then(|| self.by_inner_values(claim, *pass, open)).flatten())
+                    .or_else(|| self.by_inner_values(claim, *pass, open))
                     .or_else(|| (hard && last).then(|| self.by_cases(claim, Pass::Z3(rlimit / 16), open)).flatten())
                     .or_else(|| self.bit_blast(claim, rlimit))
             }
@@ -206,11 +218,26 @@ if let Some(answer) = r {
         let mut pairs = if open.inner_values { claim.likely_equal() } else { return None };
         let (mut claim, mut methods, mut failures) = (claim.clone(), Methods::default(), 0);
         let open = Open { inner_values: false, ..open };
+        // Each lemma may cost as much as the claim, so a large claim gets fewer.
+        let mut allowance = match pass {
+            Pass::Own(steps) => 400 + steps.isqrt() * 8,
+            Pass::Z3(rlimit) => u64::from(rlimit).isqrt(),
+        };
         for at in 0..pairs.len() {
             let (old, new) = pairs[at];
-            let (lemma, mut share) = (claim.about(old, new), match pass { Pass::Own(steps) => Pass::Own(steps.min(50_000 + steps / 4)), z3 => z3 });
-if old == new || (matches!(pass, Pass::Z3(_)) && lemma.refute_by_samples(16).is_some()) { continue; }
-match self.climb(&lemma, &mut share, open) {
+            let (lemma, mut share) = (
+                claim.about(old, new),
+                match pass {
+                    Pass::Own(steps) => Pass::Own(steps.min(50_000 + steps / 4)),
+                    z3 => z3,
+                },
+            );
+            if old == new || (matches!(pass, Pass::Z3(_)) && lemma.refute_by_samples(16).is_some()) {
+                continue;
+            }
+            let Some(left) = allowance.checked_sub(lemma.cone().len() as u64) else { break };
+            allowance = left;
+            match self.climb(&lemma, &mut share, open) {
                 Some(Answer::Proved(more)) => {
                     methods = methods.and(more).with(Method::InnerValues);
                     claim.merge(old, new, &mut pairs[at + 1..]);
@@ -229,7 +256,8 @@ match self.climb(&lemma, &mut share, open) {
     fn by_powers_of_two(&mut self, claim: &Claim, steps: u64, open: Open) -> Option<Answer> {
         let mut methods = Methods::default().with(Method::Cases);
         for case in open.abstraction.then(|| claim.one_hot_cases())?? {
-            let answer = self.climb(&case, &mut Pass::Own(steps / 8), Open { abstraction: false, inner_values: false })?;
+            let answer =
+                self.climb(&case, &mut Pass::Own(steps / 8), Open { abstraction: false, inner_values: false })?;
             let Answer::Proved(more) = answer else { return None };
             methods = methods.and(more);
         }
@@ -238,7 +266,8 @@ match self.climb(&lemma, &mut share, open) {
 
     /// Splits on the low bits of each shift amount in turn. The cases share one budget of steps.
     fn by_cases(&mut self, claim: &Claim, mut pass: Pass, open: Open) -> Option<Answer> {
-let amounts = claim.amounts(); let cases = 1u64.checked_shl(amounts.iter().map(|&(_, bits)| bits).sum())?;
+        let amounts = claim.amounts();
+        let cases = 1u64.checked_shl(amounts.iter().map(|&(_, bits)| bits).sum())?;
         let affordable = match pass {
             Pass::Own(steps) => steps / 500,
             Pass::Z3(_) => 64,
@@ -285,7 +314,8 @@ let amounts = claim.amounts(); let cases = 1u64.checked_shl(amounts.iter().map(|
     }
 
     pub(super) fn over_integers(&mut self, claim: &Claim, single_bits: bool, rlimit: u32) -> Option<Answer> {
-        let claim = claim.with_bounds_as_masks(); let integers = Integers::of(&claim, single_bits);
+        let claim = claim.with_bounds_as_masks();
+        let integers = Integers::of(&claim, single_bits);
         let (linear, has_products) = integers.to_smt(false);
         // A unit of arithmetic costs Z3 far more time than a unit of bit-blasting.
         let rlimit = rlimit.min(2_000_000) / if has_products { 8 } else { 2 };
@@ -329,7 +359,8 @@ fn diagram_answer(counterexamples: Vec<Vec<u128>>) -> Option<Answer> {
     if counterexamples.is_empty() { proved(Method::Diagram) } else { Some(Answer::Refuted(counterexamples)) }
 }
 
-pub(super) fn diagram(claim: &Claim, steps: u64) -> Option<Answer> { let circuit = Circuit::of(claim, steps as usize)?;
+pub(super) fn diagram(claim: &Claim, steps: u64) -> Option<Answer> {
+    let circuit = Circuit::of(claim, steps as usize)?;
     let amounts: Vec<usize> = claim.amounts().into_iter().map(|(input, _)| input).collect();
     let attempt = |order: Order, mut steps: u64| bdd::decide(claim, &circuit, order, &amounts, &mut steps);
     diagram_answer(attempt(Order::Interleaved, steps).or_else(|| attempt(Order::AsMet, steps / 2))?)

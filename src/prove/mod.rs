@@ -18,7 +18,7 @@ mod smt;
 mod tests;
 pub(crate) mod transfer;
 
-pub(crate) use claim::Claim;
+pub(crate) use claim::{Claim, expand};
 pub(crate) use ladder::{Answer, Budget, Engine, Methods, Prover};
 pub(crate) use refine::{Fault, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};

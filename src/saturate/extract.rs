@@ -141,7 +141,11 @@ impl Graph {
             let mut spelling = |node: &Node<Class>| {
                 let from = self.egraph.width(*node.args().last().unwrap_or(&id));
                 // Of equally dear spellings, LLVM makes the most of plain operators and zero extensions.
-                let points = match node.op { Op::And | Op::Or | Op::Xor => 1, Op::SExt | Op::AShr | Op::Mul => 3, op => 2 + u32::from(op >= Op::Ctpop) };
+                let points = match node.op {
+                    Op::And | Op::Or | Op::Xor => 1,
+                    Op::SExt | Op::AShr | Op::Mul => 3,
+                    op => 2 + u32::from(op >= Op::Ctpop),
+                };
                 let weight = UNIT * target.node_cost(node, from, |arg| self.egraph.value(arg)) + points;
                 let node = node.map(|arg| {
                     let arg = self.egraph.find(arg);

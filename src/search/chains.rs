@@ -96,7 +96,9 @@ pub(super) fn share_products(work: &mut Workspace, root: Id) -> bool {
             let narrow = work.dag.fold_op(Op::Mul, &factors);
             if cone.contains(&narrow) {
                 let low = work.dag.resize(wide, work.dag[narrow].width, Op::ZExt);
-                news |= work.graph.equate(&work.dag, [narrow, low], "low-product", || "the wider product is there".to_owned());
+                news |= work
+                    .graph
+                    .equate(&work.dag, [narrow, low], "low-product", || "the wider product is there".to_owned());
             }
         }
     }

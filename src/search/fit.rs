@@ -347,15 +347,13 @@ impl<L: Lane> Solver<'_, '_, L> {
                 shape.apply(Op::SDiv, a[largest], goal.value[largest], L::ZERO),
             ];
             // What a remainder takes away is a multiple of its divisor.
-let modulus = |gap: &dyn Fn(usize) -> L| L::of(goal.lanes().take(12).fold(0, |all, lane| num_integer::gcd(all, gap(lane).get())));
-let gap = |lane: usize| a[lane].minus(goal.value[lane]) & all;
-let moduli = [modulus(&gap), modulus(&|lane| shape.apply(Op::Abs, gap(lane), L::ZERO, L::ZERO))];
-let own = bank.group(width).into_iter().flat_map(|group| &group.constants).map(|&value| L::of(value));
-            for divisor in own
-                .chain(guesses)
-                .chain(moduli)
-                .filter(|&by| by & all > L::ONE && by != all)
-            {
+            let modulus = |gap: &dyn Fn(usize) -> L| {
+                L::of(goal.lanes().take(12).fold(0, |all, lane| num_integer::gcd(all, gap(lane).get())))
+            };
+            let gap = |lane: usize| a[lane].minus(goal.value[lane]) & all;
+            let moduli = [modulus(&gap), modulus(&|lane| shape.apply(Op::Abs, gap(lane), L::ZERO, L::ZERO))];
+            let own = bank.group(width).into_iter().flat_map(|group| &group.constants).map(|&value| L::of(value));
+            for divisor in own.chain(guesses).chain(moduli).filter(|&by| by & all > L::ONE && by != all) {
                 then!(UDiv divisor, URem divisor, SDiv divisor, SRem divisor);
             }
         }

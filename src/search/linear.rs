@@ -164,9 +164,13 @@ pub(super) fn forms(work: &mut Workspace, site: &Site) -> Vec<(&'static str, Id)
         };
         if !leaves.contains(&site.id) {
             let signature: Vec<u128> = signatures[0].iter().map(|&entry| width.wrap(entry)).collect();
-            if width == Width::BOOL { let table = signature.iter().rev().fold(0, |table, &entry| table << 1 | entry as u64);
-forms.extend(truth::selects(&mut work.dag, &leaves, table).into_iter().map(|term| ("truth-table", term))); }
-let name = if signature.iter().all(|&entry| entry <= 1) { "truth-table" } else { "boolean-arithmetic" };
+            if width == Width::BOOL {
+                let table = signature.iter().rev().fold(0, |table, &entry| table << 1 | entry as u64);
+                forms.extend(
+                    truth::selects(&mut work.dag, &leaves, table).into_iter().map(|term| ("truth-table", term)),
+                );
+            }
+            let name = if signature.iter().all(|&entry| entry <= 1) { "truth-table" } else { "boolean-arithmetic" };
             forms
                 .extend(from_signature(&mut work.dag, width, &leaves, &signature).into_iter().map(|term| (name, term)));
         }

@@ -156,7 +156,9 @@ pub(super) fn idiom<L: Lane>(
     let calls_it = site.dying.iter().any(|&id| {
         work.dag[id].op >= Op::Ctpop && work.dag.cone(&[term]).iter().any(|&own| work.dag[own].op == work.dag[id].op)
     });
-    if samples.len() * operands.len().pow(2) >= SAMPLES / 8 || distinct.len() < 5 || !is_unlike_operands
+    if samples.len() * operands.len().pow(2) >= SAMPLES / 8
+        || distinct.len() < 5
+        || !is_unlike_operands
         || calls_it
         || site.dying.len() < 2 * MIN_SIZE - 2
         || site.demand != width.mask()

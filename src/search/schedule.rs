@@ -111,7 +111,7 @@ impl<L: Lane> Search<L> {
     fn synthesize(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, stage: &Stage) -> Option<Id> {
         let enumerates = !stage.layers.is_empty();
         let mut seeds = if enumerates { recognize::seeds(work, site, L::BITS) } else { Vec::new() };
-seeds.extend(site.masked_operands(work, &mut self.judge.pool));
+        seeds.extend(site.masked_operands(work, &mut self.judge.pool));
         let shifts = site.dying.iter().filter(|&&id| work.dag[id].op.is_shift() || work.dag[id].op.is_funnel()).count();
         let mut below = site.saving;
         for _ in 0..MAX_ROUNDS {

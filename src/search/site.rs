@@ -26,25 +26,30 @@ pub(super) struct Survey {
 }
 
 impl Site {
-/// Each value that the site reads, masked to the bits whose flipping ever changes it, where that is not all of them.
-pub fn masked_operands<L: Lane>(&self, work: &mut Workspace, pool: &mut Pool<L>) -> Vec<Id> {
-let is_outside = |id: Id| self.dying.binary_search(&id).is_err();
-let (order, mut masked) = (work.dag.cone_until(&[self.id], is_outside), Vec::new());
-let leaves: Vec<Id> = order.iter().copied().filter(|&id| is_outside(id) && work.dag[id].op != Op::Const).collect();
-if self.saving < 3 || leaves.len() > 2 { return masked; }
-let chosen = pool.choose(&work.dag, self.id);
-let blocks: Vec<Block<L>> = leaves.iter().map(|&leaf| pool.gather(&work.dag, leaf, &chosen)).collect();
-for (at, &leaf) in leaves.iter().enumerate() {
-let (dag, width) = (&work.dag, work.dag[leaf].width);
-let flipped = |flip: u128| {
-let block = |other: usize| blocks[other].map(|value| if other == at { value ^ L::of(flip) } else { value });
-run(dag, &order, |id| leaves.iter().position(|&leaf| leaf == id).map(block)).pop() };
-let plain = flipped(0);
-let mask = (0..width.bits()).map(|bit| 1 << bit).filter(|&bit| flipped(bit) != plain).sum::<u128>();
-masked.extend((mask != 0 && mask != width.mask()).then(|| work.dag.fold_constant(Op::And, leaf, mask)));
-}
-masked
-}
+    /// Each value that the site reads, masked to the bits whose flipping ever changes it, where that is not all of them.
+    pub fn masked_operands<L: Lane>(&self, work: &mut Workspace, pool: &mut Pool<L>) -> Vec<Id> {
+        let is_outside = |id: Id| self.dying.binary_search(&id).is_err();
+        let (order, mut masked) = (work.dag.cone_until(&[self.id], is_outside), Vec::new());
+        let leaves: Vec<Id> =
+            order.iter().copied().filter(|&id| is_outside(id) && work.dag[id].op != Op::Const).collect();
+        if self.saving < 3 || leaves.len() > 2 {
+            return masked;
+        }
+        let chosen = pool.choose(&work.dag, self.id);
+        let blocks: Vec<Block<L>> = leaves.iter().map(|&leaf| pool.gather(&work.dag, leaf, &chosen)).collect();
+        for (at, &leaf) in leaves.iter().enumerate() {
+            let (dag, width) = (&work.dag, work.dag[leaf].width);
+            let flipped = |flip: u128| {
+                let block =
+                    |other: usize| blocks[other].map(|value| if other == at { value ^ L::of(flip) } else { value });
+                run(dag, &order, |id| leaves.iter().position(|&leaf| leaf == id).map(block)).pop()
+            };
+            let plain = flipped(0);
+            let mask = (0..width.bits()).map(|bit| 1 << bit).filter(|&bit| flipped(bit) != plain).sum::<u128>();
+            masked.extend((mask != 0 && mask != width.mask()).then(|| work.dag.fold_constant(Op::And, leaf, mask)));
+        }
+        masked
+    }
 }
 
 impl Survey {

@@ -94,11 +94,12 @@ pub(super) fn formula(dag: &mut Dag, width: Width, leaves: &[Id], table: u64) ->
 
 /// For truth values: the table as a select on each leaf in turn.
 pub(super) fn selects(dag: &mut Dag, leaves: &[Id], table: u64) -> Vec<Id> {
-let split = |at: usize| {
-let rest = [&leaves[..at], &leaves[at + 1..]].concat();
-let [no, yes] = [0, 1].map(|value| formula(dag, Width::BOOL, &rest, cofactor(table, leaves.len(), at, value)));
-dag.fold_op(Op::Select, &[leaves[at], yes, no]) };
-(0..leaves.len()).filter(|_| (2..=4).contains(&leaves.len())).map(split).collect()
+    let split = |at: usize| {
+        let rest = [&leaves[..at], &leaves[at + 1..]].concat();
+        let [no, yes] = [0, 1].map(|value| formula(dag, Width::BOOL, &rest, cofactor(table, leaves.len(), at, value)));
+        dag.fold_op(Op::Select, &[leaves[at], yes, no])
+    };
+    (0..leaves.len()).filter(|_| (2..=4).contains(&leaves.len())).map(split).collect()
 }
 
 #[cfg(test)]

@@ -1,1 +1,101 @@
+//! Each reader as a function that must not panic, for `fuzz/` and for a seeded test.
 
+use crate::cost::{Objective, Target};
+use crate::ir::Width;
+use crate::optimize::{Effort, Optimizer, survey};
+use crate::rules::RuleSet;
+use crate::syntax::expression::Expression;
+use crate::syntax::{self, Error, source};
+
+fn shown<T>(result: Result<T, Error>, text: &str) -> Option<T> {
+    result.inspect_err(|error| assert!(error.render("input", text).starts_with("input:"))).ok()
+}
+
+pub fn llvm(text: &str) {
+    let Some(module) = shown(syntax::llvm::read(text), text) else { return };
+    module.functions.iter().for_each(|function| drop(survey::function(function)));
+    let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Rules);
+    let (text, items) = optimizer.module(&module, &Target::generic(), |_| true, || ());
+    assert!(items.iter().all(|item| !matches!(item.status, crate::optimize::Status::Failed(_))), "{items:?}");
+    assert!(syntax::llvm::read(&text).is_ok(), "the result does not read back:\n{text}");
+}
+
+pub fn sexp(text: &str) {
+    for snippet in shown(syntax::sexp::read(text, Width::I32), text).into_iter().flatten() {
+        survey::snippet(&snippet);
+        let written = syntax::sexp::write(Some("f"), &snippet.program, &snippet.assumed, Width::I32);
+        assert!(syntax::sexp::read(&written, Width::I32).is_ok(), "this does not read back:\n{written}");
+    }
+}
+
+pub fn infix(text: &str) {
+    let Some(mut expression) = shown(Expression::read(text, Width::I32), text) else { return };
+    expression.write(&expression.snippet.program, Width::I32);
+    for language in [source::Language::C, source::Language::Rust] {
+        source::write(language, &[("f", Ok(&expression.snippet.program))]);
+    }
+    shown(expression.beside(text, Width::of(7)), text);
+}
+
+pub fn rules(text: &str) {
+    let from_json = crate::rules::json::read(text).into_iter().flatten().map(|sighting| sighting.rule);
+    for rule in shown(crate::rules::read(text), text).into_iter().flatten().chain(from_json) {
+        rule.instances(Width::of(8), &[Width::BOOL, Width::of(4)]).for_each(drop);
+    }
+    shown(Target::read(text, Objective::Size), text);
+}
+
+#[cfg(test)]
+mod tests {
+    /// Cuts, repeats and swaps words, which keeps much of a text readable.
+    fn mutate(rng: &mut fastrand::Rng, text: &str) -> String {
+        const ODD: [&str; 14] = [
+            "(",
+            ")",
+            "{",
+            "}",
+            "\n",
+            "\"",
+            "é",
+            "i0",
+            "i1",
+            "i129",
+            "-1",
+            "%0",
+            ",",
+            "340282366920938463463374607431768211456",
+        ];
+        let mut words: Vec<&str> = text.split_inclusive([' ', '(', ')', '\n', ',']).collect();
+        for _ in 0..rng.usize(1..4) {
+            let (at, other) = (rng.usize(..words.len()), rng.usize(..words.len()));
+            match rng.u8(..4) {
+                0 => words[at] = "",
+                1 => words[at] = words[other],
+                2 => words.swap(at, other),
+                _ => words.insert(at, ODD[rng.usize(..ODD.len())]),
+            }
+        }
+        words.concat()
+    }
+
+    #[test]
+    fn no_reader_panics_on_mangled_input() {
+        let body = "static const u8 t[4] = {1, 2, 3};\nint f(uint32_t x, long y) { if (x == 0) return 32; else { y >>= 3; } \
+            int n = __builtin_clz(x) + t[x & 3]; return y ? (u8)n / y : rotl(x, sizeof(int)) && !n; }";
+        let readers: [(fn(&str), &str); 7] = [
+            (super::llvm, include_str!("../corpus/loops.ll")),
+            (super::llvm, include_str!("../corpus/rotates.ll")),
+            (super::sexp, include_str!("../corpus/counts.sexp")),
+            (super::sexp, include_str!("../corpus/known-bits.sexp")),
+            (super::infix, body),
+            (super::rules, include_str!("../rules/rotates.rules")),
+            (super::rules, include_str!("../targets/generic.target")),
+        ];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (read, text) in readers {
+            for mangled in (0..1500).map(|_| mutate(&mut rng, text)) {
+                assert!(std::panic::catch_unwind(|| read(&mangled)).is_ok(), "on this input:\n{mangled}");
+            }
+        }
+    }
+}

@@ -30,6 +30,8 @@ mod rules;
 mod saturate;
 mod search;
 mod syntax;
+#[cfg(test)]
+mod testing;
 
 pub use api::{Effort, Error, Optimized, Options, Verdict, optimize_expression, optimize_llvm, verify_expressions};
 

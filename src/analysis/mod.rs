@@ -5,6 +5,8 @@ mod facts;
 pub(crate) mod known;
 mod program;
 mod range;
+#[cfg(test)]
+mod tests;
 mod word;
 
 pub(crate) use facts::{Facts, bits_of_range, in_other_order, ranges_of_bits};

@@ -1,1 +1,250 @@
+//! What each writer prints is read back, or compiled, and held against the interpreter.
 
+use super::expression::Expression;
+use super::infix::{self, Type};
+use super::llvm::write::ModuleWriter;
+use super::source::{self, Language};
+use super::{llvm, sexp};
+use crate::ir::interpret::{self, Outcome};
+use crate::ir::{Dag, Input, Node, Op, Program, Width, random};
+use crate::testing::{has_tools, output_of};
+
+const WIDTHS: [u32; 10] = [1, 3, 8, 13, 16, 32, 33, 64, 100, 128];
+
+fn programs(seed: u64, count: usize) -> Vec<Program> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..count).map(|at| random::program(&mut rng, &WIDTHS, 1 + at % 4)).collect()
+}
+
+/// Arguments for a program, each with its outcome unless a freeze chose that.
+fn runs(program: &Program, count: usize) -> Vec<(Vec<u128>, Option<Outcome>)> {
+    let mut rng = fastrand::Rng::with_seed(program.dag.len() as u64);
+    let run = |_| {
+        let arguments: Vec<u128> = program.inputs.iter().map(|input| random::value(&mut rng, input.width)).collect();
+        let mut is_chosen = false;
+        let outcome = interpret::run(program, &arguments.iter().copied().map(Some).collect::<Vec<_>>(), |_| {
+            is_chosen = true;
+            0
+        });
+        (arguments, (!is_chosen).then_some(outcome))
+    };
+    (0..count).map(run).collect()
+}
+
+/// `copy` has some of the program's inputs, by name.
+fn assert_allows(program: &Program, copy: &Program, text: &str) {
+    for (arguments, expected) in runs(program, 12) {
+        let argument =
+            |input: &Input| program.inputs.iter().position(|own| own.name == input.name).map(|at| arguments[at]);
+        let found = interpret::run(copy, &copy.inputs.iter().map(argument).collect::<Vec<_>>(), |_| 0);
+        assert!(
+            expected.is_none_or(|expected| expected.allows(found)),
+            "{expected:?}, {found:?} on {arguments:?}: {text}\n{program:?}"
+        );
+    }
+}
+
+#[test]
+fn snippets_and_llvm_text_read_back() {
+    for program in programs(1, 2000) {
+        let text = sexp::write(None, &program, &[], Width::I32);
+        assert_allows(&program, &sexp::read(&text, Width::I32).expect(&text)[0].program, &text);
+        let mut module = ModuleWriter::default();
+        module.function("a \"name\"", &program, &[]);
+        let text = module.finish();
+        assert_allows(&program, &llvm::read(&text).unwrap().functions[0].whole().expect(&text).program, &text);
+    }
+}
+
+#[test]
+fn infix_text_reads_back() {
+    for (at, program) in programs(2, 12_000).into_iter().enumerate() {
+        let default = Width::of([32, 32, 64, 8, 13][at % 5]);
+        let of = |(place, input): (usize, &Input)| Type { width: input.width, is_signed: at >> (place + 2) & 1 == 1 };
+        let types: Vec<Type> = program.inputs.iter().enumerate().map(of).collect();
+        let known: Vec<_> = program.inputs.iter().map(|input| input.name.clone()).zip(types.iter().copied()).collect();
+        let text = infix::write(&program, &types, default);
+        let copy = infix::read(&text, default, &known, false).expect(&text).snippet.program;
+        assert_allows(&program, &copy, &format!("{text} at {default} with {types:?}"));
+    }
+}
+
+#[test]
+fn infix_has_the_meaning_of_c() {
+    let cases: [(&str, &[u128], u128); 14] = [
+        ("1 + 2 * 3 << 1 | 1", &[], 15),
+        ("x - 1 < x", &[0], 0),
+        ("(int)x >> 31", &[1 << 31], 0xffff_ffff),
+        ("uint8_t x; ~x >> 8", &[0xff], 0xffff_ffff),
+        ("int8_t x; x == 0x80", &[0x80], 0),
+        ("-1 < 1u", &[], 0),
+        ("0b101 + 010 + 0xFFull + 1'000", &[], 1268),
+        ("y ? x / y : 7", &[0, 5], 7),
+        ("x ^= x >> 4; x += 1; x++; x", &[0x10], 0x13),
+        (
+            "int f(unsigned x) { if (!x) return -1; int n = 0; if (x > 9) { int x = 3; n = x; } else n = 1; return n + x; }",
+            &[10],
+            13,
+        ),
+        ("int f(unsigned x) { if (x) { if (x > 5) return 1; } else return 2; return 3; }", &[4], 3),
+        ("static const u8 t[4] = {9, 8, 7}; t[x] + t[3]", &[2], 7),
+        ("__builtin_popcountll(x) + rotr(x, 4) + min((int)x, -1) + sizeof(long) * CHAR_BIT", &[0x30], 68),
+        ("\u{feff}// größe\r\n\tgröße /* a */ + 1\r\n", &[1], 2),
+    ];
+    for (text, arguments, value) in cases {
+        let program = Expression::read(text, Width::I32).expect(text).snippet.program;
+        assert_eq!(
+            interpret::run(&program, &arguments.iter().copied().map(Some).collect::<Vec<_>>(), |_| 0),
+            Outcome::Value(value),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn an_error_points_at_its_place_and_offers_a_name() {
+    let error = |text: &str| Expression::read(text, Width::I32).err().expect(text).render("e", text);
+    assert_eq!(
+        error("x +\n  popcont(y)"),
+        "e:2:3: unknown function `popcont`; did you mean `popcount`?\n  |   popcont(y)\n  |   ^^^^^^^"
+    );
+    assert!(error("(lshrr x 1)").contains("did you mean `lshr`?"));
+    assert!(error("int f(int count) { return cout; }").contains("did you mean `count`?"));
+    assert!(error("(add (i8 x) (i16 y))").contains("are mixed here"));
+    assert!(error("(x + 1").contains("expected `)`"));
+}
+
+/// Each operator alone at each width, and then random programs.
+fn subjects() -> Vec<Program> {
+    let single = |(op, from): (Op, Width)| {
+        let to = [from, Width::BOOL, Width::of(40)].into_iter().rfind(|&to| op.accepts(from, to))?;
+        let mut dag = Dag::default();
+        let width = |at: usize| if op == Op::Select && at == 0 { Width::BOOL } else { from };
+        let args: Vec<_> = (0..op.arity()).map(|at| dag.input(width(at), at)).collect();
+        let root = dag.add(Node::new(op, to, &args));
+        Some(Program::straight(
+            dag,
+            (0..op.arity()).map(|at| Input::plain(["int", "fn", "9 é"][at], width(at))).collect(),
+            root,
+        ))
+    };
+    Op::pure()
+        .flat_map(|op| WIDTHS.map(|bits| (op, Width::of(bits))))
+        .filter_map(single)
+        .chain(programs(3, 400))
+        .collect()
+}
+
+/// Compiles the subjects with a `main` that prints each result in hexadecimal, runs that, and compares.
+fn check_compiled(
+    language: Language,
+    compilers: &[&[&str]],
+    call: impl Fn(&str, &Program, &[Vec<u128>]) -> String,
+    main: &str,
+) {
+    let (subjects, folder) = (subjects(), tempfile::tempdir().unwrap());
+    let names: Vec<String> = (0..subjects.len()).map(|at| format!("f{at}")).collect();
+    let definitions: Vec<_> = names.iter().zip(&subjects).map(|(name, program)| (name.as_str(), Ok(program))).collect();
+    let all: Vec<_> = subjects.iter().map(|program| runs(program, 12)).collect();
+    let calls = (0..subjects.len())
+        .map(|at| call(&names[at], &subjects[at], &all[at].iter().map(|run| run.0.clone()).collect::<Vec<_>>()));
+    let text = source::write(language, &definitions) + &main.replace("CALLS", &calls.collect::<String>());
+    let binary = folder.path().join("program");
+    for command in compilers {
+        output_of(command[0], &[&command[1..], &["-o", binary.to_str().unwrap(), "-"]].concat(), &text);
+        let printed = output_of(&binary, &[], "");
+        let expected =
+            all.iter().zip(&definitions).flat_map(|(runs, definition)| runs.iter().map(move |run| (run, definition)));
+        assert_eq!(printed.lines().count(), expected.clone().count());
+        for (line, ((arguments, outcome), definition)) in printed.lines().zip(expected) {
+            let found = Outcome::Value(u128::from_str_radix(line, 16).unwrap());
+            let is_right = outcome.is_none_or(|outcome| outcome.allows(found));
+            assert!(
+                is_right,
+                "{command:?}: {found:?}, not {outcome:?}, on {arguments:?}:\n{}",
+                source::write(language, &[*definition])
+            );
+        }
+    }
+}
+
+#[test]
+fn emitted_c_agrees_with_the_interpreter_and_has_no_undefined_behaviour() {
+    if !has_tools(&["gcc", "clang-22"]) {
+        return;
+    }
+    let call = |name: &str, program: &Program, runs: &[Vec<u128>]| {
+        let values: String =
+            runs.concat().iter().map(|value| format!("(big){}u << 64 | {}u,", value >> 64, *value as u64)).collect();
+        let args: Vec<String> =
+            (0..program.inputs.len()).map(|at| format!("v[i * {} + {at}]", program.inputs.len())).collect();
+        format!(
+            "{{ static const big v[] = {{{values}}}; for (int i = 0; i < {}; i++) show({name}({})); }}\n",
+            runs.len(),
+            args.join(", ")
+        )
+    };
+    let main = "#include <stdio.h>\ntypedef unsigned __int128 big;\n\
+        void show(big x) { printf(\"%lx%016lx\\n\", (unsigned long)(x >> 64), (unsigned long)x); }\nint main(void) { CALLS }";
+    let compilers: [&[&str]; 2] = [
+        &["gcc", "-xc", "-w", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"],
+        &["clang-22", "-xc", "-w", "-fsanitize=undefined", "-fsanitize-trap=undefined"],
+    ];
+    check_compiled(Language::C, &compilers, call, main);
+}
+
+#[test]
+fn emitted_rust_agrees_with_the_interpreter_and_never_panics() {
+    let call = |name: &str, program: &Program, runs: &[Vec<u128>]| {
+        let argument = |(at, input): (usize, &Input)| {
+            format!("v[{at}] {}", if input.width == Width::BOOL { "== 1" } else { "as _" })
+        };
+        let args: Vec<String> = program.inputs.iter().enumerate().map(argument).collect();
+        format!("(|v| {name}({}) as u128, {}, &{:?}),\n", args.join(", "), args.len(), runs.concat())
+    };
+    let main = "static ALL: &[(fn(&[u128]) -> u128, usize, &[u128])] = &[CALLS];\n\
+        fn main() { for (f, n, all) in ALL { for v in all.chunks(*n) { println!(\"{:x}\", f(v)); } } }";
+    if has_tools(&["rustc"]) {
+        check_compiled(
+            Language::Rust,
+            &[&["rustc", "--edition=2021", "-Awarnings", "-Coverflow-checks=on"]],
+            call,
+            main,
+        );
+    }
+}
+
+#[test]
+fn llvm_folds_constants_as_the_interpreter_does() {
+    if !has_tools(&["opt-22"]) {
+        return;
+    }
+    let (mut module, mut expected) = (ModuleWriter::default(), Vec::new());
+    // LLVM does not fold one target's intrinsics.
+    for program in subjects().iter().filter(|program| !program.dag.nodes().iter().any(|node| node.op.is_mul24())) {
+        for (arguments, outcome) in runs(program, 8) {
+            let mut dag = program.dag.clone();
+            let fixed = |dag: &mut Dag, _, node: Node| {
+                if node.op == Op::Input {
+                    dag.constant(node.width, arguments[node.imm as usize])
+                } else {
+                    dag.add(node)
+                }
+            };
+            let root = dag.rebuild(&[program.root], fixed)[&program.root];
+            module.function(&format!("f{}", expected.len()), &Program::straight(dag, Vec::new(), root), &[]);
+            expected.push(outcome);
+        }
+    }
+    let folded = output_of("opt-22", &["-S", "-passes=instsimplify,instcombine<no-verify-fixpoint>"], &module.finish());
+    let (functions, mut compared) = (llvm::read(&folded).unwrap().functions, 0);
+    for (function, outcome) in
+        functions.iter().zip(expected).filter_map(|(function, outcome)| Some((function, outcome?)))
+    {
+        // Where LLVM finds undefined behaviour it leaves a marker that is not integer logic.
+        let found = function.whole().map_or(Outcome::Undefined, |whole| interpret::run(&whole.program, &[], |_| 0));
+        assert!(outcome.allows(found), "{}: {outcome:?} here and {found:?} in LLVM", function.name);
+        compared += usize::from(function.instructions.len() == 1 && outcome == found);
+    }
+    assert!(compared > 4000, "only {compared} were folded");
+}

@@ -71,7 +71,7 @@ impl<'a> Body<'a> {
             match of {
                 Some(of) if self.reader.accept("[") => self.table(name, of)?,
                 Some(of) if self.reader.ahead(0).text != "=" => {
-                    drop(self.reader.variables.insert(name, Variable { of, id: None }))
+                    self.reader.variables.extend([(name, Variable { of, id: None })])
                 }
                 _ => {
                     let value = self.reader.expect("=").and_then(|()| self.reader.expression())?;

@@ -1,0 +1,60 @@
+//! Each file in `corpus/` against the `.expected` file beside it. `BITSAT_UPDATE=1` rewrites those.
+
+use crate::testing::has_tools;
+use crate::{Sandbox, own, read};
+
+pub fn assert_expected(path: &str, found: &str) {
+    if std::env::var_os("BITSAT_UPDATE").is_some() {
+        std::fs::write(own(path), found).unwrap();
+    }
+    let expected = read(own(path));
+    let difference = expected.lines().zip(found.lines()).enumerate().find(|(_, (expected, found))| expected != found);
+    assert!(expected == found, "{path} differs: {difference:?}");
+}
+
+#[test]
+fn the_corpus_gives_its_expected_results() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("bitsat optimize $ROOT/corpus -o out");
+    let names = sandbox.ok("ls out");
+    assert!(names.lines().count() > 8);
+    for name in names.lines() {
+        assert_expected(&format!("corpus/{name}.expected"), &sandbox.read(&format!("out/{name}")));
+        if name != "loops.ll" {
+            sandbox.ok(&format!("bitsat verify $ROOT/corpus/{name} out/{name}"));
+        }
+    }
+    if has_tools(&["opt-22"]) {
+        sandbox.ok("for file in out/*.ll; do opt-22 -passes=verify -disable-output $file; done");
+    }
+}
+
+#[test]
+fn wrong_folds_are_refuted_for_the_right_reason() {
+    let sandbox = Sandbox::new();
+    sandbox.expect(1, "bitsat verify $ROOT/tests/data/wrong-{source,target}.ll --report r.json");
+    let results = sandbox.results("r.json");
+    let faults: Vec<_> = results.iter().map(|result| result["counterexample"]["fault"].as_str().unwrap()).collect();
+    assert_eq!(faults, ["poison", "poison", "poison", "poison", "value", "poison", "poison", "value"]);
+}
+
+#[test]
+fn near_misses_are_reported_and_nothing_else_is() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.expect(0, "bitsat optimize $ROOT/corpus/idioms.ll -o out.ll");
+    let misses: Vec<&str> = run.err.lines().filter(|line| line.starts_with("near miss")).collect();
+    assert!(misses.iter().all(|line| line.contains(": near_")), "{misses:?}");
+    assert!(misses.iter().any(|line| line.contains("near_clz: this is ctlz except at x = 0xffff,")), "{misses:?}");
+}
+
+#[test]
+fn the_24_bit_multiplies_are_formed_and_fed_directly() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("bitsat optimize $ROOT/tests/data/mul24.ll --target auto -o out.ll");
+    assert_expected("tests/data/mul24.ll.expected", &sandbox.read("out.ll"));
+    if has_tools(&["llc-22"]) {
+        let assembly = sandbox.ok("llc-22 -mtriple=amdgcn -mcpu=gfx900 out.ll -o -");
+        assert_eq!(assembly.matches("v_mul_i32_i24_e32 v0, -7, v0").count(), 2, "{assembly}");
+        assert!(assembly.contains("v_mul_hi_u32_u24") && !assembly.contains("v_mul_lo"), "{assembly}");
+    }
+}

@@ -1,0 +1,79 @@
+//! Discovering, exporting and loading rules.
+
+use crate::corpus::assert_expected;
+use crate::testing::has_tools;
+use crate::{Sandbox, own, read};
+use serde_json::Value;
+
+fn assert_fits_schema(rules: &Value) {
+    let schema = serde_json::from_str(&read(own("docs/rules.schema.json"))).unwrap();
+    jsonschema::validate(&schema, rules).unwrap();
+}
+
+#[test]
+fn the_example_output_is_current() {
+    let sandbox = Sandbox::new();
+    let found = sandbox.ok("cd $ROOT; bitsat discover corpus/unruled.sexp");
+    assert_expected("corpus/discovered.json", &found);
+    let rules: Value = serde_json::from_str(&found).unwrap();
+    assert_fits_schema(&rules);
+    assert_eq!(rules["rules"][0]["occurrences"], 2, "two constants and widths make one rule");
+}
+
+#[test]
+fn a_found_rule_fires_with_other_constants_and_widths() {
+    let sandbox = Sandbox::new();
+    let optimize = "bitsat optimize --effort rules -e '(shl (add (lshr n 5) (zext (ne (and n 31) 0))) 5)' --width 16";
+    assert!(sandbox.ok(optimize).contains("lshr"));
+    assert_eq!(sandbox.ok(&format!("{optimize} --rules $ROOT/corpus/discovered.json")), "(and (add n 31) -32)\n");
+}
+
+#[test]
+fn a_file_of_rules_is_not_trusted() {
+    let (sandbox, text) = (Sandbox::new(), read(own("corpus/discovered.json")));
+    sandbox.write("edited.json", text.replace("(ctlz (or ?x ?y))", "(ctlz (xor ?x ?y))"));
+    for command in ["prove", "export", "optimize -e x --rules"] {
+        let run = sandbox.expect(1, &format!("bitsat {command} edited.json"));
+        assert!((run.out + &run.err).contains("refuted umin-ctlz-to-ctlz-or"));
+    }
+    sandbox.write("later.json", text.replace("\"schema_version\": 1", "\"schema_version\": 2"));
+    assert!(sandbox.expect(2, "bitsat prove later.json").err.contains("later.json: unknown schema_version 2"));
+    sandbox.write("cut.json", &text[..200]);
+    assert!(sandbox.expect(2, "bitsat prove cut.json").err.contains("line"));
+}
+
+#[test]
+fn export_merges_and_writes_pairs_that_verify() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("cp $ROOT/corpus/discovered.json a.json; bitsat export a.json | cmp - a.json; bitsat export a.json a.json -o twice.json");
+    assert_eq!(sandbox.json("twice.json")["rules"][0]["occurrences"], 4);
+    sandbox.ok("bitsat export a.json $ROOT/rules/{arithmetic,rotates,mul24}.rules -o all.json; bitsat export all.json --format ll -o all.ll");
+    assert_fits_schema(&sandbox.json("all.json"));
+    assert_eq!(
+        sandbox.ok("bitsat verify all.ll").lines().count(),
+        sandbox.json("all.json")["rules"].as_array().unwrap().len()
+    );
+    sandbox.ok("bitsat export a.json --format rules | bitsat prove -");
+    if has_tools(&["opt-22"]) {
+        sandbox.ok("opt-22 -passes=verify -disable-output all.ll");
+    }
+}
+
+#[test]
+fn enumeration_finds_or_is_add_with_its_guard() {
+    let found =
+        Sandbox::new().ok("bitsat discover --enumerate --ops and,or,xor,add,sub,shl | bitsat export - --format rules");
+    assert!(found.contains("(or ?x ?y) (add ?x ?y) :if (disjoint ?x ?y))"), "{found}");
+    assert!(found.lines().count() < 100);
+}
+
+#[test]
+fn novel_leaves_out_what_llvm_does() {
+    if !has_tools(&["opt-22"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("in.sexp", "(umin (ctlz a) (ctlz b))\n(xor (ashr x 31) (add x (ashr x 31)))\n(select (ult x 2) x (ctpop x))\n(eq (ctpop (sub x 1)) 32)");
+    let count = |options: &str| sandbox.ok(&format!("bitsat discover in.sexp {options}")).matches("\"lhs\"").count();
+    assert!((1..count("")).contains(&count("--novel")));
+}

@@ -18,6 +18,7 @@ pub fn has_tools(names: &[&str]) -> bool {
 }
 
 /// Runs a program that must succeed, and returns what it prints.
+#[allow(dead_code, reason = "the tests of the binary include this file, and have a shell for this")]
 pub fn output_of(program: impl AsRef<std::ffi::OsStr>, args: &[&str], input: &str) -> String {
     let mut child = Command::new(&program)
         .args(args)

@@ -146,8 +146,11 @@ def table(name: str, price: Prices) -> Iterator[str]:
         if any(is_cheaper):
             listed.append(shape)
             yield from line(f"constant {shape}", sizes)
-    signatures = [(op, ("?x",)) for op in UNARY] + [(op, ("?x", "?y", "?z")) for op in ("fshl", "fshr")]
-    signatures += [(op, ("?x", "?y")) for op in INSTRUCTIONS + COMPARISONS + ORDERED + RARE + MUL24 * (name == "amdgpu")]
+    signatures: list[tuple[str, tuple[str, ...]]] = [(op, ("?x",)) for op in UNARY]
+    signatures += [(op, ("?x", "?y", "?z")) for op in ("fshl", "fshr")]
+    signatures += [
+        (op, ("?x", "?y")) for op in INSTRUCTIONS + COMPARISONS + ORDERED + RARE + MUL24 * (name == "amdgpu")
+    ]
     for op, operands in signatures:
         widths = [32] if op in MUL24 else WIDTHS[op == "bswap" :]
         truth = [1] * (op in ("and", "or", "xor", "eq", "ne"))

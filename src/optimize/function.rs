@@ -40,7 +40,8 @@ impl Optimizer {
         let region = Region { program: whole.program.clone(), free: Vec::new(), counted: item.before };
         let outcome = self.solve(&region, dialect);
         (item.before, item.after) = (outcome.before, outcome.before);
-        let mut win = item.note(region, &outcome, place(module, function, function.reachable().rev()))?;
+        let last_logic = function.reachable().rev().filter(|&value| function.instructions[value].is_logic());
+        let mut win = item.note(region, &outcome, place(module, function, last_logic))?;
         let is_usable =
             |value: Value| function.blocks.len() == 1 || matches!(function.instructions[value].kind, Kind::Parameter);
         let existing = (0..function.instructions.len()).rev().filter(|&value| is_usable(value));

@@ -5,7 +5,7 @@ use super::region::{Dialect, Outcome, Region, StepText};
 use super::{Effort, Optimizer};
 use crate::ir::poison::{self, Total};
 use crate::ir::{Dag, Flags, Id, Input, Node, Op};
-use crate::prove::Budget;
+use crate::prove::{Answer, Budget, Claim};
 use crate::saturate::{Graph, Limits, RuleUse};
 use crate::search::{self, Depth, NearMiss, Start, Workspace};
 use crate::syntax::sexp;
@@ -34,6 +34,25 @@ fn lower(region: &Region, dag: &mut Dag) -> Total {
         }
     }
     total
+}
+
+/// A shift behind a select has no bound of its own on its amount, yet the care set as a whole may give it one.
+fn bound_amounts(work: &mut Workspace) {
+    let hides = |id: &Id| matches!(work.dag[*id].op, Op::And | Op::Or | Op::Select);
+    if !work.dag.cone(&work.care).iter().any(hides) {
+        return;
+    }
+    for shift in
+        work.cone(work.source).into_iter().map(|id| work.dag[id]).filter(|node| node.op.is_shift()).collect::<Vec<_>>()
+    {
+        let inside = work.dag.fold_constant(Op::Ult, shift.operands[1], shift.width.value());
+        if !work.graph.knows(&work.dag, inside)
+            && let Answer::Proved(_) =
+                work.prover.decide(&Claim::that(&mut work.dag, &work.widths, &work.care, inside, true), Budget::GLANCE)
+        {
+            work.graph.assume(&mut work.dag, inside);
+        }
+    }
 }
 
 impl Optimizer {
@@ -128,6 +147,7 @@ impl Optimizer {
         let before =
             if target.is_additive() { region.counted } else { work.price(total.root).value.min(region.counted) };
         let mut outcome = Outcome { before, ..Outcome::default() };
+        bound_amounts(&mut work);
         let mut candidates = if before > 0 { self.explore(&mut work, &mut outcome.near_misses) } else { Vec::new() };
         candidates.retain(|&term| work.price(term).value < before);
         outcome.dot = self.dot.then(|| work.graph.to_dot("e-graph", &program.inputs));
@@ -151,6 +171,14 @@ impl Optimizer {
                     because: step.because,
                 })
                 .collect();
+            if self.explain && solution.steps.is_empty() {
+                let (name, because) = match work.dag[term].op {
+                    Op::Poison => ("no-value", "the source is always poison or undefined"),
+                    _ => ("fold", "constants and trivial operations fold as they are read"),
+                };
+                let from = sketch(&program.dag, &program.inputs, program.root, 3);
+                solution.steps.push(StepText { name: name.into(), from, to: text(term), because: because.into() });
+            }
             outcome.solution = Some(solution);
             break;
         }

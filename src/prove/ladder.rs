@@ -89,6 +89,8 @@ pub(super) enum Pass {
 pub(crate) struct Budget(pub(super) &'static [Pass]);
 
 impl Budget {
+    /// For a guess that is only worth having if it comes at once.
+    pub const GLANCE: Budget = Budget(&[Pass::Own(4_000)]);
     pub const QUICK: Budget = Budget(&[Pass::Own(8_000), Pass::Own(150_000), Pass::Z3(150_000)]);
     pub const NORMAL: Budget = Budget(&[Pass::Own(8_000), Pass::Own(150_000), Pass::Z3(300_000), Pass::Own(2_500_000)]);
     pub const FULL: Budget =

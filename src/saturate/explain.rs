@@ -86,7 +86,15 @@ impl Graph {
                 Cause::Rule { number, variables, widths } => {
                     let rule = rules.get(*number);
                     let built = rule.template.build(dag, widths, |_, at, _| term(variables[at].0));
-                    let old = built.map_or(old, |built| built[rule.pattern.root]);
+                    let is_constant = |dag: &Dag, node: &Node| node.args().iter().all(|&arg| dag[arg].op == Op::Const);
+                    let mut spelt = |root: Id| {
+                        dag.rebuild(
+                            &[root],
+                            |dag, _, node| if is_constant(dag, &node) { dag.fold(node) } else { dag.add(node) },
+                        )[&root]
+                    };
+                    let [old, new] =
+                        built.map_or([old, new], |built| [rule.pattern.root, rule.rhs].map(|side| spelt(built[side])));
                     Some(Step { name: rule.name.clone(), old, new, because: guard_text(rule, variables) })
                 }
                 Cause::Given { old, new, name, because } => {
@@ -119,12 +127,15 @@ impl Graph {
         }
         let (source, result) = (ids[source.index()], ids[result.index()]);
         for (number, (step, event)) in steps.iter().zip(log).enumerate() {
-            replay.rebuild();
-            if let Some(Step { old, new, .. }) = step {
-                replay.union_trusted(ids[old.index()], ids[new.index()], number.to_string());
+            let named = step.as_ref().map(|step| (step.old, step.new));
+            let name = if named.is_some() { number.to_string() } else { "plain".into() };
+            for (old, new) in named.into_iter().chain([(term(event.a), term(event.b))]) {
+                replay.rebuild();
+                // egg would keep a union of equals as a shortcut, and explain by that.
+                if replay.find(ids[old.index()]) != replay.find(ids[new.index()]) {
+                    replay.union_trusted(ids[old.index()], ids[new.index()], &name);
+                }
             }
-            replay.rebuild();
-            replay.union_trusted(ids[term(event.a).index()], ids[term(event.b).index()], "plain");
         }
         replay.rebuild();
         let mut needed = Vec::new();

@@ -82,8 +82,8 @@ mod tests {
     fn no_reader_panics_on_mangled_input() {
         let body = "static const u8 t[4] = {1, 2, 3};\nint f(uint32_t x, long y) { if (x == 0) return 32; else { y >>= 3; } \
             int n = __builtin_clz(x) + t[x & 3]; return y ? (u8)n / y : rotl(x, sizeof(int)) && !n; }";
-        let readers: [(fn(&str), &str); 7] = [
-            (super::llvm, include_str!("../corpus/loops.ll")),
+        let readers = [
+            (super::llvm as fn(&str), include_str!("../corpus/loops.ll")),
             (super::llvm, include_str!("../corpus/rotates.ll")),
             (super::sexp, include_str!("../corpus/counts.sexp")),
             (super::sexp, include_str!("../corpus/known-bits.sexp")),

@@ -13,7 +13,7 @@ pub fn has_tools(names: &[&str]) -> bool {
     assert!(std::env::var_os("BITSAT_REQUIRE_TOOLS").is_none(), "`{missing}` is required");
     // Unlike `eprintln`, this is not captured.
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: `{missing}` is not installed").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: `{missing}` is not installed\n").as_bytes()).unwrap();
     false
 }
 

@@ -11,6 +11,7 @@ use crate::rules::json::{self, Sighting};
 use crate::syntax::llvm::{self, write::ModuleWriter};
 use crate::syntax::suggestion;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// Proves the rules and finds an instance of each. Costs are always generic, so that any two files can be merged.
 fn entries(loaded: Vec<prove::Loaded>) -> Result<Vec<Entry>> {
@@ -98,12 +99,10 @@ pub(super) fn run(args: &Discover) -> Result<Exit> {
 
 pub(super) fn export(args: &Export) -> Result<Exit> {
     let loaded = if args.paths.is_empty() { prove::built_in() } else { prove::read_all(&args.paths)? };
-    let files: Vec<(String, String)> =
-        loaded.iter().map(|(file, sighting)| (sighting.rule.name.clone(), file.clone())).collect();
-    let file_of =
-        |sighting: &Sighting| files.iter().find(|(name, _)| *name == sighting.rule.name).map(|(_, file)| file.clone());
+    let files: FxHashMap<String, String> =
+        loaded.iter().rev().map(|(file, sighting)| (sighting.rule.name.clone(), file.clone())).collect();
     let merged = discover::merge(loaded.into_iter().map(|(_, sighting)| sighting).collect());
-    let merged = merged.into_iter().map(|sighting| (file_of(&sighting).unwrap_or_default(), sighting)).collect();
+    let merged = merged.into_iter().map(|sighting| (files[&sighting.rule.name].clone(), sighting)).collect();
     let mut all = discover::consolidate(entries(merged)?, &Target::generic());
     discover::rank(&mut all, true);
     let text = match args.format {

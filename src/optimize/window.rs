@@ -170,7 +170,7 @@ impl<'w> Windows<'w> {
             for value in self.behind(user) {
                 match self.is_plain(value) {
                     true => self.open(&mut members, value, root),
-                    false => members.all.extend(members.is_open.get(&value).is_none().then_some(value)),
+                    false => members.all.extend((!members.is_open.contains_key(&value)).then_some(value)),
                 }
                 members.is_open.entry(value).or_insert(false);
             }

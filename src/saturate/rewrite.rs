@@ -7,7 +7,7 @@ use super::Graph;
 use super::explain::Cause;
 use super::language::Class;
 use crate::analysis::Facts;
-use crate::ir::{Node, Op, OpSet, Signature, Width};
+use crate::ir::{Node, Op, OpSet, Signature};
 use crate::rules::{Rule, RuleSet};
 use crate::syntax::pattern::{Match, Terms};
 use crate::syntax::template::Kind;
@@ -57,8 +57,8 @@ impl Graph {
         }
         let Kind::Op(operation) = &template.nodes[node] else { return None };
         let mut operands = [self.guard_facts(rule, found, operation.operands[0])?; 3];
-        for at in 1..operation.op.arity() {
-            operands[at] = self.guard_facts(rule, found, operation.operands[at])?;
+        for (facts, &arg) in operands.iter_mut().zip(operation.args()).skip(1) {
+            *facts = self.guard_facts(rule, found, arg)?;
         }
         let from = operands[operation.op.arity() - 1].width();
         match operation.op.accepts(from, width) {
@@ -113,7 +113,7 @@ impl Graph {
     fn settle(&mut self) {
         loop {
             self.egraph.rebuild();
-            let (mut constants, mut twins): (Vec<(Class, Width, u128)>, Vec<(Class, Class)>) = Default::default();
+            let (mut constants, mut twins) = (Vec::new(), Vec::new());
             for class in self.egraph.classes() {
                 if let Some(value) = class.data.constant {
                     constants.extend((class.nodes[0].op != Op::Const).then_some((class.id, class.data.width, value)));

@@ -4,9 +4,10 @@ use super::Workspace;
 use super::offer::{Judge, Reply};
 use super::pool::SAMPLES;
 use super::site::Site;
-use crate::ir::{Id, IdMap, Lane, Op, Width};
+use crate::ir::{Id, Lane, Op, Width};
 use crate::prove::{Answer, Budget, Claim};
 use crate::rules::{Idiom, idioms};
+use rustc_hash::FxHashSet;
 
 /// Code with fewer operations than this is left to the other methods.
 const MIN_SIZE: usize = 4;
@@ -149,9 +150,7 @@ pub(super) fn idiom<L: Lane>(
     let (_, _, idiom, operands, term) =
         close.into_iter().find(|candidate| !work.dag.cone(&[site.id]).contains(&candidate.4))?;
     let samples = wrong(judge, work, term);
-    let mut distinct: IdMap<()> = IdMap::default();
-    distinct
-        .extend(judge.pool.values(term).as_flattened().iter().map(|value| (Id::new(value.get() as u16 as usize), ())));
+    let distinct: FxHashSet<L> = judge.pool.values(term).as_flattened().iter().copied().collect();
     let is_unlike_operands = operands.iter().all(|&operand| wrong(judge, work, operand).len() == SAMPLES / 8);
     let calls_it = site.dying.iter().any(|&id| {
         work.dag[id].op >= Op::Ctpop && work.dag.cone(&[term]).iter().any(|&own| work.dag[own].op == work.dag[id].op)

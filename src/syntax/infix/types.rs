@@ -74,7 +74,8 @@ impl Type {
             return (value <= stated.width.mask()).then_some((value, stated));
         }
         let length = suffix.strip_prefix('u').or(suffix.strip_suffix('u')).unwrap_or(suffix);
-        let least = ["", "l", "ll"].contains(&length).then(|| if length.is_empty() { default } else { Width::I64 })?;
+        let least =
+            ["", "l", "ll"].contains(&length).then_some(if length.is_empty() { default } else { Width::I64 })?;
         let widths = [default, Width::I32, Width::I64, Width::MAX].into_iter().filter(|&width| width >= least);
         let is_allowed = |of: &Type| match of.is_signed {
             true => !suffix.contains('u') && value < of.width.sign_bit(),

@@ -44,7 +44,7 @@ fn from_corpus(args: &Discover, exit: &mut Exit) -> Result<Vec<Sighting>> {
     let (sightings, tally) = discover::from_wins(&wins, optimizer.rules.extra(), &targets.of(None));
     settings::warn_of_cache(&optimizer);
     let discover::Tally { wins, new, ruled, general } = tally;
-    note!("{wins} wins, {new} beyond the rules in use; {ruled} of those became rules, {general} at several widths");
+    note!("wins: {wins}; beyond the rules in use: {new}; made rules: {ruled}; at several widths: {general}");
     Ok(sightings)
 }
 
@@ -93,7 +93,7 @@ pub(super) fn run(args: &Discover) -> Result<Exit> {
     found = if is_shard { found } else { discover::consolidate(found, &Target::generic()) };
     discover::rank(&mut found, !is_shard);
     files::write(args.output.as_deref(), &json::write(found.iter().map(Entry::record).collect(), is_shard))?;
-    note!("{} rules, each proved", found.len());
+    note!("proved rules written: {}", found.len());
     Ok(exit)
 }
 

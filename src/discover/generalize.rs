@@ -53,10 +53,8 @@ fn symbolic(mut sketch: Sketch) -> Option<(f64, Sketch)> {
     };
     let bare = size(&sketch);
     let filled = !trials.is_empty() && sketch.fill_holes(&trials);
-    let share = filled.then(|| sketch.learn_guard(&trials))??;
-    let symbols =
-        sketch.dag.cone(&[sketch.lhs]).iter().filter(|&&id| matches!(sketch.role(id), Some(Role::Symbol(_)))).count();
-    Some((3.25 * symbols as f64 + 3.0 * share - (size(&sketch) - bare), sketch))
+    let (share, symbols) = filled.then(|| sketch.learn_guard(&trials))??;
+    Some((2.75 * symbols as f64 + 3.0 * share - (size(&sketch) - bare), sketch))
 }
 
 /// `known` are the rules in use besides the built-in ones.

@@ -6,7 +6,7 @@ use super::terms::{COMMON, Term};
 use super::trials::{Bench, Machine, Trials, Verdict};
 use crate::ir::{Id, LANES, Op};
 use crate::prove::{Answer, Budget, Claim, Prover};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const MAX_PREDICATES: usize = 6;
 const MAX_ROUNDS: usize = 12;
@@ -18,6 +18,8 @@ struct Evidence {
     wrong: Vec<u64>,
     /// For each predicate, where it holds.
     holds: Vec<Vec<u64>>,
+    /// The words of each scale that has right choices.
+    scales: Vec<std::ops::Range<usize>>,
 }
 
 fn count(a: &[u64], b: &[u64]) -> f64 {
@@ -28,6 +30,7 @@ impl Evidence {
     fn add(&mut self, sketch: &Sketch, predicates: &[Id], trials: &Trials, mut judge: impl FnMut(&[u32]) -> Verdict) {
         let Some(mut machine) = Machine::new(sketch, predicates, &trials.scale) else { return };
         self.holds.resize(predicates.len(), Vec::new());
+        let start = self.right.len();
         for block in trials.choices.chunks(LANES) {
             let verdicts: Vec<Verdict> = block.iter().map(|choice| judge(choice)).collect();
             let lanes = |wanted: Verdict| {
@@ -38,10 +41,22 @@ impl Evidence {
             machine.run_on(block);
             self.holds.iter_mut().zip(predicates).for_each(|(holds, &predicate)| holds.push(machine.holds(predicate)));
         }
+        self.scales.extend(self.right[start..].iter().any(|&lanes| lanes != 0).then_some(start..self.right.len()));
     }
 
     fn within(&self, set: &[u64], chosen: &[usize]) -> Vec<u64> {
         (0..set.len()).map(|word| chosen.iter().fold(set[word], |lanes, &at| lanes & self.holds[at][word])).collect()
+    }
+
+    /// The share of the right choices that some predicates admit: a geometric mean, so that every scale has its say.
+    fn share(&self, chosen: &[usize]) -> f64 {
+        let admitted = self.within(&self.right, chosen);
+        let of_scale = |words: &std::ops::Range<usize>| {
+            let right = &self.right[words.clone()];
+            ((count(&admitted[words.clone()], right) + 0.25) / (count(right, right) + 0.25))
+                .powf(1.0 / self.scales.len() as f64)
+        };
+        self.scales.iter().map(of_scale).product()
     }
 
     /// Adds predicates greedily until no wrong choice is left, and then drops those that others made needless. The
@@ -74,7 +89,7 @@ impl Evidence {
     fn weakest(&self, sizes: &[usize]) -> Option<Vec<usize>> {
         let worth = |chosen: &Vec<usize>| {
             let size: usize = chosen.iter().map(|&at| sizes[at]).sum();
-            (count(&self.within(&self.right, chosen), &self.right) + 1.0) * 0.93f64.powi(size as i32)
+            self.share(chosen) * 0.88f64.powi(size as i32)
         };
         // A symbol that is nearly always one thing is better named as that than described.
         let is_usual = |at: &usize| {
@@ -83,7 +98,8 @@ impl Evidence {
         let starts = [Vec::new(), (0..sizes.len()).filter(is_usual).collect()];
         let covers =
             starts.into_iter().flat_map(|start| [1, 3, 12].map(|caution| self.cover(sizes, caution, start.clone())));
-        covers.flatten().max_by(|a, b| worth(a).total_cmp(&worth(b)))
+        let alone = (0..sizes.len()).filter(|&at| count(&self.wrong, &self.holds[at]) == 0.0).map(|at| vec![at]);
+        alone.rev().chain(covers.flatten()).max_by(|a, b| worth(a).total_cmp(&worth(b)))
     }
 }
 
@@ -185,8 +201,9 @@ impl Sketch {
         }
     }
 
-    /// Adds a guard to the conditions. Returns how many right choices it admits, as a share of all.
-    pub(super) fn learn_guard(&mut self, trials: &[Trials]) -> Option<f64> {
+    /// Adds a guard to the conditions. Returns the share of the right choices that it admits, and how many symbols it
+    /// leaves more than one value.
+    pub(super) fn learn_guard(&mut self, trials: &[Trials]) -> Option<(f64, usize)> {
         let (predicates, mut evidence) = (self.predicates(trials), Evidence::default());
         let size = |&id: &Id| {
             self.dag.cone(&[id]).iter().filter(|&&id| self.dag[id].op.arity() > 0).count()
@@ -205,8 +222,25 @@ impl Sketch {
             let Some(wrong) = self.refutation(&guard, &scales) else {
                 self.conditions.extend(guard);
                 self.absorb_equalities();
-                let admitted = count(&evidence.within(&evidence.right, &chosen), &evidence.right);
-                return Some((admitted + 1.0) / (count(&evidence.right, &evidence.right) + 1.0));
+                let (mut words, left) =
+                    (evidence.within(&evidence.right, &chosen).into_iter(), self.dag.cone(&[self.lhs]));
+                let mut free = FxHashSet::default();
+                for trial in trials {
+                    let blocks = trial.choices.chunks(LANES).zip(words.by_ref());
+                    let admitted: Vec<_> = blocks
+                        .flat_map(|(block, lanes)| {
+                            (0..block.len()).filter(move |lane| lanes >> lane & 1 == 1).map(|lane| &block[lane])
+                        })
+                        .collect();
+                    let varies = |at: &usize| admitted.iter().any(|choice| choice[*at] != admitted[0][*at]);
+                    free.extend(
+                        left.iter()
+                            .filter(|&&id| matches!(self.role(id), Some(Role::Symbol(_))))
+                            .map(|&id| self.dag[id].imm as usize)
+                            .filter(varies),
+                    );
+                }
+                return Some((evidence.share(&chosen), free.len()));
             };
             evidence.add(self, &predicates, &wrong, |_| Verdict::Wrong);
         }

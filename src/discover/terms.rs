@@ -193,7 +193,7 @@ impl Sketch {
             let mut changed = picks.clone();
             changes.into_iter().for_each(|(hole, pick)| changed[hole] = pick.min(options[hole].len() - 1));
             // A larger term must earn its place.
-            let margin = if changes[0].1 > picks[changes[0].0] { best / 16 } else { 0 };
+            let margin = if changes[0].1 > picks[changes[0].0] { best / 4 } else { 0 };
             if let Some(better) = (changed != picks).then(|| score(&changed)).filter(|&score| score > best + margin) {
                 (best, picks) = (better, changed);
             }

@@ -133,11 +133,15 @@ impl<'a> Pair<'a> {
         let fault = self.replay(&witness).0.fault();
         for at in (0..witness.len()).rev().chain(0..witness.len()) {
             let bits = (0..self.widths[at].bits()).rev();
-            let small = (0..4).map(|value| (0, value)).chain(bits.map(|bit| (!(1 << bit), 0)));
+            let small = [0, 1, -1, 2, -2, 3]
+                .map(|value| (0, self.widths[at].wrap(value)))
+                .into_iter()
+                .chain(bits.map(|bit| (!(1 << bit), 0)));
             for (keep, set) in small {
                 let mut smaller = witness.clone();
                 smaller[at] = smaller[at] & keep | set;
-                if smaller[at] < witness[at]
+                let size = |value: u128| (self.widths[at].signed(value).unsigned_abs(), value);
+                if size(smaller[at]) < size(witness[at])
                     && let (case, false) = self.replay(&smaller)
                     && !case.source.allows(case.target)
                     && case.fault() == fault

@@ -22,6 +22,8 @@ pub(super) struct Judge<L> {
     /// Undecided guesses are the slowest, so a region is allowed only so many.
     pub patience: u32,
     pub tried: FxHashSet<(Id, Id)>,
+    /// The parts of code that is exactly an idiom. None of them is a near miss of another.
+    pub recognized: FxHashSet<Id>,
 }
 
 /// Whether `new` equals `old` on the care set even if the shifts that it adds give anything at all when oversized,

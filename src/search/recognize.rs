@@ -142,8 +142,12 @@ pub(super) fn idiom<L: Lane>(
     }
     close.sort_by_key(|&(count, cost, ..)| (count, cost));
     for (_, _, idiom, _, term) in close.iter().filter(|candidate| candidate.0 == 0) {
+        judge.recognized.extend(&site.dying);
         if let Reply::Taken(root) = judge.offer(work, best, [site.id, *term], &format!("idiom:{}", idiom.name)) {
             return Some(root);
+        }
+        if !wrong(judge, work, *term).is_empty() {
+            judge.recognized.retain(|id| !site.dying.contains(id));
         }
     }
     // A near miss is worth a word only if the code spells the idiom out, and the idiom is no near-constant itself.
@@ -155,7 +159,8 @@ pub(super) fn idiom<L: Lane>(
     let calls_it = site.dying.iter().any(|&id| {
         work.dag[id].op >= Op::Ctpop && work.dag.cone(&[term]).iter().any(|&own| work.dag[own].op == work.dag[id].op)
     });
-    if samples.len() * operands.len().pow(2) >= SAMPLES / 8
+    if judge.recognized.contains(&site.id)
+        || samples.len() * operands.len().pow(2) >= SAMPLES / 8
         || distinct.len() < 5
         || !is_unlike_operands
         || calls_it

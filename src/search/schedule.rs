@@ -98,7 +98,7 @@ pub(crate) fn start(work: &mut Workspace, depth: Depth) -> Start {
     };
     with_lane!(doubled.unwrap_or(widest), L => match Pool::<L>::new(work) {
         Ok(pool) => {
-            let judge = Judge { pool, budget, patience, tried: FxHashSet::default() };
+            let judge = Judge { pool, budget, patience, tried: FxHashSet::default(), recognized: FxHashSet::default() };
             Start::Ready(Box::new(Search { judge, depth, fuel, exhausted: FxHashSet::default(), near_misses: Vec::new() }))
         }
         Err(Barren::EmptyCareSet) => Start::EmptyCareSet,

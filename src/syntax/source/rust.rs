@@ -34,7 +34,9 @@ fn unmasked(operation: &Operation) -> String {
         operation.constant(at).map_or_else(|| down(signed_top(at)), |value| format!("({}i{bits})", from.signed(value)))
     };
     let as_count = |at: usize| {
-        operation.constant(at).map_or_else(|| format!("{} as u32", typed(at)), |value| (value as u32).to_string())
+        operation
+            .constant(at)
+            .map_or_else(|| typed(at) + if bits == 32 { "" } else { " as u32" }, |value| (value as u32).to_string())
     };
     let shifted = |value: &str, mark: &str, method: &str| match operation.is_below(1, bits.into()) {
         true => format!("{value} {mark} {}", operation.constant(1).map_or_else(|| b.clone(), |by| by.to_string())),
@@ -96,7 +98,10 @@ fn unmasked(operation: &Operation) -> String {
         Op::SCmp => format!("{}.cmp(&{}) as i8 as u{to}", sign(0), sign(1)),
         Op::UAddSat | Op::USubSat => down(format!("{}.saturating_{method}({})", top(0), top(1))),
         Op::SAddSat | Op::SSubSat => {
-            format!("{} as u{bits}", down(format!("{}.saturating_{method}({})", signed_top(0), signed_top(1))))
+            format!(
+                "{} as u{bits}",
+                down(format!("{}.saturating_{method}({})", signed_top(0), format_args!("{} as i{bits}", top(1))))
+            )
         }
         Op::UShlSat => {
             let all = format!("{}u{bits}", number(from.mask()));
@@ -113,7 +118,9 @@ fn unmasked(operation: &Operation) -> String {
         }
         Op::UAddO => format!("{}.overflowing_add({}).1", top(0), top(1)),
         Op::UMulO => format!("{}.overflowing_mul({b}).1", top(0)),
-        Op::SAddO | Op::SSubO => format!("{}.overflowing_{method}({}).1", signed_top(0), signed_top(1)),
+        Op::SAddO | Op::SSubO => {
+            format!("{}.overflowing_{method}({}).1", signed_top(0), format_args!("{} as i{bits}", top(1)))
+        }
         Op::SMulO => format!("{}.overflowing_mul({}).1", signed_top(0), sign(1)),
         Op::MulU24 | Op::MulI24 => format!("({} * {}) as u32", factor(0), factor(1)),
         Op::MulHiU24 | Op::MulHiI24 => format!("(({} * {}) >> 32) as u32", factor(0), factor(1)),

@@ -21,7 +21,19 @@ fn choices(instance: &Instance, is_constant: &[bool]) -> Vec<Vec<u128>> {
     let Instance { dag, variables, lhs, guard, .. } = instance;
     let mut sampler = Sampler::new(dag, variables.clone());
     let admits = |choice: &Vec<u128>| guard.is_none_or(|guard| dag.evaluate(choice)[guard.index()] == 1);
-    let mut found: Vec<Vec<u128>> = (0..200).map(|_| sampler.draw()).filter(admits).collect();
+    // Chance seldom meets an equation, so a variable that the guard defines is computed.
+    let equations = guard.map_or(Vec::new(), |guard| dag.cone(&[guard])).into_iter().filter(|&id| dag[id].op == Op::Eq);
+    let sides = equations.flat_map(|id| [dag[id], dag[id].commuted()]).map(|node| (node.operands[0], node.operands[1]));
+    let defined: Vec<(Id, Id)> = sides.filter(|&(variable, _)| dag[variable].op == Op::Input).collect();
+    let mended = |mut choice: Vec<u128>| {
+        for (variable, term) in &defined {
+            if !admits(&choice) {
+                choice[dag[*variable].imm as usize] = dag.evaluate(&choice)[term.index()];
+            }
+        }
+        Some(choice).filter(admits)
+    };
+    let mut found: Vec<Vec<u128>> = (0..200).filter_map(|_| mended(sampler.draw())).collect();
     if let (Some(guard), true) = (guard, found.len() < 20) {
         let mut dag = dag.clone();
         let constants: Vec<Id> =
@@ -66,7 +78,7 @@ fn choices(instance: &Instance, is_constant: &[bool]) -> Vec<Vec<u128>> {
         (found.first().map(|first| (dullness(first), first.clone())), is_constant.contains(&true))
     {
         for _ in 0..300 {
-            let changed = Some(sampler.mutate(&best.1)).filter(admits).map(|changed| (dullness(&changed), changed));
+            let changed = mended(sampler.mutate(&best.1)).map(|changed| (dullness(&changed), changed));
             best = changed.filter(|changed| changed.0 <= best.0).unwrap_or(best);
         }
         found.insert(0, best.1);

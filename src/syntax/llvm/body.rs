@@ -154,8 +154,12 @@ pub(super) fn read(tokens: &[Token], globals: &Globals) -> Result<Function> {
     let mut scope = Scope { locals: &names.locals, globals, return_width, used_as: Vec::new() };
     for (instruction, text) in instructions[first..].iter_mut().zip(&texts) {
         instruction::read(text, instruction, &mut scope)?;
-        if instruction.is_logic() && instruction.name.is_none() {
-            frozen = Some("a value has no name");
+        match (&instruction.name, instruction.is_logic()) {
+            (None, true) => frozen = Some("a value has no name"),
+            (Some(name), false) if !matches!(instruction.kind, Kind::Opaque(_)) => {
+                return Err(Error::at(instruction.span.clone(), format!("this has no result to name `{name}`")));
+            }
+            _ => {}
         }
     }
     settle(&mut instructions, scope, globals)?;
@@ -235,4 +239,27 @@ fn check_order(function: &Function) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_ill_formed_body_is_refused_with_its_cause() {
+        let cases = [
+            ("%y = br label %b\nb:\nret i1 %y", "no result to name `%y`"),
+            ("%y = call void @llvm.assume(i1 %x)\nret i1 %y", "no result to name `%y`"),
+            ("%y = call void @llvm.dbg.value(metadata i1 %x)\nret i1 %y", "no result to name `%y`"),
+            ("br label %b\nb:\nunreachable %b", "no operand"),
+            ("%y = xor i1 %z, %x\n%z = xor i1 %x, %x\nret i1 %y", "`%z` is not always defined"),
+            ("%y = zext i1 %x to i8\nret i1 %y", "`%y` is not an i1"),
+            ("br label %b\nb:\n%y = phi i1 [ %x, %b ]\nret i1 %y", "no value for `%0`"),
+            ("%x = xor i1 true, true\nret i1 %x", "`%x` is defined twice"),
+            ("%y = xor i1 %x, true", "without a terminator"),
+        ];
+        for (body, cause) in cases {
+            let text = format!("define i1 @f(i1 %x) {{\n{body}\n}}");
+            let said = super::super::read(&text).err().map(|error| error.render("f.ll", &text));
+            assert!(said.as_ref().is_some_and(|said| said.contains(cause)), "{body}: {said:?}");
+        }
+    }
 }

@@ -392,7 +392,8 @@ impl Reader<'_, '_> {
             ("load", _) => self.load(parts),
             ("phi", _) => self.phi(parts),
             ("switch", _) => self.switch(parts),
-            ("unreachable", _) => Ok(Kind::Unreachable),
+            ("unreachable", [[]]) => Ok(Kind::Unreachable),
+            ("unreachable", _) => self.malformed("no operand"),
             ("br", [_]) if self.into.targets.len() == 1 => Ok(Kind::Branch),
             ("br", [condition, _, _]) if self.into.targets.len() == 2 && self.typed(condition)? == Width::BOOL => {
                 Ok(Kind::Branch)

@@ -6,8 +6,9 @@ import re
 import shutil
 from pathlib import Path
 
-from machines import native, targets
+from machines import targets
 from measure import BITSAT, WORK, costs, llvm, optimize, run, table
+from native import native
 
 
 def quality(files: list[Path]) -> None:

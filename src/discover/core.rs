@@ -68,6 +68,37 @@ impl Core {
         core.closed().filter(Core::holds)
     }
 
+    /// Splits the conditions into as many as possible, of `and`, `or` and comparisons, with negations pushed inward.
+    fn spell_conditions_plainly(&mut self) {
+        // For each condition, a term for it being false and one for it being true.
+        let (dag, mut spelt) = (&mut self.dag, IdMap::<[Id; 2]>::default());
+        for id in dag.cone(&self.conditions) {
+            let node = dag[id];
+            if node.width != Width::BOOL {
+                continue;
+            }
+            let (of, not) = (|at: usize| spelt[&node.operands[at]], |[no, yes]: [Id; 2]| [yes, no]);
+            let arms = [1, 2].map(|at| dag[node.operands[at]].constant());
+            let connective = match (node.op, arms) {
+                (Op::And | Op::Or, _) => Some((node.op, of(0), of(1))),
+                (Op::Select, [Some(0), _]) => Some((Op::And, not(of(0)), of(2))),
+                (Op::Select, [_, Some(1)]) => Some((Op::Or, not(of(0)), of(1))),
+                _ => None,
+            };
+            let both = match (connective, dag.complemented(id), node.inverse()) {
+                (Some((op, a, b)), ..) => {
+                    let dual = if op == Op::And { Op::Or } else { Op::And };
+                    [dag.fold_op(dual, &[a[0], b[0]]), dag.fold_op(op, &[a[1], b[1]])]
+                }
+                (_, Some(_), _) => not(of(0)),
+                (.., Some(inverse)) => [dag.fold(inverse), id],
+                _ => [dag.fold_not(id), id],
+            };
+            spelt.insert(id, both);
+        }
+        self.conditions = self.conditions.iter().flat_map(|id| dag.conjuncts(spelt[id][1], true)).collect();
+    }
+
     /// Makes every subterm that can be one a variable, outermost first, and drops the conditions that are not needed.
     fn shrunk(mut self, target: &Target) -> Core {
         loop {
@@ -89,6 +120,7 @@ impl Core {
                 None => break,
             }
         }
+        self.spell_conditions_plainly();
         for at in (0..self.conditions.len()).rev() {
             let condition = self.conditions.remove(at);
             if !self.holds() {

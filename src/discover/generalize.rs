@@ -19,13 +19,13 @@ pub(super) fn cost_by_rules(optimizer: &Optimizer, program: &Program, target: &T
 
 /// The rule, limited to the widths at which it is proved if that is not all. `own` must be among them.
 pub(super) fn proved(mut rule: Rule, own: Width) -> Option<Rule> {
-    let mut at = |width: Width, budget: Budget| {
+    let mut at = |width: Width| {
         rule.widths = Some(vec![width]);
-        Prover::default().rule(&rule, budget)
+        Prover::default().rule(&rule, Budget::NORMAL)
     };
-    let (mut widths, mut is_limited) = (at(own, Budget::NORMAL).holds().then(|| vec![own])?, false);
+    let (mut widths, mut is_limited) = (at(own).holds().then(|| vec![own])?, false);
     for width in WIDTHS.map(Width::of).into_iter().filter(|&width| width != own) {
-        let proof = at(width, Budget::NORMAL);
+        let proof = at(width);
         is_limited |= proof.refuted.is_some() || !proof.unknown.is_empty();
         widths.extend(proof.holds().then_some(width));
         if !proof.unknown.is_empty() && width > own {
@@ -80,6 +80,7 @@ pub(super) fn generalize(core: &Core, known: &[Rule], target: &Target) -> Option
     general.sort_by(|a, b| b.0.total_cmp(&a.0));
     let literal = [Boldness::Names, Boldness::Numbers].map(|boldness| Sketch::of(core, boldness));
     let is_general = |rule: &Rule| rule.widths.as_ref().is_none_or(|widths| widths.len() > 1);
-    let sketches = general.iter().map(|(_, sketch)| sketch).chain(&literal);
+    let eased: Vec<Sketch> = general.iter().filter_map(|(_, sketch)| sketch.eased()).collect();
+    let sketches = general.iter().map(|(_, sketch)| sketch).chain(&eased).chain(&literal);
     sketches.filter_map(|sketch| finish(sketch, false)).find(is_general).or_else(|| finish(&literal[1], true))
 }

@@ -21,6 +21,28 @@ struct Printer<'a> {
     shapes: IdMap<String>,
 }
 
+struct Side {
+    /// Names and their terms.
+    lets: Vec<(String, String)>,
+    body: String,
+}
+
+impl Side {
+    /// A name that is used once, and not in the text that comes `later`, gives way to its term.
+    fn text(self, later: &str) -> String {
+        self.lets.into_iter().rev().fold(self.body, |body, (name, term)| {
+            let uses = |text: &str| -> Vec<usize> {
+                let places = text.match_indices(&name).map(|(at, _)| at);
+                places.filter(|at| !text[at + name.len()..].starts_with(|c: char| c.is_ascii_digit())).collect()
+            };
+            match uses(&body)[..] {
+                [at] if uses(later).is_empty() => [&body[..at], &term, &body[at + name.len()..]].concat(),
+                _ => format!("(let {name} {term} {body})"),
+            }
+        })
+    }
+}
+
 impl Printer<'_> {
     fn name(&mut self, id: Id, kind: usize) -> String {
         let (letters, count) = (["xyzwvu", "CDEFGH", "t"][kind], self.counts[kind]);
@@ -133,7 +155,7 @@ impl Printer<'_> {
     }
 
     /// A side, with a `let` for each large shared term, and on the left for the first cast to a width with no name.
-    fn side(&mut self, root: Id) -> String {
+    fn side(&mut self, root: Id) -> Side {
         let (dag, mut lets) = (&self.sketch.dag, Vec::new());
         let uses = dag.use_counts(&dag.cone(&[root, self.sketch.rhs]));
         for id in dag.cone(&[root]).into_iter().filter(|&id| dag[id].op.arity() > 0) {
@@ -148,11 +170,11 @@ impl Printer<'_> {
                     .filter(|_| bears)
                     .map_or(&text[..], |rest| &rest[..rest.len() - 1]);
                 let name = self.name(id, 2);
-                lets.push(format!("(let {name} {text} "));
+                lets.push((name.clone(), text.to_string()));
                 self.bearers.entry(dag[id].width).or_insert(name);
             }
         }
-        lets.concat() + &self.term(root, false) + &")".repeat(lets.len())
+        Side { lets, body: self.term(root, false) }
     }
 }
 
@@ -186,6 +208,8 @@ impl Sketch {
         conditions.dedup();
         let parts: Vec<String> = conditions.into_iter().map(|condition| printer.term(condition, true)).collect();
         let guard = if parts.len() > 1 { Some(format!("(and {})", parts.join(" "))) } else { parts.into_iter().next() };
+        let rhs = rhs.text(guard.as_deref().unwrap_or_default());
+        let lhs = lhs.text(&format!("{rhs} {}", guard.as_deref().unwrap_or_default()));
         (Rule::parse(&self.title(), (&lhs, &rhs, guard.as_deref()), None).ok(), printer.ties)
     }
 

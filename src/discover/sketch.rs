@@ -218,6 +218,23 @@ impl Sketch {
         });
     }
 
+    /// With the symbols that make a proof hard (factors, divisors and shift amounts) as they were in the core, if there are
+    /// some of those and some others.
+    pub fn eased(&self) -> Option<Sketch> {
+        let (mut sketch, mut terms) = (self.clone(), FxHashMap::default());
+        let left = self.dag.cone(&[self.lhs]);
+        for node in left.iter().map(|&id| self.dag[id]) {
+            let is_hard = node.op == Op::Mul || node.op.is_division() || node.op.is_shift();
+            if let Some(Role::Symbol(value)) = self.role(node.operands[1]).filter(|_| is_hard) {
+                let term = sketch.named(node.width, value).unwrap_or_else(|| sketch.dag.constant(node.width, value));
+                terms.insert(self.dag[node.operands[1]].imm as usize, term);
+            }
+        }
+        let symbols = left.iter().filter(|&&id| matches!(self.role(id), Some(Role::Symbol(_)))).count();
+        sketch.substitute(&terms);
+        (1..symbols).contains(&terms.len()).then_some(sketch)
+    }
+
     /// `None` if some operator does not exist at that scale.
     pub fn scaled(&self, roots: &[Id], scale: &Scale) -> Option<Scaled> {
         let other = |width: Width| self.widths.binary_search(&width).map_or(width, |at| scale[at]);

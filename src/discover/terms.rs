@@ -90,7 +90,9 @@ impl Sketch {
                 let original = lane::binary(op, width, a.original, b.original);
                 // Two numbers would fold into one that means nothing at another width.
                 let is_folded = self.dag[a.id].op == Op::Const && self.dag[b.id].op == Op::Const;
-                if is_wanted(original) && !is_folded && !(op.is_shift() && b.original >= width.value()) {
+                let is_undefined =
+                    (op.is_shift() && b.original >= width.value()) || (op.is_division() && b.original == 0);
+                if is_wanted(original) && !is_folded && !is_undefined {
                     terms.push(Term {
                         id: self.dag.fold_op(op, &[a.id, b.id]),
                         original,

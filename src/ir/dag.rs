@@ -66,6 +66,20 @@ impl<I: Copy + Default> Node<I> {
         Node { operands: [b, a, c], ..self }
     }
 
+    /// The comparison that is true exactly when this one is false.
+    pub fn inverse(self) -> Option<Self> {
+        let op = match self.op {
+            Op::Eq => Op::Ne,
+            Op::Ne => Op::Eq,
+            Op::Ult => Op::Ule,
+            Op::Ule => Op::Ult,
+            Op::Slt => Op::Sle,
+            Op::Sle => Op::Slt,
+            _ => return None,
+        };
+        Some(Node { op, ..self.commuted() })
+    }
+
     #[inline]
     pub fn constant(&self) -> Option<u128> {
         (self.op == Op::Const).then_some(self.imm)

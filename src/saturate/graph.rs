@@ -15,20 +15,6 @@ pub(crate) struct Graph {
     pub(super) log: Option<Vec<Event>>,
 }
 
-/// The comparison that is true exactly when this one is false.
-fn inverse(node: &Node) -> Option<Node> {
-    let op = match node.op {
-        Op::Eq => Op::Ne,
-        Op::Ne => Op::Eq,
-        Op::Ult => Op::Ule,
-        Op::Ule => Op::Ult,
-        Op::Slt => Op::Sle,
-        Op::Sle => Op::Slt,
-        _ => return None,
-    };
-    Some(Node { op, ..node.commuted() })
-}
-
 impl Graph {
     pub fn new(dag: &Dag, allowed: OpSet, explain: bool) -> Graph {
         let egraph = EGraph::new(Knowledge { tables: dag.sibling(), conflict: false });
@@ -86,7 +72,7 @@ impl Graph {
     pub fn assume(&mut self, dag: &mut Dag, condition: Id) {
         let (test, holds) = dag.complemented(condition).map_or((condition, true), |inner| (inner, false));
         let mut settled = vec![(test, holds)];
-        settled.extend(inverse(&dag[test]).map(|node| (dag.add(node), !holds)));
+        settled.extend(dag[test].inverse().map(|node| (dag.add(node), !holds)));
         let because = || "the source is poison or undefined otherwise".to_owned();
         if matches!((dag[test].op, holds), (Op::Eq, true) | (Op::Ne, false)) {
             self.equate(dag, [dag[test].operands[0], dag[test].operands[1]], "assumption", because);

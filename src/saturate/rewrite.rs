@@ -78,8 +78,10 @@ impl Graph {
             Kind::Op(Node { op: Op::And, operands: [a, b, _], .. }) => {
                 self.holds(rule, found, *a) && self.holds(rule, found, *b)
             }
-            Kind::Op(Node { op: Op::Or, operands: [a, b, _], .. }) => {
-                self.holds(rule, found, *a) || self.holds(rule, found, *b)
+            Kind::Op(Node { op: Op::Or, operands: [a, b, _], .. })
+                if self.holds(rule, found, *a) || self.holds(rule, found, *b) =>
+            {
+                true
             }
             Kind::Op(Node { op: Op::Eq, operands: [a, b, _], .. }) if same(*a, *b) => true,
             _ => self.guard_facts(rule, found, guard).is_some_and(|facts| facts.constant() == Some(1)),

@@ -28,6 +28,39 @@ fn a_found_rule_fires_with_other_constants_and_widths() {
     assert_eq!(sandbox.ok(&format!("{optimize} --rules $ROOT/corpus/discovered.json")), "(and (add n 31) -32)\n");
 }
 
+fn rules_of(snippet: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("win.sexp", snippet);
+    sandbox.ok("bitsat discover win.sexp | bitsat export - --format rules")
+}
+
+#[test]
+fn a_factor_too_hard_to_prove_for_every_value_leaves_the_other_constants_symbols() {
+    let found = rules_of("(snippet f (inputs (x i64)) (and (not (umul.overflow x 20)) (ult (mul x 20) 999)))");
+    assert!(found.contains("(ult (mul ?x 20) ?C)"), "{found}");
+}
+
+#[test]
+fn a_guard_has_its_negations_pushed_into_comparisons() {
+    let found = rules_of(
+        "(snippet f (inputs (x i32)) (assume (select (eq x -1) false true))
+           (add (lshr (add x 1) 3) (zext (ne (and (add x 1) 7) 0))))",
+    );
+    assert!(found.contains("(ne ?x -1)"), "{found}");
+}
+
+#[test]
+fn a_disjunction_holds_when_it_is_assumed_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.rules", "(rule r (umin (ctpop ?x) (ctpop ?y)) 0 :if (or (eq ?x 0) (eq ?y 0)))");
+    sandbox.write(
+        "f.sexp",
+        "(snippet f (inputs (x i8) (y i8)) (assume (or (eq x 0) (eq y 0))) (umin (ctpop x) (ctpop y)))",
+    );
+    assert!(sandbox.ok("bitsat optimize f.sexp --effort rules").contains("umin"));
+    assert!(!sandbox.ok("bitsat optimize f.sexp --effort rules --rules r.rules").contains("umin"));
+}
+
 #[test]
 fn a_file_of_rules_is_not_trusted() {
     let (sandbox, text) = (Sandbox::new(), read(own("corpus/discovered.json")));

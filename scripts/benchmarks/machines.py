@@ -13,7 +13,8 @@ MACHINES = {
 }
 def neutral(file: Path) -> str:
     """A module without what ties it to a machine."""
-    return re.sub(r'(?m)^target .*$|"(target-cpu|target-features|tune-cpu|frame-pointer)"="[^"]*"', "", file.read_text())
+    ties = r'(?m)^target .*$|"(target-cpu|target-features|tune-cpu|frame-pointer)"="[^"]*"'
+    return re.sub(ties, "", file.read_text())
 
 
 def compiled(file: Path, machine: str) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ use crate::ir::{Op, Width};
 use crate::syntax::forms::{self, Form};
 use crate::syntax::pattern::Pattern;
 use crate::syntax::template::Template;
-use crate::syntax::{Result, suggestion};
+use crate::syntax::{Error, Result, suggestion};
 
 /// Keeps the sum over any program far from overflow.
 const MAX_PRICE: u32 = 1000;
@@ -69,7 +69,11 @@ impl Target {
             folds: vec![Vec::new(); Op::ALL.len()],
             constants: Vec::new(),
         };
-        for form in forms::read(text)? {
+        let forms = forms::read(text)?;
+        if forms.is_empty() {
+            return Err(Error::at(0..0, "the target has no prices; the shortest is `(default 1 1)`"));
+        }
+        for form in forms {
             match form.call() {
                 Some(("default", [size, latency])) => target.default = price(size, latency)?,
                 Some(("constant", [kind, rest @ ..])) => target.constants.push((shape(kind)?, prices(rest)?)),

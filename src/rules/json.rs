@@ -74,6 +74,9 @@ pub(crate) fn read(text: &str) -> Result<Vec<Sighting>, String> {
     }
     let File { shard, rules, .. } = serde_json::from_str(text).map_err(|error| error.to_string())?;
     let sighting = |Record { name, lhs, rhs, guard, widths, occurrences, origins, .. }| {
+        if name.is_empty() {
+            return Err(format!("the rule for `{lhs}` has an empty name"));
+        }
         let width = |bits: u32| Width::new(bits).ok_or_else(|| format!("rule `{name}`: a width is from 1 to 128"));
         let widths = widths.map(|widths| widths.into_iter().map(width).collect()).transpose()?;
         let rule = Rule::parse(&name, (&lhs, &rhs, guard.as_deref()), widths);

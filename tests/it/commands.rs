@@ -84,6 +84,8 @@ fn a_users_target_changes_the_result() {
     sandbox.write("slow.target", "(default 1 1) (op mul (i64 9 9))");
     assert_eq!(sandbox.ok("bitsat optimize -e '(x << 3) + x'"), "x * 9\n");
     assert_eq!(sandbox.ok("bitsat optimize -e '(x << 3) + x' --target slow.target"), "(x << 3) + x\n");
+    sandbox.write("empty.target", "");
+    assert!(sandbox.expect(2, "bitsat optimize -e x --target empty.target").err.contains("has no prices"));
     assert!(sandbox.expect(2, "bitsat optimize -e x --target arch64").err.contains("did you mean `aarch64`?"));
     assert!(sandbox.expect(0, "bitsat optimize -e 'a + b + c + d' --objective latency").err.starts_with("cost 3 -> 2"));
 }

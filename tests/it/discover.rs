@@ -71,6 +71,8 @@ fn a_file_of_rules_is_not_trusted() {
     }
     sandbox.write("later.json", text.replace("\"schema_version\": 1", "\"schema_version\": 2"));
     assert!(sandbox.expect(2, "bitsat prove later.json").err.contains("later.json: unknown schema_version 2"));
+    sandbox.write("unnamed.json", text.replace("\"umin-ctlz-to-ctlz-or\"", "\"\""));
+    assert!(sandbox.expect(2, "bitsat export unnamed.json").err.contains("has an empty name"));
     sandbox.write("cut.json", &text[..200]);
     assert!(sandbox.expect(2, "bitsat prove cut.json").err.contains("line"));
 }

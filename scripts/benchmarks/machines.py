@@ -11,6 +11,8 @@ MACHINES = {
     "riscv64-zbb": ["-mtriple=riscv64", "-mattr=+m,+zba,+zbb,+zbs"],
     "riscv64": ["-mtriple=riscv64", "-mattr=+m"],
 }
+
+
 def neutral(file: Path) -> str:
     """A module without what ties it to a machine."""
     ties = r'(?m)^target .*$|"(target-cpu|target-features|tune-cpu|frame-pointer)"="[^"]*"'

@@ -6,7 +6,7 @@ use super::terms::{COMMON, Term};
 use super::trials::{Bench, Machine, Trials, Verdict};
 use crate::ir::{Id, LANES, Op};
 use crate::prove::{Answer, Budget, Claim, Prover};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 const MAX_PREDICATES: usize = 6;
 const MAX_ROUNDS: usize = 12;
@@ -187,7 +187,7 @@ impl Sketch {
                 .iter()
                 .all(|&id| matches!(self.role(id), None | Some(Role::WidthOf(_) | Role::IntMin)))
         };
-        let (node, is_symbol) = (self.dag[condition], |id: Id| matches!(self.role(id), Some(Role::Symbol(_))));
+        let (node, is_symbol) = (self.dag[condition], |id: Id| self.is_symbol(id));
         let mut orders = [node, node.commuted()].into_iter().map(|node| (node.operands[0], node.operands[1]));
         orders.find(|&(a, b)| {
             node.op == Op::Eq && is_symbol(a) && (is_symbol(b) || (is_closed(b) && self.dag.cone(&[b]).len() <= 3))
@@ -199,6 +199,20 @@ impl Sketch {
         while let Some((symbol, term)) = self.conditions.iter().find_map(|&condition| self.pinned(condition)) {
             self.substitute(&FxHashMap::from_iter([(self.dag[symbol].imm as usize, term)]));
         }
+    }
+
+    /// How many symbols on the left take several values, at some scale, among the choices whose lanes are `admitted`.
+    fn free_symbols(&self, trials: &[Trials], admitted: &[u64]) -> usize {
+        let (mut words, mut fixed) = (admitted.iter(), self.left_symbols());
+        let all = fixed.len();
+        for trial in trials {
+            let mut choices = Vec::new();
+            for (block, lanes) in trial.choices.chunks(LANES).zip(words.by_ref()) {
+                choices.extend((0..block.len()).filter(|lane| lanes >> lane & 1 == 1).map(|lane| &block[lane]));
+            }
+            fixed.retain(|&number| choices.iter().all(|choice| choice[number] == choices[0][number]));
+        }
+        all - fixed.len()
     }
 
     /// Adds a guard to the conditions. Returns the share of the right choices that it admits, and how many symbols it
@@ -222,25 +236,8 @@ impl Sketch {
             let Some(wrong) = self.refutation(&guard, &scales) else {
                 self.conditions.extend(guard);
                 self.absorb_equalities();
-                let (mut words, left) =
-                    (evidence.within(&evidence.right, &chosen).into_iter(), self.dag.cone(&[self.lhs]));
-                let mut free = FxHashSet::default();
-                for trial in trials {
-                    let blocks = trial.choices.chunks(LANES).zip(words.by_ref());
-                    let admitted: Vec<_> = blocks
-                        .flat_map(|(block, lanes)| {
-                            (0..block.len()).filter(move |lane| lanes >> lane & 1 == 1).map(|lane| &block[lane])
-                        })
-                        .collect();
-                    let varies = |at: &usize| admitted.iter().any(|choice| choice[*at] != admitted[0][*at]);
-                    free.extend(
-                        left.iter()
-                            .filter(|&&id| matches!(self.role(id), Some(Role::Symbol(_))))
-                            .map(|&id| self.dag[id].imm as usize)
-                            .filter(varies),
-                    );
-                }
-                return Some((evidence.share(&chosen), free.len()));
+                let admitted = evidence.within(&evidence.right, &chosen);
+                return Some((evidence.share(&chosen), self.free_symbols(trials, &admitted)));
             };
             evidence.add(self, &predicates, &wrong, |_| Verdict::Wrong);
         }

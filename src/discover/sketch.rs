@@ -67,6 +67,16 @@ impl Sketch {
         (self.dag[id].op == Op::Input).then(|| self.inputs[self.dag[id].imm as usize].1)
     }
 
+    pub fn is_symbol(&self, id: Id) -> bool {
+        matches!(self.role(id), Some(Role::Symbol(_)))
+    }
+
+    /// The numbers of the symbols that the left side uses.
+    pub fn left_symbols(&self) -> Vec<usize> {
+        let used = self.dag.cone(&[self.lhs]).into_iter().filter(|&id| self.is_symbol(id));
+        used.map(|id| self.dag[id].imm as usize).collect()
+    }
+
     /// The numbers of the inputs whose role `is_wanted`.
     pub fn numbers(&self, is_wanted: fn(Role) -> bool) -> Vec<usize> {
         (0..self.inputs.len()).filter(|&number| is_wanted(self.inputs[number].1)).collect()
@@ -222,17 +232,15 @@ impl Sketch {
     /// some of those and some others.
     pub fn eased(&self) -> Option<Sketch> {
         let (mut sketch, mut terms) = (self.clone(), FxHashMap::default());
-        let left = self.dag.cone(&[self.lhs]);
-        for node in left.iter().map(|&id| self.dag[id]) {
+        for node in self.dag.cone(&[self.lhs]).into_iter().map(|id| self.dag[id]) {
             let is_hard = node.op == Op::Mul || node.op.is_division() || node.op.is_shift();
             if let Some(Role::Symbol(value)) = self.role(node.operands[1]).filter(|_| is_hard) {
                 let term = sketch.named(node.width, value).unwrap_or_else(|| sketch.dag.constant(node.width, value));
                 terms.insert(self.dag[node.operands[1]].imm as usize, term);
             }
         }
-        let symbols = left.iter().filter(|&&id| matches!(self.role(id), Some(Role::Symbol(_)))).count();
         sketch.substitute(&terms);
-        (1..symbols).contains(&terms.len()).then_some(sketch)
+        (1..self.left_symbols().len()).contains(&terms.len()).then_some(sketch)
     }
 
     /// `None` if some operator does not exist at that scale.

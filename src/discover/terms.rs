@@ -36,10 +36,7 @@ impl Sketch {
     pub(super) fn terms(&self, ids: impl IntoIterator<Item = Id>) -> Vec<Term> {
         let (values, mut varies) = (self.dag.evaluate(&self.originals()), Vec::new());
         for id in self.dag.ids() {
-            varies.push(
-                matches!(self.role(id), Some(Role::Symbol(_)))
-                    || self.dag[id].args().iter().any(|arg| varies[arg.index()]),
-            );
+            varies.push(self.is_symbol(id) || self.dag[id].args().iter().any(|arg| varies[arg.index()]));
         }
         ids.into_iter().map(|id| Term { id, original: values[id.index()], varies: varies[id.index()] }).collect()
     }

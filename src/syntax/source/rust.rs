@@ -29,7 +29,8 @@ fn unmasked(operation: &Operation) -> String {
     // At the top of its native type, where that type's own overflow is the value's.
     let top = |at: usize| if spare == 0 { typed(at) } else { format!("({} << {spare})", typed(at)) };
     let down = |text: String| if spare == 0 { text } else { format!("({text} >> {spare})") };
-    let signed_top = |at: usize| format!("({} as i{bits})", top(at));
+    let signed_argument = |at: usize| format!("{} as i{bits}", top(at));
+    let signed_top = |at: usize| format!("({})", signed_argument(at));
     let sign = |at: usize| {
         operation.constant(at).map_or_else(|| down(signed_top(at)), |value| format!("({}i{bits})", from.signed(value)))
     };
@@ -98,10 +99,7 @@ fn unmasked(operation: &Operation) -> String {
         Op::SCmp => format!("{}.cmp(&{}) as i8 as u{to}", sign(0), sign(1)),
         Op::UAddSat | Op::USubSat => down(format!("{}.saturating_{method}({})", top(0), top(1))),
         Op::SAddSat | Op::SSubSat => {
-            format!(
-                "{} as u{bits}",
-                down(format!("{}.saturating_{method}({})", signed_top(0), format_args!("{} as i{bits}", top(1))))
-            )
+            format!("{} as u{bits}", down(format!("{}.saturating_{method}({})", signed_top(0), signed_argument(1))))
         }
         Op::UShlSat => {
             let all = format!("{}u{bits}", number(from.mask()));
@@ -119,7 +117,7 @@ fn unmasked(operation: &Operation) -> String {
         Op::UAddO => format!("{}.overflowing_add({}).1", top(0), top(1)),
         Op::UMulO => format!("{}.overflowing_mul({b}).1", top(0)),
         Op::SAddO | Op::SSubO => {
-            format!("{}.overflowing_{method}({}).1", signed_top(0), format_args!("{} as i{bits}", top(1)))
+            format!("{}.overflowing_{method}({}).1", signed_top(0), signed_argument(1))
         }
         Op::SMulO => format!("{}.overflowing_mul({}).1", signed_top(0), sign(1)),
         Op::MulU24 | Op::MulI24 => format!("({} * {}) as u32", factor(0), factor(1)),

@@ -2,12 +2,14 @@
 
 use crate::cost::{Objective, Target};
 use crate::ir::Width;
-use crate::optimize::{self, Dialect, Item, Optimizer, Status};
+use crate::llvm;
+use crate::optimize::{Item, Status};
 use crate::prove::{self, Prover};
 use crate::report::{self, Entry};
 use crate::rules::RuleSet;
+use crate::solve::{self, Dialect, Optimizer};
 use crate::syntax::expression::Expression;
-use crate::syntax::{self, llvm, suggestion};
+use crate::syntax::{self, suggestion};
 
 /// Bad input or a bad option. Its text names the place and the cause.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -82,9 +84,9 @@ impl Options {
 
     fn prepare(&self) -> Result<(Optimizer, Target), Error> {
         let effort = match self.effort {
-            Effort::Quick => optimize::Effort::Quick,
-            Effort::Normal => optimize::Effort::Normal,
-            Effort::Deep => optimize::Effort::Deep,
+            Effort::Quick => solve::Effort::Quick,
+            Effort::Normal => solve::Effort::Normal,
+            Effort::Deep => solve::Effort::Deep,
         };
         let unknown =
             || Error(format!("unknown target `{}`{}", self.target, suggestion(&self.target, Target::names())));

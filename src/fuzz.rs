@@ -2,8 +2,10 @@
 
 use crate::cost::{Objective, Target};
 use crate::ir::Width;
-use crate::optimize::{Effort, Optimizer, survey};
+use crate::llvm;
+use crate::optimize::survey;
 use crate::rules::RuleSet;
+use crate::solve::{Effort, Optimizer};
 use crate::syntax::expression::Expression;
 use crate::syntax::{self, Error, source};
 
@@ -12,12 +14,12 @@ fn shown<T>(result: Result<T, Error>, text: &str) -> Option<T> {
 }
 
 pub fn llvm(text: &str) {
-    let Some(module) = shown(syntax::llvm::read(text), text) else { return };
+    let Some(module) = shown(llvm::read(text), text) else { return };
     module.functions.iter().for_each(|function| drop(survey::function(function)));
     let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Rules);
     let (text, items) = optimizer.module(&module, &Target::generic(), |_| true, || ());
     assert!(items.iter().all(|item| !matches!(item.status, crate::optimize::Status::Failed(_))), "{items:?}");
-    assert!(syntax::llvm::read(&text).is_ok(), "the result does not read back:\n{text}");
+    assert!(llvm::read(&text).is_ok(), "the result does not read back:\n{text}");
 }
 
 pub fn sexp(text: &str) {

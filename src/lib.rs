@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod algebra;
 mod analysis;
 mod api;
 mod cli;
@@ -23,12 +24,17 @@ mod discover;
 #[doc(hidden)]
 pub mod fuzz;
 mod ir;
+mod llvm;
+mod lower;
+mod matcher;
 mod optimize;
+mod project;
 mod prove;
 mod report;
 mod rules;
 mod saturate;
 mod search;
+mod solve;
 mod syntax;
 #[cfg(test)]
 mod testing;

@@ -1,7 +1,7 @@
 //! Known bits and ranges together, each sharpening the other.
 
 use super::{Bits, Known, Range, SIGNED, UNSIGNED, Word, known};
-use crate::ir::{Dag, Interval, Node, Op, Stated, Width};
+use crate::ir::{Constraints, Dag, Interval, Node, Op, Width};
 
 /// What is known of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,14 +52,14 @@ impl Facts {
         facts.tightened()
     }
 
-    pub fn stated(width: Width, stated: &Stated) -> Facts {
+    pub fn stated(width: Width, stated: &Constraints) -> Facts {
         let known = Known { zeros: Bits::new(width, stated.zeros), ones: Bits::new(width, stated.ones) };
         let bits = Facts { known, ..Facts::nothing(width) }.tightened();
         stated.ranges.iter().fold(bits, |facts, &range| facts.meet(&Facts::within(width, range)))
     }
 
     /// The facts as a statement, less the ranges that the known bits imply.
-    pub fn to_stated(self) -> Stated {
+    pub fn to_constraints(self) -> Constraints {
         let [unsigned, signed] = ranges_of_bits(self.known);
         let mut ranges = Vec::new();
         for (range, implied) in [(self.unsigned, unsigned), (self.signed, signed)] {
@@ -68,7 +68,7 @@ impl Facts {
                 ranges.push(interval);
             }
         }
-        Stated { zeros: self.known.zeros.value, ones: self.known.ones.value, ranges }
+        Constraints { zeros: self.known.zeros.value, ones: self.known.ones.value, ranges }
     }
 
     pub fn width(&self) -> Width {
@@ -149,7 +149,7 @@ impl Facts {
 
     /// The known bits, and any range that says more than they do.
     pub fn describe(&self) -> String {
-        let (width, ranges) = (self.width(), self.to_stated().ranges);
+        let (width, ranges) = (self.width(), self.to_constraints().ranges);
         let range = |range: &Interval| format!(" in {}..={}", width.show(range.low), width.show(range.high));
         self.pattern() + &ranges.first().map(range).unwrap_or_default()
     }

@@ -58,7 +58,7 @@ pub(crate) fn facts(dag: &Dag, inputs: &[Input], roots: &[Id], assumed: &[Id]) -
         for &id in &cone {
             let node = &dag[id];
             let own = match (node.op, dag.unpoisoned(node)) {
-                (Op::Input, _) => Facts::stated(node.width, &inputs[node.imm as usize].stated),
+                (Op::Input, _) => Facts::stated(node.width, &inputs[node.imm as usize].constraints),
                 (Op::Freeze, _) if dag[node.operands[0]].op == Op::Input => {
                     let defined = inputs[dag[node.operands[0]].imm as usize].noundef;
                     if defined { all[&node.operands[0]] } else { Facts::nothing(node.width) }

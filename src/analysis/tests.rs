@@ -181,6 +181,6 @@ fn combined_facts_admit_sampled_results_at_every_size() {
         });
         let facts = Facts::of(&Node::new(op, to, &[0, 1, 2]), &Dag::default(), |at| operands[at].1);
         let result = lane::evaluate(op, from, to, operands.map(|operand| operand.0));
-        assert!(facts.to_stated().admits(to, result), "{op:?} of {operands:?}");
+        assert!(facts.to_constraints().admits(to, result), "{op:?} of {operands:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::cost::Objective;
 use crate::ir::Width;
-use crate::optimize::Effort;
+use crate::solve::Effort;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 

@@ -2,10 +2,12 @@
 
 use super::args::Shard;
 use super::settings::Targets;
-use super::{Failure, Result, files, tools};
+use super::{Failure, Result, files};
 use crate::ir::Width;
-use crate::optimize::{Dialect, Item, Optimizer, Status};
-use crate::syntax::llvm;
+use crate::llvm;
+use crate::optimize::{Item, Status};
+use crate::project::tools;
+use crate::solve::{Dialect, Optimizer};
 use crate::syntax::sexp::{self, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;

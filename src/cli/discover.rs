@@ -2,13 +2,14 @@
 
 use super::args::{Discover, Export, RuleFormat};
 use super::batch::{Batch, Source};
-use super::{Exit, Failure, Result, files, prove, settings, tools};
+use super::{Exit, Failure, Result, files, prove, settings};
 use crate::cost::Target;
 use crate::discover::{self, Entry};
 use crate::ir::{Op, Signature, Width};
+use crate::llvm::{self, write::ModuleWriter};
 use crate::optimize::{Item, cost_of};
+use crate::project::tools;
 use crate::rules::json::{self, Sighting};
-use crate::syntax::llvm::{self, write::ModuleWriter};
 use crate::syntax::suggestion;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

@@ -2,8 +2,8 @@
 
 use super::args::Form;
 use crate::ir::Width;
+use crate::llvm::write::ModuleWriter;
 use crate::optimize::Item;
-use crate::syntax::llvm::write::ModuleWriter;
 use crate::syntax::source::{self, Language};
 use crate::syntax::{forms, sexp};
 

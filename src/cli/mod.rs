@@ -17,7 +17,6 @@ mod files;
 mod optimize;
 mod prove;
 mod settings;
-mod tools;
 mod verify;
 
 use args::{Cli, Command};

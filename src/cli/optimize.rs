@@ -3,11 +3,13 @@
 use super::args::{Form, Optimize};
 use super::batch::{self, Batch, File, Source};
 use super::settings::{self, Targets};
-use super::{Exit, Failure, Result, files, tools};
+use super::{Exit, Failure, Result, files};
 use crate::ir::Program;
-use crate::optimize::{Dialect, Item, Optimizer};
+use crate::llvm::write::ModuleWriter;
+use crate::optimize::Item;
+use crate::project::tools;
 use crate::report::{self, Entry, Status};
-use crate::syntax::llvm::write::ModuleWriter;
+use crate::solve::{Dialect, Optimizer};
 use crate::syntax::sexp;
 use std::path::PathBuf;
 use std::sync::Mutex;

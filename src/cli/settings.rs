@@ -3,12 +3,12 @@
 use super::args::{Discharge, Proving, Reading, Searching};
 use super::{Result, batch, files, prove};
 use crate::cost::{Objective, Target};
-use crate::optimize::{Cache, Optimizer};
+use crate::llvm::Module;
 use crate::prove::{Engine, Prover, z3_advice};
 use crate::report::{self, Entry};
 use crate::rules::RuleSet;
+use crate::solve::{Cache, Optimizer};
 use crate::syntax::expression::Expression;
-use crate::syntax::llvm::Module;
 use crate::syntax::suggestion;
 use std::borrow::Cow;
 use std::path::Path;

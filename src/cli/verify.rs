@@ -4,8 +4,8 @@ use super::args::Verify;
 use super::batch::{self, Source};
 use super::{Exit, Result, prove};
 use crate::ir::{Program, Width};
+use crate::llvm::Function;
 use crate::report::{Entry, Status};
-use crate::syntax::llvm::Function;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

@@ -2,7 +2,7 @@
 
 use super::target::{Objective, Price, Target};
 use crate::ir::{Dag, Id, IdMap, IdSet, Op};
-use crate::syntax::pattern::Match;
+use crate::matcher::Match;
 use smallvec::SmallVec;
 
 /// What a term costs. Only `value` decides whether a result is cheaper than its input.
@@ -58,9 +58,9 @@ impl Target {
     pub fn price(&self, dag: &Dag, root: Id, free: &IdSet) -> Cost {
         let mut cone = dag.cone_until(&[root], |id| free.contains(&id));
         cone.retain(|id| !free.contains(id) && dag[*id].op.arity() > 0 && dag[*id].op != Op::Freeze);
-        if cone.iter().any(|&id| dag[id].op.watched().is_some()) {
+        if cone.iter().any(|&id| dag[id].op.overflow_base().is_some()) {
             let all = cone.clone();
-            cone.retain(|&id| dag.watcher(id, &all).is_none());
+            cone.retain(|&id| dag.overflow_bit_of(id, &all).is_none());
         }
         if self.is_additive() {
             let each =

@@ -3,8 +3,8 @@
 use super::shape::Shape;
 use super::target::{Entry, Fold, Objective, Price, Prices, Target};
 use crate::ir::{Op, Width};
+use crate::matcher::Pattern;
 use crate::syntax::forms::{self, Form};
-use crate::syntax::pattern::Pattern;
 use crate::syntax::template::Template;
 use crate::syntax::{Error, Result, suggestion};
 

@@ -2,7 +2,7 @@
 
 use super::shape::Shape;
 use crate::ir::{Node, Op, Width};
-use crate::syntax::pattern::Pattern;
+use crate::matcher::Pattern;
 use crate::syntax::template::Template;
 
 /// What to make small.

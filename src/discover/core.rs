@@ -63,7 +63,7 @@ impl Core {
         let new = core.dag.rebuild(&self.roots(), |dag, id, node| if id == term { input } else { dag.add(node) });
         (core.lhs, core.rhs) = (new[&self.lhs], new[&self.rhs]);
         core.conditions = self.conditions.iter().map(|condition| new[condition]).collect();
-        let stated = crate::ir::Stated { zeros: known.0, ones: known.1, ranges: Vec::new() };
+        let stated = crate::ir::Constraints { zeros: known.0, ones: known.1, ranges: Vec::new() };
         core.conditions.extend(stated.conditions(&mut core.dag, input));
         core.closed().filter(Core::holds)
     }

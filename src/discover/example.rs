@@ -3,9 +3,9 @@
 use crate::cost::Target;
 use crate::ir::random::Sampler;
 use crate::ir::{Dag, Flags, Id, IdMap, IdSet, Input, Node, Op, Program, Width};
+use crate::matcher::names_constant;
 use crate::prove::{Answer, Budget, Claim, Prover, Verdict};
 use crate::rules::{Instance, Rule};
-use crate::syntax::pattern::names_constant;
 
 pub(super) struct Example {
     pub source: Program,

@@ -5,9 +5,9 @@ use super::sketch::{Boldness, Role, Sketch};
 use super::trials::{Trials, scales};
 use crate::cost::Target;
 use crate::ir::{IdSet, Program, Width};
-use crate::optimize::{Dialect, Effort, Optimizer};
 use crate::prove::{Budget, Prover, WIDTHS};
 use crate::rules::{Rule, RuleSet};
+use crate::solve::{Dialect, Effort, Optimizer};
 
 const MAX_SYMBOLS: usize = 5;
 const MAX_HOLES: usize = 4;

@@ -256,7 +256,7 @@ impl Dag {
     }
 
     /// The overflow bit among `nodes` whose instruction also computes the flagless node `id`.
-    pub fn watcher(&self, id: Id, nodes: &[Id]) -> Option<Id> {
+    pub fn overflow_bit_of(&self, id: Id, nodes: &[Id]) -> Option<Id> {
         let node = &self[id];
         if !matches!(node.op, Op::Add | Op::Sub | Op::Mul) || node.flags != Flags::NONE {
             return None;
@@ -264,7 +264,7 @@ impl Dag {
         let same = |bit: &Node| {
             bit.operands == node.operands || (node.op != Op::Sub && bit.commuted().operands == node.operands)
         };
-        nodes.iter().copied().find(|&bit| self[bit].op.watched() == Some(node.op) && same(&self[bit]))
+        nodes.iter().copied().find(|&bit| self[bit].op.overflow_base() == Some(node.op) && same(&self[bit]))
     }
 
     /// How many operands in `cone` name each node.

@@ -13,15 +13,15 @@ pub(crate) type Value = Option<u128>;
 pub(crate) enum Outcome {
     Value(u128),
     Poison,
-    Undefined,
+    Ub,
 }
 
 impl Outcome {
     /// Whether a program with this outcome may be replaced by one with `other`.
     pub fn allows(self, other: Outcome) -> bool {
         match self {
-            Outcome::Undefined => true,
-            Outcome::Poison => other != Outcome::Undefined,
+            Outcome::Ub => true,
+            Outcome::Poison => other != Outcome::Ub,
             Outcome::Value(_) => self == other,
         }
     }
@@ -87,9 +87,10 @@ impl<'a> Interpreter<'a> {
 
     pub fn run(&mut self, arguments: &[Value], mut choose: impl FnMut(Id) -> u128) -> Outcome {
         let Program { dag, inputs, root, requires } = self.program;
-        let argument = |at: usize| arguments[at].filter(|&value| inputs[at].stated.admits(inputs[at].width, value));
+        let argument =
+            |at: usize| arguments[at].filter(|&value| inputs[at].constraints.admits(inputs[at].width, value));
         if (0..inputs.len()).any(|at| inputs[at].noundef && argument(at).is_none()) {
-            return Outcome::Undefined;
+            return Outcome::Ub;
         }
         for &id in &self.order {
             let node = &dag[id];
@@ -101,7 +102,7 @@ impl<'a> Interpreter<'a> {
             };
         }
         if requires.iter().any(|required| self.values[required.index()] != Some(1)) {
-            return Outcome::Undefined;
+            return Outcome::Ub;
         }
         self.values[root.index()].map_or(Outcome::Poison, Outcome::Value)
     }

@@ -18,5 +18,5 @@ pub(crate) use block::{Block, Kernel, LANES, with_lane};
 pub(crate) use dag::{Dag, Id, IdMap, IdSet, Node, Table};
 pub(crate) use lane::Lane;
 pub(crate) use op::{Flags, Op, OpSet, Signature};
-pub(crate) use program::{Input, Interval, Program, Stated};
+pub(crate) use program::{Constraints, Input, Interval, Program};
 pub(crate) use width::Width;

@@ -149,8 +149,8 @@ impl Op {
         matches!(self, Op::MulU24 | Op::MulI24 | Op::MulHiU24 | Op::MulHiI24)
     }
 
-    /// For an overflow bit, the operation that it watches.
-    pub fn watched(self) -> Option<Op> {
+    /// For an overflow bit, the operation whose overflow it tells.
+    pub fn overflow_base(self) -> Option<Op> {
         match self {
             Op::UAddO | Op::SAddO => Some(Op::Add),
             Op::USubO | Op::SSubO => Some(Op::Sub),
@@ -238,7 +238,7 @@ impl Flags {
     }
 
     /// Each name with a space before it.
-    pub fn spelt(self) -> String {
+    pub fn to_text(self) -> String {
         self.each().flat_map(|flag| [" ", Flags::NAMES[flag.0.trailing_zeros() as usize]]).collect()
     }
 }

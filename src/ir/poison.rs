@@ -95,7 +95,7 @@ pub(crate) fn lower(
     let mut undefined = never;
     let mut inputs = Vec::new();
     for (input, argument) in program.inputs.iter().zip(arguments) {
-        let stated = input.stated.conditions(into, argument.bits);
+        let stated = input.constraints.conditions(into, argument.bits);
         let poison = or_unless(into, argument.poison, stated);
         if input.noundef {
             undefined = into.fold_op(Op::Or, &[undefined, poison]);
@@ -161,7 +161,7 @@ pub(crate) fn total(program: &Program, into: &mut Dag) -> Total {
     let lowering = lower(program, into, &arguments, |_, _, operand| operand.bits);
     let mut excluded = into.fold_op(Op::Or, &[lowering.undefined, lowering.result.poison]);
     for (input, argument) in program.inputs.iter().zip(&arguments) {
-        for condition in input.stated.conditions(into, argument.bits) {
+        for condition in input.constraints.conditions(into, argument.bits) {
             let broken = into.fold_not(condition);
             excluded = into.fold_op(Op::Or, &[excluded, broken]);
         }

@@ -27,14 +27,14 @@ impl Interval {
 
 /// What is stated of a value. A value that breaks it is poison.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Stated {
+pub(crate) struct Constraints {
     pub zeros: u128,
     pub ones: u128,
     /// The value is in every one of these.
     pub ranges: Vec<Interval>,
 }
 
-impl Stated {
+impl Constraints {
     pub fn admits(&self, width: Width, value: u128) -> bool {
         value & (self.zeros | self.ones) == self.ones && self.ranges.iter().all(|range| range.contains(width, value))
     }
@@ -68,13 +68,13 @@ pub(crate) struct Input {
     pub noundef: bool,
     /// Two reads of it may disagree.
     pub may_be_undef: bool,
-    pub stated: Stated,
+    pub constraints: Constraints,
 }
 
 impl Input {
     /// An ordinary value: never undef or poison.
     pub fn plain(name: impl Into<String>, width: Width) -> Input {
-        Input { name: name.into(), width, noundef: true, may_be_undef: false, stated: Stated::default() }
+        Input { name: name.into(), width, noundef: true, may_be_undef: false, constraints: Constraints::default() }
     }
 }
 

@@ -6,8 +6,8 @@
 
 use crate::analysis::{Bits, Facts, Known, Word};
 use crate::ir::{Dag, Id, Node, Op, Width};
+use crate::llvm::{Function, Instruction, Kind, Operand, Value};
 use crate::prove::{Answer, Budget, Claim, Engine, Prover};
-use crate::syntax::llvm::{Function, Instruction, Kind, Operand, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// After this many changes a loop's phi keeps only its low known bits, and after twice as many nothing.
@@ -30,7 +30,7 @@ pub(super) fn operation<'f>(function: &'f Function, instruction: &'f Instruction
         Kind::Field(field) => {
             let pair = &function.instructions[instruction.operands[0].value()?];
             let Kind::Pair(bit) = pair.kind else { return None };
-            Some((bit.watched().filter(|_| field == 0).unwrap_or(bit), &pair.operands))
+            Some((bit.overflow_base().filter(|_| field == 0).unwrap_or(bit), &pair.operands))
         }
         _ => None,
     }
@@ -114,7 +114,7 @@ impl<'f> FunctionFacts<'f> {
             _ => Facts::nothing(width),
         };
         Some(
-            Some(own.meet(&Facts::stated(width, &instruction.promises.stated)))
+            Some(own.meet(&Facts::stated(width, &instruction.promises.constraints)))
                 .filter(|facts| !facts.conflict())
                 .unwrap_or(Facts::nothing(width)),
         )
@@ -132,7 +132,7 @@ impl<'f> FunctionFacts<'f> {
         let mut input = |dag: &mut Dag, facts: Facts| {
             widths.push(facts.width());
             let id = dag.input(facts.width(), widths.len() - 1);
-            assumed.extend(facts.to_stated().conditions(dag, id));
+            assumed.extend(facts.to_constraints().conditions(dag, id));
             id
         };
         let mut term = |dag: &mut Dag, operand: Operand| match operand {
@@ -156,7 +156,7 @@ impl<'f> FunctionFacts<'f> {
             let all = |dag: &mut Dag, conditions: Vec<Id>| {
                 conditions.into_iter().fold(dag.truth(true), |all, more| dag.fold_op(Op::And, &[all, more]))
             };
-            let [promised, kept] = [instruction.promises.stated.clone(), self.get(value, width).to_stated()]
+            let [promised, kept] = [instruction.promises.constraints.clone(), self.get(value, width).to_constraints()]
                 .map(|stated| stated.conditions(&mut dag, result));
             let (promised, kept) = (all(&mut dag, promised), all(&mut dag, kept));
             let step = dag.fold_op(Op::Ule, &[promised, kept]);

@@ -2,13 +2,15 @@
 
 use super::facts::FunctionFacts;
 use super::partition::{MAX_OWNED, Partition, cost_of};
-use super::region::{Dialect, Region};
 use super::splice::{Edits, Rewrite, forget_split_pairs, replace_body, splice};
 use super::window::Windows;
-use super::{Item, Optimizer, Status};
+use super::{Item, Status};
 use crate::cost::Target;
 use crate::ir::{IdMap, Node, Op, Program};
-use crate::syntax::llvm::{Function, Kind, Module, Value, Whole};
+use crate::llvm::{Function, Kind, Module, Value};
+use crate::lower::Whole;
+use crate::solve::Optimizer;
+use crate::solve::{Dialect, Region};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;

@@ -1,9 +1,9 @@
 //! What became of one function or snippet.
 
-use super::Optimizer;
-use super::region::{Dialect, Outcome, Region, StepText};
 use crate::ir::{Id, Program};
 use crate::prove::Methods;
+use crate::solve::Optimizer;
+use crate::solve::{Dialect, Outcome, Region, StepText};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

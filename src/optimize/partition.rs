@@ -5,7 +5,7 @@
 
 use crate::cost::Target;
 use crate::ir::{Node, Op, Width};
-use crate::syntax::llvm::{BlockId, Function, Kind, Operand, Value};
+use crate::llvm::{BlockId, Function, Kind, Operand, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most instructions that one region owns. This is what keeps time and memory linear in the size of a function.

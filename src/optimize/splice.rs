@@ -1,10 +1,10 @@
 //! Putting results back into a function's text. Every change is an edit of a span, so all else stays byte for byte.
 
 use super::partition::{Partition, function_cost};
-use super::region::Dialect;
 use crate::ir::{Id, IdMap, Op, Program};
-use crate::syntax::llvm::write::Writer;
-use crate::syntax::llvm::{Function, Kind, Value};
+use crate::llvm::write::Writer;
+use crate::llvm::{Function, Kind, Value};
+use crate::solve::Dialect;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -272,7 +272,7 @@ pub(super) fn forget_split_pairs(program: &Program, free: &[Id], existing: &mut 
     let mut cone = program.dag.cone_until(&[program.root], |id| free.contains(&id));
     cone.retain(|id| !free.contains(id));
     let mut stale: FxHashSet<Id> =
-        cone.iter().filter_map(|&id| Some([id, program.dag.watcher(id, &cone)?])).flatten().collect();
+        cone.iter().filter_map(|&id| Some([id, program.dag.overflow_bit_of(id, &cone)?])).flatten().collect();
     for &id in cone.iter().filter(|&&id| program.dag[id].op != Op::Input) {
         if stale.contains(&id) || program.dag[id].args().iter().any(|arg| stale.contains(arg)) {
             stale.insert(id);

@@ -3,7 +3,7 @@
 use super::facts::{FunctionFacts, operation};
 use crate::analysis::{self, Bits, Facts};
 use crate::ir::{Id, IdMap, Node, Op};
-use crate::syntax::llvm::{Function, Kind, Operand};
+use crate::llvm::{Function, Kind, Operand};
 use crate::syntax::sexp::{self, Snippet};
 
 pub(crate) struct Row {

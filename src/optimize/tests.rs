@@ -4,8 +4,9 @@ use super::*;
 use crate::cost::{Objective, Target};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Op, Program, Width, random};
+use crate::llvm::{self, write::ModuleWriter};
 use crate::rules::RuleSet;
-use crate::syntax::llvm::{self, write::ModuleWriter};
+use crate::solve::{Dialect, Effort, Optimizer};
 use crate::syntax::sexp;
 
 fn optimizer(effort: Effort) -> Optimizer {

@@ -2,10 +2,11 @@
 
 use super::facts::FunctionFacts;
 use super::partition::{Partition, instruction_cost};
-use super::region::Region;
 use crate::cost::Target;
-use crate::ir::{Flags, IdMap, Op, Stated};
-use crate::syntax::llvm::{BlockId, Kind, Lifter, Value};
+use crate::ir::{Constraints, Flags, IdMap, Op};
+use crate::llvm::{BlockId, Kind, Value};
+use crate::lower::Lifter;
+use crate::solve::Region;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many instructions that other code also needs are looked into, and how many beside the region are offered.
@@ -131,7 +132,7 @@ impl<'w> Windows<'w> {
                     matches!(instruction.kind, Kind::Op(op, Flags::NONE) if op != Op::Freeze && !op.is_division());
                 let is_new = !members.is_open.contains_key(&user)
                     && instruction.uses().all(|used| members.is_open.contains_key(&used));
-                let promises_nothing = instruction.promises.stated == Stated::default();
+                let promises_nothing = instruction.promises.constraints == Constraints::default();
                 if is_harmless
                     && is_new
                     && promises_nothing
@@ -188,7 +189,7 @@ impl<'w> Windows<'w> {
                     input.may_be_undef = facts.may_be_undef[value];
                     input.noundef |= matches!(instruction.kind, Kind::Op(Op::Freeze, _));
                     if trusts_facts && instruction.is_logic() {
-                        input.stated = facts.get(value, width).to_stated();
+                        input.constraints = facts.get(value, width).to_constraints();
                         relies_on.push(value);
                     }
                     lifter.input(value, input);

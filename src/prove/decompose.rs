@@ -1,7 +1,7 @@
 //! Ways to turn a claim into easier ones: abstraction, equal inner values and case splits.
 
 use super::Claim;
-use super::evaluate::Runner;
+use super::native::evaluate::Runner;
 use crate::ir::{Id, IdMap, IdSet, LANES, Op, Width};
 use rustc_hash::FxHashMap;
 

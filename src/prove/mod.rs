@@ -1,16 +1,11 @@
 //! Refinement proofs, rule proofs and proofs of the analyses. The only user of the `z3` crate; knows nothing of egg.
 //!
-//! Everything is reduced to [`Claim`]s about total terms, which [`ladder`] decides.
+//! Everything is reduced to [`Claim`]s about total terms, which [`portfolio`] decides.
 
-mod bdd;
-mod circuit;
 mod claim;
 mod decompose;
-mod evaluate;
-mod integer;
-mod ladder;
-pub(crate) mod mba;
-mod polynomial;
+mod native;
+mod portfolio;
 mod refine;
 mod rule;
 mod smt;
@@ -19,7 +14,7 @@ mod tests;
 pub(crate) mod transfer;
 
 pub(crate) use claim::{Claim, expand};
-pub(crate) use ladder::{Answer, Budget, Engine, Methods, Prover};
+pub(crate) use portfolio::{Answer, Budget, Engine, Methods, Prover};
 pub(crate) use refine::{Fault, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};
 pub(crate) use smt::z3_advice;

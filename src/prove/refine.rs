@@ -13,7 +13,7 @@ use crate::ir::{Dag, Id, IdMap, Op, Program, Width};
 pub(crate) enum Fault {
     Value,
     Poison,
-    Undefined,
+    Ub,
 }
 
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ impl Counterexample {
         match self.target {
             Outcome::Value(_) => Fault::Value,
             Outcome::Poison => Fault::Poison,
-            Outcome::Undefined => Fault::Undefined,
+            Outcome::Ub => Fault::Ub,
         }
     }
 }
@@ -71,7 +71,7 @@ impl<'a> Pair<'a> {
         let new = lower(target, &mut dag, &arguments, |dag, id, operand| {
             // Nothing else can see the bits of a poison argument, so its first freeze may take them as its choice.
             let of = &target.dag[target.dag[id].operands[0]];
-            let same_promises = |at: usize| source.inputs[at].stated == target.inputs[at].stated;
+            let same_promises = |at: usize| source.inputs[at].constraints == target.inputs[at].constraints;
             let own_bits = of.op == Op::Input && same_promises(of.imm as usize) && !frozen.contains_key(&operand.bits);
             let bits = match own_bits || dag[operand.poison].constant() == Some(0) {
                 true => operand.bits,

@@ -1,7 +1,7 @@
 //! Rules, proved at each width that they apply to.
 
-use super::mba::Linear;
 use super::{Answer, Budget, Claim, Methods, Prover};
+use crate::algebra::Linear;
 use crate::ir::{Op, Width};
 use crate::rules::{Instance, Rule};
 use crate::syntax::template::{Kind, Literal};

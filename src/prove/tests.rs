@@ -1,6 +1,6 @@
 //! Each rung against plain bit-blasting, mutants of true claims, and the encodings against the interpreter.
 
-use super::ladder::{self, Method};
+use super::portfolio::{self, Method};
 use super::*;
 use crate::analysis::{Known, Word, known};
 use crate::ir::interpret::{self, Outcome};
@@ -65,9 +65,9 @@ const TRUE_PAIRS: [(&str, &str); 14] = [
 type Rung = fn(&Claim) -> Option<Answer>;
 
 const RUNGS: [(&str, Rung); 8] = [
-    ("every input", |claim| ladder::every_input(claim, 200_000)),
-    ("normal forms", ladder::normal_forms),
-    ("diagram", |claim| ladder::diagram(claim, 100_000)),
+    ("every input", |claim| portfolio::every_input(claim, 200_000)),
+    ("normal forms", portfolio::normal_forms),
+    ("diagram", |claim| portfolio::diagram(claim, 100_000)),
     ("abstraction", |claim| Prover::default().by_alone(Method::Abstraction, claim)),
     ("inner values", |claim| Prover::default().by_alone(Method::InnerValues, claim)),
     ("cases", |claim| Prover::default().by_alone(Method::Cases, claim)),
@@ -172,7 +172,7 @@ fn poison_as_terms_agrees_with_the_interpreter() {
         let values = dag.evaluate(&[]);
         let outcome =
             match [lowering.undefined, lowering.result.poison, lowering.result.bits].map(|id| values[id.index()]) {
-                [1, ..] => Outcome::Undefined,
+                [1, ..] => Outcome::Ub,
                 [_, 1, _] => Outcome::Poison,
                 [.., bits] => Outcome::Value(bits),
             };
@@ -236,7 +236,7 @@ fn a_refutation_names_its_fault() {
     };
     assert_eq!(fault("(sdiv x 2)", "(ashr x 1)"), Fault::Value);
     assert_eq!(fault("(add x y)", "(add nsw x y)"), Fault::Poison);
-    assert_eq!(fault("(and x 0)", "(urem 0 x)"), Fault::Undefined);
+    assert_eq!(fault("(and x 0)", "(urem 0 x)"), Fault::Ub);
     assert_eq!(fault("(mul.u24 x (add y 1))", "(add (mul.u24 x y) x)"), Fault::Value);
     assert_eq!(fault("(mulhi.i24 x y)", "(mulhi.u24 x y)"), Fault::Value);
 }

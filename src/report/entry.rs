@@ -2,10 +2,11 @@
 
 use crate::ir::interpret::Outcome;
 use crate::ir::{Program, Width};
-use crate::optimize::{self, Item, StepText, Win};
+use crate::optimize::{self, Item, Win};
 use crate::prove::transfer::{Transfer, TransferProof};
 use crate::prove::{Fault, Methods, RuleProof, Verdict};
 use crate::rules::Rule;
+use crate::solve::StepText;
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -171,7 +172,7 @@ impl Entry {
         let show = |outcome: Outcome| match outcome {
             Outcome::Value(value) => source.width().show(value),
             Outcome::Poison => "poison".into(),
-            Outcome::Undefined => "undefined behaviour".into(),
+            Outcome::Ub => "undefined behaviour".into(),
         };
         match verdict {
             Verdict::Proved(methods) => Entry { method: Some(methods.to_string()), ..entry(Status::Proved, None) },
@@ -181,7 +182,7 @@ impl Entry {
                 let (fault, reason) = match case.fault() {
                     Fault::Value => ("value", "the values differ"),
                     Fault::Poison => ("poison", "the target is poison where the source is not"),
-                    Fault::Undefined => ("ub", "the target has undefined behaviour (UB) where the source has none"),
+                    Fault::Ub => ("ub", "the target has undefined behaviour (UB) where the source has none"),
                 };
                 let inputs = source
                     .inputs

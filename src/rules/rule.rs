@@ -1,8 +1,8 @@
 //! One rule: reading it, and its instances at given widths.
 
 use crate::ir::{Dag, Flags, Id, Op, Width};
+use crate::matcher::Pattern;
 use crate::syntax::forms::{self, Form};
-use crate::syntax::pattern::Pattern;
 use crate::syntax::template::{Kind, Template};
 use crate::syntax::{Error, Result, suggestion};
 

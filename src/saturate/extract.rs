@@ -9,7 +9,7 @@ use super::Graph;
 use super::language::Class;
 use crate::cost::{Cost, Target};
 use crate::ir::{Dag, Id, IdSet, Node, Op};
-use crate::syntax::pattern::Terms;
+use crate::matcher::Terms;
 
 /// A unit of cost outweighs this many tie-breaking points.
 const UNIT: u32 = 256;
@@ -100,7 +100,7 @@ impl Choices<'_> {
     fn climb(&self, dag: &mut Dag, mut choice: Vec<usize>) -> Option<(Cost, u32, Id)> {
         let (mut order, mut weight) = self.cone(&choice)?;
         let (mut cost, mut root) = self.term(dag, &choice, &order);
-        let shares_pairs = self.spellings.iter().flatten().any(|spelling| spelling.node.op.watched().is_some());
+        let shares_pairs = self.spellings.iter().flatten().any(|spelling| spelling.node.op.overflow_base().is_some());
         // How much heavier a choice may look and still be worth pricing.
         let slack = UNIT * if self.target.is_additive() { u32::from(shares_pairs) } else { 4 };
         let mut improved = true;

@@ -2,7 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::ir::{Dag, Node, Op, Width};
-use crate::syntax::pattern::Terms;
+use crate::matcher::Terms;
 use egg::{Analysis, DidMerge, Language};
 
 pub(super) type Class = egg::Id;

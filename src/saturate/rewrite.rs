@@ -8,8 +8,8 @@ use super::explain::Cause;
 use super::language::Class;
 use crate::analysis::Facts;
 use crate::ir::{Node, Op, OpSet, Signature};
+use crate::matcher::{Match, Terms};
 use crate::rules::{Rule, RuleSet};
-use crate::syntax::pattern::{Match, Terms};
 use crate::syntax::template::Kind;
 
 #[derive(Clone, Copy, Debug)]

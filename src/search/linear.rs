@@ -2,8 +2,8 @@
 
 use super::site::Site;
 use super::{Workspace, truth};
+use crate::algebra::Linear;
 use crate::ir::{Dag, Id, Op, Width};
-use crate::prove::mba::Linear;
 use std::collections::BTreeMap;
 
 /// `constant` plus each term times its coefficient. Terms whose coefficients differ only in sign share one multiply.

@@ -161,7 +161,7 @@ impl<L: Lane> Solver<'_, '_, L> {
             {
                 for &(op, cost) in &priced {
                     let Some(room) = hunt.room(cost + bank.entries[b].cost) else { continue };
-                    let is_rare = op.is_division() || op.watched().is_some();
+                    let is_rare = op.is_division() || op.overflow_base().is_some();
                     let end = bank.affordable(group, room).len().min(if is_rare { LANES } else { breadth });
                     for chunk in (place / LANES..end.div_ceil(LANES)).filter(|_| place < end) {
                         let (from, to) = (place.saturating_sub(chunk * LANES), (end - chunk * LANES).min(LANES));

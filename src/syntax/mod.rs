@@ -1,12 +1,10 @@
-//! LLVM text, s-expressions and infix, in and out; C and Rust out. Knows nothing of egg or Z3.
+//! S-expressions and infix, in and out; C and Rust out. Knows nothing of egg or Z3.
 
 mod error;
 pub(crate) mod expression;
 pub(crate) mod forms;
 pub(crate) mod infix;
-pub(crate) mod llvm;
 mod names;
-pub(crate) mod pattern;
 pub(crate) mod sexp;
 pub(crate) mod source;
 pub(crate) mod template;

@@ -38,14 +38,14 @@ fn input(form: &Form, template: &mut Template) -> Result<Input> {
     for fact in facts {
         match fact.call().or(fact.atom().map(|word| (word, &[][..]))) {
             Some(("maybe-poison", [])) => (input.noundef, input.may_be_undef) = (false, true),
-            Some(("known-zero", [mask])) => input.stated.zeros |= constant(mask, width)?,
-            Some(("known-one", [mask])) => input.stated.ones |= constant(mask, width)?,
+            Some(("known-zero", [mask])) => input.constraints.zeros |= constant(mask, width)?,
+            Some(("known-one", [mask])) => input.constraints.ones |= constant(mask, width)?,
             Some(("range", [low, high])) => {
-                input.stated.ranges.push(Interval { low: constant(low, width)?, high: constant(high, width)? });
+                input.constraints.ranges.push(Interval { low: constant(low, width)?, high: constant(high, width)? });
             }
             Some(("sign-bits", [count])) if (1..=width.bits()).contains(&count.count()?) => {
                 let high = (width.sign_bit() >> (count.count()? - 1)) - 1;
-                input.stated.ranges.push(Interval { low: !high & width.mask(), high });
+                input.constraints.ranges.push(Interval { low: !high & width.mask(), high });
             }
             _ => {
                 let known =
@@ -54,7 +54,7 @@ fn input(form: &Form, template: &mut Template) -> Result<Input> {
             }
         }
     }
-    match input.stated.zeros & input.stated.ones {
+    match input.constraints.zeros & input.constraints.ones {
         0 => Ok(input),
         _ => Err(form.error("a bit is stated to be both zero and one")),
     }
@@ -165,7 +165,7 @@ pub(crate) fn operation(dag: &Dag, id: Id, mut operand: impl FnMut(Id) -> String
         }
         _ => {}
     }
-    let mut text = format!("({name}{}", node.flags.spelt());
+    let mut text = format!("({name}{}", node.flags.to_text());
     if matches!(node.op.signature(), Signature::Cast | Signature::Ordering) {
         text += &format!(" {}", node.width);
     }
@@ -222,7 +222,7 @@ pub(crate) fn write(name: Option<&str>, program: &Program, assumed: &[Id], defau
     }
     let mut text = format!("(snippet {}\n  (inputs", as_atom(name.unwrap_or("result")));
     for (input, name) in program.inputs.iter().zip(&inputs) {
-        let (width, stated) = (input.width, &input.stated);
+        let (width, stated) = (input.width, &input.constraints);
         let _ = write!(text, " ({name} {width}{}", if input.noundef { "" } else { " maybe-poison" });
         for (word, mask) in [("zero", stated.zeros), ("one", stated.ones)].into_iter().filter(|pair| pair.1 != 0) {
             let _ = write!(text, " (known-{word} {mask:#x})");

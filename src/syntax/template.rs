@@ -222,7 +222,7 @@ impl Template {
         }
         let op = Op::named(head).or(Op::named_swapped(head)).filter(|&op| op != Op::Load);
         if !op.map_or(Flags::NONE, Op::allowed_flags).has(flags) {
-            return Err(place.error(format!("`{head}` does not take the flag{}", flags.spelt())));
+            return Err(place.error(format!("`{head}` does not take the flag{}", flags.to_text())));
         }
         let Some(op) = op else {
             if Width::parse(head).is_some() {

@@ -2,11 +2,12 @@
 
 use super::expression::Expression;
 use super::infix::{self, Type};
-use super::llvm::write::ModuleWriter;
+use super::sexp;
 use super::source::{self, Language};
-use super::{llvm, sexp};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Dag, Input, Node, Op, Program, Width, random};
+use crate::llvm;
+use crate::llvm::write::ModuleWriter;
 use crate::testing::{has_tools, output_of};
 
 const WIDTHS: [u32; 10] = [1, 3, 8, 13, 16, 32, 33, 64, 100, 128];
@@ -242,7 +243,7 @@ fn llvm_folds_constants_as_the_interpreter_does() {
         functions.iter().zip(expected).filter_map(|(function, outcome)| Some((function, outcome?)))
     {
         // Where LLVM finds undefined behaviour it leaves a marker that is not integer logic.
-        let found = function.whole().map_or(Outcome::Undefined, |whole| interpret::run(&whole.program, &[], |_| 0));
+        let found = function.whole().map_or(Outcome::Ub, |whole| interpret::run(&whole.program, &[], |_| 0));
         assert!(outcome.allows(found), "{}: {outcome:?} here and {found:?} in LLVM", function.name);
         compared += usize::from(function.instructions.len() == 1 && outcome == found);
     }

@@ -139,7 +139,7 @@ pub(super) fn promises<'a>(mut tokens: &[Token<'a>], width: Width) -> (Promises,
         match (first.text, arguments) {
             ("noundef", []) => promises.noundef = true,
             ("range", [_, low, _, end]) => match integer(low, width).zip(integer(end, width)) {
-                Some((low, end)) if low != end => promises.stated.ranges.push(Interval::until(width, low, end)),
+                Some((low, end)) if low != end => promises.constraints.ranges.push(Interval::until(width, low, end)),
                 _ => unknown = unknown.or(Some("range")),
             },
             (word, []) if PASSING.contains(&word) => {}
@@ -275,7 +275,7 @@ impl Reader<'_, '_> {
             return Ok(Kind::Debug);
         }
         let pair = name.strip_suffix(".with.overflow").and_then(|stem| Op::named(&format!("{stem}.overflow")));
-        let op = pair.or(Op::named(name).filter(|&op| super::write::is_intrinsic(op) && op.watched().is_none()));
+        let op = pair.or(Op::named(name).filter(|&op| super::write::is_intrinsic(op) && op.overflow_base().is_none()));
         if (op.is_none() && name != "assume") || attributes.iter().any(|token| !token.text.starts_with('#')) {
             return Err(a_call());
         }
@@ -284,7 +284,7 @@ impl Reader<'_, '_> {
             let width = self.width(argument.first())?;
             let (attributes, value) = argument[1..].split_at(argument.len().saturating_sub(2));
             let (promised, unknown) = promises(attributes, width);
-            if unknown.is_some() || !promised.stated.ranges.is_empty() {
+            if unknown.is_some() || !promised.constraints.ranges.is_empty() {
                 return Err(a_call());
             }
             self.into.strict.extend(promised.noundef.then_some(widths.len()));
@@ -459,7 +459,7 @@ pub(super) fn read(tokens: &[Token], into: &mut Instruction, scope: &mut Scope) 
             ("!dbg", _) => reader.into.location = Some(node.to_owned()),
             ("!noundef", _) => reader.into.promises.noundef = true,
             ("!range", Some(&(width, range))) if typed(width) => {
-                reader.into.promises.stated.ranges.push(range);
+                reader.into.promises.constraints.ranges.push(range);
                 // A list with gaps promises more than its hull, so an instruction with one has no exact model.
                 unknown = unknown.or((opcode != "load").then_some("!range"));
             }

@@ -76,7 +76,7 @@ impl<'a> Writer<'a> {
         if (node.op.is_commutative() || node.op.is_comparison()) && self.dag[node.operands[0]].op == Op::Const {
             (node, name) = (node.commuted(), node.op.swapped_name());
         }
-        let ([a, b, c], flags) = (node.operands, node.flags.spelt());
+        let ([a, b, c], flags) = (node.operands, node.flags.to_text());
         match node.op.signature() {
             _ if is_intrinsic(node.op) => self.call(&node, &node.width.to_string()),
             Signature::Predicate => format!("icmp{flags} {name} {}, {}", self.typed(a), self.name(b)),
@@ -95,7 +95,9 @@ impl<'a> Writer<'a> {
         let mut pairs: IdMap<String> = IdMap::default();
         for &id in &cone {
             let node = dag[id];
-            let text = if let Some(bit) = if node.op.watched().is_some() { Some(id) } else { dag.watcher(id, &cone) } {
+            let text = if let Some(bit) =
+                if node.op.overflow_base().is_some() { Some(id) } else { dag.overflow_bit_of(id, &cone) }
+            {
                 let pair_type = format!("{{ {}, i1 }}", dag.operand_width(&node));
                 let pair = pairs.entry(bit).or_insert_with(|| {
                     let (pair, call) = (fresh(None), self.call(&dag[bit], &pair_type));
@@ -144,7 +146,7 @@ impl ModuleWriter {
         };
         for (at, input) in program.inputs.iter().enumerate() {
             let (id, name, width, mut stated) =
-                (dag.input(input.width, at), unique(&input.name), input.width, input.stated.clone());
+                (dag.input(input.width, at), unique(&input.name), input.width, input.constraints.clone());
             let range = stated.ranges.pop().filter(|range| range.span(width) != width.mask()).map(|range| {
                 format!(" range({width} {}, {})", width.signed(range.low), width.signed(range.high.wrapping_add(1)))
             });

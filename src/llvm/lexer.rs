@@ -37,7 +37,7 @@ impl<'a> Token<'a> {
 }
 
 /// A name without the quotes that it may or may not be written with. `"1"` keeps them, as it is not the number 1.
-pub(super) fn unquoted(name: &str) -> &str {
+pub(crate) fn unquoted(name: &str) -> &str {
     let inside = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     inside.filter(|inside| !inside.bytes().all(|byte| byte.is_ascii_digit())).unwrap_or(name)
 }

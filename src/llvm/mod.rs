@@ -1,20 +1,19 @@
 //! LLVM text. The integer subset is parsed; everything else is carried as spans of the original text.
 
 mod body;
+mod cfg;
 mod debug;
-mod flow;
 mod instruction;
 mod lexer;
-mod lift;
 mod module;
 mod table;
 pub(crate) mod write;
 
-pub(crate) use flow::Flow;
-pub(crate) use lift::{Lifter, Whole};
+pub(crate) use cfg::Flow;
+pub(crate) use lexer::unquoted;
 pub(crate) use module::{Module, read};
 
-use crate::ir::{Flags, Op, Stated, Table, Width};
+use crate::ir::{Constraints, Flags, Op, Table, Width};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -40,7 +39,7 @@ impl Operand {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Promises {
     pub noundef: bool,
-    pub stated: Stated,
+    pub constraints: Constraints,
 }
 
 /// An instruction's meaning, over its [`Instruction::operands`].

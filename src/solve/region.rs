@@ -31,17 +31,17 @@ pub(crate) struct Dialect<'a> {
 }
 
 impl Dialect<'_> {
-    pub(super) fn is_at_least(&self, version: u32) -> bool {
+    pub(crate) fn is_at_least(&self, version: u32) -> bool {
         self.version.is_none_or(|own| own >= version)
     }
 
-    pub(super) fn operators(&self, source: &Program) -> OpSet {
+    pub(crate) fn operators(&self, source: &Program) -> OpSet {
         let exists = |op: Op| self.target.offers(op) && (self.is_at_least(19) || !matches!(op, Op::UCmp | Op::SCmp));
         Op::ALL.iter().copied().filter(|&op| exists(op)).chain(source.dag.nodes().iter().map(|node| node.op)).collect()
     }
 
     /// The flags worth adding to an operator. Those of a product or a quotient would need the hardest proofs.
-    pub(super) fn flags(&self, op: Op) -> Flags {
+    pub(crate) fn flags(&self, op: Op) -> Flags {
         match op {
             Op::Or | Op::ZExt if !self.is_at_least(18) => Flags::NONE,
             Op::Trunc if !self.is_at_least(19) => Flags::NONE,
@@ -61,7 +61,7 @@ pub(crate) struct StepText {
 
 /// A cheaper program, proved to refine the region's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Solution {
+pub(crate) struct Solution {
     /// What it adds to the region's DAG.
     pub nodes: Vec<Node>,
     pub root: Id,
@@ -81,7 +81,7 @@ impl Solution {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Outcome {
+pub(crate) struct Outcome {
     pub before: u32,
     pub solution: Option<Solution>,
     /// Whether a cheaper term than the solution was found, but not proved within the budget.

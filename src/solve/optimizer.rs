@@ -83,14 +83,16 @@ impl Optimizer {
         let inputs: Vec<_> = program
             .inputs
             .iter()
-            .map(|input| (named.then_some(&input.name), input.width, input.noundef, input.may_be_undef, &input.stated))
+            .map(|input| {
+                (named.then_some(&input.name), input.width, input.noundef, input.may_be_undef, &input.constraints)
+            })
             .collect();
         let code = (program.dag.nodes(), &program.dag.tables, inputs, program.root, &program.requires, free, counted);
         let settings = (self.effort, self.explain, self.dot, self.prover.engine as u8, dialect.version);
         digest((env!("BITSAT_BUILD"), rules, dialect.target.digest, dialect.target.objective, settings, code))
     }
 
-    pub(super) fn solve(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
+    pub(crate) fn solve(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
         let key = self.key(region, dialect);
         let cell = self.solved.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         // A run that is to show its queries or count its rules must do the work.
@@ -103,7 +105,7 @@ impl Optimizer {
         cell.get_or_init(|| Arc::new(cache.and_then(|cache| cache.get(&key)).unwrap_or_else(solve))).clone()
     }
 
-    pub(super) fn count_uses(&self, uses: &[RuleUse]) {
+    pub(crate) fn count_uses(&self, uses: &[RuleUse]) {
         let Some(totals) = &self.rule_uses else { return };
         let mut totals = totals.lock().unwrap_or_else(PoisonError::into_inner);
         totals.resize(uses.len(), RuleUse::default());

@@ -21,7 +21,7 @@ struct Caution {
     guards_traps: bool,
 }
 
-pub(super) struct Legalizer<'l, 'a> {
+pub(crate) struct Legalizer<'l, 'a> {
     pub region: &'l Region,
     pub dialect: Dialect<'l>,
     pub total: &'l Total,
@@ -148,7 +148,7 @@ impl Legalizer<'_, '_> {
                     match interpret::run(&flagless, &case.arguments, |_| 0) {
                         _ if next.frozen.len() > caution.frozen.len() => {}
                         outcome if case.source.allows(outcome) => next.drops_flags = true,
-                        Outcome::Undefined if !caution.guards_traps => next.guards_traps = true,
+                        Outcome::Ub if !caution.guards_traps => next.guards_traps = true,
                         _ if !caution.freezes_shifts => next.freezes_shifts = true,
                         _ => next.drops_flags = true,
                     }

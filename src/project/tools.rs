@@ -1,6 +1,5 @@
 //! The user's own compilers and LLVM tools.
 
-use super::Result;
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -19,7 +18,7 @@ fn names(tool: &str) -> Vec<String> {
 }
 
 /// Runs a tool on a file and returns what it prints.
-pub(super) fn run(tool: &str, options: &[&str], file: &Path) -> Result<String> {
+pub(crate) fn run(tool: &str, options: &[&str], file: &Path) -> Result<String, String> {
     // With a folder in front, a file's name cannot be taken for an option.
     let (shown, file) = (
         file.display(),
@@ -33,18 +32,15 @@ pub(super) fn run(tool: &str, options: &[&str], file: &Path) -> Result<String> {
             };
         return match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => {
-                Err(format!("{shown}: `{name}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()).into())
-            }
+            false => Err(format!("{shown}: `{name}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end())),
         };
     }
     let variable = tool.to_uppercase().replace('-', "_");
-    Err(format!("{shown}: this needs `{tool}`, which is not on the PATH; install it, or name it in BITSAT_{variable}")
-        .into())
+    Err(format!("{shown}: this needs `{tool}`, which is not on the PATH; install it, or name it in BITSAT_{variable}"))
 }
 
 /// The tool that turns files with this extension into LLVM text, and its options.
-pub(super) fn translator(extension: &str) -> Option<(&'static str, &'static [&'static str])> {
+pub(crate) fn translator(extension: &str) -> Option<(&'static str, &'static [&'static str])> {
     Some(match extension {
         "bc" => ("llvm-dis", &["-o", "-"]),
         "c" | "cc" | "cpp" | "cxx" => {

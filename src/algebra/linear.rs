@@ -93,15 +93,3 @@ impl Linear {
         Some(Linear { leaves, signatures: roots.iter().map(|root| tables[root].clone()).collect() })
     }
 }
-
-impl super::Claim {
-    pub(super) fn sides_have_one_signature(&self) -> bool {
-        let width = self.dag[self.left].width;
-        Linear::of(&self.dag, &[self.left, self.right], |_| false).is_some_and(|linear| {
-            linear.signatures[0]
-                .iter()
-                .zip(&linear.signatures[1])
-                .all(|(&left, &right)| width.wrap(left) == width.wrap(right))
-        })
-    }
-}

@@ -1,22 +1,22 @@
 //! A claim as a circuit of if-then-else gates, with constants propagated and equal gates shared.
 
-use super::Claim;
 use crate::ir::{Id, Node, Op};
+use crate::prove::Claim;
 use rustc_hash::FxHashMap;
 
 /// A gate's number times two, plus one if it is negated.
-pub(super) type Wire = u32;
-pub(super) const FALSE: Wire = 0;
-pub(super) const TRUE: Wire = 1;
+pub(in crate::prove) type Wire = u32;
+pub(in crate::prove) const FALSE: Wire = 0;
+pub(in crate::prove) const TRUE: Wire = 1;
 
 #[derive(Clone, Copy)]
-pub(super) enum Gate {
+pub(in crate::prove) enum Gate {
     False,
     Bit { input: usize, bit: u32 },
     Ite([Wire; 3]),
 }
 
-pub(super) struct Circuit {
+pub(in crate::prove) struct Circuit {
     pub gates: Vec<Gate>,
     known: FxHashMap<[Wire; 3], Wire>,
     /// For each bit of the result, whether the two sides differ there.
@@ -27,7 +27,7 @@ pub(super) struct Circuit {
 /// An if-then-else in the one spelling of all its equivalent ones, and whether to negate it; or its plain value.
 /// Decision diagrams number their edges as wires are numbered, and use this too.
 #[inline(always)]
-pub(super) fn canonical(mut c: Wire, mut t: Wire, mut e: Wire) -> Result<([Wire; 3], Wire), Wire> {
+pub(in crate::prove) fn canonical(mut c: Wire, mut t: Wire, mut e: Wire) -> Result<([Wire; 3], Wire), Wire> {
     if c <= TRUE {
         return Err(if c == TRUE { t } else { e });
     }

@@ -4,9 +4,9 @@
 //! once the claim itself has been run on it. Budgets count steps and not time, so an answer never depends on load.
 
 use super::Claim;
-use super::bdd::{self, Order};
-use super::circuit::Circuit;
-use super::integer::Integers;
+use super::native::bdd::{self, Order};
+use super::native::circuit::Circuit;
+use super::native::integer::Integers;
 use super::smt::{self, Dump, Reply};
 use crate::ir::{Id, Op};
 use std::fmt;

@@ -126,7 +126,7 @@ impl Optimizer {
         found
     }
 
-    pub(super) fn run(&self, region: &Region, dialect: Dialect) -> Outcome {
+    pub(crate) fn run(&self, region: &Region, dialect: Dialect) -> Outcome {
         let (program, target, mut prover) = (&region.program, dialect.target, self.prover.clone());
         let mut dag = program.dag.sibling();
         let total = lower(region, &mut dag);

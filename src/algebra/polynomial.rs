@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 /// A product of atoms, in order. The empty one is 1.
-pub(super) type Monomial = SmallVec<[u32; 3]>;
+pub(crate) type Monomial = SmallVec<[u32; 3]>;
 
 /// No coefficient is zero, so equal polynomials are equal values.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Polynomial(pub BTreeMap<Monomial, BigInt>);
+pub(crate) struct Polynomial(pub BTreeMap<Monomial, BigInt>);
 
 impl Polynomial {
     pub fn constant(value: impl Into<BigInt>) -> Self {

@@ -1,7 +1,7 @@
 //! Matching a template against terms, in a DAG or an e-graph. Commutative operators match in both orders.
 
-use super::template::{Kind, Template};
 use crate::ir::{Dag, Id, Node, Op, Width, lane};
+use crate::syntax::template::{Kind, Template};
 
 /// Anything in which a value has one or more spellings.
 pub(crate) trait Terms {

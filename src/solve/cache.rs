@@ -26,13 +26,13 @@ impl Cache {
         (folder.join(&name[2..]), folder)
     }
 
-    pub(super) fn get(&self, key: &blake3::Hash) -> Option<Outcome> {
+    pub(crate) fn get(&self, key: &blake3::Hash) -> Option<Outcome> {
         let bytes = std::fs::read(self.place(key).0).ok()?;
         let (checksum, body) = bytes.split_first_chunk()?;
         (blake3::keyed_hash(key.as_bytes(), body) == *checksum).then(|| serde_json::from_slice(body).ok())?
     }
 
-    pub(super) fn put(&self, key: &blake3::Hash, outcome: &Outcome) {
+    pub(crate) fn put(&self, key: &blake3::Hash, outcome: &Outcome) {
         let (path, folder) = self.place(key);
         let write = || -> std::io::Result<()> {
             let body = serde_json::to_vec(outcome)?;

@@ -5,8 +5,8 @@
 //! constant false, and any path to true is a counterexample. Sums, comparisons, counts and shifts have small diagrams
 //! under a suitable order; products do not, so every attempt has a budget of steps.
 
-use super::Claim;
 use super::circuit::{Circuit, FALSE, Gate, TRUE, Wire, canonical};
+use crate::prove::Claim;
 
 /// A diagram node's number times two, plus one if it is negated. Stored `low` edges are never negated.
 type Edge = Wire;
@@ -22,7 +22,7 @@ struct Decision {
 struct Spent;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Order {
+pub(in crate::prove) enum Order {
     /// Shift amounts first, then all inputs side by side from the top bit down.
     Interleaved,
     /// As a walk from the outputs meets the bits, which keeps together those that a fixed shift has moved together.
@@ -207,7 +207,7 @@ impl<'a> Builder<'a> {
 /// The counterexamples found, none if the claim is proved, or `None` if that takes more than `steps`.
 ///
 /// The counterexamples include the least and the greatest, signed and unsigned, since those pin down thresholds.
-pub(super) fn decide(
+pub(in crate::prove) fn decide(
     claim: &Claim,
     circuit: &Circuit,
     order: Order,

@@ -7,9 +7,9 @@
 //! same polynomial as the instruction that they spell. If the two sides' polynomials differ, Z3 gets them with the
 //! atoms' definitions. An operator with no encoding is a free atom, which can lose a proof but not make one.
 
-use super::Claim;
-use super::polynomial::{Monomial, Polynomial};
+use crate::algebra::{Monomial, Polynomial};
 use crate::ir::{Id, IdMap, Node, Op};
+use crate::prove::Claim;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
@@ -46,7 +46,7 @@ struct Value {
     high: BigInt,
 }
 
-pub(super) struct Integers<'a> {
+pub(in crate::prove) struct Integers<'a> {
     claim: &'a Claim,
     atoms: Vec<(Definition, Bounds)>,
     numbers: FxHashMap<Definition, u32>,

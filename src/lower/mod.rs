@@ -1,7 +1,7 @@
 //! From instructions to terms. Loop-free branches, switches and phis become selects.
 
-use super::{BlockId, Function, Instruction, Kind, Operand, Value};
 use crate::ir::{Dag, Id, Input, Node, Op, Program, Width};
+use crate::llvm::{BlockId, Function, Instruction, Kind, Operand, Value};
 use rustc_hash::FxHashMap;
 
 /// A function with more blocks than this is not read as one term.
@@ -26,9 +26,9 @@ pub(crate) struct Whole {
 impl Instruction {
     /// The instruction's result as an input, with what is promised of it.
     pub fn as_input(&self, width: Width) -> Input {
-        let name = self.name.as_deref().map_or("", |name| super::lexer::unquoted(&name[1..])).to_owned();
+        let name = self.name.as_deref().map_or("", |name| crate::llvm::unquoted(&name[1..])).to_owned();
         let noundef = self.promises.noundef;
-        Input { name, width, noundef, may_be_undef: !noundef, stated: self.promises.stated.clone() }
+        Input { name, width, noundef, may_be_undef: !noundef, constraints: self.promises.constraints.clone() }
     }
 }
 
@@ -128,7 +128,7 @@ impl<'f> Lifter<'f> {
                 let (Kind::Pair(op), args) = (&source().kind, self.operands(source())) else {
                     unreachable!("checked on reading")
                 };
-                self.dag.op(op.watched().filter(|_| field == 0).unwrap_or(*op), &args)
+                self.dag.op(op.overflow_base().filter(|_| field == 0).unwrap_or(*op), &args)
             }
             (Kind::Load(table), _) => {
                 let Kind::Address { strides, .. } = &source().kind else { unreachable!("checked on reading") };
@@ -162,7 +162,7 @@ impl<'f> Lifter<'f> {
         if !matches!(instruction.kind, Kind::Phi(_)) {
             required.extend(self.dag.does_not_trap(term));
         }
-        let term = instruction.promises.stated.restrict(&mut self.dag, term);
+        let term = instruction.promises.constraints.restrict(&mut self.dag, term);
         if instruction.promises.noundef {
             required.push(self.dag.is_not_poison(term));
         }
@@ -235,7 +235,7 @@ impl Function {
             matches!(terminator.kind, Kind::Return).then(|| lifter.operand(terminator.operands[0]))
         });
         let returned = returned.ok_or("it never returns")?;
-        let root = self.returns.stated.restrict(&mut lifter.dag, returned);
+        let root = self.returns.constraints.restrict(&mut lifter.dag, returned);
         if self.returns.noundef {
             let defined = lifter.dag.is_not_poison(root);
             lifter.requires.push(defined);

@@ -1,11 +1,11 @@
 //! Deciding a claim by running it: on samples, which can only refute, or on every input.
 
-use super::Claim;
 use crate::ir::random::Sampler;
 use crate::ir::{Block, Id, Kernel, LANES, Lane, Op, with_lane};
+use crate::prove::Claim;
 
 /// Runs a claim on one block of inputs after another.
-pub(super) struct Runner<'a, L> {
+pub(in crate::prove) struct Runner<'a, L> {
     claim: &'a Claim,
     order: Vec<Id>,
     kernel: Kernel<L>,
@@ -58,12 +58,12 @@ impl Claim {
         self.cone().into_iter().map(|id| self.dag[id].width).max().expect("a claim has terms")
     }
 
-    pub(super) fn sampler(&self) -> Sampler {
+    pub(in crate::prove) fn sampler(&self) -> Sampler {
         Sampler::new(&self.dag, self.widths.clone())
     }
 
     /// A few inputs on which the claim fails. Each count of blocks has samples of its own.
-    pub(super) fn refute_by_samples(&self, blocks: usize) -> Option<Vec<Vec<u128>>> {
+    pub(in crate::prove) fn refute_by_samples(&self, blocks: usize) -> Option<Vec<Vec<u128>>> {
         const ENOUGH: usize = 6;
         let mut sampler = (blocks > 0).then(|| self.sampler().reseeded(blocks as u64))?;
         let found: Vec<Vec<u128>> = with_lane!(self.widest(), L => {
@@ -78,7 +78,7 @@ impl Claim {
     }
 
     /// Tries every input, unless that takes more than `limit` block operations. `Some(None)` is a proof.
-    pub(super) fn try_every_input(&self, limit: u64) -> Option<Option<Vec<u128>>> {
+    pub(in crate::prove) fn try_every_input(&self, limit: u64) -> Option<Option<Vec<u128>>> {
         let (cone, mut offsets, mut bits) = (self.cone(), vec![0; self.widths.len()], 0);
         for node in cone.iter().map(|&id| &self.dag[id]).filter(|node| node.op == Op::Input) {
             offsets[node.imm as usize] = bits;

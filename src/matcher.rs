@@ -1,6 +1,6 @@
 //! Matching a template against terms, in a DAG or an e-graph. Commutative operators match in both orders.
 
-use crate::ir::{Dag, Id, Node, Op, Width, lane};
+use crate::ir::{Dag, Id, Meaning, Node, Op, Width, lane};
 use crate::syntax::template::{Kind, Template};
 
 /// Anything in which a value has one or more spellings.
@@ -11,7 +11,7 @@ pub(crate) trait Terms {
     fn value(&self, id: Self::Id) -> Option<u128>;
 }
 
-impl Terms for Dag {
+impl<M: Meaning> Terms for Dag<M> {
     type Id = Id;
 
     fn spellings(&self, id: Id) -> &[Node] {

@@ -1,7 +1,7 @@
 //! Known bits and ranges together, each sharpening the other.
 
 use super::{Bits, Known, Range, SIGNED, UNSIGNED, Word, known};
-use crate::ir::{Constraints, Dag, Interval, Node, Op, Width};
+use crate::ir::{Constraints, Dag, Interval, Meaning, Node, Op, Width};
 
 /// What is known of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +76,7 @@ impl Facts {
     }
 
     /// The facts of a node's total value. `operand` gives those of its operands, by position.
-    pub fn of<I: Copy + Default>(node: &Node<I>, tables: &Dag, operand: impl Fn(I) -> Facts) -> Facts {
+    pub fn of<I: Copy + Default>(node: &Node<I>, tables: &Dag<impl Meaning>, operand: impl Fn(I) -> Facts) -> Facts {
         let (op, width) = (node.op, node.width);
         match op {
             Op::Const => return Facts::exactly(width, node.imm),

@@ -1,10 +1,15 @@
 //! The analyses run over a whole term, and facts read backwards from a condition.
 
 use super::{Bits, Facts, Known, Word, demanded};
-use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Node, Op};
+use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Meaning, Node, Op};
 
 /// What a condition's value says of the terms inside it.
-pub(crate) fn implied(dag: &Dag, condition: Id, holds: bool, facts: &dyn Fn(Id) -> Facts) -> Vec<(Id, Facts)> {
+pub(crate) fn implied(
+    dag: &Dag<impl Meaning>,
+    condition: Id,
+    holds: bool,
+    facts: &dyn Fn(Id) -> Facts,
+) -> Vec<(Id, Facts)> {
     let mut found = vec![(condition, Facts::exactly(dag[condition].width, u128::from(holds)))];
     let mut next = 0;
     // Shared terms may be met many times; the limit keeps that from multiplying.
@@ -16,7 +21,12 @@ pub(crate) fn implied(dag: &Dag, condition: Id, holds: bool, facts: &dyn Fn(Id) 
     found
 }
 
-fn operand_facts(dag: &Dag, node: &Node, result: &Facts, facts: &dyn Fn(Id) -> Facts) -> Vec<(Id, Facts)> {
+fn operand_facts(
+    dag: &Dag<impl Meaning>,
+    node: &Node,
+    result: &Facts,
+    facts: &dyn Fn(Id) -> Facts,
+) -> Vec<(Id, Facts)> {
     let [a, b, _] = node.operands;
     let width = dag.operand_width(node);
     let within =
@@ -51,7 +61,7 @@ fn operand_facts(dag: &Dag, node: &Node, result: &Facts, facts: &dyn Fn(Id) -> F
 }
 
 /// The facts of every node under `roots`, which hold wherever that node is not poison and `assumed` are all true.
-pub(crate) fn facts(dag: &Dag, inputs: &[Input], roots: &[Id], assumed: &[Id]) -> IdMap<Facts> {
+pub(crate) fn facts(dag: &Dag<impl Meaning>, inputs: &[Input], roots: &[Id], assumed: &[Id]) -> IdMap<Facts> {
     let cone = dag.cone(&[roots, assumed].concat());
     let forward = |learnt: &IdMap<Facts>| {
         let mut all: IdMap<Facts> = IdMap::default();
@@ -94,7 +104,7 @@ pub(crate) fn operand_demands(node: &Node, demand: Bits, facts: &IdMap<Facts>) -
 }
 
 /// The bits of each node that any of its users demands.
-pub(crate) fn demands(dag: &Dag, roots: &[Id], facts: &IdMap<Facts>) -> IdMap<Bits> {
+pub(crate) fn demands(dag: &Dag<impl Meaning>, roots: &[Id], facts: &IdMap<Facts>) -> IdMap<Bits> {
     let mut demands: IdMap<Bits> = roots.iter().map(|&root| (root, Bits::all(dag[root].width))).collect();
     for id in dag.cone(roots).into_iter().rev().filter(|&id| dag[id].op.arity() > 0) {
         for (&arg, mask) in dag[id].args().iter().zip(operand_demands(&dag[id], demands[&id], facts)) {

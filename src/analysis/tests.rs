@@ -179,7 +179,7 @@ fn combined_facts_admit_sampled_results_at_every_size() {
             let around = Facts::within(width, Interval { low: value.saturating_sub(below), high: value.max(other) });
             (value, Facts::exactly(width, value).join(&Facts::exactly(width, other)).meet(&around))
         });
-        let facts = Facts::of(&Node::new(op, to, &[0, 1, 2]), &Dag::default(), |at| operands[at].1);
+        let facts = Facts::of(&Node::new(op, to, &[0, 1, 2]), &<Dag>::default(), |at| operands[at].1);
         let result = lane::evaluate(op, from, to, operands.map(|operand| operand.0));
         assert!(facts.to_constraints().admits(to, result), "{op:?} of {operands:?}");
     }

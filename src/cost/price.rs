@@ -1,7 +1,7 @@
 //! The price of a whole term: each shared value once, with folds where they pay.
 
 use super::target::{Objective, Price, Target};
-use crate::ir::{Dag, Id, IdMap, IdSet, Op};
+use crate::ir::{Dag, Id, IdMap, IdSet, Meaning, Op};
 use crate::matcher::Match;
 use smallvec::SmallVec;
 
@@ -21,7 +21,7 @@ struct Tile {
 }
 
 impl Target {
-    fn plain_tile(&self, dag: &Dag, id: Id) -> Tile {
+    fn plain_tile(&self, dag: &Dag<impl Meaning>, id: Id) -> Tile {
         let node = &dag[id];
         let (price, held) = self.node_price(node, dag.operand_width(node), |arg| dag[arg].constant());
         let reads = node.args().iter().enumerate().filter(|&(at, _)| held != Some(at));
@@ -29,7 +29,7 @@ impl Target {
     }
 
     /// The fold at `id` that saves the most, counting the inner nodes that nothing else uses; or the node alone.
-    fn tile(&self, dag: &Dag, id: Id, dies: &dyn Fn(Id) -> bool) -> Tile {
+    fn tile(&self, dag: &Dag<impl Meaning>, id: Id, dies: &dyn Fn(Id) -> bool) -> Tile {
         let alone =
             |id: Id| i64::from(self.node_cost(&dag[id], dag.operand_width(&dag[id]), |arg| dag[arg].constant()));
         let (mut best, mut most, mut state) = (self.plain_tile(dag, id), 0, Match::default());
@@ -55,7 +55,7 @@ impl Target {
     }
 
     /// The cost of computing `root`, given the values in `free`.
-    pub fn price(&self, dag: &Dag, root: Id, free: &IdSet) -> Cost {
+    pub fn price(&self, dag: &Dag<impl Meaning>, root: Id, free: &IdSet) -> Cost {
         let mut cone = dag.cone_until(&[root], |id| free.contains(&id));
         cone.retain(|id| !free.contains(id) && dag[*id].op.arity() > 0 && dag[*id].op != Op::Freeze);
         if cone.iter().any(|&id| dag[id].op.overflow_base().is_some()) {
@@ -100,7 +100,7 @@ mod tests {
 
     fn price(target: &str, objective: Objective, term: &str) -> u32 {
         let program = sexp::read_one(term, Width::I32, &|_| None).unwrap().program;
-        Target::built_in(target, objective).unwrap().price(&program.dag, program.root, &IdSet::default()).value
+        Target::built_in(target, objective).unwrap().price(&program.dag, program.root(), &IdSet::default()).value
     }
 
     #[test]

@@ -42,7 +42,7 @@ impl Core {
     /// The left side, undefined unless the conditions hold.
     pub fn program(&self) -> Program {
         let inputs = self.widths.iter().map(|&width| Input::plain("", width)).collect();
-        let mut program = Program::straight(self.dag.clone(), inputs, self.lhs);
+        let mut program = Program::straight(self.dag.clone().read_as_llvm(), inputs, self.lhs);
         program.requires.extend(&self.conditions);
         program
     }

@@ -2,7 +2,7 @@
 
 use crate::cost::Target;
 use crate::ir::random::Sampler;
-use crate::ir::{Dag, Flags, Id, IdMap, IdSet, Input, Node, Op, Program, Width};
+use crate::ir::{Dag, Flags, Id, IdMap, IdSet, Input, Llvm, Node, Op, Program, Width};
 use crate::matcher::names_constant;
 use crate::prove::{Answer, Budget, Claim, Prover, Verdict};
 use crate::rules::{Instance, Rule};
@@ -88,14 +88,15 @@ fn choices(instance: &Instance, is_constant: &[bool]) -> Vec<Vec<u128>> {
 }
 
 /// A node that has its total value, and so is neither poison nor a trap, on any operands.
-fn total(dag: &mut Dag, node: Node) -> Id {
+fn total(dag: &mut Dag<Llvm>, node: Node) -> Id {
     if !node.op.is_shift() || dag[node.operands[1]].constant().is_some_and(|by| by < node.width.value()) {
         return dag.add_without_trap(node);
     }
     let ([value, amount, _], last) = (node.operands, node.width.value() - 1);
-    let fill = if node.op == Op::AShr { dag.fold_constant(Op::AShr, value, last) } else { dag.constant(node.width, 0) };
-    let (inside, shifted) = (dag.fold_constant(Op::Ule, amount, last), dag.add(node));
-    dag.fold_op(Op::Select, &[inside, shifted, fill])
+    let fill =
+        if node.op == Op::AShr { dag.simplify_constant(Op::AShr, value, last) } else { dag.constant(node.width, 0) };
+    let (inside, shifted) = (dag.simplify_constant(Op::Ule, amount, last), dag.add(node));
+    dag.simplify_op(Op::Select, &[inside, shifted, fill])
 }
 
 fn concrete(
@@ -136,6 +137,7 @@ fn concrete(
             }
         }
     }
+    let mut dag = dag.read_as_llvm();
     let flagged = dag
         .rebuild(&[lhs], |dag, id, node| dag.add(node.with_flags(flags.get(&id).copied().unwrap_or_default())))[&lhs];
     let guarded = dag.rebuild(&[rhs], |dag, _, node| total(dag, node))[&rhs];
@@ -143,7 +145,7 @@ fn concrete(
     source.requires.extend(&assumed);
     let mut results = [rhs, guarded].into_iter().map(|root| Program::straight(dag.clone(), inputs.clone(), root));
     let result = results.find(|result| matches!(Prover::default().verify(&source, result), Verdict::Proved(_)))?;
-    let [before, after] = [flagged, result.root].map(|root| target.price(&dag, root, &IdSet::default()).value);
+    let [before, after] = [flagged, result.root()].map(|root| target.price(&dag, root, &IdSet::default()).value);
     Some(Example { source, target: result, assumed, before, after })
 }
 

@@ -3,6 +3,7 @@
 use super::{Flags, Op, Signature, Width, lane};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -101,14 +102,31 @@ impl Table {
     }
 }
 
+/// How the terms of a [`Dag`] are read. The same nodes mean different things in the two readings, so a DAG's type says
+/// which it holds.
+pub(crate) trait Meaning: Clone + Default {}
+
+/// Every term has a value on every input. There are no flags and no freezes, and an oversized shift or a division by
+/// zero gives what SMT-LIB says.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Total;
+
+/// Terms mean what LLVM's instructions do, and so may be poison.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Llvm;
+
+impl Meaning for Total {}
+impl Meaning for Llvm {}
+
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Dag {
+pub(crate) struct Dag<M = Total> {
     nodes: Vec<Node>,
     known: FxHashMap<Node, Id>,
     pub tables: Vec<Arc<Table>>,
+    meaning: PhantomData<M>,
 }
 
-impl std::ops::Index<Id> for Dag {
+impl<M> std::ops::Index<Id> for Dag<M> {
     type Output = Node;
     #[inline]
     fn index(&self, id: Id) -> &Node {
@@ -116,9 +134,9 @@ impl std::ops::Index<Id> for Dag {
     }
 }
 
-impl Dag {
+impl<M: Meaning> Dag<M> {
     /// An empty DAG that numbers tables as this one does.
-    pub fn sibling(&self) -> Dag {
+    pub fn sibling<N: Meaning>(&self) -> Dag<N> {
         Dag { tables: self.tables.clone(), ..Dag::default() }
     }
 
@@ -130,7 +148,7 @@ impl Dag {
         &self.nodes
     }
 
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<M> {
         (0..self.len()).map(Id::new)
     }
 
@@ -201,6 +219,12 @@ impl Dag {
         self.op_constant(Op::Xor, a, u128::MAX)
     }
 
+    /// `b`, if `a` is its complement.
+    pub fn complemented(&self, a: Id) -> Option<Id> {
+        let node = &self[a];
+        (node.op == Op::Xor && self[node.operands[1]].constant() == Some(node.width.mask())).then_some(node.operands[0])
+    }
+
     pub fn negate(&mut self, a: Id) -> Id {
         let zero = self.constant_like(a, 0);
         self.op(Op::Sub, &[zero, a])
@@ -213,11 +237,6 @@ impl Dag {
             std::cmp::Ordering::Equal => a,
             std::cmp::Ordering::Greater => self.add(Node::new(Op::Trunc, width, &[a])),
         }
-    }
-
-    /// A freeze that is distinct from every other.
-    pub fn freeze(&mut self, a: Id) -> Id {
-        self.add(Node { imm: self.len() as u128, ..self.node(Op::Freeze, &[a]) })
     }
 
     pub fn load(&mut self, table: &Arc<Table>, index: Id) -> Id {
@@ -277,7 +296,12 @@ impl Dag {
     }
 
     /// Copies the cone of `roots` into `into`. `build` gets each old id and its node over the new operands.
-    pub fn copy(&self, roots: &[Id], into: &mut Dag, mut build: impl FnMut(&mut Dag, Id, Node) -> Id) -> IdMap<Id> {
+    pub fn copy<N: Meaning>(
+        &self,
+        roots: &[Id],
+        into: &mut Dag<N>,
+        mut build: impl FnMut(&mut Dag<N>, Id, Node) -> Id,
+    ) -> IdMap<Id> {
         let mut new = IdMap::default();
         for id in self.cone(roots) {
             let built = build(into, id, self[id].map(|arg| new[&arg]));
@@ -287,7 +311,7 @@ impl Dag {
     }
 
     /// As [`Dag::copy`], within this DAG.
-    pub fn rebuild(&mut self, roots: &[Id], mut build: impl FnMut(&mut Dag, Id, Node) -> Id) -> IdMap<Id> {
+    pub fn rebuild(&mut self, roots: &[Id], mut build: impl FnMut(&mut Self, Id, Node) -> Id) -> IdMap<Id> {
         let mut new = IdMap::default();
         for id in self.cone(roots) {
             let node = self[id].map(|arg| new[&arg]);
@@ -304,6 +328,14 @@ impl Dag {
             Op::Load => self.table(node).at(operands[0]),
             op => lane::evaluate(op, self.operand_width(node), node.width, operands),
         }
+    }
+}
+
+impl Dag<Total> {
+    /// The same nodes with LLVM's meaning. A term keeps its value, except that it is poison where a shift in it is
+    /// oversized, a division has no result, or a load is past its table's end.
+    pub fn read_as_llvm(self) -> Dag<Llvm> {
+        Dag { nodes: self.nodes, known: self.known, tables: self.tables, meaning: PhantomData }
     }
 
     /// The total value of every node.

@@ -38,12 +38,6 @@ impl Dag {
         self.fold(self[resized])
     }
 
-    /// `b`, if `a` is its complement.
-    pub fn complemented(&self, a: Id) -> Option<Id> {
-        let node = &self[a];
-        (node.op == Op::Xor && self[node.operands[1]].constant() == Some(node.width.mask())).then_some(node.operands[0])
-    }
-
     fn identity(&mut self, node: &Node) -> Option<Id> {
         let [a, b, c] = node.operands;
         let ones = self.operand_width(node).mask();

@@ -4,7 +4,7 @@
 //! two, and every counterexample is replayed here.
 
 use super::lane::{binary, evaluate};
-use super::{Dag, Flags, Id, Node, Op, Program};
+use super::{Dag, Flags, Id, Llvm, Node, Op, Program};
 
 /// A value, or `None` for poison.
 pub(crate) type Value = Option<u128>;
@@ -27,7 +27,7 @@ impl Outcome {
     }
 }
 
-fn breaks(dag: &Dag, node: &Node, flag: Flags, [a, b, _]: [u128; 3], result: u128) -> bool {
+fn breaks(dag: &Dag<Llvm>, node: &Node, flag: Flags, [a, b, _]: [u128; 3], result: u128) -> bool {
     let from = dag.operand_width(node);
     let holds = |op: Op| binary(op, from, a, b) != 0;
     let signed = flag == Flags::NSW;
@@ -48,7 +48,8 @@ fn breaks(dag: &Dag, node: &Node, flag: Flags, [a, b, _]: [u128; 3], result: u12
     }
 }
 
-fn step(dag: &Dag, node: &Node, args: [Value; 3]) -> Value {
+/// The value of one node that is not an input or a freeze.
+pub(super) fn step(dag: &Dag<Llvm>, node: &Node, args: [Value; 3]) -> Value {
     if node.op == Op::Select {
         return if args[0]? == 1 { args[1] } else { args[2] };
     }
@@ -82,11 +83,11 @@ pub(crate) struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Interpreter { program, order: program.dag.cone(&program.roots()), values: vec![None; program.dag.len()] }
+        Interpreter { program, order: program.cone(), values: vec![None; program.dag.len()] }
     }
 
     pub fn run(&mut self, arguments: &[Value], mut choose: impl FnMut(Id) -> u128) -> Outcome {
-        let Program { dag, inputs, root, requires } = self.program;
+        let Program { dag, inputs, requires, .. } = self.program;
         let argument =
             |at: usize| arguments[at].filter(|&value| inputs[at].constraints.admits(inputs[at].width, value));
         if (0..inputs.len()).any(|at| inputs[at].noundef && argument(at).is_none()) {
@@ -104,6 +105,6 @@ impl<'a> Interpreter<'a> {
         if requires.iter().any(|required| self.values[required.index()] != Some(1)) {
             return Outcome::Ub;
         }
-        self.values[root.index()].map_or(Outcome::Poison, Outcome::Value)
+        self.values[self.program.root().index()].map_or(Outcome::Poison, Outcome::Value)
     }
 }

@@ -12,10 +12,11 @@ mod op;
 pub(crate) mod poison;
 mod program;
 pub(crate) mod random;
+mod simplify;
 mod width;
 
 pub(crate) use block::{Block, Kernel, LANES, with_lane};
-pub(crate) use dag::{Dag, Id, IdMap, IdSet, Node, Table};
+pub(crate) use dag::{Dag, Id, IdMap, IdSet, Llvm, Meaning, Node, Table};
 pub(crate) use lane::Lane;
 pub(crate) use op::{Flags, Op, OpSet, Signature};
 pub(crate) use program::{Constraints, Input, Interval, Program};

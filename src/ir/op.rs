@@ -73,9 +73,13 @@ macro_rules! declare {
 with_operators!(declare);
 
 impl Op {
-    /// The operators that are functions of their operands alone.
+    /// Whether the operator is a function of its operands alone.
+    pub fn is_pure(self) -> bool {
+        self.arity() > 0 && !matches!(self, Op::Freeze | Op::Load)
+    }
+
     pub fn pure() -> impl Iterator<Item = Op> {
-        Op::ALL.iter().copied().filter(|&op| op.arity() > 0 && !matches!(op, Op::Freeze | Op::Load))
+        Op::ALL.iter().copied().filter(|op| op.is_pure())
     }
 
     pub fn named(name: &str) -> Option<Op> {
@@ -189,7 +193,9 @@ impl Op {
 
 /// A set of operators.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct OpSet(u64);
+pub(crate) struct OpSet(u128);
+
+const _: () = assert!(Op::ALL.len() <= u128::BITS as usize, "an `OpSet` has one bit for each operator");
 
 impl OpSet {
     #[inline]

@@ -103,7 +103,7 @@ pub(crate) fn lower(
         inputs.push(Lowered { bits: argument.bits, poison: if input.noundef { never } else { poison } });
     }
     let mut values: IdMap<Lowered> = IdMap::default();
-    for id in program.dag.cone(&program.roots()) {
+    for id in program.cone() {
         let old = &program.dag[id];
         let (node, poisons) = (old.map(|arg| values[&arg].bits), old.map(|arg| values[&arg].poison));
         let lowered = match node.op {
@@ -141,11 +141,11 @@ pub(crate) fn lower(
         undefined = into.fold_op(Op::Or, &[undefined, values[required].poison]);
         undefined = or_unless(into, undefined, vec![values[required].bits]);
     }
-    Lowering { result: values[&program.root], values, undefined }
+    Lowering { result: values[&program.root()], values, undefined }
 }
 
 /// A program on arguments that are not poison, with each freeze taking its operand's total value.
-pub(crate) struct Total {
+pub(crate) struct CareForm {
     /// The total term of each of the program's nodes.
     pub terms: IdMap<Id>,
     pub root: Id,
@@ -153,7 +153,7 @@ pub(crate) struct Total {
     pub care: Vec<Id>,
 }
 
-pub(crate) fn total(program: &Program, into: &mut Dag) -> Total {
+pub(crate) fn total(program: &Program, into: &mut Dag) -> CareForm {
     let poison = into.truth(false);
     let inputs = program.inputs.iter().enumerate();
     let arguments: Vec<Lowered> =
@@ -167,5 +167,5 @@ pub(crate) fn total(program: &Program, into: &mut Dag) -> Total {
         }
     }
     let terms = lowering.values.iter().map(|(&id, value)| (id, value.bits)).collect();
-    Total { terms, root: lowering.result.bits, care: into.conjuncts(excluded, false) }
+    CareForm { terms, root: lowering.result.bits, care: into.conjuncts(excluded, false) }
 }

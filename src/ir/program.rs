@@ -1,6 +1,6 @@
 //! Programs: a term with its inputs, and the conditions without which its behaviour is undefined.
 
-use super::{Dag, Id, Node, Op, Width};
+use super::{Dag, Id, Llvm, Meaning, Node, Op, Width};
 use serde::{Deserialize, Serialize};
 
 /// The values from `low` up to `high`, both included, wrapping round if need be.
@@ -40,7 +40,7 @@ impl Constraints {
     }
 
     /// The statement as `i1` terms over `value`.
-    pub fn conditions(&self, dag: &mut Dag, value: Id) -> Vec<Id> {
+    pub fn conditions(&self, dag: &mut Dag<impl Meaning>, value: Id) -> Vec<Id> {
         let mut conditions = Vec::new();
         if self.zeros | self.ones != 0 {
             let known = dag.op_constant(Op::And, value, self.zeros | self.ones);
@@ -54,7 +54,7 @@ impl Constraints {
     }
 
     /// `value` where it keeps to the statement, and otherwise poison.
-    pub fn restrict(&self, dag: &mut Dag, value: Id) -> Id {
+    pub fn restrict(&self, dag: &mut Dag<Llvm>, value: Id) -> Id {
         self.conditions(dag, value).into_iter().fold(value, |kept, condition| dag.poison_unless(condition, kept))
     }
 }
@@ -82,28 +82,35 @@ impl Input {
 /// a division behind a branch can be required only where the branch is taken.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    pub dag: Dag,
+    pub dag: Dag<Llvm>,
     pub inputs: Vec<Input>,
-    pub root: Id,
+    /// The results: one for an expression, and for a function one for each thing that its caller can observe.
+    pub roots: Vec<Id>,
     /// Behaviour is undefined unless each of these is true and not poison.
     pub requires: Vec<Id>,
 }
 
 impl Program {
     /// A program that runs every node under `root` unconditionally.
-    pub fn straight(mut dag: Dag, inputs: Vec<Input>, root: Id) -> Program {
+    pub fn straight(mut dag: Dag<Llvm>, inputs: Vec<Input>, root: Id) -> Program {
         let requires = dag.cone(&[root]).into_iter().filter_map(|id| dag.does_not_trap(id)).collect();
-        Program { dag, inputs, root, requires }
+        Program { dag, inputs, roots: vec![root], requires }
+    }
+
+    /// The result of a program that has only one.
+    pub fn root(&self) -> Id {
+        assert_eq!(self.roots.len(), 1, "the program has several results");
+        self.roots[0]
     }
 
     pub fn width(&self) -> Width {
-        self.dag[self.root].width
+        self.dag[self.root()].width
     }
 
     /// The requirements that say more than that some value is not poison or does not trap.
     pub fn assumptions(&self) -> Vec<Id> {
         let mut dag = self.dag.clone();
-        let implied: Vec<Id> = self.dag.cone(&[self.root]).into_iter().filter_map(|id| dag.does_not_trap(id)).collect();
+        let implied: Vec<Id> = self.dag.cone(&self.roots).into_iter().filter_map(|id| dag.does_not_trap(id)).collect();
         let says_more = |id: &Id| {
             !implied.contains(id)
                 && dag[*id].op != Op::Const
@@ -112,26 +119,21 @@ impl Program {
         self.requires.iter().copied().filter(says_more).collect()
     }
 
-    /// The root and the requirements.
-    pub fn roots(&self) -> Vec<Id> {
-        self.requires.iter().copied().chain([self.root]).collect()
+    /// The nodes that the roots and the requirements need, operands first.
+    pub fn cone(&self) -> Vec<Id> {
+        self.dag.cone(&[&self.requires[..], &self.roots].concat())
     }
 }
 
-impl Dag {
+impl Dag<Llvm> {
+    /// A freeze that is distinct from every other.
+    pub fn freeze(&mut self, a: Id) -> Id {
+        self.add(Node { imm: self.len() as u128, ..self.node(Op::Freeze, &[a]) })
+    }
+
     pub fn poison_unless(&mut self, condition: Id, value: Id) -> Id {
         let poison = self.add(Node::new(Op::Poison, self[value].width, &[]));
         self.op(Op::Select, &[condition, value, poison])
-    }
-
-    /// For a node that is its one arm unless it is poison, that arm.
-    pub fn unpoisoned(&self, node: &Node) -> Option<Id> {
-        let [_, a, b] = node.operands;
-        match node.op {
-            Op::Select if self[b].op == Op::Poison => Some(a),
-            Op::Select if self[a].op == Op::Poison => Some(b),
-            _ => None,
-        }
     }
 
     /// The requirement that `value` is not poison.
@@ -151,6 +153,18 @@ impl Dag {
         let harmless = self.constant_like(last, u128::from(node.op != Op::Load));
         node.operands[node.op.arity() - 1] = self.op(Op::Select, &[safe, last, harmless]);
         self.add(node)
+    }
+}
+
+impl<M: Meaning> Dag<M> {
+    /// For a node that is its one arm unless it is poison, that arm.
+    pub fn unpoisoned(&self, node: &Node) -> Option<Id> {
+        let [_, a, b] = node.operands;
+        match node.op {
+            Op::Select if self[b].op == Op::Poison => Some(a),
+            Op::Select if self[a].op == Op::Poison => Some(b),
+            _ => None,
+        }
     }
 
     /// What running a division or a load requires.

@@ -1,6 +1,6 @@
 //! Terms as LLVM instructions.
 
-use crate::ir::{Dag, Flags, Id, IdMap, Node, Op, Program, Signature, Width};
+use crate::ir::{Dag, Flags, Id, IdMap, Llvm, Node, Op, Program, Signature, Width};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
@@ -27,7 +27,7 @@ fn constant(width: Width, value: u128) -> String {
 
 /// Turns nodes into lines of text.
 pub(crate) struct Writer<'a> {
-    dag: &'a Dag,
+    dag: &'a Dag<Llvm>,
     /// How each value that exists is spelt.
     pub names: IdMap<String>,
     pub lines: Vec<String>,
@@ -36,7 +36,7 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(dag: &'a Dag, names: IdMap<String>) -> Self {
+    pub fn new(dag: &'a Dag<Llvm>, names: IdMap<String>) -> Self {
         Writer { dag, names, lines: Vec::new(), declarations: BTreeMap::new() }
     }
 
@@ -161,16 +161,17 @@ impl ModuleWriter {
         let (mut writer, mut count) = (Writer::new(&dag, names), 0);
         let mut fresh = |id: Option<Id>| {
             count += 1;
-            unique(&if id == Some(program.root) { "r".into() } else { format!("t{count}") })
+            unique(&if id == Some(program.root()) { "r".into() } else { format!("t{count}") })
         };
         for &condition in &assumed {
             writer.write(condition, &mut fresh);
             writer.lines.push(format!("call void @llvm.assume({})", writer.typed(condition)));
             writer.declarations.insert("llvm.assume".into(), "declare void @llvm.assume(i1)".into());
         }
-        writer.write(program.root, &mut fresh);
-        writer.lines.push(format!("ret {}", writer.typed(program.root)));
-        for id in dag.cone(&[&assumed[..], &[program.root]].concat()).into_iter().filter(|&id| dag[id].op == Op::Load) {
+        writer.write(program.root(), &mut fresh);
+        writer.lines.push(format!("ret {}", writer.typed(program.root())));
+        for id in dag.cone(&[&assumed[..], &[program.root()]].concat()).into_iter().filter(|&id| dag[id].op == Op::Load)
+        {
             let table = dag.table(&dag[id]);
             let (name, width) = (global(&table.name), table.width);
             let values: Vec<String> =

@@ -1,6 +1,6 @@
 //! From instructions to terms. Loop-free branches, switches and phis become selects.
 
-use crate::ir::{Dag, Id, Input, Node, Op, Program, Width};
+use crate::ir::{Dag, Id, Input, Llvm, Node, Op, Program, Width};
 use crate::llvm::{BlockId, Function, Instruction, Kind, Operand, Value};
 use rustc_hash::FxHashMap;
 
@@ -9,7 +9,7 @@ const MAX_BLOCKS: usize = 512;
 
 pub(crate) struct Lifter<'f> {
     function: &'f Function,
-    pub dag: Dag,
+    pub dag: Dag<Llvm>,
     pub inputs: Vec<Input>,
     pub requires: Vec<Id>,
     pub terms: FxHashMap<Value, Id>,
@@ -171,7 +171,7 @@ impl<'f> Lifter<'f> {
     }
 
     pub fn finish(self, root: Id) -> Program {
-        Program { dag: self.dag, inputs: self.inputs, root, requires: self.requires }
+        Program { dag: self.dag, inputs: self.inputs, roots: vec![root], requires: self.requires }
     }
 }
 

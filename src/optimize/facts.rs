@@ -109,7 +109,7 @@ impl<'f> FunctionFacts<'f> {
             (_, Some((op, operands))) => {
                 let operands: Vec<Facts> =
                     operands.iter().map(|&operand| self.operand(operand)).collect::<Option<_>>()?;
-                Facts::of(&Node::new(op, width, &[0, 1, 2]), &Dag::default(), |at| operands[at])
+                Facts::of(&Node::new(op, width, &[0, 1, 2]), &<Dag>::default(), |at| operands[at])
             }
             _ => Facts::nothing(width),
         };

@@ -20,7 +20,7 @@ pub(super) struct Rewrite<'r> {
 
 impl Rewrite<'_> {
     fn reads(&self) -> Vec<Value> {
-        let cone = self.program.dag.cone_until(&[self.program.root], |id| self.existing.contains_key(&id));
+        let cone = self.program.dag.cone_until(&[self.program.root()], |id| self.existing.contains_key(&id));
         cone.iter().filter_map(|id| self.existing.get(id).copied()).collect()
     }
 }
@@ -87,7 +87,7 @@ impl<'s> Scribe<'s> {
         place: Value,
     ) -> (Vec<String>, String) {
         let mut writer = Writer::new(&program.dag, names);
-        writer.write(program.root, |id| match own_name.clone().filter(|_| id == Some(program.root)) {
+        writer.write(program.root(), |id| match own_name.clone().filter(|_| id == Some(program.root())) {
             Some(name) => name,
             None => loop {
                 self.count += 1;
@@ -97,7 +97,7 @@ impl<'s> Scribe<'s> {
             },
         });
         self.edits.declarations.append(&mut writer.declarations);
-        (writer.lines.iter().map(|line| line.clone() + &self.location(place)).collect(), writer.name(program.root))
+        (writer.lines.iter().map(|line| line.clone() + &self.location(place)).collect(), writer.name(program.root()))
     }
 }
 
@@ -178,8 +178,8 @@ pub(super) fn splice(
     // A new root keeps the old one's name, unless there is no new instruction, or it is a number that would move.
     let keeps_name = |value: Value| {
         let Some(rewrite) = by_root.get(&value) else { return live[value] };
-        let is_written = rewrite.program.dag[rewrite.program.root].op.arity() > 0
-            && !rewrite.existing.contains_key(&rewrite.program.root);
+        let is_written = rewrite.program.dag[rewrite.program.root()].op.arity() > 0
+            && !rewrite.existing.contains_key(&rewrite.program.root());
         live[value]
             && is_written
             && !(instructions[value].leads && instructions[value].name.as_deref().and_then(number).is_some())
@@ -216,7 +216,7 @@ pub(super) fn splice(
         lines.extend(is_return.then(|| format!("ret {} {result}{}", program.width(), scribe.location(root))));
         let place = (root..).find(|&value| !instructions[value].leads).unwrap_or(root);
         inserts.entry(place).or_default().extend(lines);
-        added += dialect.target.price(&program.dag, program.root, &rewrite.existing.keys().copied().collect()).value;
+        added += dialect.target.price(&program.dag, program.root(), &rewrite.existing.keys().copied().collect()).value;
         reused.extend(rewrite.reads());
         spellings[root] = result;
     }
@@ -269,7 +269,7 @@ pub(super) fn splice(
 
 /// An overflow bit and the sum beside it are priced as one instruction, so new code that needs both writes both.
 pub(super) fn forget_split_pairs(program: &Program, free: &[Id], existing: &mut IdMap<Value>) {
-    let mut cone = program.dag.cone_until(&[program.root], |id| free.contains(&id));
+    let mut cone = program.dag.cone_until(&[program.root()], |id| free.contains(&id));
     cone.retain(|id| !free.contains(id));
     let mut stale: FxHashSet<Id> =
         cone.iter().filter_map(|&id| Some([id, program.dag.overflow_bit_of(id, &cone)?])).flatten().collect();

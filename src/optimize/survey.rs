@@ -16,7 +16,7 @@ pub(crate) struct Row {
 
 pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
     let Snippet { program, assumed, .. } = snippet;
-    let (dag, roots) = (&program.dag, [program.root]);
+    let (dag, roots) = (&program.dag, [program.root()]);
     let facts = analysis::facts(dag, &program.inputs, &roots, assumed);
     let (demands, mut names, mut rows) =
         (analysis::demands(dag, &roots, &facts), IdMap::<String>::default(), Vec::new());
@@ -25,7 +25,7 @@ pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
             if dag[id].op == Op::Input { String::new() } else { sexp::operation(dag, id, |arg| names[&arg].clone()) };
         let name = match dag[id].op {
             Op::Input => program.inputs[dag[id].imm as usize].name.clone(),
-            _ if id == program.root => "result".into(),
+            _ if id == program.root() => "result".into(),
             Op::Const | Op::Poison => {
                 names.insert(id, term);
                 continue;

@@ -75,7 +75,7 @@ fn the_parallel_popcount_is_recognized_at_every_whole_number_of_bytes() {
             bits - 8
         );
         let (program, item) = optimized(&text, "generic", Effort::Quick);
-        assert_eq!((program.dag[program.root].op, item.after), (Op::Ctpop, 1), "at {bits} bits");
+        assert_eq!((program.dag[program.root()].op, item.after), (Op::Ctpop, 1), "at {bits} bits");
     }
 }
 
@@ -95,7 +95,7 @@ fn a_value_that_may_be_undef_is_frozen_before_it_is_read_twice() {
     let text = |input: &str| format!("(snippet f (inputs (x i32 {input})) (or (shl x 3) (lshr x 29)))");
     assert_eq!(spelt(&text(""), "generic"), "(fshl x x 3)");
     let (program, _) = optimized(&text("maybe-poison"), "generic", Effort::Normal);
-    assert_eq!(program.dag[program.dag[program.root].operands[0]].op, Op::Freeze);
+    assert_eq!(program.dag[program.dag[program.root()].operands[0]].op, Op::Freeze);
     assert_eq!(interpret::run(&program, &[Some(1 << 31)], |_| 0), Outcome::Value(4));
 }
 

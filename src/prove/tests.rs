@@ -27,9 +27,9 @@ fn claim(source: &Program, target: &Program) -> Claim {
 
 /// The program with one constant, flag, operator or operand changed.
 fn mutant(rng: &mut fastrand::Rng, program: &Program) -> Program {
-    let (mut dag, cone) = (program.dag.clone(), program.dag.cone(&[program.root]));
+    let (mut dag, cone) = (program.dag.clone(), program.dag.cone(&[program.root()]));
     let victim = cone[rng.usize(..cone.len())];
-    let root = dag.rebuild(&[program.root], |dag, id, mut node| {
+    let root = dag.rebuild(&[program.root()], |dag, id, mut node| {
         let (old, others) = (node, Op::pure().filter(|op| op.signature() == node.op.signature()).collect::<Vec<_>>());
         match (node.op, rng.u8(..3)) {
             _ if id != victim => {}
@@ -40,7 +40,7 @@ fn mutant(rng: &mut fastrand::Rng, program: &Program) -> Program {
             (op, _) => node.operands[rng.usize(..op.arity())] = Id::new(rng.usize(..dag.len())),
         }
         dag.add(if dag.is_well_typed(&node) { node } else { old })
-    })[&program.root];
+    })[&program.root()];
     Program::straight(dag, program.inputs.clone(), root)
 }
 
@@ -116,8 +116,8 @@ fn wide_claims_are_proved_and_not_when_wrong_on_one_input() {
             })
             .collect();
         let there = tests.into_iter().reduce(|all, more| dag.op(Op::And, &[all, more])).unwrap();
-        let flip = dag.resize(there, dag[target.root].width, Op::ZExt);
-        target.root = dag.op(Op::Xor, &[target.root, flip]);
+        let flip = dag.resize(there, dag[target.roots[0]].width, Op::ZExt);
+        target.roots[0] = dag.op(Op::Xor, &[target.roots[0], flip]);
         let claim = claim(&source, &target);
         assert!(RUNGS.iter().all(|(_, rung)| !matches!(rung(&claim), Some(Answer::Proved(_)))), "{claim:?}");
         assert!(!matches!(Prover::default().refines(&source, &target, Budget::QUICK), Verdict::Proved(_)));

@@ -6,7 +6,7 @@
 
 use super::region::{Dialect, Region, Solution};
 use crate::ir::interpret::{self, Outcome};
-use crate::ir::poison::Total;
+use crate::ir::poison::CareForm;
 use crate::ir::{Dag, Flags, Id, IdMap, IdSet, Node, Op, Program, Width};
 use crate::prove::{Budget, Prover, Verdict};
 use crate::search::Workspace;
@@ -24,7 +24,7 @@ struct Caution {
 pub(crate) struct Legalizer<'l, 'a> {
     pub region: &'l Region,
     pub dialect: Dialect<'l>,
-    pub total: &'l Total,
+    pub total: &'l CareForm,
     pub work: &'l mut Workspace<'a>,
     pub term: Id,
 }
@@ -94,7 +94,7 @@ impl Legalizer<'_, '_> {
         let (source, (free, frozen)) = (&self.region.program, self.undef_plan(caution));
         let given: IdMap<Id> = self.region.free.iter().rev().map(|&id| (self.total.terms[&id], id)).collect();
         let mut twins: FxHashMap<Node, Id> = FxHashMap::default();
-        for id in source.dag.cone(&[source.root]).into_iter().filter(|_| !caution.drops_flags) {
+        for id in source.dag.cone(&[source.root()]).into_iter().filter(|_| !caution.drops_flags) {
             let plain = source.dag[id].with_flags(Flags::NONE);
             twins.extend([(plain, id)].into_iter().chain(plain.op.is_commutative().then(|| (plain.commuted(), id))));
         }
@@ -126,7 +126,7 @@ impl Legalizer<'_, '_> {
         runs.retain(|id| !free.contains(id));
         let requires = runs.into_iter().filter_map(|id| dag.does_not_trap(id)).collect();
         let cost = self.dialect.target.price(&dag, root, &free).value;
-        (Program { dag, inputs: source.inputs.clone(), root, requires }, cost)
+        (Program { dag, inputs: source.inputs.clone(), roots: vec![root], requires }, cost)
     }
 
     /// The term as a proved solution that costs less than `limit`, if it can be made one.
@@ -138,7 +138,7 @@ impl Legalizer<'_, '_> {
             match prover.refines(source, &program, budget) {
                 Verdict::Proved(methods) => {
                     let nodes = program.dag.nodes()[source.dag.len()..].to_vec();
-                    return Some(Solution { nodes, root: program.root, cost, methods, steps: Vec::new() });
+                    return Some(Solution { nodes, root: program.root(), cost, methods, steps: Vec::new() });
                 }
                 Verdict::Refuted(case) => {
                     let flagless = self.build(&Caution { drops_flags: true, ..caution.clone() }).0;
@@ -154,7 +154,7 @@ impl Legalizer<'_, '_> {
                     }
                 }
                 Verdict::Unknown | Verdict::Vacuous => {
-                    let mut cone = program.dag.cone(&[program.root]).into_iter();
+                    let mut cone = program.dag.cone(&[program.root()]).into_iter();
                     next.drops_flags |=
                         cone.any(|id| id.index() >= source.dag.len() && program.dag[id].flags != Flags::NONE);
                 }

@@ -87,7 +87,7 @@ impl Optimizer {
                 (named.then_some(&input.name), input.width, input.noundef, input.may_be_undef, &input.constraints)
             })
             .collect();
-        let code = (program.dag.nodes(), &program.dag.tables, inputs, program.root, &program.requires, free, counted);
+        let code = (program.dag.nodes(), &program.dag.tables, inputs, &program.roots, &program.requires, free, counted);
         let settings = (self.effort, self.explain, self.dot, self.prover.engine as u8, dialect.version);
         digest((env!("BITSAT_BUILD"), rules, dialect.target.digest, dialect.target.objective, settings, code))
     }

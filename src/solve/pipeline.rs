@@ -3,8 +3,8 @@
 use super::legalize::Legalizer;
 use super::region::{Dialect, Outcome, Region, StepText};
 use super::{Effort, Optimizer};
-use crate::ir::poison::{self, Total};
-use crate::ir::{Dag, Flags, Id, Input, Node, Op};
+use crate::ir::poison::{self, CareForm};
+use crate::ir::{Dag, Flags, Id, Input, Meaning, Node, Op};
 use crate::prove::{Answer, Budget, Claim};
 use crate::saturate::{Graph, Limits, RuleUse};
 use crate::search::{self, Depth, NearMiss, Start, Workspace};
@@ -16,7 +16,7 @@ const MAX_ROUNDS: usize = 32;
 const MAX_CANDIDATES: usize = 3;
 
 /// A term for people, with whatever lies deeper than `depth` left out.
-fn sketch(dag: &Dag, inputs: &[Input], id: Id, depth: usize) -> String {
+fn sketch(dag: &Dag<impl Meaning>, inputs: &[Input], id: Id, depth: usize) -> String {
     match dag[id].op {
         Op::Input => inputs[dag[id].imm as usize].name.clone(),
         op if op.arity() > 0 && depth == 0 => "…".into(),
@@ -25,7 +25,7 @@ fn sketch(dag: &Dag, inputs: &[Input], id: Id, depth: usize) -> String {
 }
 
 /// The region as total terms, with those of the free values that its root does not read.
-fn lower(region: &Region, dag: &mut Dag) -> Total {
+fn lower(region: &Region, dag: &mut Dag) -> CareForm {
     let (source, mut total) = (&region.program.dag, poison::total(&region.program, dag));
     for id in source.cone_until(&region.free, |id| total.terms.contains_key(&id)) {
         if !total.terms.contains_key(&id) {
@@ -176,7 +176,7 @@ impl Optimizer {
                     Op::Poison => ("no-value", "the source is always poison or undefined"),
                     _ => ("fold", "constants and trivial operations fold as they are read"),
                 };
-                let from = sketch(&program.dag, &program.inputs, program.root, 3);
+                let from = sketch(&program.dag, &program.inputs, program.root(), 3);
                 solution.steps.push(StepText { name: name.into(), from, to: text(term), because: because.into() });
             }
             outcome.solution = Some(solution);

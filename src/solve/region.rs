@@ -18,7 +18,11 @@ pub(crate) struct Region {
 impl Region {
     /// A program that stands alone.
     pub fn of(program: Program, target: &Target) -> Region {
-        Region { counted: target.price(&program.dag, program.root, &IdSet::default()).value, program, free: Vec::new() }
+        Region {
+            counted: target.price(&program.dag, program.root(), &IdSet::default()).value,
+            program,
+            free: Vec::new(),
+        }
     }
 }
 

@@ -69,14 +69,14 @@ impl Expression {
                 }
             });
         }
-        let new = theirs.dag.copy(&theirs.roots(), dag, |dag, _, node| match node.op {
+        let new = theirs.dag.copy(&[&theirs.requires[..], &theirs.roots].concat(), dag, |dag, _, node| match node.op {
             Op::Input => dag.input(node.width, places[node.imm as usize]),
             Op::Load => dag.load(theirs.dag.table(&node), node.operands[0]),
             Op::Freeze => dag.freeze(node.operands[0]),
             _ => dag.add(node),
         });
         let requires = theirs.requires.iter().map(|id| new[id]).collect();
-        *theirs = Program { dag: dag.clone(), inputs: inputs.clone(), root: new[&theirs.root], requires };
+        *theirs = Program { dag: dag.clone(), inputs: inputs.clone(), roots: vec![new[&theirs.root()]], requires };
         Ok(other)
     }
 
@@ -85,7 +85,7 @@ impl Expression {
         let condition = self.join(text, default, true)?.snippet.program;
         let Snippet { program, assumed, .. } = &mut self.snippet;
         let is_truth = condition.width() == Width::BOOL;
-        let holds: Id = if is_truth { condition.root } else { program.dag.op_constant(Op::Ne, condition.root, 0) };
+        let holds: Id = if is_truth { condition.root() } else { program.dag.op_constant(Op::Ne, condition.root(), 0) };
         program.requires.extend(condition.requires.into_iter().chain([holds]));
         assumed.push(holds);
         Ok(())
@@ -97,7 +97,8 @@ impl Expression {
         let width = self.snippet.program.width().max(other.snippet.program.width());
         for side in [&mut *self, &mut other] {
             let program = &mut side.snippet.program;
-            program.root = program.dag.resize(program.root, width, if side.is_signed { Op::SExt } else { Op::ZExt });
+            program.roots[0] =
+                program.dag.resize(program.root(), width, if side.is_signed { Op::SExt } else { Op::ZExt });
         }
         Ok(other.snippet.program)
     }

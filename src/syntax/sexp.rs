@@ -3,7 +3,7 @@
 use super::forms::{self, Form, as_atom};
 use super::template::{Kind, Template, is_reserved};
 use super::{Error, Result, number, suggestion};
-use crate::ir::{Dag, Id, IdMap, Input, Interval, Op, Program, Signature, Table, Width};
+use crate::ir::{Dag, Id, IdMap, Input, Interval, Meaning, Op, Program, Signature, Table, Width};
 use rustc_hash::FxHashSet;
 use std::fmt::Write;
 use std::ops::Range;
@@ -149,7 +149,7 @@ fn fresh(wanted: &str, taken: &mut FxHashSet<String>) -> String {
 }
 
 /// Writes one node, over the text of its operands.
-pub(crate) fn operation(dag: &Dag, id: Id, mut operand: impl FnMut(Id) -> String) -> String {
+pub(crate) fn operation(dag: &Dag<impl Meaning>, id: Id, mut operand: impl FnMut(Id) -> String) -> String {
     let node = &dag[id];
     let mut args = node.args().to_vec();
     let mut name = node.op.name();
@@ -183,7 +183,7 @@ pub(crate) fn write(name: Option<&str>, program: &Program, assumed: &[Id], defau
     /// A term longer than this gets a `let`, which also bounds the nesting.
     const LONGEST_TERM: usize = 100;
     let dag = &program.dag;
-    let cone = dag.cone(&[assumed, &[program.root]].concat());
+    let cone = dag.cone(&[assumed, &[program.root()]].concat());
     let (uses, mut taken) = (dag.use_counts(&cone), FxHashSet::default());
     let inputs: Vec<String> = program.inputs.iter().map(|input| fresh(&input.name, &mut taken)).collect();
     let (mut texts, mut clauses, mut lets): (IdMap<String>, Vec<String>, usize) = Default::default();
@@ -201,7 +201,7 @@ pub(crate) fn write(name: Option<&str>, program: &Program, assumed: &[Id], defau
                 clauses.push(clause);
             }
         }
-        if node.op.arity() > 0 && id != program.root && (uses[&id] > 1 || text.len() > LONGEST_TERM) {
+        if node.op.arity() > 0 && id != program.root() && (uses[&id] > 1 || text.len() > LONGEST_TERM) {
             lets += 1;
             let name = fresh(&format!("t{lets}"), &mut taken);
             clauses.push(format!("(let {name} {text})"));
@@ -210,11 +210,11 @@ pub(crate) fn write(name: Option<&str>, program: &Program, assumed: &[Id], defau
         texts.insert(id, text);
     }
     clauses.extend(assumed.iter().map(|condition| format!("(assume {})", texts[condition])));
-    let result = match dag[program.root].op {
+    let result = match dag[program.root()].op {
         Op::Const | Op::Poison if ![default, Width::BOOL].contains(&program.width()) => {
-            format!("({} {})", program.width(), texts[&program.root])
+            format!("({} {})", program.width(), texts[&program.root()])
         }
-        _ => texts[&program.root].clone(),
+        _ => texts[&program.root()].clone(),
     };
     let plain = |input: &Input| *input == Input::plain(&input.name, default);
     if name.is_none() && clauses.is_empty() && program.inputs.iter().all(plain) {

@@ -5,7 +5,7 @@
 
 use super::forms::{self, Form, Shape};
 use super::{Result, number, suggestion};
-use crate::ir::{Dag, Flags, Id, Node, Op, Signature, Width};
+use crate::ir::{Dag, Flags, Id, Meaning, Node, Op, Signature, Width};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -322,11 +322,11 @@ impl Template {
 
     /// Builds every node at the slots' `widths`, or returns the first that cannot exist at them. A cast to its
     /// operand's own width is left out.
-    pub fn build(
+    pub fn build<M: Meaning>(
         &self,
-        dag: &mut Dag,
+        dag: &mut Dag<M>,
         widths: &[Width],
-        mut variable: impl FnMut(&mut Dag, usize, Width) -> Id,
+        mut variable: impl FnMut(&mut Dag<M>, usize, Width) -> Id,
     ) -> std::result::Result<Vec<Id>, usize> {
         let mut built: Vec<Id> = Vec::with_capacity(self.nodes.len());
         for (at, kind) in self.nodes.iter().enumerate() {

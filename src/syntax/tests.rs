@@ -5,7 +5,7 @@ use super::infix::{self, Type};
 use super::sexp;
 use super::source::{self, Language};
 use crate::ir::interpret::{self, Outcome};
-use crate::ir::{Dag, Input, Node, Op, Program, Width, random};
+use crate::ir::{Dag, Input, Llvm, Node, Op, Program, Width, random};
 use crate::llvm;
 use crate::llvm::write::ModuleWriter;
 use crate::testing::{has_tools, output_of};
@@ -225,14 +225,14 @@ fn llvm_folds_constants_as_the_interpreter_does() {
     for program in subjects().iter().filter(|program| !program.dag.nodes().iter().any(|node| node.op.is_mul24())) {
         for (arguments, outcome) in runs(program, 8) {
             let mut dag = program.dag.clone();
-            let fixed = |dag: &mut Dag, _, node: Node| {
+            let fixed = |dag: &mut Dag<Llvm>, _, node: Node| {
                 if node.op == Op::Input {
                     dag.constant(node.width, arguments[node.imm as usize])
                 } else {
                     dag.add(node)
                 }
             };
-            let root = dag.rebuild(&[program.root], fixed)[&program.root];
+            let root = dag.rebuild(&[program.root()], fixed)[&program.root()];
             module.function(&format!("f{}", expected.len()), &Program::straight(dag, Vec::new(), root), &[]);
             expected.push(outcome);
         }

@@ -89,7 +89,7 @@ impl Reader<'_> {
             _ => self.add(Node::new(op, result.width, &ids)),
         };
         if word == "parity" {
-            id = self.dag.fold_constant(Op::And, id, 1);
+            id = self.dag.simplify_constant(Op::And, id, 1);
         }
         let value = Value { id, of: result };
         Ok(if stated.is_some() && is_count { self.cast(value, Type::signed(Width::I32)) } else { value })

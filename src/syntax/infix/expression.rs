@@ -2,7 +2,7 @@
 
 use super::Type;
 use super::lexer::Token;
-use crate::ir::{Dag, Id, Input, Node, Op, Table, Width};
+use crate::ir::{Dag, Id, Input, Llvm, Node, Op, Table, Width};
 use crate::syntax::{Error, MAX_NESTING, Result, suggestion};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -44,7 +44,7 @@ pub(super) struct Reader<'a> {
     pub at: usize,
     pub depth: usize,
     pub default: Width,
-    pub dag: Dag,
+    pub dag: Dag<Llvm>,
     pub inputs: Vec<(Input, Type)>,
     pub variables: BTreeMap<&'a str, Variable>,
     pub tables: FxHashMap<&'a str, (Arc<Table>, Type)>,
@@ -119,7 +119,7 @@ impl<'a> Reader<'a> {
         let cannot_trap = node.args().get(1).and_then(constant).is_some_and(|by| by != 0 && by != node.width.mask());
         match () {
             _ if !is_open && node.op != Op::Load && node.args().iter().all(|arg| constant(arg).is_some()) => {
-                self.dag.fold(node)
+                self.dag.simplify(node)
             }
             _ if self.is_guarded && !cannot_trap => self.dag.add_without_trap(node),
             _ => self.dag.add(node),
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
     /// Truncates or extends, as a cast does.
     pub fn cast(&mut self, value: Value, to: Type) -> Value {
         let extension = if value.of.is_signed { Op::SExt } else { Op::ZExt };
-        Value { id: self.dag.fold_resize(value.id, to.width, extension), of: to }
+        Value { id: self.dag.simplify_resize(value.id, to.width, extension), of: to }
     }
 
     pub fn truth(&mut self, value: Value) -> Value {

@@ -119,7 +119,7 @@ impl<'a> Body<'a> {
         let yes = std::mem::replace(&mut self.reader.variables, before);
         self.path.pop();
         // Once the first way has returned, the order of the exits already says that the second was taken.
-        self.path.extend((!yes_returns).then(|| self.reader.dag.fold_not(condition)));
+        self.path.extend((!yes_returns).then(|| self.reader.dag.simplify_not(condition)));
         let no_returns = self.reader.accept("else") && self.statement()?;
         self.path.truncate(self.path.len() - usize::from(!yes_returns));
         (self.reader.is_guarded, self.last) = (was_guarded || self.exits.len() > exits, None);

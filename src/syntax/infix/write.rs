@@ -1,7 +1,7 @@
 //! Terms as infix text that reads back with the same value. Flags are left out, which only removes poison.
 
 use super::{Type, calls};
-use crate::ir::{Dag, Id, IdMap, Node, Op, Program, Signature, Width};
+use crate::ir::{Dag, Id, IdMap, Llvm, Node, Op, Program, Signature, Width};
 use crate::syntax::Names;
 
 /// An expression longer than this gets a name, which also bounds the nesting.
@@ -35,7 +35,7 @@ impl Text {
 }
 
 struct Writer<'a> {
-    dag: &'a Dag,
+    dag: &'a Dag<Llvm>,
     default: Width,
     texts: IdMap<Text>,
 }
@@ -197,7 +197,7 @@ impl Writer<'_> {
 
 /// `types` are those of the inputs, which the text does not declare.
 pub(crate) fn write(program: &Program, types: &[Type], default: Width) -> String {
-    let (dag, cone) = (&program.dag, program.dag.cone(&[program.root]));
+    let (dag, cone) = (&program.dag, program.dag.cone(&[program.root()]));
     let (uses, mut statements) = (dag.use_counts(&cone), String::new());
     let mut names = Names::new(|_| false);
     program.inputs.iter().for_each(|input| drop(names.fresh(&input.name)));
@@ -213,12 +213,12 @@ pub(crate) fn write(program: &Program, types: &[Type], default: Width) -> String
             Op::Input => Text::tight(program.inputs[dag[id].imm as usize].name.clone(), types[dag[id].imm as usize]),
             _ => writer.node(id),
         };
-        if dag[id].op.arity() > 0 && id != program.root && (uses[&id] > 1 || text.text.len() > LONGEST) {
+        if dag[id].op.arity() > 0 && id != program.root() && (uses[&id] > 1 || text.text.len() > LONGEST) {
             let name = names.temporary();
             statements += &format!("{name} = {}; ", text.text);
             text = Text::tight(name, text.of);
         }
         writer.texts.insert(id, text);
     }
-    statements + &writer.texts[&program.root].text
+    statements + &writer.texts[&program.root()].text
 }

@@ -8,7 +8,7 @@ mod rust;
 
 use super::Names;
 use crate::analysis::{self, Facts};
-use crate::ir::{Dag, Id, IdMap, Input, Node, Op, Program, Table, Width};
+use crate::ir::{Dag, Id, IdMap, Input, Llvm, Node, Op, Program, Table, Width};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ fn number(value: u128) -> String {
 
 /// One node, and what its operands are called.
 struct Operation<'a> {
-    dag: &'a Dag,
+    dag: &'a Dag<Llvm>,
     node: &'a Node,
     names: &'a IdMap<String>,
     facts: &'a IdMap<Facts>,
@@ -93,7 +93,7 @@ fn function<S: Spelling>(name: &str, program: &Program, helpers: &mut BTreeSet<S
     let parameters: Vec<_> = program.inputs.iter().map(|input| (fresh.fresh(&input.name), input.width)).collect();
     // What is stated of an input is not relied on, and neither is a value that is only right where it is not poison.
     let inputs: Vec<Input> = program.inputs.iter().map(|input| Input::plain("", input.width)).collect();
-    let (cone, mut facts) = (dag.cone(&[program.root]), analysis::facts(dag, &inputs, &[program.root], &[]));
+    let (cone, mut facts) = (dag.cone(&[program.root()]), analysis::facts(dag, &inputs, &[program.root()], &[]));
     let is_partial = |node: &Node| {
         node.op.is_division()
             || node.op == Op::Poison
@@ -123,14 +123,14 @@ fn function<S: Spelling>(name: &str, program: &Program, helpers: &mut BTreeSet<S
                     lines.push(S::table(&format!("BITSAT_TABLE{}", node.imm), dag.table(node)));
                 }
                 let value = S::operation(&Operation { dag, node, names: &names, facts: &facts }, helpers);
-                let name = (id != program.root).then(|| fresh.temporary());
+                let name = (id != program.root()).then(|| fresh.temporary());
                 lines.extend(name.as_ref().map(|name| S::bind(name, node.width, &value)));
                 name.unwrap_or(value)
             }
         };
         names.insert(id, text);
     }
-    lines.push(S::finish(&names[&program.root]));
+    lines.push(S::finish(&names[&program.root()]));
     format!("{} {{\n    {}\n}}\n", S::header(name, &parameters, program.width()), lines.join("\n    "))
 }
 

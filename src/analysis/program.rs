@@ -2,6 +2,7 @@
 
 use super::{Bits, Facts, Known, Word, demanded};
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Meaning, Node, Op};
+use smallvec::SmallVec;
 
 /// What a condition's value says of the terms inside it.
 pub(crate) fn implied(
@@ -103,12 +104,48 @@ pub(crate) fn operand_demands(node: &Node, demand: Bits, facts: &IdMap<Facts>) -
     masks
 }
 
-/// The bits of each node that any of its users demands.
-pub(crate) fn demands(dag: &Dag<impl Meaning>, roots: &[Id], facts: &IdMap<Facts>) -> IdMap<Bits> {
-    let mut demands: IdMap<Bits> = roots.iter().map(|&root| (root, Bits::all(dag[root].width))).collect();
-    for id in dag.cone(roots).into_iter().rev().filter(|&id| dag[id].op.arity() > 0) {
-        for (&arg, mask) in dag[id].args().iter().zip(operand_demands(&dag[id], demands[&id], facts)) {
-            demands.entry(arg).and_modify(|all| *all = *all | mask).or_insert(mask);
+/// Some bits of a value that something reads.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Demand {
+    pub value: Id,
+    pub bits: u128,
+}
+
+impl Demand {
+    pub fn whole(dag: &Dag<impl Meaning>, value: Id) -> Demand {
+        Demand { value, bits: dag[value].width.mask() }
+    }
+}
+
+/// What one node reads.
+pub(crate) type Uses = SmallVec<[Demand; 3]>;
+
+/// What `node` reads of each of its operands, in their order, when `demanded` is read of it.
+pub(crate) fn operand_uses(node: &Node, demanded: u128, facts: &IdMap<Facts>) -> Uses {
+    let masks = operand_demands(node, Bits::new(node.width, demanded), facts);
+    node.args().iter().zip(masks).map(|(&value, mask)| Demand { value, bits: mask.value }).collect()
+}
+
+/// The bits that are read of each value, when `roots` are read from outside. Demand passes only through `nodes`, which
+/// are in order, operands first. A value that nothing reads has no entry.
+pub(crate) fn demands(dag: &Dag<impl Meaning>, nodes: &[Id], roots: &[Demand], facts: &IdMap<Facts>) -> IdMap<u128> {
+    propagate_demands(nodes, roots, |id, demanded| {
+        let node = &dag[id];
+        if node.op.arity() == 0 { Uses::new() } else { operand_uses(node, demanded, facts) }
+    })
+}
+
+/// As [`demands`], with `uses` to say what a node reads. It is called once for each node that is read, after all of
+/// that node's users, with the bits that they demand.
+pub(crate) fn propagate_demands(nodes: &[Id], roots: &[Demand], mut uses: impl FnMut(Id, u128) -> Uses) -> IdMap<u128> {
+    let mut demands: IdMap<u128> = IdMap::default();
+    for root in roots {
+        *demands.entry(root.value).or_default() |= root.bits;
+    }
+    for &id in nodes.iter().rev() {
+        let Some(&demanded) = demands.get(&id) else { continue };
+        for used in uses(id, demanded) {
+            *demands.entry(used.value).or_default() |= used.bits;
         }
     }
     demands

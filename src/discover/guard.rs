@@ -4,14 +4,14 @@
 use super::sketch::{Role, Scale, Sketch};
 use super::terms::{COMMON, Term};
 use super::trials::{Bench, Machine, Trials, Verdict};
-use crate::ir::{Id, LANES, Op};
+use crate::ir::{BATCH_SIZE, Id, Op};
 use crate::prove::{Answer, Budget, Claim, Prover};
 use rustc_hash::FxHashMap;
 
 const MAX_PREDICATES: usize = 6;
 const MAX_ROUNDS: usize = 12;
 
-/// Sets of choices, a block to a word.
+/// Sets of choices, a batch to a word.
 #[derive(Default)]
 struct Evidence {
     right: Vec<u64>,
@@ -31,14 +31,14 @@ impl Evidence {
         let Some(mut machine) = Machine::new(sketch, predicates, &trials.scale) else { return };
         self.holds.resize(predicates.len(), Vec::new());
         let start = self.right.len();
-        for block in trials.choices.chunks(LANES) {
-            let verdicts: Vec<Verdict> = block.iter().map(|choice| judge(choice)).collect();
+        for batch in trials.choices.chunks(BATCH_SIZE) {
+            let verdicts: Vec<Verdict> = batch.iter().map(|choice| judge(choice)).collect();
             let lanes = |wanted: Verdict| {
                 verdicts.iter().rev().fold(0, |lanes, &verdict| lanes << 1 | u64::from(verdict == wanted))
             };
             self.right.push(lanes(Verdict::Right));
             self.wrong.push(lanes(Verdict::Wrong));
-            machine.run_on(block);
+            machine.run_on(batch);
             self.holds.iter_mut().zip(predicates).for_each(|(holds, &predicate)| holds.push(machine.holds(predicate)));
         }
         self.scales.extend(self.right[start..].iter().any(|&lanes| lanes != 0).then_some(start..self.right.len()));
@@ -207,8 +207,8 @@ impl Sketch {
         let all = fixed.len();
         for trial in trials {
             let mut choices = Vec::new();
-            for (block, lanes) in trial.choices.chunks(LANES).zip(words.by_ref()) {
-                choices.extend((0..block.len()).filter(|lane| lanes >> lane & 1 == 1).map(|lane| &block[lane]));
+            for (batch, lanes) in trial.choices.chunks(BATCH_SIZE).zip(words.by_ref()) {
+                choices.extend((0..batch.len()).filter(|lane| lanes >> lane & 1 == 1).map(|lane| &batch[lane]));
             }
             fixed.retain(|&number| choices.iter().all(|choice| choice[number] == choices[0][number]));
         }

@@ -2,7 +2,7 @@
 
 use super::sketch::{Role, Sketch};
 use super::trials::{Bench, Machine, Trials, Verdict};
-use crate::ir::{Dag, Id, LANES, Op, Width, lane};
+use crate::ir::{BATCH_SIZE, Dag, Id, Op, Width, lane};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy)]
@@ -138,7 +138,7 @@ impl Sketch {
     /// Fills each hole with the term under which the most choices are right. Says whether every hole has one.
     pub(super) fn fill_holes(&mut self, trials: &[Trials]) -> bool {
         /// How many choices are tried at the first scale; the others get a third.
-        const TRIED: usize = 9 * LANES;
+        const TRIED: usize = 9 * BATCH_SIZE;
         let (holes, originals) = (self.numbers(|role| matches!(role, Role::Hole(_))), self.originals());
         let options: Vec<Vec<Id>> = holes
             .iter()
@@ -158,8 +158,8 @@ impl Sketch {
             let Some((bench, mut machine)) = both else { continue };
             let mut values: FxHashMap<Id, Vec<u32>> =
                 options.iter().flatten().map(|&option| (option, Vec::new())).collect();
-            for block in choices.chunks(LANES) {
-                machine.run_on(block);
+            for batch in choices.chunks(BATCH_SIZE) {
+                machine.run_on(batch);
                 values.iter_mut().for_each(|(&option, values)| values.extend(machine.value(option)));
             }
             benches.push((bench, choices, values, FxHashMap::<Vec<u32>, bool>::default()));

@@ -1,53 +1,43 @@
 //! Trying a sketch on many choices of constants, mostly at small widths, where chance hits rare relations.
 
 use super::sketch::{Role, Scale, Scaled, Sketch};
-use crate::ir::{Block, Id, Kernel, LANES, Op, Width, random};
+use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, Width, random};
 use fastrand::Rng;
 
-/// Blocks of values for the variables: every pair of 4-bit values, or every byte.
-const BLOCKS: usize = 4;
+/// Batches of values for the variables: every pair of 4-bit values, or every byte.
+const BATCHES: usize = 4;
 
 /// Runs terms at one scale, of at most 32 bits.
 pub(super) struct Machine {
     scaled: Scaled,
-    kernel: Kernel<u32>,
-    values: Vec<Block<u32>>,
+    evaluator: Evaluator<u32>,
 }
 
 impl Machine {
     pub fn new(sketch: &Sketch, roots: &[Id], scale: &Scale) -> Option<Machine> {
         let scaled = sketch.scaled(roots, scale).filter(|_| scale.iter().all(|&width| width <= Width::I32))?;
-        let values = scaled.dag.nodes().iter().map(|node| [node.imm as u32; LANES]).collect();
-        Some(Machine { scaled, kernel: Kernel::fastest(), values })
+        let every_node: Vec<Id> = scaled.dag.ids().collect();
+        let evaluator = Evaluator::new(&scaled.dag, &every_node);
+        Some(Machine { scaled, evaluator })
     }
 
-    pub fn run(&mut self, input: impl Fn(usize) -> Block<u32>) {
-        for (at, node) in self.scaled.dag.nodes().iter().enumerate() {
-            let (earlier, out) = self.values.split_at_mut(at);
-            match node.op {
-                Op::Const => {}
-                Op::Input => out[0] = input(node.imm as usize),
-                op => {
-                    let operands = node.operands.map(|arg| &earlier[arg.index()]);
-                    self.kernel.map(op, self.scaled.dag.operand_width(node), node.width, operands, &mut out[0]);
-                }
-            }
-        }
+    pub fn run(&mut self, input: impl Fn(usize) -> Batch<u32>) {
+        self.evaluator.run(input);
     }
 
-    /// Runs on up to a block of choices, one in each lane.
+    /// Runs on up to a batch of choices, one in each lane.
     pub fn run_on(&mut self, choices: &[Vec<u32>]) {
         self.run(|input| {
             std::array::from_fn(|lane| choices.get(lane).and_then(|choice| choice.get(input)).copied().unwrap_or(0))
         });
     }
 
-    pub fn value(&self, id: Id) -> &Block<u32> {
-        &self.values[self.scaled.ids[&id].index()]
+    pub fn value(&self, id: Id) -> &Batch<u32> {
+        self.evaluator.value(self.scaled.ids[&id])
     }
 
     pub fn holds(&self, id: Id) -> u64 {
-        self.kernel.equal(self.value(id), 1, 1)
+        self.evaluator.lanes_where(&[self.scaled.ids[&id]])
     }
 }
 
@@ -70,7 +60,7 @@ pub(super) struct Bench<'s> {
     sketch: &'s Sketch,
     machine: Machine,
     /// For each input that is a variable, its values.
-    samples: Vec<Option<[Block<u32>; BLOCKS]>>,
+    samples: Vec<Option<[Batch<u32>; BATCHES]>>,
     /// The operands of the left side's root that are not constant.
     moving: Vec<Id>,
     /// The constants that the left side shifts by.
@@ -81,17 +71,17 @@ impl<'s> Bench<'s> {
     pub fn new(sketch: &'s Sketch, scale: &Scale) -> Option<Self> {
         let machine = Machine::new(sketch, &sketch.roots(), scale)?;
         let (widths, variables) = (&machine.scaled.widths, sketch.numbers(|role| role == Role::Value));
-        let is_small = variables.iter().map(|&at| widths[at].bits()).sum::<u32>() <= (BLOCKS * LANES).ilog2();
+        let is_small = variables.iter().map(|&at| widths[at].bits()).sum::<u32>() <= (BATCHES * BATCH_SIZE).ilog2();
         let (mut rng, mut samples, mut offset) = (Rng::with_seed(1), vec![None; widths.len()], 0);
         for at in variables {
             let mut value = |number: usize| match is_small {
-                // An odd factor permutes the numbers, so that the first block is already varied.
+                // An odd factor permutes the numbers, so that the first batch is already varied.
                 true => (number * 167) as u128 >> offset & widths[at].mask(),
                 false if rng.bool() => rng.u128(..) & widths[at].mask(),
                 false => random::value(&mut rng, widths[at]),
             };
             samples[at] =
-                Some(std::array::from_fn(|block| std::array::from_fn(|lane| value(block * LANES + lane) as u32)));
+                Some(std::array::from_fn(|batch| std::array::from_fn(|lane| value(batch * BATCH_SIZE + lane) as u32)));
             offset += widths[at].bits();
         }
         let varies = |root: Id| sketch.dag.cone(&[root]).iter().any(|&id| sketch.role(id) == Some(Role::Value));
@@ -114,20 +104,21 @@ impl<'s> Bench<'s> {
 
     pub fn judge(&mut self, choice: &[u32]) -> Verdict {
         let (mut firsts, mut has_moved) = (Vec::new(), 0u8);
-        for block in 0..BLOCKS {
+        for batch in 0..BATCHES {
             self.machine.run(|input| {
-                self.samples[input].as_ref().map_or_else(|| [choice[input]; LANES], |values| values[block])
+                self.samples[input].as_ref().map_or_else(|| [choice[input]; BATCH_SIZE], |values| values[batch])
             });
             let machine = &self.machine;
             let cared = self.sketch.conditions.iter().fold(u64::MAX, |lanes, &id| lanes & machine.holds(id));
-            let (left, right) = (machine.value(self.sketch.lhs), machine.value(self.sketch.rhs));
-            if cared & !machine.kernel.equal(&std::array::from_fn(|lane| left[lane] ^ right[lane]), u32::MAX, 0) != 0 {
+            let ids = &machine.scaled.ids;
+            if cared & machine.evaluator.lanes_that_differ(ids[&self.sketch.lhs], ids[&self.sketch.rhs]) != 0 {
                 return Verdict::Wrong;
             }
             for (at, &id) in self.moving.iter().enumerate().filter(|_| cared != 0) {
                 firsts.extend((firsts.len() == at).then(|| machine.value(id)[cared.trailing_zeros() as usize]));
                 has_moved |=
-                    u8::from(cared & !machine.kernel.equal(machine.value(id), u32::MAX, firsts[at]) != 0) << at;
+                    u8::from(cared & !machine.evaluator.kernel().equal(machine.value(id), u32::MAX, firsts[at]) != 0)
+                        << at;
             }
         }
         let Scaled { dag, ids, .. } = &self.machine.scaled;

@@ -1,7 +1,7 @@
 //! What the analyses say of every value, for people to read.
 
 use super::facts::{FunctionFacts, operation};
-use crate::analysis::{self, Bits, Facts};
+use crate::analysis::{self, Bits, Demand, Facts};
 use crate::ir::{Id, IdMap, Node, Op};
 use crate::llvm::{Function, Kind, Operand};
 use crate::syntax::sexp::{self, Snippet};
@@ -18,8 +18,11 @@ pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
     let Snippet { program, assumed, .. } = snippet;
     let (dag, roots) = (&program.dag, [program.root()]);
     let facts = analysis::facts(dag, &program.inputs, &roots, assumed);
-    let (demands, mut names, mut rows) =
-        (analysis::demands(dag, &roots, &facts), IdMap::<String>::default(), Vec::new());
+    let (demands, mut names, mut rows) = (
+        analysis::demands(dag, &dag.cone(&roots), &[Demand::whole(dag, roots[0])], &facts),
+        IdMap::<String>::default(),
+        Vec::new(),
+    );
     for id in dag.cone(&roots) {
         let term =
             if dag[id].op == Op::Input { String::new() } else { sexp::operation(dag, id, |arg| names[&arg].clone()) };
@@ -38,7 +41,7 @@ pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
                 .unwrap_or(format!("%{}", rows.len())),
         };
         names.insert(id, name.clone());
-        rows.push(Row { name, term, facts: facts[&id], demanded: demands[&id].value });
+        rows.push(Row { name, term, facts: facts[&id], demanded: demands[&id] });
     }
     rows
 }

@@ -1,8 +1,7 @@
 //! Ways to turn a claim into easier ones: abstraction, equal inner values and case splits.
 
 use super::Claim;
-use super::native::evaluate::Runner;
-use crate::ir::{Id, IdMap, IdSet, LANES, Op, Width};
+use crate::ir::{BATCH_SIZE, Id, IdMap, IdSet, Op, Width};
 use rustc_hash::FxHashMap;
 
 /// Restating assumptions stops at this many.
@@ -33,14 +32,15 @@ impl Claim {
 
     /// Inner values that agree on samples, operands before users, each with the smallest term that it agrees with.
     pub(super) fn likely_equal(&self) -> Vec<(Id, Id)> {
-        let (mut sampler, mut runner, cone) = (self.sampler(), Runner::<u128>::new(self), self.cone());
+        let (mut sampler, mut evaluator, cone) = (self.sampler(), self.evaluator::<u128>(), self.cone());
         let mut columns: IdMap<Vec<u128>> = cone.iter().map(|&id| (id, Vec::new())).collect();
         for _ in 0..3 {
-            let samples: [Vec<u128>; LANES] = std::array::from_fn(|_| sampler.draw());
-            let assumed = runner.run(|input, lane| samples[lane][input]);
+            let samples: [Vec<u128>; BATCH_SIZE] = std::array::from_fn(|_| sampler.draw());
+            evaluator.run_lanes(|input, lane| samples[lane][input]);
+            let assumed = evaluator.lanes_where(&self.assumed);
             for (id, column) in &mut columns {
                 column.extend(
-                    (0..LANES).filter(|lane| assumed >> lane & 1 == 1).map(|lane| runner.values[id.index()][lane]),
+                    (0..BATCH_SIZE).filter(|lane| assumed >> lane & 1 == 1).map(|lane| evaluator.value(*id)[lane]),
                 );
             }
         }

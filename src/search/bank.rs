@@ -7,7 +7,7 @@
 use super::Workspace;
 use super::pool::{Pool, outside, spoil};
 use super::site::{Site, Survey};
-use crate::ir::{Block, Dag, Id, IdMap, Kernel, LANES, Lane, Node, Op, Signature, Width};
+use crate::ir::{BATCH_SIZE, Batch, Dag, Id, IdMap, Kernel, Lane, Node, Op, Signature, Width};
 use rustc_hash::FxHashMap;
 
 const MAX_LEAVES: usize = 28;
@@ -43,7 +43,7 @@ pub(super) struct Group {
 pub(super) struct Bank<L> {
     pub kernel: Kernel<L>,
     pub entries: Vec<Entry>,
-    pub values: Vec<Block<L>>,
+    pub values: Vec<Batch<L>>,
     pub groups: Vec<Group>,
     by_vector: FxHashMap<(u64, Width), usize>,
     constants: FxHashMap<(u128, Width), usize>,
@@ -64,7 +64,7 @@ impl<L: Lane> Bank<L> {
         pool: &mut Pool<L>,
         survey: &Survey,
         site: &Site,
-        chosen: &[u8; LANES],
+        chosen: &[u8; BATCH_SIZE],
         seeds: &[Id],
     ) -> Self {
         let (dag, limit) = (&work.dag, site.saving.saturating_sub(1));
@@ -169,7 +169,7 @@ impl<L: Lane> Bank<L> {
         &group.members[..group.members.partition_point(|&member| self.entries[member].cost <= cost)]
     }
 
-    pub fn find(&self, width: Width, values: &Block<L>) -> Option<usize> {
+    pub fn find(&self, width: Width, values: &Batch<L>) -> Option<usize> {
         self.by_vector.get(&(self.kernel.digest(values), width)).copied()
     }
 
@@ -181,7 +181,7 @@ impl<L: Lane> Bank<L> {
     }
 
     #[inline]
-    fn keep(&mut self, entry: Entry, values: &Block<L>) {
+    fn keep(&mut self, entry: Entry, values: &Batch<L>) {
         let at = *self.by_vector.entry((self.kernel.digest(values), entry.width())).or_insert(self.entries.len());
         if at == self.entries.len() {
             self.entries.push(entry);
@@ -197,7 +197,7 @@ impl<L: Lane> Bank<L> {
         *self.constants.entry((value & width.mask(), width)).or_insert_with(|| {
             let node = Node::leaf(Op::Const, width, value & width.mask());
             self.entries.push(Entry { node, leaf: None, cost: 0, added: 0, kept: 0, is_plain: true });
-            self.values.push([L::of(node.imm); LANES]);
+            self.values.push([L::of(node.imm); BATCH_SIZE]);
             self.entries.len() - 1
         })
     }
@@ -223,7 +223,7 @@ impl<L: Lane> Bank<L> {
             return;
         }
         self.tried += 1;
-        let (operands, mut out) = (node.operands.map(|arg| &self.values[arg]), [L::ZERO; LANES]);
+        let (operands, mut out) = (node.operands.map(|arg| &self.values[arg]), [L::ZERO; BATCH_SIZE]);
         self.kernel.map(op, from, to, operands, &mut out);
         match outside(&self.kernel, op, to, operands[0], operands[1]) {
             0 => {}

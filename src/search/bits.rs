@@ -6,10 +6,9 @@
 
 use super::Workspace;
 use super::linear::sum;
-use super::pool::run;
 use super::recognize::cuts;
 use super::site::Site;
-use crate::ir::{Block, Dag, Id, LANES, Lane, Op, Width, lane, random};
+use crate::ir::{BATCH_SIZE, Batch, Dag, Evaluator, Id, Lane, Op, Width, lane, random};
 use std::collections::BTreeMap;
 
 const MAX_DIAGONALS: usize = 8;
@@ -166,21 +165,16 @@ fn over_cut<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id]) -> Vec<(&
     let known: Vec<_> = leaves.iter().map(|&leaf| work.graph.facts(&work.dag, leaf).known).collect();
     let open = |at: usize| !(known[at].zeros.value | known[at].ones.value) & work.dag[leaves[at]].width.mask();
     let (dag, to) = (&work.dag, work.dag[site.id].width);
-    let order = dag.cone_until(&[site.id], |id| leaves.contains(&id));
-    let evaluate = |flips: &dyn Fn(usize, usize) -> u128| {
-        let leaf = |id: Id| {
-            leaves
-                .iter()
-                .position(|&leaf| leaf == id)
-                .map(|at| std::array::from_fn(|lane| L::of(known[at].ones.value ^ flips(at, lane))))
-        };
-        run::<L>(dag, &order, leaf).pop().unwrap_or([L::ZERO; LANES]).map(|value: L| value.get() & site.demand)
+    let mut evaluator = Evaluator::<L>::over(dag, &[site.id], leaves);
+    let mut evaluate = |flips: &dyn Fn(usize, usize) -> u128| {
+        evaluator.run_lanes(|at, lane| known[at].ones.value ^ flips(at, lane));
+        evaluator.value(site.id).map(|value| value.get() & site.demand)
     };
     // Lanes 3n+1 and 3n+2 flip disjoint bits and lane 3n+3 flips both, which tests both kinds at once.
     let mut rng = fastrand::Rng::with_seed(1);
-    let trials: Vec<Block<u128>> = (0..leaves.len())
+    let trials: Vec<Batch<u128>> = (0..leaves.len())
         .map(|at| {
-            let mut flips = [0; LANES];
+            let mut flips = [0; BATCH_SIZE];
             for three in flips[1..].chunks_exact_mut(3) {
                 let (both, split) = (
                     (random::value(&mut rng, dag[leaves[at]].width) ^ if rng.bool() { rng.u128(..) } else { 0 })
@@ -203,9 +197,9 @@ fn over_cut<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id]) -> Vec<(&
     let mut probes: Vec<Probe> = Vec::new();
     for (at, &leaf) in leaves.iter().enumerate() {
         let bits: Vec<u32> = (0..128).filter(|bit| open(at) >> bit & 1 == 1).collect();
-        let flipped =
+        let mut flipped =
             |bits: &[u32]| evaluate(&|other, lane| bits.get(lane).filter(|_| other == at).map_or(0, |bit| 1 << bit));
-        let columns = bits.chunks(LANES).flat_map(|bits| bits.iter().copied().zip(flipped(bits))).collect();
+        let columns = bits.chunks(BATCH_SIZE).flat_map(|bits| bits.iter().copied().zip(flipped(bits))).collect();
         probes.push(Probe { leaf, possible: open(at) | known[at].ones.value, columns });
     }
     let relative = |change: &dyn Fn(u128) -> u128| -> Vec<Probe> {

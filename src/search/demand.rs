@@ -6,7 +6,7 @@
 //! alone joins the graph.
 
 use super::Workspace;
-use crate::analysis::{self, Bits, Facts, Word};
+use crate::analysis::{self, Bits, Demand, Facts, Word};
 use crate::ir::{Dag, Id, IdMap, Node, Op, Width};
 
 /// An existing value that agrees with `id` on the bits of `demand`.
@@ -57,13 +57,12 @@ fn best_constant(work: &Workspace, user: &Node, at: usize, value: u128, demand: 
 pub(super) fn simplify(work: &mut Workspace, root: Id) -> bool {
     let all = work.dag.cone(&[root]);
     let facts = work.facts(&all);
-    let mut demands: IdMap<u128> = [(root, work.dag[root].width.mask())].into_iter().collect();
+    let operations: Vec<Id> = all.iter().copied().filter(|&id| work.is_work(id)).collect();
     let mut plan: Vec<(Id, Node)> = Vec::new();
-    for &id in all.iter().rev() {
-        let (Some(&demand), true) = (demands.get(&id), work.is_work(id)) else { continue };
+    analysis::propagate_demands(&operations, &[Demand::whole(&work.dag, root)], |id, demand| {
         let (old, mut node) = (work.dag[id], work.dag[id]);
-        let masks = analysis::operand_demands(&old, Bits::new(old.width, demand), &facts);
-        for (at, mask) in masks.iter().map(|mask| mask.value).enumerate().take(old.op.arity()) {
+        let mut uses = analysis::Uses::new();
+        for (at, Demand { bits: mask, .. }) in analysis::operand_uses(&old, demand, &facts).into_iter().enumerate() {
             let operand = &mut node.operands[at];
             while let Some(simpler) = bypass(&work.dag, &facts, *operand, mask)
                 .filter(|&simpler| !work.free.contains(operand) || !work.is_work(simpler))
@@ -75,7 +74,7 @@ pub(super) fn simplify(work: &mut Workspace, root: Id) -> bool {
                 let value = best_constant(work, &old, at, known.ones.value, mask);
                 *operand = work.dag.constant_like(*operand, value);
             } else {
-                *demands.entry(*operand).or_default() |= mask;
+                uses.push(Demand { value: *operand, bits: mask });
             }
         }
         let by = old.args().get(1).and_then(|&by| work.dag[by].constant()).filter(|&by| by < old.width.value());
@@ -85,7 +84,8 @@ pub(super) fn simplify(work: &mut Workspace, root: Id) -> bool {
             _ => {}
         }
         plan.push((id, node));
-    }
+        uses
+    });
     let mut new = IdMap::default();
     for (id, node) in plan.into_iter().rev() {
         let built = work.dag.fold(node.map(|arg| new.get(&arg).copied().unwrap_or(arg)));

@@ -6,7 +6,7 @@
 use super::goal::{Goal, smeared};
 use super::solver::{Hunt, Link, Solver};
 use crate::ir::lane::Shape;
-use crate::ir::{Block, Lane, Op, Width};
+use crate::ir::{Batch, Lane, Op, Width};
 
 /// What the forms need to know of a goal, worked out once.
 struct Extremes<L> {
@@ -27,7 +27,7 @@ fn inverse(odd: u128) -> u128 {
 
 /// The bits of `a` that equal bit `bit` of the goal in every lane, and those that always differ from it.
 #[inline(always)]
-fn sources<L: Lane>(goal: &Goal<L>, a: &Block<L>, all: L, bit: u32) -> (L, L) {
+fn sources<L: Lane>(goal: &Goal<L>, a: &Batch<L>, all: L, bit: u32) -> (L, L) {
     let (mut same, mut opposite) = (all, all);
     for lane in goal.lanes().filter(|&lane| goal.mask[lane].down(bit) & L::ONE == L::ONE) {
         let agree = a[lane] ^ (goal.value[lane].down(bit) & L::ONE).minus(L::ONE);

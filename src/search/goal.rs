@@ -1,16 +1,16 @@
 //! What a term is wanted to give, lane by lane and bit by bit.
 
-use crate::ir::{Block, Kernel, LANES, Lane, Width};
+use crate::ir::{BATCH_SIZE, Batch, Kernel, Lane, Width};
 use smallvec::SmallVec;
 
 #[derive(Clone)]
 pub(super) struct Goal<L> {
     pub width: Width,
     /// Zero outside `mask`.
-    pub value: Block<L>,
-    pub mask: Block<L>,
+    pub value: Batch<L>,
+    pub mask: Batch<L>,
     /// The lanes that matter, in an order that makes a wrong guess fail early: varied values first.
-    lanes: SmallVec<[u8; LANES]>,
+    lanes: SmallVec<[u8; BATCH_SIZE]>,
     /// The same lanes, as a set.
     pub cared: u64,
     /// The bits that must be one in some lane, and those that must be zero in some lane.
@@ -21,15 +21,15 @@ pub(super) struct Goal<L> {
 }
 
 impl<L: Lane> Goal<L> {
-    pub fn new(kernel: &Kernel<L>, width: Width, value: &Block<L>, mask: Block<L>) -> Self {
+    pub fn new(kernel: &Kernel<L>, width: Width, value: &Batch<L>, mask: Batch<L>) -> Self {
         let all = L::of(width.mask());
         let mask = mask.map(|mask| mask & all);
-        let value: Block<L> = std::array::from_fn(|lane| value[lane] & mask[lane]);
-        let (ones, zeros) = (0..LANES)
+        let value: Batch<L> = std::array::from_fn(|lane| value[lane] & mask[lane]);
+        let (ones, zeros) = (0..BATCH_SIZE)
             .fold((L::ZERO, L::ZERO), |(ones, zeros), lane| (ones | value[lane], zeros | mask[lane] & !value[lane]));
         let (cared, widest) = (!kernel.equal(&mask, all, L::ZERO), kernel.equal(&mask, all, ones | zeros));
-        let (mut keys, mut counts): (SmallVec<[u32; LANES]>, _) = (SmallVec::new(), [0u8; 256]);
-        for lane in (0..LANES).filter(|lane| cared >> lane & 1 == 1) {
+        let (mut keys, mut counts): (SmallVec<[u32; BATCH_SIZE]>, _) = (SmallVec::new(), [0u8; 256]);
+        for lane in (0..BATCH_SIZE).filter(|lane| cared >> lane & 1 == 1) {
             let folded = value[lane].get() as u64 ^ (value[lane].get() >> 64) as u64;
             let repeats = &mut counts[(folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
             let is_dull = value[lane].ones() < 2 || (value[lane] ^ mask[lane]).ones() < 2;
@@ -49,13 +49,13 @@ impl<L: Lane> Goal<L> {
 
     #[inline(always)]
     pub fn lanes(&self) -> impl Iterator<Item = usize> + Clone + '_ {
-        self.lanes.iter().map(|&lane| usize::from(lane) % LANES)
+        self.lanes.iter().map(|&lane| usize::from(lane) % BATCH_SIZE)
     }
 
     /// The lane at a place in the order, or past the end the last.
     #[inline(always)]
     pub fn lane(&self, at: usize) -> usize {
-        usize::from(self.lanes[at.min(self.lanes.len() - 1)]) % LANES
+        usize::from(self.lanes[at.min(self.lanes.len() - 1)]) % BATCH_SIZE
     }
 
     /// The bits that matter in some lane.
@@ -69,16 +69,16 @@ impl<L: Lane> Goal<L> {
         self.lanes().all(|lane| value(lane) & self.mask[lane] == self.value[lane])
     }
 
-    /// The lanes that matter and that `block` gets right.
-    pub fn met_by(&self, kernel: &Kernel<L>, block: &Block<L>) -> u64 {
-        let wrong: Block<L> = std::array::from_fn(|lane| (block[lane] & self.mask[lane]) ^ self.value[lane]);
+    /// The lanes that matter and that `batch` gets right.
+    pub fn met_by(&self, kernel: &Kernel<L>, batch: &Batch<L>) -> u64 {
+        let wrong: Batch<L> = std::array::from_fn(|lane| (batch[lane] & self.mask[lane]) ^ self.value[lane]);
         kernel.equal(&wrong, !L::ZERO, L::ZERO) & self.cared
     }
 
     /// The goal for an operand. `change` gives its value and mask from a lane and this goal's value and mask there.
     #[inline]
     pub fn inner(&self, kernel: &Kernel<L>, width: Width, change: impl Fn(usize, L, L) -> (L, L)) -> Self {
-        let pairs: [(L, L); LANES] = std::array::from_fn(|lane| change(lane, self.value[lane], self.mask[lane]));
+        let pairs: [(L, L); BATCH_SIZE] = std::array::from_fn(|lane| change(lane, self.value[lane], self.mask[lane]));
         Goal::new(kernel, width, &pairs.map(|pair| pair.0), pairs.map(|pair| pair.1))
     }
 }

@@ -8,7 +8,7 @@ use super::bank::Group;
 use super::goal::Goal;
 use super::pool::outside;
 use super::solver::{Hunt, Solver};
-use crate::ir::{Block, LANES, Lane, Node, Op, Width};
+use crate::ir::{BATCH_SIZE, Batch, Lane, Node, Op, Width};
 
 const WORD_OPS: &[Op] = {
     use Op::*;
@@ -38,7 +38,7 @@ impl<L: Lane> Solver<'_, '_, L> {
             return;
         }
         self.fuel -= 2;
-        let (node, mut out) = (Node::new(op, goal.width, &[a, a, b][3 - op.arity()..]), [L::ZERO; LANES]);
+        let (node, mut out) = (Node::new(op, goal.width, &[a, a, b][3 - op.arity()..]), [L::ZERO; BATCH_SIZE]);
         bank.kernel.map(op, from, goal.width, node.operands.map(|arg| &bank.values[arg]), &mut out);
         let stray = outside(&bank.kernel, op, from, &bank.values[a], &bank.values[b]);
         if goal.met_by(&bank.kernel, &out) == goal.cared
@@ -50,7 +50,7 @@ impl<L: Lane> Solver<'_, '_, L> {
     }
 
     fn meet_in_the_middle(&mut self, goal: &Goal<L>, hunt: &mut Hunt, members: &[usize]) {
-        let (bank, mut wanted) = (self.bank, [L::ZERO; LANES]);
+        let (bank, mut wanted) = (self.bank, [L::ZERO; BATCH_SIZE]);
         self.fuel -= 3 * members.len() as i64;
         for &a in members {
             let (own, value) = (&bank.values[a], &goal.value);
@@ -88,10 +88,10 @@ impl<L: Lane> Solver<'_, '_, L> {
         }
     }
 
-    fn column(&mut self, group: &Group, lane: usize, chunk: usize) -> &Block<L> {
+    fn column(&mut self, group: &Group, lane: usize, chunk: usize) -> &Batch<L> {
         let (column, values) = (self.columns.entry((group.width, lane)).or_default(), &self.bank.values);
         while column.len() <= chunk {
-            let members = &group.members[column.len() * LANES..];
+            let members = &group.members[column.len() * BATCH_SIZE..];
             column.push(std::array::from_fn(|at| members.get(at).map_or(L::ZERO, |&entry| values[entry][lane])));
         }
         &column[chunk]
@@ -107,11 +107,11 @@ impl<L: Lane> Solver<'_, '_, L> {
         chunk: usize,
         alive: u64,
     ) {
-        let (kernel, mut out) = (self.bank.kernel, [L::ZERO; LANES]);
+        let (kernel, mut out) = (self.bank.kernel, [L::ZERO; BATCH_SIZE]);
         let (mut right, mut reversed) = (alive, if opposite(op).is_some() { alive } else { 0 });
         for lane in goal.lanes() {
             self.fuel -= if op.is_division() { 16 } else { 1 };
-            let fixed = [self.bank.values[b][lane]; LANES];
+            let fixed = [self.bank.values[b][lane]; BATCH_SIZE];
             let column = self.column(group, lane, chunk);
             let [x, y] = if is_first { [&fixed, column] } else { [column, &fixed] };
             kernel.map(op, group.width, goal.width, if op.is_funnel() { [x, x, y] } else { [x, y, y] }, &mut out);
@@ -123,7 +123,7 @@ impl<L: Lane> Solver<'_, '_, L> {
         }
         let mut left = right | reversed;
         while left != 0 {
-            let (at, a) = (left.trailing_zeros(), group.members[chunk * LANES + left.trailing_zeros() as usize]);
+            let (at, a) = (left.trailing_zeros(), group.members[chunk * BATCH_SIZE + left.trailing_zeros() as usize]);
             match opposite(op).filter(|_| reversed >> at & 1 == 1) {
                 Some(opposite) => self.try_pair(goal, hunt, opposite, if is_first { [a, b] } else { [b, a] }),
                 None => self.try_pair(goal, hunt, op, if is_first { [b, a] } else { [a, b] }),
@@ -162,9 +162,10 @@ impl<L: Lane> Solver<'_, '_, L> {
                 for &(op, cost) in &priced {
                     let Some(room) = hunt.room(cost + bank.entries[b].cost) else { continue };
                     let is_rare = op.is_division() || op.overflow_base().is_some();
-                    let end = bank.affordable(group, room).len().min(if is_rare { LANES } else { breadth });
-                    for chunk in (place / LANES..end.div_ceil(LANES)).filter(|_| place < end) {
-                        let (from, to) = (place.saturating_sub(chunk * LANES), (end - chunk * LANES).min(LANES));
+                    let end = bank.affordable(group, room).len().min(if is_rare { BATCH_SIZE } else { breadth });
+                    for chunk in (place / BATCH_SIZE..end.div_ceil(BATCH_SIZE)).filter(|_| place < end) {
+                        let (from, to) =
+                            (place.saturating_sub(chunk * BATCH_SIZE), (end - chunk * BATCH_SIZE).min(BATCH_SIZE));
                         for is_first in [false, true].into_iter().take(2 - usize::from(op.is_commutative())) {
                             self.sweep(
                                 goal,
@@ -172,7 +173,7 @@ impl<L: Lane> Solver<'_, '_, L> {
                                 (op, b, is_first),
                                 group,
                                 chunk,
-                                (u64::MAX >> (LANES - to)) & (u64::MAX << from),
+                                (u64::MAX >> (BATCH_SIZE - to)) & (u64::MAX << from),
                             );
                         }
                     }

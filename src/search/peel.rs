@@ -3,7 +3,7 @@
 use super::goal::{Goal, smeared};
 use super::solver::{Hunt, Link, Solver};
 use crate::ir::lane::Shape;
-use crate::ir::{Id, LANES, Lane, Op, Width};
+use crate::ir::{BATCH_SIZE, Id, Lane, Op, Width};
 
 /// How many of the region's own values are tried as the other operand.
 const MAX_OTHERS: usize = 5;
@@ -183,7 +183,7 @@ impl<L: Lane> Solver<'_, '_, L> {
         let (bank, mut arms, mut unseen) = (self.bank, Vec::new(), goal.cared);
         while unseen != 0 {
             let value = goal.value[unseen.trailing_zeros() as usize];
-            let lanes = goal.met_by(&bank.kernel, &[value; LANES]);
+            let lanes = goal.met_by(&bank.kernel, &[value; BATCH_SIZE]);
             arms.push(Arm { entry: Err(value.get()), cost: 0, lanes });
             unseen &= !lanes;
         }
@@ -192,7 +192,7 @@ impl<L: Lane> Solver<'_, '_, L> {
         let members = bank.group(goal.width).map_or(&[][..], |group| bank.affordable(group, room));
         for &entry in members.iter().take(breadth) {
             let lanes = goal.met_by(&bank.kernel, &bank.values[entry]);
-            if lanes.count_ones() > 1 && arms.len() < LANES && !arms.iter().any(|arm| lanes & !arm.lanes == 0) {
+            if lanes.count_ones() > 1 && arms.len() < BATCH_SIZE && !arms.iter().any(|arm| lanes & !arm.lanes == 0) {
                 arms.push(Arm { entry: Ok(entry), cost: bank.entries[entry].cost, lanes });
             }
         }

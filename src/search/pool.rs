@@ -5,39 +5,30 @@
 
 use super::Workspace;
 use crate::ir::random::Sampler;
-use crate::ir::{Block, Dag, Id, Kernel, LANES, Lane, Node, Op, Width};
+use crate::ir::{Applied, BATCH_SIZE, Batch, Dag, Evaluator, Id, Kernel, Lane, Op, Width};
 use crate::prove::{Answer, Budget, Claim};
 
-const BLOCKS: usize = 4;
-pub(super) const SAMPLES: usize = BLOCKS * LANES;
-
-pub(super) type Values<L> = [Block<L>; BLOCKS];
-
-/// Applies a node's operator to one block of lanes, as a total function.
-pub(super) fn apply<L: Lane>(kernel: &Kernel<L>, dag: &Dag, node: &Node, operands: [&Block<L>; 3], out: &mut Block<L>) {
-    match node.op {
-        Op::Const => *out = [L::of(node.imm); LANES],
-        Op::Load => *out = operands[0].map(|index| L::of(dag.table(node).at(index.get()))),
-        op => kernel.map(op, dag.operand_width(node), node.width, operands, out),
-    }
-}
+const BATCHES: usize = 4;
+pub(super) const SAMPLES: usize = BATCHES * BATCH_SIZE;
 
 /// The lanes in which a shift or a division is outside its domain.
 #[inline]
-pub(super) fn outside<L: Lane>(kernel: &Kernel<L>, op: Op, width: Width, a: &Block<L>, b: &Block<L>) -> u64 {
-    let is = |block: &Block<L>, value: u128| kernel.equal(block, !L::ZERO, L::of(value));
+pub(super) fn outside<L: Lane>(kernel: &Kernel<L>, op: Op, width: Width, a: &Batch<L>, b: &Batch<L>) -> u64 {
+    let is = |batch: &Batch<L>, value: u128| kernel.equal(batch, !L::ZERO, L::of(value));
     match op {
         Op::UDiv | Op::URem => is(b, 0),
         Op::SDiv | Op::SRem => is(b, 0) | is(a, width.sign_bit()) & is(b, width.mask()),
         _ if op.is_shift() && width.bits().is_power_of_two() => !kernel.equal(b, !L::of(width.value() - 1), L::ZERO),
-        _ if op.is_shift() => (0..LANES).fold(0, |set, lane| set | u64::from(b[lane] >= L::of(width.value())) << lane),
+        _ if op.is_shift() => {
+            (0..BATCH_SIZE).fold(0, |set, lane| set | u64::from(b[lane] >= L::of(width.value())) << lane)
+        }
         _ => 0,
     }
 }
 
 /// Replaces the values in some lanes by noise that depends only on the operation.
 #[inline]
-pub(super) fn spoil<L: Lane>(out: &mut Block<L>, mut lanes: u64, width: Width, a: &Block<L>) {
+pub(super) fn spoil<L: Lane>(out: &mut Batch<L>, mut lanes: u64, width: Width, a: &Batch<L>) {
     const NOISE: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
     while lanes != 0 {
         let lane = lanes.trailing_zeros() as usize;
@@ -46,31 +37,13 @@ pub(super) fn spoil<L: Lane>(out: &mut Block<L>, mut lanes: u64, width: Width, a
     }
 }
 
-/// The total values of the nodes in `order` on one block. `given` supplies those of the leaves.
-pub(super) fn run<L: Lane>(dag: &Dag, order: &[Id], given: impl Fn(Id) -> Option<Block<L>>) -> Vec<Block<L>> {
-    let (kernel, mut values) = (Kernel::fastest(), vec![[L::ZERO; LANES]; order.len() + 1]);
-    for (at, &id) in order.iter().enumerate() {
-        let (earlier, later) = values.split_at_mut(at + 1);
-        match given(id) {
-            Some(block) => later[0] = block,
-            None => {
-                let places = dag[id].map(|arg| 1 + order.partition_point(|&other| other < arg));
-                apply(&kernel, dag, &dag[id], places.operands.map(|place| &earlier[place]), &mut later[0]);
-            }
-        }
-    }
-    values.split_off(1)
-}
-
 pub(super) struct Pool<L> {
     pub kernel: Kernel<L>,
     samples: Vec<Vec<u128>>,
     /// The samples that have refuted a guess, the latest last.
     telling: Vec<usize>,
     learnt: usize,
-    /// Each evaluated node's place in `values`; 0 for the others.
-    places: Vec<u32>,
-    values: Vec<Values<L>>,
+    evaluator: Evaluator<L, BATCHES>,
 }
 
 /// Why there are no samples.
@@ -81,13 +54,13 @@ pub(super) enum Barren {
 
 impl<L: Lane> Pool<L> {
     pub fn new(work: &mut Workspace) -> Result<Self, Barren> {
-        /// The blocks drawn in the hope of filling the pool.
-        const ATTEMPTS: usize = 3 * BLOCKS;
+        /// The batches drawn in the hope of filling the pool.
+        const ATTEMPTS: usize = 3 * BATCHES;
         let mut sampler = Sampler::new(&work.dag, work.widths.clone());
-        let (order, kernel) = (work.dag.cone(&work.care), Kernel::<L>::fastest());
-        let mut samples: Vec<Vec<u128>> = Vec::with_capacity(SAMPLES + LANES);
+        let mut care = Evaluator::<L>::new(&work.dag, &work.care);
+        let mut samples: Vec<Vec<u128>> = Vec::with_capacity(SAMPLES + BATCH_SIZE);
         for attempt in 0..ATTEMPTS {
-            let is_narrow = attempt > 0 && samples.len() < attempt * LANES / 2;
+            let is_narrow = attempt > 0 && samples.len() < attempt * BATCH_SIZE / 2;
             if attempt == 1 && samples.len() < 4 {
                 let never = work.dag.truth(false);
                 match work
@@ -100,17 +73,12 @@ impl<L: Lane> Pool<L> {
                 }
             }
             // A narrow care set is explored from the samples that are already inside it.
-            let drawn: [Vec<u128>; LANES] = std::array::from_fn(|lane| match samples.len() {
+            let drawn: [Vec<u128>; BATCH_SIZE] = std::array::from_fn(|lane| match samples.len() {
                 known @ 1.. if is_narrow && lane % 4 != 0 => sampler.mutate(&samples[(known - 1) - lane * 7 % known]),
                 _ => sampler.draw(),
             });
-            let dag = &work.dag;
-            let input = |id: Id| {
-                (dag[id].op == Op::Input).then(|| drawn.each_ref().map(|sample| L::of(sample[dag[id].imm as usize])))
-            };
-            let values = run(dag, &order, input);
-            let holds = |id: &Id| kernel.equal(&values[order.partition_point(|other| other < id)], L::ONE, L::ONE);
-            let inside = work.care.iter().map(holds).fold(u64::MAX, |all, lanes| all & lanes);
+            care.run_lanes(|input, lane| drawn[lane][input]);
+            let inside = care.lanes_where(&work.care);
             samples.extend(
                 drawn.into_iter().enumerate().filter(|(lane, _)| inside >> lane & 1 == 1).map(|(_, sample)| sample),
             );
@@ -125,8 +93,7 @@ impl<L: Lane> Pool<L> {
             samples.push(samples[at].clone());
         }
         samples.truncate(SAMPLES);
-        let values = vec![[[L::ZERO; LANES]; BLOCKS]];
-        Ok(Pool { kernel, samples, telling: Vec::new(), learnt: 0, places: Vec::new(), values })
+        Ok(Pool { kernel: Kernel::fastest(), samples, telling: Vec::new(), learnt: 0, evaluator: Evaluator::empty() })
     }
 
     pub fn sample(&self, at: usize) -> &[u128] {
@@ -141,8 +108,7 @@ impl<L: Lane> Pool<L> {
             (self.samples[at], self.learnt) = (witness, self.learnt + 1);
             self.remember(at);
         }
-        self.places.clear();
-        self.values.truncate(1);
+        self.evaluator.clear();
     }
 
     /// Marks a sample as one that the chosen lanes should include.
@@ -153,57 +119,35 @@ impl<L: Lane> Pool<L> {
 
     /// Evaluates `root` and everything under it.
     pub fn evaluate(&mut self, dag: &Dag, root: Id) {
-        self.places.resize(dag.len(), 0);
-        if self.places[root.index()] != 0 {
-            return;
-        }
-        for id in dag.cone_until(&[root], |id| self.places[id.index()] != 0) {
-            if self.places[id.index()] != 0 {
-                continue;
-            }
-            let (node, mut values) = (&dag[id], [[L::ZERO; LANES]; BLOCKS]);
-            let places = node.map(|arg| self.places[arg.index()] as usize).operands;
-            for (block, out) in values.iter_mut().enumerate() {
-                let operands = places.map(|place| &self.values[place][block]);
-                match node.op {
-                    Op::Input => {
-                        *out = std::array::from_fn(|lane| L::of(self.samples[block * LANES + lane][node.imm as usize]))
-                    }
-                    _ => apply(&self.kernel, dag, node, operands, out),
-                }
-                spoil(
-                    out,
-                    outside(&self.kernel, node.op, node.width, operands[0], operands[1]),
-                    node.width,
-                    operands[0],
-                );
-            }
-            self.places[id.index()] = self.values.len() as u32;
-            self.values.push(values);
-        }
+        let input = |number: usize, batch: usize| {
+            std::array::from_fn(|lane| L::of(self.samples[batch * BATCH_SIZE + lane][number]))
+        };
+        let add_noise = |Applied { op, width, operands: [a, b, _], result }: Applied<L>| {
+            spoil(result, outside(&self.kernel, op, width, a, b), width, a);
+        };
+        self.evaluator.extend(dag, root, input, add_noise);
     }
 
     /// The values of a node that has been evaluated since the samples last changed.
-    pub fn values(&self, id: Id) -> &Values<L> {
-        debug_assert_ne!(self.places[id.index()], 0);
-        &self.values[self.places[id.index()] as usize]
+    pub fn values(&self, id: Id) -> &[L] {
+        self.evaluator.values(id)
     }
 
     /// The samples on which two terms differ.
     pub fn differences(&mut self, dag: &Dag, a: Id, b: Id) -> impl Iterator<Item = usize> + '_ {
         self.evaluate(dag, a);
         self.evaluate(dag, b);
-        let (a, b) = (self.values(a).as_flattened(), self.values(b).as_flattened());
+        let (a, b) = (self.values(a), self.values(b));
         (0..if a == b { 0 } else { SAMPLES }).filter(move |&at| a[at] != b[at])
     }
 
-    /// One block's worth of samples: the telling ones, and then some of each way that the conditions under `root` fall.
-    pub fn choose(&mut self, dag: &Dag, root: Id) -> [u8; LANES] {
+    /// One batch's worth of samples: the telling ones, and then some of each way that the conditions under `root` fall.
+    pub fn choose(&mut self, dag: &Dag, root: Id) -> [u8; BATCH_SIZE] {
         const MAX_TELLING: usize = 40;
         self.evaluate(dag, root);
         let mut kinds = [0u8; SAMPLES];
         for id in dag.cone(&[root]).into_iter().filter(|&id| dag[id].width == Width::BOOL || id == root) {
-            for (kind, value) in kinds.iter_mut().zip(self.values(id).as_flattened()) {
+            for (kind, value) in kinds.iter_mut().zip(self.values(id)) {
                 *kind = kind.wrapping_mul(37) ^ u8::from(*value == L::ZERO);
             }
         }
@@ -213,14 +157,14 @@ impl<L: Lane> Pool<L> {
             (seen[usize::from(kinds[at])], at as u8)
         });
         self.telling.iter().rev().take(MAX_TELLING).for_each(|&at| ranked[at].0 = 0);
-        ranked.select_nth_unstable(LANES);
-        ranked[..LANES].sort_unstable_by_key(|&(_, at)| at);
+        ranked.select_nth_unstable(BATCH_SIZE);
+        ranked[..BATCH_SIZE].sort_unstable_by_key(|&(_, at)| at);
         std::array::from_fn(|lane| ranked[lane].1)
     }
 
-    pub fn gather(&mut self, dag: &Dag, id: Id, chosen: &[u8; LANES]) -> Block<L> {
+    pub fn gather(&mut self, dag: &Dag, id: Id, chosen: &[u8; BATCH_SIZE]) -> Batch<L> {
         self.evaluate(dag, id);
-        let values = self.values(id).as_flattened();
+        let values = self.values(id);
         chosen.map(|at| values[usize::from(at)])
     }
 }

@@ -131,7 +131,7 @@ pub(super) fn idiom<L: Lane>(
     let wrong = |judge: &mut Judge<L>, work: &Workspace, term: Id| -> Vec<usize> {
         judge.pool.evaluate(&work.dag, term);
         judge.pool.evaluate(&work.dag, site.id);
-        let [ours, theirs] = [site.id, term].map(|id| judge.pool.values(id).as_flattened());
+        let [ours, theirs] = [site.id, term].map(|id| judge.pool.values(id));
         (0..SAMPLES).filter(|&at| (ours[at] ^ theirs[at]) & demand != L::ZERO).take(SAMPLES / 8).collect()
     };
     let mut close = Vec::new();
@@ -154,7 +154,7 @@ pub(super) fn idiom<L: Lane>(
     let (_, _, idiom, operands, term) =
         close.into_iter().find(|candidate| !work.dag.cone(&[site.id]).contains(&candidate.4))?;
     let samples = wrong(judge, work, term);
-    let distinct: FxHashSet<L> = judge.pool.values(term).as_flattened().iter().copied().collect();
+    let distinct: FxHashSet<L> = judge.pool.values(term).iter().copied().collect();
     let is_unlike_operands = operands.iter().all(|&operand| wrong(judge, work, operand).len() == SAMPLES / 8);
     let calls_it = site.dying.iter().any(|&id| {
         work.dag[id].op >= Op::Ctpop && work.dag.cone(&[term]).iter().any(|&own| work.dag[own].op == work.dag[id].op)

@@ -2,9 +2,9 @@
 
 use super::Workspace;
 use super::goal::Goal;
-use super::pool::{Pool, run};
-use crate::analysis::{self, Bits};
-use crate::ir::{Block, Id, IdMap, IdSet, LANES, Lane, Op};
+use super::pool::Pool;
+use crate::analysis::{self, Demand};
+use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, IdMap, IdSet, Lane, Op};
 
 pub(super) struct Site {
     pub id: Id,
@@ -22,7 +22,7 @@ pub(super) struct Survey {
     pub cone: Vec<Id>,
     /// Those that would save the most come first.
     pub sites: Vec<Site>,
-    operand_demands: IdMap<[u128; 3]>,
+    operand_demands: IdMap<Vec<u128>>,
 }
 
 impl Site {
@@ -36,13 +36,15 @@ impl Site {
             return masked;
         }
         let chosen = pool.choose(&work.dag, self.id);
-        let blocks: Vec<Block<L>> = leaves.iter().map(|&leaf| pool.gather(&work.dag, leaf, &chosen)).collect();
+        let batches: Vec<Batch<L>> = leaves.iter().map(|&leaf| pool.gather(&work.dag, leaf, &chosen)).collect();
+        let mut evaluator = Evaluator::over(&work.dag, &[self.id], &leaves);
         for (at, &leaf) in leaves.iter().enumerate() {
-            let (dag, width) = (&work.dag, work.dag[leaf].width);
-            let flipped = |flip: u128| {
-                let block =
-                    |other: usize| blocks[other].map(|value| if other == at { value ^ L::of(flip) } else { value });
-                run(dag, &order, |id| leaves.iter().position(|&leaf| leaf == id).map(block)).pop()
+            let width = work.dag[leaf].width;
+            let mut flipped = |flip: u128| {
+                let batch =
+                    |other: usize| batches[other].map(|value| if other == at { value ^ L::of(flip) } else { value });
+                evaluator.run(batch);
+                *evaluator.value(self.id)
             };
             let plain = flipped(0);
             let mask = (0..width.bits()).map(|bit| 1 << bit).filter(|&bit| flipped(bit) != plain).sum::<u128>();
@@ -58,13 +60,11 @@ impl Survey {
         let facts = work.facts(&cone);
         let operations: Vec<Id> = cone.iter().copied().filter(|&id| work.is_work(id)).collect();
         let (uses, dag) = (work.dag.use_counts(&operations), &work.dag);
-        let mut demands: IdMap<u128> = [(root, dag[root].width.mask())].into_iter().collect();
+        let demands = analysis::demands(dag, &operations, &[Demand::whole(dag, root)], &facts);
         let (mut sites, mut operand_demands) = (Vec::new(), IdMap::default());
         for &id in operations.iter().rev() {
-            let masks = analysis::operand_demands(&dag[id], Bits::new(dag[id].width, demands[&id]), &facts)
-                .map(|mask| mask.value);
-            dag[id].args().iter().zip(masks).for_each(|(&arg, mask)| *demands.entry(arg).or_default() |= mask);
-            operand_demands.insert(id, masks);
+            let uses_of_operands = analysis::operand_uses(&dag[id], demands[&id], &facts);
+            operand_demands.insert(id, uses_of_operands.iter().map(|operand| operand.bits).collect());
             let (mut dying, mut lost, mut next) = (vec![id], IdMap::<u32>::default(), 0);
             while let Some(&dead) = dying.get(next) {
                 next += 1;
@@ -87,7 +87,13 @@ impl Survey {
 
     /// What a replacement for `site` must give on the chosen samples. A bit is left open in a lane where a `select`, an
     /// `and` or an `or` hides it behind a value that does not itself depend on the site.
-    pub fn goal<L: Lane>(&self, work: &Workspace, pool: &mut Pool<L>, site: &Site, chosen: &[u8; LANES]) -> Goal<L> {
+    pub fn goal<L: Lane>(
+        &self,
+        work: &Workspace,
+        pool: &mut Pool<L>,
+        site: &Site,
+        chosen: &[u8; BATCH_SIZE],
+    ) -> Goal<L> {
         let dag = &work.dag;
         let mut above: IdSet = [site.id].into_iter().collect();
         for &id in self.cone.iter().filter(|&&id| id > site.id && work.is_work(id)) {
@@ -95,15 +101,15 @@ impl Survey {
                 above.insert(id);
             }
         }
-        let mut masks: IdMap<Block<L>> =
-            [(self.root, [L::of(dag[self.root].width.mask()); LANES])].into_iter().collect();
+        let mut masks: IdMap<Batch<L>> =
+            [(self.root, [L::of(dag[self.root].width.mask()); BATCH_SIZE])].into_iter().collect();
         for &id in self.cone.iter().rev().filter(|&&id| id != site.id && above.contains(&id)) {
             let (node, seen) = (dag[id], masks[&id]);
             for (at, &arg) in node.args().iter().enumerate().filter(|(_, arg)| above.contains(arg)) {
                 let other = node.operands[usize::from(at == 0)];
                 let gate = if above.contains(&other) { None } else { Some(pool.gather(dag, other, chosen)) };
                 let always = L::of(self.operand_demands[&id][at]);
-                for (lane, mask) in masks.entry(arg).or_insert([L::ZERO; LANES]).iter_mut().enumerate() {
+                for (lane, mask) in masks.entry(arg).or_insert([L::ZERO; BATCH_SIZE]).iter_mut().enumerate() {
                     let needed = match (node.op, gate.as_ref().map(|gate| gate[lane])) {
                         (Op::And, Some(gate)) => seen[lane] & gate,
                         (Op::Or, Some(gate)) => seen[lane] & !gate,

@@ -2,12 +2,12 @@
 //!
 //! A goal is met by an entry itself; by one or two operators over an entry, their constants solved for ([`super::fit`]);
 //! by an operator over two entries ([`super::pairs`]); or by undoing an operator and meeting the goal that this leaves
-//! for its operand ([`super::peel`]). Whatever is found agrees with the goal on one block of samples, and no more.
+//! for its operand ([`super::peel`]). Whatever is found agrees with the goal on one batch of samples, and no more.
 
 use super::Workspace;
 use super::bank::Bank;
 use super::goal::{Goal, smeared};
-use crate::ir::{Block, Id, Lane, Node, Op, Width};
+use crate::ir::{Batch, Id, Lane, Node, Op, Width};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
@@ -71,8 +71,8 @@ pub(super) struct Solver<'s, 'a, L> {
     pub fuel: i64,
     /// The goals that have failed: for each, the bound on cost and the peels that were allowed.
     pub failed: FxHashMap<(u64, u64, Width), (u32, usize)>,
-    /// One lane of every member of a group, in blocks, by the group's width and the lane.
-    pub columns: FxHashMap<(Width, usize), Vec<Block<L>>>,
+    /// One lane of every member of a group, in batches, by the group's width and the lane.
+    pub columns: FxHashMap<(Width, usize), Vec<Batch<L>>>,
 }
 
 impl<L: Lane> Solver<'_, '_, L> {

@@ -1,7 +1,7 @@
 //! How many candidates a second the tuned path evaluates, beside the plain interpreter.
 
 use crate::ir::interpret::Interpreter;
-use crate::ir::{Block, Dag, Input, Kernel, LANES, Lane, Op, Program, Width, random, with_lane};
+use crate::ir::{BATCH_SIZE, Batch, Dag, Input, Kernel, Lane, Op, Program, Width, random, with_lane};
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -16,15 +16,15 @@ fn rate(size: usize, mut batch: impl FnMut()) -> f64 {
 }
 
 /// The rates of the tuned path and of the interpreter. A candidate is one of the binary operators that the bank
-/// enumerates, other than a division, on one block of samples; the tuned path also hashes the result, as the bank does.
+/// enumerates, other than a division, on one batch of samples; the tuned path also hashes the result, as the bank does.
 pub(crate) fn throughput(width: Width) -> (f64, f64) {
     let ops: Vec<Op> = Op::pure()
         .filter(|op| op.arity() == 2 && !op.is_division() && !op.is_mul24() && op.accepts(width, width))
         .collect();
     let mut rng = fastrand::Rng::with_seed(1);
-    let [a, b]: [Block<u128>; 2] = std::array::from_fn(|_| std::array::from_fn(|_| random::value(&mut rng, width)));
+    let [a, b]: [Batch<u128>; 2] = std::array::from_fn(|_| std::array::from_fn(|_| random::value(&mut rng, width)));
     let tuned = with_lane!(width, L => {
-        let (kernel, a, b, mut out) = (Kernel::<L>::fastest(), a.map(L::of), b.map(L::of), [L::ZERO; LANES]);
+        let (kernel, a, b, mut out) = (Kernel::<L>::fastest(), a.map(L::of), b.map(L::of), [L::ZERO; BATCH_SIZE]);
         rate(ops.len(), || ops.iter().for_each(|&op| {
             kernel.map(op, width, width, [black_box(&a), &b, &b], &mut out);
             black_box(kernel.digest(&out));
@@ -39,7 +39,7 @@ pub(crate) fn throughput(width: Width) -> (f64, f64) {
     let programs: Vec<Program> = ops.iter().map(program).collect();
     let mut interpreters: Vec<Interpreter> = programs.iter().map(Interpreter::new).collect();
     let plain = rate(ops.len(), || {
-        for (interpreter, lane) in interpreters.iter_mut().map(|interpreter| (interpreter, 0..LANES)) {
+        for (interpreter, lane) in interpreters.iter_mut().map(|interpreter| (interpreter, 0..BATCH_SIZE)) {
             for lane in lane {
                 black_box(interpreter.run(&[Some(a[lane]), Some(b[lane])], |_| 0));
             }

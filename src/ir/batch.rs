@@ -4,10 +4,10 @@ use super::lane::Shape;
 use super::op::with_operators;
 use super::{Lane, Op, Width};
 
-/// Lanes in a block. A set of lanes is a `u64`.
-pub(crate) const LANES: usize = 64;
+/// Lanes in a batch. A set of lanes is a `u64`.
+pub(crate) const BATCH_SIZE: usize = 64;
 
-pub(crate) type Block<L> = [L; LANES];
+pub(crate) type Batch<L> = [L; BATCH_SIZE];
 
 /// Evaluates an expression with a type name bound to the narrowest lane that holds a width.
 macro_rules! with_lane {
@@ -25,11 +25,11 @@ macro_rules! with_lane {
 }
 pub(crate) use with_lane;
 
-type Map<L> = unsafe fn(Op, Shape<L>, [&Block<L>; 3], &mut Block<L>);
-type Equal<L> = unsafe fn(&Block<L>, L, L) -> u64;
-type Digest<L> = unsafe fn(&Block<L>) -> u64;
+type Map<L> = unsafe fn(Op, Shape<L>, [&Batch<L>; 3], &mut Batch<L>);
+type Equal<L> = unsafe fn(&Batch<L>, L, L) -> u64;
+type Digest<L> = unsafe fn(&Batch<L>) -> u64;
 
-/// The block operations, compiled for this processor.
+/// The batch operations, compiled for this processor.
 #[derive(Clone, Copy)]
 pub(crate) struct Kernel<L> {
     map: Map<L>,
@@ -38,13 +38,13 @@ pub(crate) struct Kernel<L> {
 }
 
 #[inline(always)]
-fn map<L: Lane>(op: Op, shape: Shape<L>, [a, b, c]: [&Block<L>; 3], out: &mut Block<L>) {
+fn map<L: Lane>(op: Op, shape: Shape<L>, [a, b, c]: [&Batch<L>; 3], out: &mut Batch<L>) {
     // One loop for each operator, so that the choice is made outside it and the loop vectorizes.
     macro_rules! loops {
         ($($variant:ident $name:literal $signature:ident $(($arity:literal))?,)*) => {
             match op {
                 $(Op::$variant => {
-                    for lane in 0..LANES {
+                    for lane in 0..BATCH_SIZE {
                         out[lane] = shape.apply(Op::$variant, a[lane], b[lane], c[lane]);
                     }
                 })*
@@ -55,8 +55,8 @@ fn map<L: Lane>(op: Op, shape: Shape<L>, [a, b, c]: [&Block<L>; 3], out: &mut Bl
 }
 
 #[inline(always)]
-fn equal<L: Lane>(block: &Block<L>, mask: L, value: L) -> u64 {
-    let sixteens = block
+fn equal<L: Lane>(batch: &Batch<L>, mask: L, value: L) -> u64 {
+    let sixteens = batch
         .as_chunks::<16>()
         .0
         .iter()
@@ -76,9 +76,9 @@ fn top_bits(bytes: [u8; 16]) -> u16 {
 
 /// A dot product of 32-bit pieces with fixed random keys, which vectorizes where a chained hash would not.
 #[inline(always)]
-fn digest<L: Lane>(block: &Block<L>) -> u64 {
-    const KEYS: [u32; 4 * LANES] = {
-        let (mut keys, mut state, mut at) = ([0; 4 * LANES], 1u64, 0);
+fn digest<L: Lane>(batch: &Batch<L>) -> u64 {
+    const KEYS: [u32; 4 * BATCH_SIZE] = {
+        let (mut keys, mut state, mut at) = ([0; 4 * BATCH_SIZE], 1u64, 0);
         while at < keys.len() {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             (keys[at], at) = ((state >> 32) as u32 | 1, at + 1);
@@ -87,7 +87,7 @@ fn digest<L: Lane>(block: &Block<L>) -> u64 {
     };
     let mut sum = 0u64;
     for piece in 0..L::BITS.div_ceil(32) {
-        let products = block.iter().zip(&KEYS[piece as usize * LANES..]);
+        let products = batch.iter().zip(&KEYS[piece as usize * BATCH_SIZE..]);
         let product = |(lane, &key): (&L, &u32)| u64::from(lane.down(32 * piece).get() as u32) * u64::from(key);
         sum = products.map(product).fold(sum.rotate_left(29), u64::wrapping_add);
     }
@@ -101,18 +101,18 @@ macro_rules! instruction_set {
             use super::*;
 
             $(#[target_feature(enable = $feature)])*
-            fn map<L: Lane>(op: Op, shape: Shape<L>, operands: [&Block<L>; 3], out: &mut Block<L>) {
+            fn map<L: Lane>(op: Op, shape: Shape<L>, operands: [&Batch<L>; 3], out: &mut Batch<L>) {
                 super::map(op, shape, operands, out);
             }
 
             $(#[target_feature(enable = $feature)])*
-            fn equal<L: Lane>(block: &Block<L>, mask: L, value: L) -> u64 {
-                super::equal(block, mask, value)
+            fn equal<L: Lane>(batch: &Batch<L>, mask: L, value: L) -> u64 {
+                super::equal(batch, mask, value)
             }
 
             $(#[target_feature(enable = $feature)])*
-            fn digest<L: Lane>(block: &Block<L>) -> u64 {
-                super::digest(block)
+            fn digest<L: Lane>(batch: &Batch<L>) -> u64 {
+                super::digest(batch)
             }
 
             pub fn kernel<L: Lane>() -> Option<Kernel<L>> {
@@ -142,23 +142,23 @@ impl<L: Lane> Kernel<L> {
 
     /// Applies `op` lane by lane. `from` is the width of the last operand, and `to` that of the result.
     #[inline]
-    pub fn map(&self, op: Op, from: Width, to: Width, operands: [&Block<L>; 3], out: &mut Block<L>) {
+    pub fn map(&self, op: Op, from: Width, to: Width, operands: [&Batch<L>; 3], out: &mut Batch<L>) {
         // SAFETY: a kernel is built only after its processor features were detected.
         unsafe { (self.map)(op, Shape::new(from, to), operands, out) }
     }
 
     /// The lanes whose bits under `mask` are `value`.
     #[inline]
-    pub fn equal(&self, block: &Block<L>, mask: L, value: L) -> u64 {
+    pub fn equal(&self, batch: &Batch<L>, mask: L, value: L) -> u64 {
         // SAFETY: as in `map`.
-        unsafe { (self.equal)(block, mask, value) }
+        unsafe { (self.equal)(batch, mask, value) }
     }
 
-    /// A hash of the block, the same on every processor.
+    /// A hash of the batch, the same on every processor.
     #[inline]
-    pub fn digest(&self, block: &Block<L>) -> u64 {
+    pub fn digest(&self, batch: &Batch<L>) -> u64 {
         // SAFETY: as in `map`.
-        unsafe { (self.digest)(block) }
+        unsafe { (self.digest)(batch) }
     }
 }
 
@@ -176,12 +176,12 @@ mod tests {
                 if !op.accepts(from, to) {
                     continue;
                 }
-                let [a, b, c]: [Block<L>; 3] =
+                let [a, b, c]: [Batch<L>; 3] =
                     std::array::from_fn(|_| std::array::from_fn(|_| L::of(random::value(&mut rng, from))));
-                let mut out = [L::ZERO; LANES];
+                let mut out = [L::ZERO; BATCH_SIZE];
                 kernel.map(op, from, to, [&a, &b, &c], &mut out);
                 let same = kernel.equal(&out, !L::ZERO, out[0]);
-                for at in 0..LANES {
+                for at in 0..BATCH_SIZE {
                     let expected = lane::evaluate(op, from, to, [a[at], b[at], c[at]].map(L::get));
                     assert_eq!(out[at].get(), expected, "{op:?} from {from} to {to}");
                     assert_eq!(same >> at & 1 == 1, out[at] == out[0]);

@@ -1,15 +1,16 @@
 //! The files of a run: finding them, sharing them out, reading them and optimizing each.
 
 use super::args::Shard;
+use super::files::extension;
 use super::settings::Targets;
-use super::{Failure, Result, files};
+use super::{Failure, Result, files, progress};
 use crate::ir::Width;
 use crate::llvm;
 use crate::optimize::{Item, Status};
 use crate::project::tools;
 use crate::solve::{Dialect, Optimizer};
 use crate::syntax::sexp::{self, Snippet};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
@@ -23,10 +24,6 @@ pub(super) struct Source {
     pub name: String,
     pub text: String,
     pub is_sexp: bool,
-}
-
-pub(super) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 impl Source {
@@ -74,11 +71,6 @@ pub(super) struct Batch {
     /// A single file is shared out by function.
     shard: Option<Shard>,
     progress: ProgressBar,
-}
-
-pub(super) fn progress(count: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}").expect("the template is valid");
-    ProgressBar::new(count as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 impl Batch {
@@ -133,9 +125,13 @@ impl Batch {
         Batch { files, failures, is_single, shard: shard.filter(|_| is_single), progress: ProgressBar::hidden() }
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
     /// Does `work` on every file, on all threads, and returns the results in order.
     pub fn each<T: Send>(&mut self, work: impl Fn(&Batch, &File) -> T + Sync) -> Vec<T> {
-        self.progress = progress(0);
+        self.progress = progress::bar(0);
         let results = self.files.par_iter().with_max_len(1).map(|file| work(self, file)).collect();
         self.progress.finish_and_clear();
         results

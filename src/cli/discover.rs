@@ -2,7 +2,8 @@
 
 use super::args::{Discover, Export, RuleFormat};
 use super::batch::{Batch, Source};
-use super::{Exit, Failure, Result, files, prove, settings};
+use super::plan::{Content, Plan};
+use super::{Exit, Failure, Result, files, rule_files, settings};
 use crate::cost::Target;
 use crate::discover::{self, Entry};
 use crate::ir::{Op, Signature, Width};
@@ -15,9 +16,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// Proves the rules and finds an instance of each. Costs are always generic, so that any two files can be merged.
-fn entries(loaded: Vec<prove::Loaded>) -> Result<Vec<Entry>> {
+fn entries(loaded: Vec<rule_files::Loaded>) -> Result<Vec<Entry>> {
     let target = Target::generic();
-    Ok(prove::admit(loaded)?
+    Ok(rule_files::admit(loaded)?
         .into_par_iter()
         .with_max_len(1)
         .map(|(sighting, proof)| Entry::new(sighting, proof, &target))
@@ -25,8 +26,13 @@ fn entries(loaded: Vec<prove::Loaded>) -> Result<Vec<Entry>> {
 }
 
 fn from_corpus(args: &Discover, exit: &mut Exit) -> Result<Vec<Sighting>> {
-    let (optimizer, targets) = (args.searching.optimizer()?, args.searching.targets()?);
     let mut batch = Batch::new(&args.paths, None, args.searching.shard);
+    let mut plan = Plan::default();
+    plan.reads(batch.paths());
+    plan.reads(args.searching.paths());
+    plan.writes(args.output.as_deref(), Content::RuleJson);
+    plan.check()?;
+    let (optimizer, targets) = (args.searching.optimizer()?, args.searching.targets()?);
     let results = batch.each(|batch, file| {
         let source = Source::read(&file.path)?;
         let items = batch
@@ -98,8 +104,22 @@ pub(super) fn run(args: &Discover) -> Result<Exit> {
     Ok(exit)
 }
 
+/// The output holds every input's rules, so it may replace an input of its own format.
+fn check_export(args: &Export) -> Result<()> {
+    let (content, extension) = match args.format {
+        RuleFormat::Json => (Content::RuleJson, Some("json")),
+        RuleFormat::Rules => (Content::Rules, Some("rules")),
+        RuleFormat::Ll => (Content::Llvm, None),
+    };
+    let mut plan = Plan::default();
+    plan.reads(args.paths.iter().filter(|path| Some(files::extension(path).as_str()) != extension));
+    plan.writes(args.output.as_deref(), content);
+    plan.check()
+}
+
 pub(super) fn export(args: &Export) -> Result<Exit> {
-    let loaded = if args.paths.is_empty() { prove::built_in() } else { prove::read_all(&args.paths)? };
+    check_export(args)?;
+    let loaded = if args.paths.is_empty() { rule_files::built_in() } else { rule_files::read_all(&args.paths)? };
     let files: FxHashMap<String, String> =
         loaded.iter().rev().map(|(file, sighting)| (sighting.rule.name.clone(), file.clone())).collect();
     let merged = discover::merge(loaded.into_iter().map(|(_, sighting)| sighting).collect());

@@ -3,24 +3,28 @@
 use super::Result;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::os::fd::{BorrowedFd, RawFd};
+use std::path::{Component, Path, PathBuf};
 use std::sync::RwLock;
 
 const MAX_MEBIBYTES: u64 = 512;
+const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// Shared by whoever has a temporary file open; an interrupt waits for them.
 static WRITING: RwLock<()> = RwLock::new(());
 
-pub(super) fn stop_cleanly_on_interrupt() {
-    unsafe extern "C" {
-        /// Unlike `exit`, it does not tear Z3 down under the threads that are still in it.
-        safe fn _exit(code: i32) -> !;
-    }
+/// Keeps signals from ending the run in the middle of a write.
+pub(super) fn guard_against_signals() {
     // Without the handler an interrupt still stops the run.
     let _ = ctrlc::set_handler(|| {
         let _all_written = WRITING.write();
-        _exit(130)
+        // SAFETY: `_exit` has no precondition. Unlike `exit`, it does not tear Z3 down under the threads that use it.
+        unsafe { libc::_exit(130) }
     });
+    // SAFETY: ignoring a signal installs no handler. A write past `ulimit -f` then fails like any other.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 /// A path as messages and reports show it.
@@ -28,24 +32,75 @@ pub(super) fn name(path: &Path) -> String {
     if path == "-" { "<stdin>".into() } else { path.display().to_string() }
 }
 
+/// In lower case, and empty if there is none.
+pub(super) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// An absolute path with no links and no `..`, for a file that need not exist yet.
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut real = PathBuf::new();
+    for component in std::path::absolute(path).unwrap_or_default().components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
+}
+
+/// The open descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
+fn descriptor(path: &Path) -> Option<RawFd> {
+    let descriptors = Path::new("/dev/fd").canonicalize().ok()?;
+    let mut path = std::path::absolute(path).ok()?;
+    for _ in 0..MAX_LINKS {
+        let folder = path.parent()?.canonicalize().ok()?;
+        if folder == descriptors && path.exists() {
+            return path.file_name()?.to_str()?.parse().ok();
+        }
+        path = folder.join(path.read_link().ok()?);
+    }
+    None
+}
+
+/// Whether writing to a path replaces nothing: it is standard output, an open descriptor, a device or a pipe.
+pub(super) fn is_stream(path: &Path) -> bool {
+    let is_special = fs::metadata(path).is_ok_and(|file| !file.is_file() && !file.is_dir());
+    path == "-" || is_special || descriptor(path).is_some()
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("a file may have at most {MAX_MEBIBYTES} MiB"));
+    let reader: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else if fs::metadata(path)?.len() > MAX_BYTES {
+        return Err(too_large());
+    } else {
+        Box::new(File::open(path)?)
+    };
+    // A pipe has no size to ask for.
+    let mut bytes = Vec::new();
+    if reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(too_large());
+    }
+    Ok(bytes)
+}
+
 /// A file's text, or for `-` standard input's, without a byte-order mark.
 pub(super) fn read(path: &Path) -> Result<String> {
-    let (limit, mut bytes) = (MAX_MEBIBYTES << 20, Vec::new());
-    let is_oversized = fs::metadata(path).is_ok_and(|file| file.len() > limit);
-    let done = match () {
-        _ if is_oversized => Ok(0),
-        _ if path == "-" => io::stdin().take(limit + 1).read_to_end(&mut bytes),
-        _ => File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)),
-    };
-    if done.map_err(|error| format!("{}: {error}", name(path)))? as u64 > limit || is_oversized {
-        return Err(format!("{}: a file may have at most {MAX_MEBIBYTES} MiB", name(path)).into());
-    }
+    let bytes = read_bytes(path).map_err(|error| format!("{}: {error}", name(path)))?;
     let mut text = String::from_utf8(bytes).map_err(|error| {
-        let line =
-            1 + error.as_bytes()[..error.utf8_error().valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
         format!("{}:{line}: this is not UTF-8 text", name(path))
     })?;
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    let mark_length = text.len() - text.trim_start_matches('\u{feff}').len();
+    text.drain(..mark_length);
     Ok(text)
 }
 
@@ -60,26 +115,36 @@ pub(super) fn print(text: &str) -> Result<()> {
     }
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // A device or a pipe is written to, not replaced.
-    if existing.as_ref().is_some_and(|file| !file.is_file()) {
-        return fs::write(path, text);
-    }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+/// Opening the descriptor's path anew would cut short the file behind it, or write at another offset.
+fn write_to_descriptor(descriptor: RawFd, text: &str) -> io::Result<()> {
+    // SAFETY: the descriptor was just seen to be open, and bitsat never closes one that it inherited.
+    let borrowed = unsafe { BorrowedFd::borrow_raw(descriptor) };
+    File::from(borrowed.try_clone_to_owned()?).write_all(text.as_bytes())
+}
+
+fn replace_atomically(path: &Path, text: &str) -> io::Result<()> {
+    let path = real_path(path);
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
     let _writing = WRITING.read();
+    // `create_new` gives the usual permissions, where a temporary file would be private.
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.write_all(text.as_bytes())?;
-    existing.map(|old| file.as_file().set_permissions(old.permissions())).transpose()?;
-    Ok(file.persist(&path).map(drop)?)
+    file.as_file_mut().write_all(text.as_bytes())?;
+    if let Ok(old) = fs::metadata(&path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.persist(&path)?;
+    Ok(())
 }
 
 /// Writes to a file, or with none or `-` to standard output.
 pub(super) fn write(path: Option<&Path>, text: &str) -> Result<()> {
-    match path.filter(|path| *path != "-") {
-        Some(path) => replace(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()).into()),
-        None => print(text),
-    }
+    let Some(path) = path.filter(|path| *path != "-") else { return print(text) };
+    let written = match descriptor(path) {
+        Some(libc::STDOUT_FILENO) => return print(text),
+        Some(descriptor) => write_to_descriptor(descriptor, text),
+        None if is_stream(path) => fs::write(path, text),
+        None => replace_atomically(path, text),
+    };
+    written.map_err(|error| format!("cannot write {}: {error}", path.display()).into())
 }

@@ -13,56 +13,43 @@ mod args;
 mod batch;
 mod discover;
 mod emit;
+mod exit;
 mod files;
 mod optimize;
+mod plan;
+mod progress;
 mod prove;
+mod rule_files;
 mod settings;
+mod verdicts;
 mod verify;
 
+use crate::ir::Width;
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
+use exit::{Exit, Failure, Result};
 use std::process::ExitCode;
 
-/// How a run ends, from best to worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    #[default]
-    Done,
-    Unknown,
-    Refuted,
-    BadInput,
-}
-
-/// What stops a command, or one file of a batch.
-struct Failure {
-    exit: Exit,
-    message: String,
-}
-
-impl<T: Into<String>> From<T> for Failure {
-    fn from(message: T) -> Failure {
-        Failure { exit: Exit::BadInput, message: message.into() }
-    }
-}
-
-impl Failure {
-    fn report(&self) -> Exit {
-        note!("error: {}", self.message);
-        self.exit
-    }
-}
-
-type Result<T> = std::result::Result<T, Failure>;
+/// Decision diagrams recurse once for each input bit.
+const STACK_BYTES: usize = 256 << 20;
 
 fn throughput() -> Result<Exit> {
-    for width in [8, 16, 32, 64].map(crate::ir::Width::of) {
+    for width in [8, 16, 32, 64].map(Width::of) {
         let (tuned, plain) = crate::search::throughput(width);
-        let (millions, ratio) = ([tuned, plain].map(|rate| rate / 1e6), tuned / plain);
         files::print(&format!(
-            "{width}: {:.1} million candidates a second, interpreted {:.2}: {ratio:.0} times\n",
-            millions[0], millions[1]
+            "{width}: {:.1} million candidates a second, interpreted {:.2}: {:.0} times\n",
+            tuned / 1e6,
+            plain / 1e6,
+            tuned / plain
         ))?;
     }
+    Ok(Exit::Done)
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "bitsat", &mut script);
+    files::print(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Done)
 }
 
@@ -75,27 +62,19 @@ fn run(command: Command) -> Result<Exit> {
         Command::Discover(args) => discover::run(&args),
         Command::Export(args) => discover::export(&args),
         Command::Throughput => throughput(),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "bitsat", &mut script);
-            files::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
-        }
+        Command::Completions { shell } => completions(shell),
     }
 }
 
+/// Runs `work` with `jobs` threads at its disposal, or one for each core.
+fn on_threads<T: Send>(jobs: Option<u16>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).stack_size(STACK_BYTES);
+    let pool = builder.build().map_err(|error| format!("cannot start threads: {error}"))?;
+    pool.install(work)
+}
+
 pub(crate) fn main() -> ExitCode {
-    /// Decision diagrams recurse once for each input bit.
-    const STACK: usize = 256 << 20;
     let cli = Cli::parse();
-    files::stop_cleanly_on_interrupt();
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.jobs.map_or(0, usize::from)).stack_size(STACK).build();
-    let ended = pool
-        .map_err(|error| format!("cannot start threads: {error}").into())
-        .and_then(|pool| pool.install(|| run(cli.command)));
-    ExitCode::from(match ended.unwrap_or_else(|failure| failure.report()) {
-        Exit::Done => 0,
-        Exit::Refuted => 1,
-        Exit::BadInput => 2,
-        Exit::Unknown => 3,
-    })
+    files::guard_against_signals();
+    on_threads(cli.jobs, || run(cli.command)).unwrap_or_else(|failure| failure.report()).into()
 }

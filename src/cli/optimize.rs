@@ -1,7 +1,7 @@
 //! `bitsat optimize`.
 
 use super::args::{Form, Optimize};
-use super::batch::{self, Batch, File, Source};
+use super::batch::{Batch, File, Source};
 use super::settings::{self, Targets};
 use super::{Exit, Failure, Result, files};
 use crate::ir::Program;
@@ -49,7 +49,7 @@ fn destination(args: &Optimize, batch: &Batch, file: &File) -> Option<PathBuf> {
     if batch.is_single && !output.is_dir() {
         return Some(output.clone());
     }
-    let own = batch::extension(&file.path);
+    let own = files::extension(&file.path);
     let form = args.emit.or(tools::translator(&own).map(|_| Form::Ll)).filter(|form| form.extension() != own);
     let has_sibling = || {
         let extensions = ["ll", "sexp", "bc", "c", "cc", "cpp", "cxx", "rs"].into_iter().filter(|&other| other != own);

@@ -1,7 +1,8 @@
 //! From options to the targets, optimizer, prover and report of a run.
 
 use super::args::{Discharge, Proving, Reading, Searching};
-use super::{Result, batch, files, prove};
+use super::plan::{Content, Plan};
+use super::{Result, files, rule_files};
 use crate::cost::{Objective, Target};
 use crate::llvm::Module;
 use crate::prove::{Engine, Prover, z3_advice};
@@ -37,6 +38,12 @@ impl Targets {
 }
 
 impl Searching {
+    /// The files that these options name.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let target_file = Some(Path::new(&self.target)).filter(|path| path.is_file());
+        self.rules.iter().map(AsRef::as_ref).chain(target_file)
+    }
+
     pub fn targets(&self) -> Result<Targets> {
         let (name, path) = (&self.target, Path::new(&self.target));
         let target = match Target::built_in(name, self.objective) {
@@ -55,7 +62,7 @@ impl Searching {
     }
 
     pub fn optimizer(&self) -> Result<Optimizer> {
-        let mut optimizer = Optimizer::new(RuleSet::new(prove::trusted(&self.rules)?), self.effort);
+        let mut optimizer = Optimizer::new(RuleSet::new(rule_files::trusted(&self.rules)?), self.effort);
         let open = |folder: &Path| {
             Cache::open(folder).map_err(|error| format!("cannot use {} as a cache: {error}", folder.display()))
         };
@@ -81,13 +88,20 @@ impl Reading {
 }
 
 impl Proving {
+    /// A plan that writes the report.
+    pub fn plan(&self) -> Plan {
+        let mut plan = Plan::default();
+        plan.writes(self.report.as_deref(), Content::Report);
+        plan
+    }
+
     pub fn wants_page(&self) -> bool {
-        self.report.as_deref().is_some_and(|path| batch::extension(path).starts_with("htm"))
+        self.report.as_deref().is_some_and(|path| files::extension(path).starts_with("htm"))
     }
 
     /// Also refuses a report that could not be written, before the work is done.
     pub fn prover(&self) -> Result<Prover> {
-        if let Some(path) = self.report.as_deref().filter(|path| !self.wants_page() && batch::extension(path) != "json")
+        if let Some(path) = self.report.as_deref().filter(|path| !self.wants_page() && files::extension(path) != "json")
         {
             return Err(format!("{}: a report's name ends in .json or .html", path.display()).into());
         }

@@ -1,8 +1,8 @@
 //! `bitsat verify`.
 
 use super::args::Verify;
-use super::batch::{self, Source};
-use super::{Exit, Result, prove};
+use super::batch::Source;
+use super::{Exit, Result, progress, verdicts};
 use crate::ir::{Program, Width};
 use crate::llvm::Function;
 use crate::report::{Entry, Status};
@@ -76,6 +76,9 @@ fn from_expressions(args: &Verify) -> Result<(String, Pairs)> {
 
 pub(super) fn run(args: &Verify) -> Result<Exit> {
     let prover = args.proving.prover()?;
+    let mut plan = args.proving.plan();
+    plan.reads(&args.paths);
+    plan.check()?;
     let (file, pairs) = if args.expression.is_empty() { from_files(args)? } else { from_expressions(args)? };
     let verify = |(source, target): &(Option<Unit>, Unit)| {
         let unsupported =
@@ -94,9 +97,9 @@ pub(super) fn run(args: &Verify) -> Result<Exit> {
             }
         }
     };
-    let progress = batch::progress(pairs.len());
+    let progress = progress::bar(pairs.len());
     let entries: Vec<Entry> = pairs.par_iter().with_max_len(1).map(verify).inspect(|_| progress.inc(1)).collect();
     drop(progress);
     args.proving.finish("verify", &entries, &prover)?;
-    prove::conclude(&entries)
+    verdicts::conclude(&entries)
 }

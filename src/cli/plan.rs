@@ -1,0 +1,143 @@
+//! The files that a run will read and write, checked before any work so that no output destroys something.
+
+use super::{Result, files};
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(dead_code)]
+pub(super) enum Content {
+    Llvm,
+    Bitcode,
+    Snippets,
+    C,
+    Rust,
+    Rules,
+    RuleJson,
+    Report,
+    Drawing,
+    /// Text with no extension of its own.
+    Other,
+}
+
+impl Content {
+    /// What a file's name says that it holds, if that is something that people write or build.
+    fn named_by(path: &Path) -> Option<Content> {
+        match files::extension(path).as_str() {
+            "ll" => Some(Content::Llvm),
+            "bc" => Some(Content::Bitcode),
+            "sexp" => Some(Content::Snippets),
+            "c" | "cc" | "cpp" | "cxx" | "h" | "hh" | "hpp" => Some(Content::C),
+            "rs" => Some(Content::Rust),
+            "rules" => Some(Content::Rules),
+            _ => None,
+        }
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Content::Llvm => "LLVM text",
+            Content::Bitcode => "bitcode",
+            Content::Snippets => "s-expressions",
+            Content::C => "C or C++",
+            Content::Rust => "Rust",
+            Content::Rules => "rules",
+            Content::RuleJson => "rule JSON",
+            Content::Report => "the report",
+            Content::Drawing => "the drawing",
+            Content::Other => "the result",
+        }
+    }
+}
+
+struct Output {
+    path: PathBuf,
+    content: Content,
+    /// The input that it is made from, if there is just one.
+    origin: Option<PathBuf>,
+    /// Whether it holds all that its origin does, in the same format, and so may take its place.
+    may_replace_origin: bool,
+}
+
+impl Output {
+    fn description(&self) -> String {
+        match &self.origin {
+            Some(origin) => format!("the result of {}", files::name(origin)),
+            None => self.content.description().to_owned(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// Each input's name as it was given, by its real path.
+    inputs: FxHashMap<PathBuf, PathBuf>,
+    outputs: Vec<Output>,
+}
+
+impl Plan {
+    pub fn reads(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
+        for path in paths {
+            let path = path.as_ref();
+            self.inputs.insert(files::real_path(path), path.to_owned());
+        }
+    }
+
+    /// An output that may replace no input.
+    pub fn writes(&mut self, path: Option<&Path>, content: Content) {
+        if let Some(path) = path {
+            self.outputs.push(Output { path: path.to_owned(), content, origin: None, may_replace_origin: false });
+        }
+    }
+
+    /// The result of `input` in another format.
+    #[expect(dead_code)]
+    pub fn converts(&mut self, input: &Path, output: &Path, content: Content) {
+        let origin = Some(input.to_owned());
+        self.outputs.push(Output { path: output.to_owned(), content, origin, may_replace_origin: false });
+    }
+
+    /// A new version of `input`, which may be written over it.
+    #[expect(dead_code)]
+    pub fn rewrites(&mut self, input: &Path, output: &Path, content: Content) {
+        let origin = Some(input.to_owned());
+        self.outputs.push(Output { path: output.to_owned(), content, origin, may_replace_origin: true });
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let mut taken: FxHashMap<PathBuf, &Output> = FxHashMap::default();
+        for output in self.outputs.iter().filter(|output| !files::is_stream(&output.path)) {
+            let place = files::real_path(&output.path);
+            self.check_output(output, &place)?;
+            if let Some(other) = taken.insert(place, output) {
+                let (first, second) = (other.description(), output.description());
+                return Err(format!("{}: both {first} and {second} would go here", output.path.display()).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn check_output(&self, output: &Output, place: &Path) -> Result<()> {
+        let shown = output.path.display();
+        if place.is_dir() {
+            return Err(format!("{shown}: this is a folder, so {} cannot go here", output.description()).into());
+        }
+        let is_origin = output.origin.as_deref().is_some_and(|origin| files::real_path(origin) == place);
+        if is_origin && output.may_replace_origin {
+            return Ok(());
+        }
+        let content = output.content.description();
+        if let Some(input) = self.inputs.get(place) {
+            let replacement = if is_origin { content.to_owned() } else { output.description() };
+            return Err(format!("{shown}: {replacement} would replace the input {}", input.display()).into());
+        }
+        // `-o *.c` with the output's name forgotten makes an output of the first source.
+        match Content::named_by(place) {
+            Some(held) if held != output.content && place.is_file() => {
+                Err(format!("{shown}: {content} would replace this file of {}", held.description()).into())
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The end of a command that proves things.
+
+use super::{Exit, Result, files};
+use crate::report::{self, Entry, Status};
+
+/// Prints each verdict and their sum, and gives the exit code of the worst.
+pub(super) fn conclude(entries: &[Entry]) -> Result<Exit> {
+    // A file that could not be read has had its error message.
+    let verdicts: String = entries.iter().filter(|entry| entry.status != Status::Failed).map(report::verdict).collect();
+    files::print(&verdicts)?;
+    if entries.len() != 1 {
+        note!("{}", report::counts(entries));
+    }
+    Ok(entries.iter().map(|entry| Exit::of_verdict(entry.status)).max().unwrap_or_default())
+}

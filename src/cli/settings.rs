@@ -111,7 +111,7 @@ impl Proving {
             (_, Some(_)) => Engine::Z3First,
             _ => Engine::Any,
         };
-        Ok(Prover { engine, dump: self.dump_smt.as_ref().map(|_| Arc::default()), clock_struck: false })
+        Ok(Prover::new(engine, self.dump_smt.as_ref().map(|_| Arc::default())))
     }
 
     /// Writes the report and the queries.

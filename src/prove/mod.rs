@@ -4,6 +4,7 @@
 
 mod claim;
 mod decompose;
+mod methods;
 mod native;
 mod portfolio;
 mod refine;
@@ -14,7 +15,8 @@ mod tests;
 pub(crate) mod transfer;
 
 pub(crate) use claim::{Claim, expand};
-pub(crate) use portfolio::{Answer, Budget, Engine, Methods, Prover};
+pub(crate) use methods::Methods;
+pub(crate) use portfolio::{Answer, Budget, Engine, Prover};
 pub(crate) use refine::{Fault, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};
 pub(crate) use smt::z3_advice;

@@ -4,66 +4,13 @@
 //! once the claim itself has been run on it. Budgets count steps and not time, so an answer never depends on load.
 
 use super::Claim;
+use super::methods::{Method, Methods};
 use super::native::bdd::{self, Order};
 use super::native::circuit::Circuit;
 use super::native::integer::Integers;
 use super::smt::{self, Dump, Reply};
 use crate::ir::{Id, Op};
-use std::fmt;
 use std::sync::Arc;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Method {
-    InnerValues,
-    Abstraction,
-    Cases,
-    EveryInput,
-    Signature,
-    Polynomial,
-    Lanes,
-    Diagram,
-    Integers,
-    BitBlasting,
-}
-
-/// The methods that a proof used. With none, folding made the two sides one term.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Methods(u16);
-
-impl Methods {
-    const NAMES: [&str; 10] = [
-        "equal inner values",
-        "abstraction",
-        "case split",
-        "every input tried",
-        "mixed boolean-arithmetic normal form",
-        "polynomial normal form",
-        "polynomial normal form over lanes",
-        "decision diagram",
-        "z3 over the integers",
-        "z3 bit-blasting",
-    ];
-
-    pub fn with(self, method: Method) -> Methods {
-        Methods(self.0 | 1 << method as u16)
-    }
-
-    pub fn and(self, other: Methods) -> Methods {
-        Methods(self.0 | other.0)
-    }
-
-    pub fn has(self, method: Method) -> bool {
-        self.with(method) == self
-    }
-}
-
-impl fmt::Display for Methods {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let used: Vec<&str> =
-            Methods::NAMES.iter().enumerate().filter(|(at, _)| self.0 >> at & 1 == 1).map(|(_, name)| *name).collect();
-        f.write_str(&if used.is_empty() { "identical terms".into() } else { used.join(", ") })
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
@@ -124,6 +71,10 @@ struct Open {
 }
 
 impl Prover {
+    pub fn new(engine: Engine, dump: Option<Arc<Dump>>) -> Prover {
+        Prover { engine, dump, clock_struck: false }
+    }
+
     pub fn decide(&mut self, claim: &Claim, budget: Budget) -> Answer {
         let mut passes = if self.engine == Engine::Any { budget } else { Budget::FULL }.0.to_vec();
         if self.engine != Engine::Any {
@@ -141,7 +92,11 @@ impl Prover {
                 return Answer::Refuted(inputs);
             }
             if let Some(answer) = self.climb(claim, &mut { pass }, Open { abstraction: true, inner_values: true }) {
-                return answer;
+                return match answer {
+                    Answer::Proved(methods) if self.engine == Engine::Z3Only => Answer::Proved(methods.confirmed()),
+                    Answer::Proved(methods) => Answer::Proved(methods.unconfirmed()),
+                    other => other,
+                };
             }
         }
         Answer::Unknown

@@ -1,6 +1,7 @@
 //! Each rung against plain bit-blasting, mutants of true claims, and the encodings against the interpreter.
 
-use super::portfolio::{self, Method};
+use super::methods::Method;
+use super::portfolio;
 use super::*;
 use crate::analysis::{Known, Word, known};
 use crate::ir::interpret::{self, Outcome};

@@ -38,8 +38,9 @@ impl Target {
                 let holds = fold.guard.is_none_or(|guard| found.constant(&fold.template, dag, guard) == Some(1));
                 let widest = found.widths.iter().flatten().max().filter(|_| holds);
                 let Some(price) = widest.and_then(|&widest| fold.prices.exactly(widest)) else { return };
-                let variables = fold.template.variables.iter().filter(|(_, node)| !fold.pattern.is_constant[*node]);
-                let reads: SmallVec<[Id; 4]> = variables.map(|(_, node)| found.ids[*node]).collect();
+                let variables =
+                    fold.template.variables.iter().filter(|variable| !fold.pattern.is_constant[variable.node]);
+                let reads: SmallVec<[Id; 4]> = variables.map(|variable| found.ids[variable.node]).collect();
                 let built =
                     reads.iter().filter_map(|&read| Some(self.building(dag[read].width, dag[read].constant()?)));
                 let spent: u32 = built.chain([price]).map(|price| self.chosen(price)).sum();

@@ -3,7 +3,7 @@
 use super::shape::Shape;
 use crate::ir::{Node, Op, Width};
 use crate::matcher::Pattern;
-use crate::syntax::template::Template;
+use crate::syntax::template::{NodeId, Template};
 
 /// What to make small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -55,7 +55,7 @@ pub(super) struct Entry {
 pub(super) struct Fold {
     pub template: Template,
     pub pattern: Pattern,
-    pub guard: Option<usize>,
+    pub guard: Option<NodeId>,
     /// By the widest type in the match.
     pub prices: Prices,
 }

@@ -111,7 +111,7 @@ fn concrete(
     let new = instance.dag.copy(&roots, &mut dag, |dag, _, node| match node.op {
         Op::Input if is_constant[node.imm as usize] => dag.constant(node.width, choice[node.imm as usize]),
         Op::Input => {
-            inputs.push(Input::plain(&rule.template.variables[node.imm as usize].0[1..], node.width));
+            inputs.push(Input::plain(&rule.template.variables[node.imm as usize].name[1..], node.width));
             dag.input(node.width, inputs.len() - 1)
         }
         _ if node.args().iter().all(|&arg| dag[arg].op == Op::Const) => dag.fold(node),
@@ -152,7 +152,8 @@ fn concrete(
 /// `proved` are the widths at which the rule holds. The usual ones of real code are preferred.
 pub(super) fn example(rule: &Rule, proved: &[Width], target: &Target) -> Option<Example> {
     let usual = [32, 64, 16, 8, 128, 1].map(Width::of);
-    let is_constant: Vec<bool> = rule.template.variables.iter().map(|(name, _)| names_constant(name)).collect();
+    let is_constant: Vec<bool> =
+        rule.template.variables.iter().map(|variable| names_constant(&variable.name)).collect();
     let mut widest = proved.to_vec();
     widest.sort_by_key(|width| (usual.iter().position(|usual| usual == width).unwrap_or(usual.len()), !width.bits()));
     let others: Vec<Width> = [8, 16, 32, 64, 4, 2, 1].map(Width::of).into();

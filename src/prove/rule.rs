@@ -37,7 +37,7 @@ fn holds_at_all_widths(rule: &Rule) -> bool {
     };
     let widths: Vec<Width> = template.fixed.iter().map(|fixed| fixed.unwrap_or(Width::MAX)).collect();
     let Some(Instance { mut dag, lhs, rhs, guard, .. }) =
-        rule.instance(&widths).filter(|_| template.nodes.iter().all(plain))
+        rule.instance(&widths).filter(|_| template.nodes.values().all(plain))
     else {
         return false;
     };

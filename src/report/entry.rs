@@ -230,7 +230,8 @@ impl Entry {
             let [source, target] =
                 [instance.lhs, instance.rhs].map(|side| Some(instance.dag[side].width.show(values[side.index()])));
             let named = rule.template.variables.iter().zip(&instance.variables).zip(inputs);
-            let inputs = named.map(|(((name, _), &width), &value)| argument(name, width, Some(value))).collect();
+            let inputs =
+                named.map(|((variable, &width), &value)| argument(&variable.name, width, Some(value))).collect();
             Counterexample { fault: "value", inputs, source, target }
         });
         let entry = Entry { all_widths: proof.all_widths, ..Entry::new(&rule.name, file, Status::Proved) };

@@ -3,7 +3,7 @@
 use crate::ir::{Dag, Id, Width};
 use crate::syntax::Result;
 use crate::syntax::forms::{self, Form};
-use crate::syntax::template::Template;
+use crate::syntax::template::{NodeId, Template};
 use std::sync::LazyLock;
 
 pub(crate) struct Idiom {
@@ -13,7 +13,7 @@ pub(crate) struct Idiom {
     /// Whether synthesis builds on it.
     pub is_seed: bool,
     template: Template,
-    root: usize,
+    root: NodeId,
 }
 
 impl Idiom {
@@ -37,7 +37,8 @@ impl Idiom {
     pub fn apply(&self, dag: &mut Dag, operands: &[Id], max_bits: u32) -> Option<Id> {
         let (template, width) = (&self.template, dag[operands[0]].width);
         let settled = |slot: usize| {
-            template.variables.iter().any(|(_, node)| template.slot(*node) == slot) || template.slot(self.root) == slot
+            template.variables.iter().any(|variable| template.slot(variable.node) == slot)
+                || template.slot(self.root) == slot
         };
         let doubled = Width::new(2 * width.bits()).filter(|wide| wide.bits() <= max_bits);
         let of_slot =

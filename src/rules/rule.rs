@@ -3,7 +3,7 @@
 use crate::ir::{Dag, Flags, Id, Op, Width};
 use crate::matcher::Pattern;
 use crate::syntax::forms::{self, Form};
-use crate::syntax::template::{Kind, Template};
+use crate::syntax::template::{Kind, NodeId, Template};
 use crate::syntax::{Error, Result, suggestion};
 
 /// Each width that a rule leaves open multiplies the instances to prove.
@@ -16,8 +16,8 @@ pub(crate) struct Rule {
     pub template: Template,
     /// The left side.
     pub pattern: Pattern,
-    pub rhs: usize,
-    pub guard: Option<usize>,
+    pub rhs: NodeId,
+    pub guard: Option<NodeId>,
     /// If the rule is limited, the widths that its widest type may have.
     pub widths: Option<Vec<Width>>,
     /// How many more operators the right side has than the left.
@@ -43,16 +43,14 @@ impl Rule {
         template.closed = true;
         let right = template.read(rhs)?;
         template.unify(left, right, rhs)?;
-        let condition = guard
-            .map(|guard| template.read(guard).and_then(|node| template.fix(node, Width::BOOL, guard)))
-            .transpose()?;
+        let condition = guard.map(|guard| template.read_condition(guard)).transpose()?;
         template.finish();
-        let blame = |node: usize, message: &str| Err(Error::at(template.spans[node].clone(), message));
+        let blame = |node: NodeId, message: &str| Err(Error::at(template.spans[node].clone(), message));
         template.check_size()?;
-        for (node, kind) in template.nodes.iter().enumerate() {
+        for (node, kind) in &template.nodes {
             match kind {
-                Kind::Variable(number) if !template.variables[*number].0.starts_with('?') => {
-                    let name = &template.variables[*number].0;
+                Kind::Variable(number) if !template.variables[*number].name.starts_with('?') => {
+                    let name = &template.variables[*number].name;
                     return blame(node, &format!("`{name}` is not defined; a variable starts with `?`"));
                 }
                 Kind::Op(operation)
@@ -68,22 +66,24 @@ impl Rule {
         }
         let pattern = Pattern::new(&template, left)
             .ok_or_else(|| lhs.error("the left side must be an operator with a variable under it"))?;
-        let settled = |node: usize| {
+        let settled = |node: NodeId| {
             let slot = template.slot(node);
             template.fixed[slot].is_some() || pattern.bound.iter().any(|&bound| template.slot(bound) == slot)
         };
-        if let Some(node) = (0..template.nodes.len()).find(|&node| !settled(node)) {
+        if let Some(node) = template.nodes.keys().find(|&node| !settled(node)) {
             return blame(node, "nothing on the left side gives this a width");
         }
-        if let Some((_, node)) = template.variables.iter().find(|(_, node)| !pattern.bound.contains(node)) {
+        if let Some(crate::syntax::template::Variable { node, .. }) =
+            template.variables.iter().find(|variable| !pattern.bound.contains(&variable.node))
+        {
             return blame(*node, "the left side does not match this variable");
         }
         if template.fixed.iter().filter(|fixed| fixed.is_none()).count() > MAX_OPEN_WIDTHS {
             return Err(lhs.error(format!("a rule may leave at most {MAX_OPEN_WIDTHS} widths open")));
         }
         let forms = (lhs.clone(), rhs.clone(), guard.cloned());
-        let is_work = |node: &usize| matches!(template.nodes[*node], Kind::Op(_)) && !pattern.is_constant[*node];
-        let size = |root: usize| template.cone(root).into_iter().filter(is_work).count() as isize;
+        let is_work = |node: &NodeId| matches!(template.nodes[*node], Kind::Op(_)) && !pattern.is_constant[*node];
+        let size = |root: NodeId| template.cone(root).into_iter().filter(is_work).count() as isize;
         let growth = size(right) - size(left);
         Ok(Rule { name: name.to_owned(), template, pattern, rhs: right, guard: condition, widths, growth, forms })
     }
@@ -108,8 +108,8 @@ impl Rule {
         let (template, mut dag) = (&self.template, Dag::default());
         let built = template.build(&mut dag, widths, |dag, number, width| dag.input(width, number)).ok()?;
         // A cast to the same width is left out when building, and so would never be matched.
-        let is_matched = |node: usize| matches!(&template.nodes[node], Kind::Op(operation) if built[operation.operands[0]] != built[node]);
-        let variables = template.variables.iter().map(|(_, node)| widths[template.slot(*node)]).collect();
+        let is_matched = |node: NodeId| matches!(&template.nodes[node], Kind::Op(operation) if built[operation.operands[0]] != built[node]);
+        let variables = template.variables.iter().map(|variable| widths[template.slot(variable.node)]).collect();
         let (lhs, rhs, guard) = (built[self.pattern.root], built[self.rhs], self.guard.map(|guard| built[guard]));
         self.pattern.operators().all(is_matched).then_some(Instance { dag, variables, lhs, rhs, guard })
     }

@@ -40,7 +40,7 @@ fn guard_text(rule: &Rule, variables: &[(Class, Facts)]) -> String {
     let (Some(guard), Some(form)) = (rule.guard, &rule.forms.2) else { return String::new() };
     let facts = rule.template.cone(guard).into_iter().filter_map(|node| {
         let Kind::Variable(number) = rule.template.nodes[node] else { return None };
-        let (name, facts) = (&rule.template.variables[number].0, variables[number].1);
+        let (name, facts) = (&rule.template.variables[number].name, variables[number].1);
         Some(format!(
             ", {name} = {}",
             facts.constant().map_or_else(|| facts.describe(), |value| facts.width().show(value))
@@ -66,7 +66,7 @@ fn events(
 
 impl Graph {
     pub(super) fn rule_cause(&self, rule: &Rule, number: usize, found: &Match<Class>) -> Cause {
-        let classes = rule.template.variables.iter().map(|(_, node)| found.ids[*node]);
+        let classes = rule.template.variables.iter().map(|variable| found.ids[variable.node]);
         let variables = classes.map(|class| (class, self.egraph[class].data.facts)).collect();
         Cause::Rule { number, variables, widths: found.widths.iter().flatten().copied().collect() }
     }

@@ -87,7 +87,7 @@ impl Terms for EGraph {
     type Id = Class;
 
     /// A constant is matched only by its value: its class collects every settled condition and dead term.
-    fn spellings(&self, id: Class) -> &[Node<Class>] {
+    fn enodes(&self, id: Class) -> &[Node<Class>] {
         let class = &self[id];
         if class.data.constant.is_some() { &[] } else { &class.nodes }
     }

@@ -10,7 +10,7 @@ use crate::analysis::Facts;
 use crate::ir::{Node, Op, OpSet, Signature};
 use crate::matcher::{Match, Terms};
 use crate::rules::{Rule, RuleSet};
-use crate::syntax::template::Kind;
+use crate::syntax::template::{Kind, NodeId};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
@@ -31,7 +31,7 @@ const MAX_MATCHES: usize = 6;
 
 impl Graph {
     /// The class of a template node under a match, if the graph already has it.
-    fn existing(&self, rule: &Rule, found: &Match<Class>, node: usize) -> Option<Class> {
+    fn existing(&self, rule: &Rule, found: &Match<Class>, node: NodeId) -> Option<Class> {
         let (template, width) = (&rule.template, found.width(&rule.template, node)?);
         match &template.nodes[node] {
             Kind::Variable(_) => Some(found.ids[node]),
@@ -47,7 +47,7 @@ impl Graph {
     }
 
     /// What the analysis knows of a part of a guard, whether or not the graph has that term.
-    fn guard_facts(&self, rule: &Rule, found: &Match<Class>, node: usize) -> Option<Facts> {
+    fn guard_facts(&self, rule: &Rule, found: &Match<Class>, node: NodeId) -> Option<Facts> {
         let (template, width) = (&rule.template, found.width(&rule.template, node)?);
         if rule.pattern.is_constant[node] {
             return Some(Facts::exactly(width, found.constant(template, &self.egraph, node)?));
@@ -69,8 +69,8 @@ impl Graph {
         }
     }
 
-    fn holds(&self, rule: &Rule, found: &Match<Class>, guard: usize) -> bool {
-        let same = |a: usize, b: usize| {
+    fn holds(&self, rule: &Rule, found: &Match<Class>, guard: NodeId) -> bool {
+        let same = |a: NodeId, b: NodeId| {
             self.existing(rule, found, a).is_some_and(|a| self.existing(rule, found, b) == Some(a))
         };
         match &rule.template.nodes[guard] {
@@ -89,7 +89,7 @@ impl Graph {
     }
 
     /// Adds a template node, unless it does not exist at the match's widths or uses an operator that is not allowed.
-    fn build(&mut self, rule: &Rule, found: &Match<Class>, node: usize) -> Option<Class> {
+    fn build(&mut self, rule: &Rule, found: &Match<Class>, node: NodeId) -> Option<Class> {
         let (template, width) = (&rule.template, found.width(&rule.template, node)?);
         match &template.nodes[node] {
             Kind::Variable(_) => Some(found.ids[node]),
@@ -145,7 +145,7 @@ impl Graph {
         let (mut reached, mut pending) = (Vec::new(), vec![self.egraph.find(root)]);
         while let Some(id) = pending.pop() {
             if spelt_with[usize::from(id)].is_none() {
-                let spellings = self.egraph.spellings(id);
+                let spellings = self.egraph.enodes(id);
                 let constant = spellings.is_empty().then_some(Op::Const);
                 spelt_with[usize::from(id)] =
                     Some(spellings.iter().map(|node| node.op).chain(constant).collect::<OpSet>());
@@ -154,9 +154,7 @@ impl Graph {
             }
         }
         let (mut all, mut state) = (Vec::new(), Match::default());
-        for (id, node) in
-            reached.into_iter().flat_map(|id| self.egraph.spellings(id).iter().map(move |node| (id, node)))
-        {
+        for (id, node) in reached.into_iter().flat_map(|id| self.egraph.enodes(id).iter().map(move |node| (id, node))) {
             let [a, b, c] = node.map(|arg| spelt_with[usize::from(arg)].unwrap_or_default()).operands;
             for &(number, [first, second, third]) in rules.rooted_at(node.op) {
                 let straight = a.covers(first) && b.covers(second) && c.covers(third);

@@ -27,22 +27,28 @@ impl Error {
         const CONTEXT: usize = 60;
         let (before, after) = text.split_at_checked(self.span.start).unwrap_or((text, ""));
         let line = before.matches('\n').count() + 1;
-        let before: Vec<char> =
-            before.rsplit('\n').next().unwrap_or("").trim_start_matches('\u{feff}').chars().collect();
-        let after = after.lines().next().unwrap_or("");
-        let marked = after.char_indices().take_while(|&(at, _)| at < self.span.len()).count().clamp(1, CONTEXT);
-        let lead = &before[before.len().saturating_sub(CONTEXT)..];
-        let shown = lead.iter().copied().chain(after.chars().take(CONTEXT));
-        let shown: String = shown.map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
-        let (column, indent, carets) = (before.len() + 1, " ".repeat(lead.len()), "^".repeat(marked));
-        format!("{file}:{line}:{column}: {}\n  | {shown}\n  | {indent}{carets}", self.message)
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let left: Vec<char> = before[line_start..].trim_start_matches('\u{feff}').chars().collect();
+        let right = after.lines().next().unwrap_or("");
+        let column = left.len() + 1;
+
+        let shown_left = &left[left.len().saturating_sub(CONTEXT)..];
+        let excerpt: String = shown_left.iter().copied().chain(right.chars().take(CONTEXT)).collect();
+        let excerpt = excerpt.replace(char::is_control, " ");
+        let marked = right.char_indices().take_while(|&(offset, _)| offset < self.span.len()).count();
+        let indent = " ".repeat(shown_left.len());
+        let carets = "^".repeat(marked.clamp(1, CONTEXT));
+        format!("{file}:{line}:{column}: {}\n  | {excerpt}\n  | {indent}{carets}", self.message)
     }
 }
 
 /// A clause that offers the nearest of `known` names, or nothing if none is near.
 pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let near = known.into_iter().filter(|known| known.len().abs_diff(name.len()) <= 3 && known.len() <= 64);
-    let nearest = near.map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
+    /// Comparing two names takes time in the product of their lengths.
+    const LONGEST_NAME: usize = 64;
+    let candidates =
+        known.into_iter().filter(|known| known.len().abs_diff(name.len()) <= 3 && known.len() <= LONGEST_NAME);
+    let nearest = candidates.map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
     match nearest {
         Some((distance, known)) if distance <= name.len().div_ceil(3) && distance < name.len() => {
             format!("; did you mean `{known}`?")

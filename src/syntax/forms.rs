@@ -4,6 +4,7 @@
 //! form at a time. The tree that comes back is paired with the scanner's spans.
 
 use super::{Error, MAX_NESTING, Result};
+use crate::ir::Width;
 use std::fmt;
 use std::ops::Range;
 use symbolic_expressions::{Sexp, parser};
@@ -52,31 +53,93 @@ impl Form {
     pub fn count(&self) -> Result<u32> {
         self.atom().and_then(|text| text.parse().ok()).ok_or_else(|| self.error("expected a whole number"))
     }
+
+    /// The bits of a number that fits in `width`, signed or unsigned.
+    pub fn number(&self, width: Width) -> Option<u128> {
+        let (negative, magnitude) = super::number(self.atom()?)?;
+        width.fit(negative, magnitude)
+    }
 }
 
 impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.shape {
             Shape::Atom(text) => f.write_str(text),
-            Shape::List(items) => write!(f, "({})", items.iter().map(Form::to_string).collect::<Vec<_>>().join(" ")),
+            Shape::List(items) => {
+                let items: Vec<String> = items.iter().map(Form::to_string).collect();
+                write!(f, "({})", items.join(" "))
+            }
         }
     }
 }
 
-fn is_blank(letter: char) -> bool {
-    letter.is_whitespace() || letter == '\u{feff}'
+fn ends_atom(letter: char) -> bool {
+    super::is_blank(letter) || matches!(letter, '(' | ')' | ';' | '"')
 }
 
 /// `text` as one atom: whatever would end it becomes an underscore.
 pub(crate) fn as_atom(text: &str) -> String {
-    text.replace(|letter: char| is_blank(letter) || letter.is_control() || "();\"".contains(letter), "_")
+    text.replace(|letter: char| ends_atom(letter) || letter.is_control(), "_")
 }
 
-fn attach(sexp: Sexp, spans: &mut impl Iterator<Item = Range<usize>>) -> Form {
+/// The span of the next bracket or atom, from `start` on.
+fn next_token(text: &str, mut start: usize) -> Result<Option<Range<usize>>> {
+    loop {
+        let rest = &text[start..];
+        match rest.chars().next() {
+            None => return Ok(None),
+            Some(';') => start += rest.find(['\n', '\r']).unwrap_or(rest.len()),
+            Some('"') => return Err(Error::at(start..start + 1, "quotes have no meaning here")),
+            Some('(' | ')') => return Ok(Some(start..start + 1)),
+            Some(blank) if super::is_blank(blank) => start += blank.len_utf8(),
+            Some(_) => return Ok(Some(start..start + rest.find(ends_atom).unwrap_or(rest.len()))),
+        }
+    }
+}
+
+/// A top-level form, as far as it has been scanned.
+#[derive(Default)]
+struct Scanned {
+    /// Its tokens, each with one space after it.
+    clean: String,
+    /// The spans of its lists and atoms, in reading order.
+    spans: Vec<Range<usize>>,
+    /// The places in `spans` of the lists that are still open.
+    open: Vec<usize>,
+}
+
+impl Scanned {
+    fn push(&mut self, token: &str, span: Range<usize>) -> Result<()> {
+        match token {
+            "(" if self.open.len() == MAX_NESTING => return Err(Error::too_deep(span)),
+            "(" => {
+                self.open.push(self.spans.len());
+                self.spans.push(span);
+            }
+            ")" => {
+                let Some(list) = self.open.pop() else { return Err(Error::at(span, "this `)` closes nothing")) };
+                self.spans[list].end = span.end;
+            }
+            _ => self.spans.push(span),
+        }
+        self.clean.push_str(token);
+        self.clean.push(' ');
+        Ok(())
+    }
+
+    fn parse(self) -> Result<Form> {
+        match parser::parse_str(&self.clean) {
+            Ok(sexp) => Ok(attach_spans(sexp, &mut self.spans.into_iter())),
+            Err(error) => Err(Error::at(self.spans[0].clone(), format!("{error:?}"))),
+        }
+    }
+}
+
+fn attach_spans(sexp: Sexp, spans: &mut impl Iterator<Item = Range<usize>>) -> Form {
     let span = spans.next().unwrap_or_default();
     let shape = match sexp {
         Sexp::String(text) => Shape::Atom(text),
-        Sexp::List(items) => Shape::List(items.into_iter().map(|item| attach(item, spans)).collect()),
+        Sexp::List(items) => Shape::List(items.into_iter().map(|item| attach_spans(item, spans)).collect()),
         Sexp::Empty => Shape::List(Vec::new()),
     };
     Form { span, shape }
@@ -84,37 +147,18 @@ fn attach(sexp: Sexp, spans: &mut impl Iterator<Item = Range<usize>>) -> Form {
 
 /// Every top-level form of a text.
 pub(crate) fn read(text: &str) -> Result<Vec<Form>> {
-    let (mut forms, mut clean) = (Vec::new(), String::new());
-    // The spans of the current form's parts in reading order, and which of them are lists still open.
-    let (mut spans, mut open): (Vec<Range<usize>>, Vec<usize>) = (Vec::new(), Vec::new());
-    let mut at = 0;
-    while let Some(first) = text[at..].chars().next() {
-        let until = |end: &dyn Fn(char) -> bool| text[at..].find(end).map_or(text.len(), |length| at + length);
-        let end = match first {
-            ';' => until(&|letter| letter == '\n' || letter == '\r'),
-            '"' => return Err(Error::at(at..at + 1, "quotes have no meaning here")),
-            _ if is_blank(first) || "()".contains(first) => at + first.len_utf8(),
-            _ => until(&|letter| is_blank(letter) || "();\"".contains(letter)),
-        };
-        let span = std::mem::replace(&mut at, end)..end;
-        match first {
-            _ if first == ';' || is_blank(first) => continue,
-            ')' => spans[open.pop().ok_or_else(|| Error::at(span.clone(), "this `)` closes nothing"))?].end = end,
-            '(' if open.len() == MAX_NESTING => return Err(Error::too_deep(span)),
-            _ => {
-                open.extend((first == '(').then_some(spans.len()));
-                spans.push(span.clone());
-            }
-        }
-        clean.extend([&text[span.clone()], " "]);
-        if open.is_empty() {
-            let sexp = parser::parse_str(&clean).map_err(|error| Error::at(span, format!("{error:?}")))?;
-            forms.push(attach(sexp, &mut spans.drain(..)));
-            clean.clear();
+    let mut forms = Vec::new();
+    let mut current = Scanned::default();
+    let mut position = 0;
+    while let Some(span) = next_token(text, position)? {
+        position = span.end;
+        current.push(&text[span.clone()], span)?;
+        if current.open.is_empty() {
+            forms.push(std::mem::take(&mut current).parse()?);
         }
     }
-    match open.last() {
-        Some(&list) => Err(Error::at(spans[list].clone(), "this `(` is never closed")),
-        None => Ok(forms),
+    if let Some(&list) = current.open.last() {
+        return Err(Error::at(current.spans[list].clone(), "this `(` is never closed"));
     }
+    Ok(forms)
 }

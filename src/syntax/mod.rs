@@ -17,6 +17,11 @@ use names::Names;
 /// The deepest nesting of brackets or operators that a reader accepts.
 pub(crate) const MAX_NESTING: usize = 256;
 
+/// White space, or the byte-order mark that some editors put first.
+fn is_blank(letter: char) -> bool {
+    letter.is_whitespace() || letter == '\u{feff}'
+}
+
 /// Reads a decimal, `0x` or `0b` number, with an optional minus sign and underscores, as its sign and magnitude.
 pub(crate) fn number(text: &str) -> Option<(bool, u128)> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
@@ -30,5 +35,6 @@ pub(crate) fn number(text: &str) -> Option<(bool, u128)> {
         _ => (10, digits.as_str()),
     };
     let magnitude = u128::from_str_radix(digits, radix).ok()?;
-    Some((unsigned.len() < text.len() && magnitude != 0, magnitude))
+    let is_negative = text.starts_with('-') && magnitude != 0;
+    Some((is_negative, magnitude))
 }

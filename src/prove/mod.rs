@@ -17,6 +17,6 @@ pub(crate) mod transfer;
 pub(crate) use claim::{Claim, expand};
 pub(crate) use methods::Methods;
 pub(crate) use portfolio::{Answer, Budget, Engine, Prover};
-pub(crate) use refine::{Fault, Verdict};
+pub(crate) use refine::{Counterexample, Fault, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};
 pub(crate) use smt::z3_advice;

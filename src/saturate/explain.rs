@@ -4,24 +4,40 @@
 //! logged, and afterwards replayed in a second graph, from which egg picks those that the result rests on.
 
 use super::Graph;
-use super::language::Class;
+use super::instance::Instance;
+use super::language::{Class, EGraph};
 use crate::analysis::Facts;
 use crate::ir::{Dag, Id, Node, Op, Width};
-use crate::matcher::Match;
 use crate::rules::{Rule, RuleSet};
 use crate::syntax::template::Kind;
 use egg::TreeTerm;
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+/// What a rule's variable matched, and what was known of that at the time.
+pub(super) struct Binding {
+    class: Class,
+    facts: Facts,
+}
+
+/// Why two classes were joined.
 pub(super) enum Cause {
-    Rule { number: usize, variables: Vec<(Class, Facts)>, widths: Vec<Width> },
+    Rule { number: usize, bindings: Vec<Binding>, widths: Vec<Width> },
     Given { old: Id, new: Id, name: String, because: String },
     Analysis,
     Commuted,
 }
 
-pub(super) struct Event {
+impl Cause {
+    pub fn of_rule(egraph: &EGraph, number: usize, Instance { rule, found }: Instance) -> Cause {
+        let classes = rule.template.variables.iter().map(|variable| found.ids[variable.node]);
+        let bindings = classes.map(|class| Binding { class, facts: egraph[class].data.facts }).collect();
+        Cause::Rule { number, bindings, widths: found.widths.iter().flatten().copied().collect() }
+    }
+}
+
+pub(super) struct Union {
     pub a: Class,
     pub b: Class,
     pub cause: Cause,
@@ -35,118 +51,162 @@ pub(crate) struct Step {
     pub because: String,
 }
 
-/// A rule's guard, and what was known of each variable in it.
-fn guard_text(rule: &Rule, variables: &[(Class, Facts)]) -> String {
-    let (Some(guard), Some(form)) = (rule.guard, &rule.forms.2) else { return String::new() };
-    let facts = rule.template.cone(guard).into_iter().filter_map(|node| {
-        let Kind::Variable(number) = rule.template.nodes[node] else { return None };
-        let (name, facts) = (&rule.template.variables[number].name, variables[number].1);
-        Some(format!(
-            ", {name} = {}",
-            facts.constant().map_or_else(|| facts.describe(), |value| facts.width().show(value))
-        ))
-    });
-    format!("{form}{}", facts.collect::<String>())
+/// For each class of the working graph, the term that it was made for.
+struct FirstTerms(Vec<Id>);
+
+impl FirstTerms {
+    fn new(egraph: &EGraph, dag: &mut Dag) -> FirstTerms {
+        let mut terms = FirstTerms(Vec::new());
+        for node in egraph.nodes() {
+            let term = dag.add(node.map(|arg| terms.of(arg)));
+            terms.0.push(term);
+        }
+        terms
+    }
+
+    fn of(&self, class: Class) -> Id {
+        self.0[usize::from(class)]
+    }
 }
 
-/// Collects the events that an explanation names, each once, and each part of it once however often it is shared.
-fn events(
-    terms: &[Rc<TreeTerm<Node<Class>>>],
-    seen: &mut FxHashSet<*const TreeTerm<Node<Class>>>,
-    found: &mut Vec<usize>,
-) {
-    for term in terms {
-        if seen.insert(Rc::as_ptr(term)) {
-            let named = term.forward_rule.or(term.backward_rule).and_then(|name| name.as_str().parse().ok());
-            found.extend(named.filter(|number| !found.contains(number)));
-            term.child_proofs.iter().for_each(|proof| events(proof, seen, found));
+/// A rule's guard, and what was known of each variable in it.
+fn guard_text(rule: &Rule, bindings: &[Binding]) -> String {
+    let (Some(guard), Some(form)) = (rule.guard, &rule.forms.2) else { return String::new() };
+    let mut text = form.to_string();
+    for node in rule.template.cone(guard) {
+        let Kind::Variable(number) = rule.template.nodes[node] else { continue };
+        let name = &rule.template.variables[number].name;
+        let facts = bindings[number].facts;
+        let known = match facts.constant() {
+            Some(value) => facts.width().show(value),
+            None => facts.describe(),
+        };
+        text += &format!(", {name} = {known}");
+    }
+    text
+}
+
+/// A term with its arithmetic on constants done, and nothing else changed.
+fn with_constants_folded(dag: &mut Dag, root: Id) -> Id {
+    let rebuilt = dag.rebuild(&[root], |dag, _, node| {
+        let is_constant = node.args().iter().all(|&arg| dag[arg].op == Op::Const);
+        if is_constant { dag.fold(node) } else { dag.add(node) }
+    });
+    rebuilt[&root]
+}
+
+impl Union {
+    /// The union as a step, unless it is too plain to be shown.
+    fn step(&self, dag: &mut Dag, rules: &RuleSet, terms: &FirstTerms) -> Option<Step> {
+        let mut old = terms.of(self.a);
+        let mut new = terms.of(self.b);
+        match &self.cause {
+            Cause::Rule { number, bindings, widths } => {
+                let rule = rules.get(*number);
+                // The rule's own two sides say more than whichever terms first made the two classes.
+                if let Ok(built) = rule.template.build(dag, widths, |_, at, _| terms.of(bindings[at].class)) {
+                    old = with_constants_folded(dag, built[rule.pattern.root]);
+                    new = with_constants_folded(dag, built[rule.rhs]);
+                }
+                Some(Step { name: rule.name.clone(), old, new, because: guard_text(rule, bindings) })
+            }
+            Cause::Given { old, new, name, because } => {
+                Some(Step { name: name.clone(), old: *old, new: *new, because: because.clone() })
+            }
+            Cause::Analysis => Some(Step { name: "known-bits".into(), old, new, because: "every bit is known".into() }),
+            Cause::Commuted => None,
         }
+    }
+}
+
+/// The second graph. The reason that egg keeps for a union is its place in the log, or else [`Replay::PLAIN`].
+struct Replay {
+    egraph: egg::EGraph<Node<Class>, ()>,
+    /// For each term of the DAG.
+    classes: Vec<Class>,
+}
+
+type Proof = Rc<TreeTerm<Node<Class>>>;
+
+impl Replay {
+    const PLAIN: &str = "plain";
+
+    /// Holds every term of the DAG, joined with what folding or commuting makes of it.
+    fn new(dag: &mut Dag) -> Replay {
+        let mut egraph = egg::EGraph::default().with_explanations_enabled().without_explanation_length_optimization();
+        let mut classes: Vec<Class> = Vec::new();
+        for id in dag.ids() {
+            let node = dag[id].map(|arg| classes[arg.index()]);
+            let class = egraph.add_uncanonical(node);
+            classes.push(class);
+            let folded = dag.fold(dag[id]);
+            if let Some(value) = dag[folded].constant() {
+                let constant = egraph.add_uncanonical(Node::leaf(Op::Const, node.width, value));
+                egraph.union_trusted(class, constant, Replay::PLAIN);
+            } else if node.op.is_commutative() {
+                let commuted = egraph.add_uncanonical(node.commuted());
+                egraph.union_trusted(class, commuted, Replay::PLAIN);
+            }
+            if let Some(&earlier) = classes.get(folded.index()) {
+                egraph.union_trusted(class, earlier, Replay::PLAIN);
+            }
+        }
+        Replay { egraph, classes }
+    }
+
+    fn are_equal(&mut self, a: Id, b: Id) -> bool {
+        self.egraph.rebuild();
+        self.egraph.find(self.classes[a.index()]) == self.egraph.find(self.classes[b.index()])
+    }
+
+    fn union(&mut self, a: Id, b: Id, reason: &str) {
+        // egg would keep a union of equals as a shortcut, and explain by that.
+        if !self.are_equal(a, b) {
+            self.egraph.union_trusted(self.classes[a.index()], self.classes[b.index()], reason);
+        }
+    }
+
+    /// The places in the log of the unions that make two terms equal.
+    fn needed_unions(&mut self, a: Id, b: Id) -> BTreeSet<usize> {
+        let mut needed = BTreeSet::new();
+        if !self.are_equal(a, b) {
+            return needed;
+        }
+        let explanation = self.egraph.explain_id_equivalence(self.classes[a.index()], self.classes[b.index()]);
+        let mut pending: Vec<&Proof> = explanation.explanation_trees.iter().collect();
+        // Proofs share their parts, and would be exponentially large as trees.
+        let mut seen = FxHashSet::default();
+        while let Some(proof) = pending.pop() {
+            if !seen.insert(Rc::as_ptr(proof)) {
+                continue;
+            }
+            if let Some(reason) = proof.forward_rule.or(proof.backward_rule)
+                && let Ok(place) = reason.as_str().parse()
+            {
+                needed.insert(place);
+            }
+            pending.extend(proof.child_proofs.iter().flatten());
+        }
+        needed
     }
 }
 
 impl Graph {
-    pub(super) fn rule_cause(&self, rule: &Rule, number: usize, found: &Match<Class>) -> Cause {
-        let classes = rule.template.variables.iter().map(|variable| found.ids[variable.node]);
-        let variables = classes.map(|class| (class, self.egraph[class].data.facts)).collect();
-        Cause::Rule { number, variables, widths: found.widths.iter().flatten().copied().collect() }
-    }
-
     /// Why `source` equals `result`. Empty unless the graph was made to explain.
     pub fn explain(&self, dag: &mut Dag, rules: &RuleSet, source: Id, result: Id) -> Vec<Step> {
         let Some(log) = &self.log else { return Vec::new() };
-        // Each class is named by the term that it was made for.
-        let mut terms: Vec<Id> = Vec::new();
-        for node in self.egraph.nodes() {
-            terms.push(dag.add(node.map(|arg| terms[usize::from(arg)])));
-        }
-        let term = |class: Class| terms[usize::from(class)];
-        let mut step = |event: &Event| {
-            let (old, new) = (term(event.a), term(event.b));
-            match &event.cause {
-                Cause::Rule { number, variables, widths } => {
-                    let rule = rules.get(*number);
-                    let built = rule.template.build(dag, widths, |_, at, _| term(variables[at].0));
-                    let is_constant = |dag: &Dag, node: &Node| node.args().iter().all(|&arg| dag[arg].op == Op::Const);
-                    let mut spelt = |root: Id| {
-                        dag.rebuild(
-                            &[root],
-                            |dag, _, node| if is_constant(dag, &node) { dag.fold(node) } else { dag.add(node) },
-                        )[&root]
-                    };
-                    let [old, new] =
-                        built.map_or([old, new], |built| [rule.pattern.root, rule.rhs].map(|side| spelt(built[side])));
-                    Some(Step { name: rule.name.clone(), old, new, because: guard_text(rule, variables) })
-                }
-                Cause::Given { old, new, name, because } => {
-                    Some(Step { name: name.clone(), old: *old, new: *new, because: because.clone() })
-                }
-                Cause::Analysis => {
-                    Some(Step { name: "known-bits".into(), old, new, because: "every bit is known".into() })
-                }
-                Cause::Commuted => None,
-            }
-        };
-        let mut steps: Vec<Option<Step>> = log.iter().map(&mut step).collect();
+        let terms = FirstTerms::new(&self.egraph, dag);
+        let mut steps: Vec<Option<Step>> = log.iter().map(|union| union.step(dag, rules, &terms)).collect();
 
-        let mut replay = egg::EGraph::<Node<Class>, ()>::default()
-            .with_explanations_enabled()
-            .without_explanation_length_optimization();
-        let mut ids: Vec<Class> = Vec::new();
-        for id in dag.ids() {
-            let node = dag[id].map(|arg| ids[arg.index()]);
-            ids.push(replay.add_uncanonical(node));
-            let folded = dag.fold(dag[id]);
-            let plain = match dag[folded].op {
-                Op::Const => Some(dag[folded].map(|_| Class::default())),
-                _ => node.op.is_commutative().then(|| node.commuted()),
-            };
-            let plain = plain.map(|node| replay.add_uncanonical(node));
-            for same in plain.into_iter().chain(ids.get(folded.index()).copied()) {
-                replay.union_trusted(ids[id.index()], same, "plain");
+        let mut replay = Replay::new(dag);
+        for (place, union) in log.iter().enumerate() {
+            let mut reason = Replay::PLAIN.to_owned();
+            if let Some(step) = &steps[place] {
+                reason = place.to_string();
+                replay.union(step.old, step.new, &reason);
             }
+            replay.union(terms.of(union.a), terms.of(union.b), &reason);
         }
-        let (source, result) = (ids[source.index()], ids[result.index()]);
-        for (number, (step, event)) in steps.iter().zip(log).enumerate() {
-            let named = step.as_ref().map(|step| (step.old, step.new));
-            let name = if named.is_some() { number.to_string() } else { "plain".into() };
-            for (old, new) in named.into_iter().chain([(term(event.a), term(event.b))]) {
-                replay.rebuild();
-                // egg would keep a union of equals as a shortcut, and explain by that.
-                if replay.find(ids[old.index()]) != replay.find(ids[new.index()]) {
-                    replay.union_trusted(ids[old.index()], ids[new.index()], &name);
-                }
-            }
-        }
-        replay.rebuild();
-        let mut needed = Vec::new();
-        if replay.find(source) == replay.find(result) {
-            events(
-                &replay.explain_id_equivalence(source, result).explanation_trees,
-                &mut FxHashSet::default(),
-                &mut needed,
-            );
-        }
-        needed.sort_unstable();
-        needed.into_iter().filter_map(|number| steps[number].take()).collect()
+        replay.needed_unions(source, result).into_iter().filter_map(|place| steps[place].take()).collect()
     }
 }

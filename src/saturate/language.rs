@@ -6,7 +6,7 @@ use crate::matcher::Terms;
 use egg::{Analysis, DidMerge, Language};
 
 pub(super) type Class = egg::Id;
-pub(super) type EGraph = egg::EGraph<Node<Class>, Knowledge>;
+pub(super) type EGraph = egg::EGraph<Node<Class>, FactAnalysis>;
 
 impl Language for Node<Class> {
     type Discriminant = Op;
@@ -31,55 +31,72 @@ impl Language for Node<Class> {
 /// A range can shrink by one on each trip round a cycle, so a class takes only this many changes of range alone.
 const MAX_NARROWINGS: u8 = 6;
 
+/// What is known of every term in a class.
 #[derive(Clone, Debug)]
-pub(super) struct Data {
+pub(super) struct ClassData {
     pub facts: Facts,
+    /// This and `constant` follow from `facts`. The matcher reads them too often to work them out each time.
     pub width: Width,
     pub constant: Option<u128>,
+    /// How often the ranges have shrunk with no bit becoming known.
     narrowings: u8,
 }
 
-impl Data {
-    pub fn new(facts: Facts) -> Data {
-        Data { facts, width: facts.width(), constant: facts.constant(), narrowings: 0 }
+impl ClassData {
+    pub fn new(facts: Facts) -> ClassData {
+        ClassData { facts, width: facts.width(), constant: facts.constant(), narrowings: 0 }
     }
 }
 
-pub(super) struct Knowledge {
+pub(super) struct FactAnalysis {
     /// Holds the tables that loads read.
     pub tables: Dag,
     /// Two facts of one class contradicted each other, so no input meets the assumptions. Neither fact is used.
     pub conflict: bool,
 }
 
-impl Knowledge {
-    /// Adds to what is known of a class, and says whether that was news.
-    pub fn learn(&mut self, data: &mut Data, facts: &Facts) -> bool {
+impl FactAnalysis {
+    /// Adds to what is known of a class, and says whether that changed anything.
+    pub fn learn(&mut self, data: &mut ClassData, facts: &Facts) -> bool {
         if data.facts == *facts {
             return false;
         }
         let both = data.facts.meet(facts);
-        self.conflict |= both.conflict();
-        let only_ranges = both.known == data.facts.known;
-        if both == data.facts || both.conflict() || (only_ranges && data.narrowings >= MAX_NARROWINGS) {
+        if both.conflict() {
+            self.conflict = true;
             return false;
         }
-        *data = Data { narrowings: data.narrowings + u8::from(only_ranges), ..Data::new(both) };
+        if both == data.facts {
+            return false;
+        }
+        let mut narrowings = data.narrowings;
+        if both.known == data.facts.known {
+            if narrowings >= MAX_NARROWINGS {
+                return false;
+            }
+            narrowings += 1;
+        }
+        *data = ClassData { narrowings, ..ClassData::new(both) };
         true
     }
 }
 
-impl Analysis<Node<Class>> for Knowledge {
-    type Data = Data;
+impl Analysis<Node<Class>> for FactAnalysis {
+    type Data = ClassData;
 
-    fn make(egraph: &mut EGraph, node: &Node<Class>, _: Class) -> Data {
+    fn make(egraph: &mut EGraph, node: &Node<Class>, _: Class) -> ClassData {
         let facts = Facts::of(node, &egraph.analysis.tables, |arg| egraph[arg].data.facts);
-        egraph.analysis.conflict |= facts.conflict();
-        Data::new(if facts.conflict() { Facts::nothing(node.width) } else { facts })
+        if facts.conflict() {
+            egraph.analysis.conflict = true;
+            return ClassData::new(Facts::nothing(node.width));
+        }
+        ClassData::new(facts)
     }
 
-    fn merge(&mut self, data: &mut Data, other: Data) -> DidMerge {
-        DidMerge(self.learn(data, &other.facts), data.facts != other.facts)
+    fn merge(&mut self, data: &mut ClassData, other: ClassData) -> DidMerge {
+        let first_changed = self.learn(data, &other.facts);
+        let second_changed = data.facts != other.facts;
+        DidMerge(first_changed, second_changed)
     }
 }
 

@@ -2,12 +2,17 @@
 //!
 //! Invariant: nodes are flagless total functions, and a class means "equal wherever the graph's assumptions hold".
 
+mod choices;
 mod dot;
 mod explain;
 mod extract;
 mod graph;
+mod instance;
 mod language;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 
+pub(crate) use explain::Step;
 pub(crate) use graph::Graph;
-pub(crate) use rewrite::{Limits, RuleUse};
+pub(crate) use rewrite::{Limits, RuleUse, StopReason};

@@ -16,33 +16,45 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub fn open(folder: &Path) -> std::io::Result<Cache> {
-        std::fs::create_dir_all(folder).map(|()| Cache { folder: folder.to_owned(), failure: OnceLock::new() })
+        std::fs::create_dir_all(folder)?;
+        Ok(Cache { folder: folder.to_owned(), failure: OnceLock::new() })
     }
 
     /// Entries are spread over 256 subfolders.
-    fn place(&self, key: &blake3::Hash) -> (PathBuf, PathBuf) {
+    fn path(&self, key: &blake3::Hash) -> PathBuf {
         let name = key.to_hex();
-        let folder = self.folder.join(&name[..2]);
-        (folder.join(&name[2..]), folder)
+        self.folder.join(&name[..2]).join(&name[2..])
     }
 
     pub(crate) fn get(&self, key: &blake3::Hash) -> Option<Outcome> {
-        let bytes = std::fs::read(self.place(key).0).ok()?;
-        let (checksum, body) = bytes.split_first_chunk()?;
-        (blake3::keyed_hash(key.as_bytes(), body) == *checksum).then(|| serde_json::from_slice(body).ok())?
+        let bytes = std::fs::read(self.path(key)).ok()?;
+        let (stored_checksum, body) = bytes.split_first_chunk()?;
+        if checksum(key, body) != *stored_checksum {
+            return None;
+        }
+        serde_json::from_slice(body).ok()
     }
 
     pub(crate) fn put(&self, key: &blake3::Hash, outcome: &Outcome) {
-        let (path, folder) = self.place(key);
-        let write = || -> std::io::Result<()> {
-            let body = serde_json::to_vec(outcome)?;
-            std::fs::create_dir_all(&folder)?;
-            let mut file = tempfile::Builder::new().make_in(&folder, |path| std::fs::File::create_new(path))?;
-            file.write_all(&[blake3::keyed_hash(key.as_bytes(), &body).as_bytes(), &body[..]].concat())?;
-            Ok(file.persist(&path).map(drop)?)
-        };
-        if let Err(error) = write() {
-            let _ = self.failure.set(error);
+        if let Err(error) = self.write(key, outcome) {
+            self.failure.get_or_init(|| error);
         }
     }
+
+    fn write(&self, key: &blake3::Hash, outcome: &Outcome) -> std::io::Result<()> {
+        let body = serde_json::to_vec(outcome)?;
+        let path = self.path(key);
+        let subfolder = path.parent().expect("an entry is in a subfolder");
+        std::fs::create_dir_all(subfolder)?;
+        // A plain temporary file could be read only by its owner, and users may share a cache.
+        let mut file = tempfile::Builder::new().make_in(subfolder, |path| std::fs::File::create_new(path))?;
+        file.write_all(checksum(key, &body).as_bytes())?;
+        file.write_all(&body)?;
+        file.persist(&path)?;
+        Ok(())
+    }
+}
+
+fn checksum(key: &blake3::Hash, body: &[u8]) -> blake3::Hash {
+    blake3::keyed_hash(key.as_bytes(), body)
 }

@@ -2,7 +2,7 @@
 
 use super::Cache;
 use super::region::{Dialect, Outcome, Region};
-use crate::prove::Prover;
+use crate::prove::{Engine, Prover};
 use crate::rules::RuleSet;
 use crate::saturate::RuleUse;
 use rustc_hash::FxHashMap;
@@ -23,6 +23,9 @@ pub(crate) enum Effort {
     Deep,
 }
 
+/// Filled by the first thread that needs it, while any other waits.
+type SharedOutcome = Arc<OnceLock<Arc<Outcome>>>;
+
 pub(crate) struct Optimizer {
     pub rules: RuleSet,
     pub effort: Effort,
@@ -33,15 +36,16 @@ pub(crate) struct Optimizer {
     pub cache: Option<Cache>,
     /// If they are counted, each rule's uses.
     pub rule_uses: Option<Mutex<Vec<RuleUse>>>,
-    solved: Mutex<FxHashMap<blake3::Hash, Arc<OnceLock<Arc<Outcome>>>>>,
+    solved: Mutex<FxHashMap<blake3::Hash, SharedOutcome>>,
+    /// Of the rules that are not built in.
     rules_digest: OnceLock<blake3::Hash>,
 }
 
 /// Gathers the bytes that `Hash` would feed to a weak hash, for a strong one.
 #[derive(Default)]
-struct Bytes(Vec<u8>);
+struct Digest(Vec<u8>);
 
-impl Hasher for Bytes {
+impl Hasher for Digest {
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
@@ -51,66 +55,107 @@ impl Hasher for Bytes {
     }
 }
 
-fn digest(value: impl Hash) -> blake3::Hash {
-    let mut bytes = Bytes::default();
-    value.hash(&mut bytes);
-    blake3::hash(&bytes.0)
+impl Digest {
+    fn add(&mut self, value: impl Hash) {
+        value.hash(self);
+    }
+
+    fn strong_hash(&self) -> blake3::Hash {
+        blake3::hash(&self.0)
+    }
 }
 
 impl Optimizer {
     pub fn new(rules: RuleSet, effort: Effort) -> Optimizer {
-        let (prover, solved, rules_digest) = Default::default();
         Optimizer {
             rules,
             effort,
             explain: false,
             dot: false,
-            prover,
+            prover: Prover::default(),
             cache: None,
             rule_uses: None,
-            solved,
-            rules_digest,
+            solved: Mutex::default(),
+            rules_digest: OnceLock::new(),
         }
     }
 
-    /// Everything that an outcome depends on. `BITSAT_BUILD` is a digest of the source, the built-in rules included.
-    fn key(&self, region: &Region, dialect: Dialect) -> blake3::Hash {
-        let Region { program, free, counted } = region;
-        let rules = self
-            .rules_digest
-            .get_or_init(|| digest(self.rules.extra().iter().map(ToString::to_string).collect::<Vec<_>>()));
-        let named = self.explain || self.dot;
-        let inputs: Vec<_> = program
-            .inputs
-            .iter()
-            .map(|input| {
-                (named.then_some(&input.name), input.width, input.noundef, input.may_be_undef, &input.constraints)
-            })
-            .collect();
-        let code = (program.dag.nodes(), &program.dag.tables, inputs, &program.roots, &program.requires, free, counted);
-        let settings = (self.effort, self.explain, self.dot, self.prover.engine as u8, dialect.version);
-        digest((env!("BITSAT_BUILD"), rules, dialect.target.digest, dialect.target.objective, settings, code))
-    }
-
+    /// The cheapest program that the quickest methods prove to refine the region. Whoever writes it out has Z3 confirm
+    /// it then, once.
     pub(crate) fn solve(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
-        let key = self.key(region, dialect);
-        let cell = self.solved.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        // A run that is to show its queries or count its rules must do the work.
-        let cache = self.cache.as_ref().filter(|_| self.prover.dump.is_none() && self.rule_uses.is_none());
-        let solve = || {
-            let outcome = self.run(region, dialect);
-            cache.filter(|_| !outcome.clock_struck).inspect(|cache| cache.put(&key, &outcome));
-            outcome
-        };
-        cell.get_or_init(|| Arc::new(cache.and_then(|cache| cache.get(&key)).unwrap_or_else(solve))).clone()
+        self.solve_once(region, dialect, Engine::Any)
     }
 
-    pub(crate) fn count_uses(&self, uses: &[RuleUse]) {
+    /// As [`Optimizer::solve`], but each candidate in turn is put to the engine of [`Optimizer::prover`]. This is for a
+    /// region whose first solution Z3 gave up on.
+    #[allow(dead_code, reason = "the output checker is its caller")]
+    pub(crate) fn solve_confirmed(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
+        self.solve_once(region, dialect, self.prover.engine)
+    }
+
+    fn solve_once(&self, region: &Region, dialect: Dialect, engine: Engine) -> Arc<Outcome> {
+        let key = self.key(region, dialect, engine);
+        let shared = self.solved.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        shared.get_or_init(|| Arc::new(self.load_or_run(&key, region, dialect, engine))).clone()
+    }
+
+    fn load_or_run(&self, key: &blake3::Hash, region: &Region, dialect: Dialect, engine: Engine) -> Outcome {
+        // A run that is to show its queries or count its rules must do the work.
+        let must_run = self.prover.dump.is_some() || self.rule_uses.is_some();
+        let cache = if must_run { None } else { self.cache.as_ref() };
+        if let Some(outcome) = cache.and_then(|cache| cache.get(key)) {
+            return outcome;
+        }
+        let outcome = self.run(region, dialect, engine);
+        // Where the clock ended a proof, another run may do better.
+        if let Some(cache) = cache
+            && !outcome.clock_struck
+        {
+            cache.put(key, &outcome);
+        }
+        outcome
+    }
+
+    /// Everything that an outcome depends on.
+    fn key(&self, region: &Region, dialect: Dialect, engine: Engine) -> blake3::Hash {
+        let mut digest = Digest::default();
+        // A digest of bitsat's source, the built-in rules included.
+        digest.add(env!("BITSAT_BUILD"));
+        digest.add(self.rules_digest());
+        digest.add((self.effort, self.explain, self.dot, engine as u8));
+        digest.add((dialect.target.digest, dialect.target.objective, dialect.version));
+
+        let Region { program, free, counted } = region;
+        digest.add((program.dag.nodes(), &program.dag.tables, &program.roots, &program.requires));
+        digest.add((free, counted, program.inputs.len()));
+        for input in &program.inputs {
+            digest.add((input.width, input.noundef, input.may_be_undef, &input.constraints));
+            // Only steps and drawings name the inputs.
+            if self.explain || self.dot {
+                digest.add(&input.name);
+            }
+        }
+        digest.strong_hash()
+    }
+
+    fn rules_digest(&self) -> &blake3::Hash {
+        self.rules_digest.get_or_init(|| {
+            let mut digest = Digest::default();
+            for rule in self.rules.extra() {
+                digest.add(rule.to_string());
+            }
+            digest.strong_hash()
+        })
+    }
+
+    /// Adds one region's counts to the run's.
+    pub(super) fn count_uses(&self, uses: &[RuleUse]) {
         let Some(totals) = &self.rule_uses else { return };
         let mut totals = totals.lock().unwrap_or_else(PoisonError::into_inner);
         totals.resize(uses.len(), RuleUse::default());
         for (total, used) in totals.iter_mut().zip(uses) {
-            (total.fired, total.nodes) = (total.fired + used.fired, total.nodes + used.nodes);
+            total.fired += used.fired;
+            total.nodes += used.nodes;
         }
     }
 }

@@ -1,32 +1,23 @@
-//! One region from start to end: saturate and search in turn, then legalize and prove the cheapest term that can be.
+//! One region from start to end: lower it to total terms, explore, and then legalize and prove the cheapest term that
+//! can be.
 
+use super::explore::Findings;
 use super::legalize::Legalizer;
-use super::region::{Dialect, Outcome, Region, StepText};
-use super::{Effort, Optimizer};
+use super::region::{Dialect, Outcome, Region};
+use super::{Effort, Optimizer, steps};
 use crate::ir::poison::{self, CareForm};
-use crate::ir::{Dag, Flags, Id, Input, Meaning, Node, Op};
-use crate::prove::{Answer, Budget, Claim};
-use crate::saturate::{Graph, Limits, RuleUse};
-use crate::search::{self, Depth, NearMiss, Start, Workspace};
-use crate::syntax::sexp;
+use crate::ir::{Dag, Flags, Id, Node, Op};
+use crate::prove::{Answer, Budget, Claim, Engine, Prover};
+use crate::saturate::Graph;
+use crate::search::Workspace;
 
-/// How many times the search may hand a better term back to the rules.
-const MAX_ROUNDS: usize = 32;
-/// How many of the terms found are put to the prover, cheapest first.
+/// How many of the cheapest terms are put to the prover.
 const MAX_CANDIDATES: usize = 3;
-
-/// A term for people, with whatever lies deeper than `depth` left out.
-fn sketch(dag: &Dag<impl Meaning>, inputs: &[Input], id: Id, depth: usize) -> String {
-    match dag[id].op {
-        Op::Input => inputs[dag[id].imm as usize].name.clone(),
-        op if op.arity() > 0 && depth == 0 => "…".into(),
-        _ => sexp::operation(dag, id, |arg| sketch(dag, inputs, arg, depth - 1)),
-    }
-}
 
 /// The region as total terms, with those of the free values that its root does not read.
 fn lower(region: &Region, dag: &mut Dag) -> CareForm {
-    let (source, mut total) = (&region.program.dag, poison::total(&region.program, dag));
+    let source = &region.program.dag;
+    let mut total = poison::total(&region.program, dag);
     for id in source.cone_until(&region.free, |id| total.terms.contains_key(&id)) {
         if !total.terms.contains_key(&id) {
             let node = source[id].with_flags(Flags::NONE).map(|arg| total.terms[&arg]);
@@ -36,153 +27,123 @@ fn lower(region: &Region, dag: &mut Dag) -> CareForm {
     total
 }
 
-/// A shift behind a select has no bound of its own on its amount, yet the care set as a whole may give it one.
-fn bound_amounts(work: &mut Workspace) {
-    let hides = |id: &Id| matches!(work.dag[*id].op, Op::And | Op::Or | Op::Select);
-    if !work.dag.cone(&work.care).iter().any(hides) {
+/// Tells the graph which shifts are never oversized. A shift behind a select has no bound of its own on its amount,
+/// yet the care set as a whole may give it one.
+fn bound_shift_amounts(work: &mut Workspace) {
+    let is_compound = |&id: &Id| matches!(work.dag[id].op, Op::And | Op::Or | Op::Select);
+    if !work.dag.cone(&work.care).iter().any(is_compound) {
         return;
     }
-    for shift in
-        work.cone(work.source).into_iter().map(|id| work.dag[id]).filter(|node| node.op.is_shift()).collect::<Vec<_>>()
-    {
-        let inside = work.dag.fold_constant(Op::Ult, shift.operands[1], shift.width.value());
-        if !work.graph.knows(&work.dag, inside)
-            && let Answer::Proved(_) =
-                work.prover.decide(&Claim::that(&mut work.dag, &work.widths, &work.care, inside, true), Budget::GLANCE)
-        {
-            work.graph.assume(&mut work.dag, inside);
+    for id in work.cone(work.source) {
+        let Node { op, width, operands: [_, amount, _], .. } = work.dag[id];
+        if !op.is_shift() {
+            continue;
+        }
+        let in_range = work.dag.fold_constant(Op::Ult, amount, width.value());
+        if work.graph.knows(&work.dag, in_range) {
+            continue;
+        }
+        let claim = Claim::that(&mut work.dag, &work.widths, &work.care, in_range, true);
+        if let Answer::Proved(_) = work.prover.decide(&claim, Budget::GLANCE) {
+            work.graph.assume(&mut work.dag, in_range);
         }
     }
 }
 
+/// The terms to try, in order: the cheapest few, and then the dearest, which is nearest to the source and so the
+/// easiest to prove. `terms` has the cheapest last.
+fn candidates(terms: &[Id]) -> Vec<Id> {
+    let mut candidates: Vec<Id> = terms.iter().rev().take(MAX_CANDIDATES).copied().collect();
+    if terms.len() > MAX_CANDIDATES {
+        candidates.push(terms[0]);
+    }
+    candidates
+}
+
+/// What a result must cost less than.
+fn cost_to_beat(region: &Region, work: &Workspace) -> u32 {
+    if work.target.is_additive() {
+        return region.counted;
+    }
+    // Instructions that were counted one by one may fold into fewer.
+    work.price(work.source).value.min(region.counted)
+}
+
 impl Optimizer {
-    /// Runs the rules, and the normal forms that need no proof, while they make `best` cheaper.
-    fn rewrite(&self, work: &mut Workspace, mut best: Id, uses: &mut [RuleUse]) -> Id {
-        let (rounds, base, each) = match self.effort {
-            Effort::Rules | Effort::Quick => (4, 30, 5),
-            Effort::Normal => (5, 60, 6),
-            Effort::Deep => (10, 600, 30),
-        };
-        for pass in 0..8 {
-            let (before, size) = (work.price(best), work.cone(best).len());
-            let is_news = work.normalize(best);
-            if pass > 0 && !is_news && size < 16 {
-                break;
-            }
-            work.graph.saturate(&work.dag, best, &self.rules, Limits { rounds, nodes: base + each * size }, uses);
-            if work.graph.is_contradictory() {
-                break;
-            }
-            let old = best;
-            best = work.graph.extract(&mut work.dag, best, work.target, &work.free);
-            if best == old || work.price(best).value == 0 || (pass > 0 && work.price(best) >= before) {
-                break;
-            }
+    /// `engine` is for the proof of the result.
+    pub(super) fn run(&self, region: &Region, dialect: Dialect, engine: Engine) -> Outcome {
+        if let Some(region) = region.with_shared_freezes_as_inputs() {
+            // A near miss would name inputs that the caller does not have.
+            return Outcome { near_misses: Vec::new(), ..self.run(&region, dialect, engine) };
         }
-        best
-    }
-
-    /// The terms found for the source, each cheaper than the last.
-    fn explore(&self, work: &mut Workspace, near_misses: &mut Vec<NearMiss>) -> Vec<Id> {
-        let mut uses = vec![RuleUse::default(); if self.rule_uses.is_some() { self.rules.len() } else { 0 }];
-        let depth = match self.effort {
-            Effort::Rules => None,
-            Effort::Quick => Some(Depth::Forms),
-            Effort::Normal => Some(Depth::Normal),
-            Effort::Deep => Some(Depth::Deep),
-        };
-        let poison = work.dag.add(Node::new(Op::Poison, work.dag[work.source].width, &[]));
-        let (mut found, mut best, mut start) = (vec![work.source], work.source, None);
-        for _ in 0..MAX_ROUNDS {
-            best = self.rewrite(work, best, &mut uses);
-            found.push(best);
-            if work.graph.is_contradictory() {
-                found.push(poison);
-            }
-            let Some(depth) = depth.filter(|_| work.price(best).value > 0 && !work.graph.is_contradictory()) else {
-                break;
-            };
-            match start.get_or_insert_with(|| search::start(work, depth)) {
-                Start::Ready(searcher) => match searcher.improve(work, best) {
-                    Some(better) => best = better,
-                    None => break,
-                },
-                Start::EmptyCareSet => {
-                    found.push(poison);
-                    break;
-                }
-                Start::NoSamples => break,
-            }
-            found.push(best);
-        }
-        if let Some(Start::Ready(searcher)) = &mut start {
-            *near_misses = searcher.near_misses();
-            // Code that is exactly something simple was hardly meant to be anything else.
-            near_misses
-                .retain(|miss| miss.is_only || work.cone(best).iter().filter(|&&id| work.is_work(id)).count() > 2);
-        }
-        self.count_uses(&uses);
-        found.dedup();
-        found
-    }
-
-    pub(crate) fn run(&self, region: &Region, dialect: Dialect) -> Outcome {
-        let (program, target, mut prover) = (&region.program, dialect.target, self.prover.clone());
-        let mut dag = program.dag.sibling();
+        let mut dag = region.program.dag.sibling();
         let total = lower(region, &mut dag);
-        let free = region.free.iter().map(|id| total.terms[id]).filter(|&id| dag[id].op.arity() > 0).collect();
-        let allowed = dialect.operators(program);
-        let mut graph = Graph::new(&dag, allowed, self.explain);
-        graph.add(&dag, total.root);
-        // What one condition says can sharpen what another does.
-        for &condition in total.care.iter().cycle().take(total.care.len() * total.care.len().min(2)) {
-            graph.assume(&mut dag, condition);
-        }
-        region.free.iter().for_each(|id| graph.add(&dag, total.terms[id]));
-        let (widths, care) = (program.inputs.iter().map(|input| input.width).collect(), total.care.clone());
-        // Guesses are many and small, so whoever is to discharge the final proof, they go to the quickest method.
-        let mut guesser = crate::prove::Prover::default();
-        let mut work =
-            Workspace { dag, graph, prover: &mut guesser, target, allowed, widths, care, free, source: total.root };
-        let before =
-            if target.is_additive() { region.counted } else { work.price(total.root).value.min(region.counted) };
-        let mut outcome = Outcome { before, ..Outcome::default() };
-        bound_amounts(&mut work);
-        let mut candidates = if before > 0 { self.explore(&mut work, &mut outcome.near_misses) } else { Vec::new() };
-        candidates.retain(|&term| work.price(term).value < before);
-        outcome.dot = self.dot.then(|| work.graph.to_dot("e-graph", &program.inputs));
+        // Guesses are many and small, so they always go to the quickest method.
+        let mut guess_prover = Prover::default();
+        let mut work = self.workspace(region, dialect, dag, &total, &mut guess_prover);
+        let before = cost_to_beat(region, &work);
+        bound_shift_amounts(&mut work);
 
+        let Findings { mut terms, near_misses } =
+            if before > 0 { self.explore(&mut work) } else { Findings::default() };
+        terms.retain(|&term| work.price(term).value < before);
+        let mut outcome = Outcome { before, near_misses, ..Outcome::default() };
+        if self.dot {
+            outcome.dot = Some(work.graph.to_dot("e-graph", &region.program.inputs));
+        }
+
+        let mut prover = self.prover.clone();
+        prover.engine = engine;
         let budget = if self.effort == Effort::Deep { Budget::FULL } else { Budget::NORMAL };
-        let fallback = candidates.first().copied().filter(|_| candidates.len() > MAX_CANDIDATES);
-        for term in candidates.into_iter().rev().take(MAX_CANDIDATES).chain(fallback) {
+        for term in candidates(&terms) {
             let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
             let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {
                 outcome.left_unproved = true;
                 continue;
             };
-            let steps = work.graph.explain(&mut work.dag, &self.rules, total.root, term);
-            let text = |id: Id| sketch(&work.dag, &program.inputs, id, 3);
-            solution.steps = steps
-                .into_iter()
-                .map(|step| StepText {
-                    name: step.name,
-                    from: text(step.old),
-                    to: text(step.new),
-                    because: step.because,
-                })
-                .collect();
-            if self.explain && solution.steps.is_empty() {
-                let (name, because) = match work.dag[term].op {
-                    Op::Poison => ("no-value", "the source is always poison or undefined"),
-                    _ => ("fold", "constants and trivial operations fold as they are read"),
-                };
-                let from = sketch(&program.dag, &program.inputs, program.root(), 3);
-                solution.steps.push(StepText { name: name.into(), from, to: text(term), because: because.into() });
+            if self.explain {
+                solution.steps = steps::explain(&mut work, &self.rules, &region.program, term);
             }
             outcome.solution = Some(solution);
             break;
         }
-        outcome.clock_struck = prover.clock_struck || guesser.clock_struck;
+        outcome.clock_struck = prover.clock_struck || guess_prover.clock_struck;
         outcome
+    }
+
+    /// A graph that holds the region and assumes its care set, and all else that the rules and the search share.
+    fn workspace<'a>(
+        &self,
+        region: &Region,
+        dialect: Dialect<'a>,
+        mut dag: Dag,
+        total: &CareForm,
+        prover: &'a mut Prover,
+    ) -> Workspace<'a> {
+        let allowed = dialect.operators(&region.program);
+        let mut graph = Graph::new(&dag, allowed, self.explain);
+        graph.add(&dag, total.root);
+        // What one condition says can sharpen what an earlier one does.
+        let passes = if total.care.len() > 1 { 2 } else { 1 };
+        for _ in 0..passes {
+            for &condition in &total.care {
+                graph.assume(&mut dag, condition);
+            }
+        }
+        let free_terms: Vec<Id> = region.free.iter().map(|id| total.terms[id]).collect();
+        for &term in &free_terms {
+            graph.add(&dag, term);
+        }
+        Workspace {
+            free: free_terms.into_iter().filter(|&term| dag[term].op.arity() > 0).collect(),
+            widths: region.program.inputs.iter().map(|input| input.width).collect(),
+            care: total.care.clone(),
+            source: total.root,
+            target: dialect.target,
+            dag,
+            graph,
+            prover,
+            allowed,
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! A region, the unit of work, and what solving one gives.
 
+use super::StepText;
 use crate::cost::Target;
-use crate::ir::{Flags, Id, IdSet, Node, Op, OpSet, Program};
+use crate::ir::{Flags, Id, IdSet, Input, Node, Op, OpSet, Program};
 use crate::prove::Methods;
 use crate::search::NearMiss;
 use serde::{Deserialize, Serialize};
@@ -18,15 +19,36 @@ pub(crate) struct Region {
 impl Region {
     /// A program that stands alone.
     pub fn of(program: Program, target: &Target) -> Region {
-        Region {
-            counted: target.price(&program.dag, program.root(), &IdSet::default()).value,
-            program,
-            free: Vec::new(),
+        let counted = target.price(&program.dag, program.root(), &IdSet::default()).value;
+        Region { program, free: Vec::new(), counted }
+    }
+
+    /// Other code sees what a freeze under a free value chose, so the region may not choose again. If there are such
+    /// freezes, this is the region with an input in place of each. Ids stay as they are, so a solution of one region
+    /// is a solution of the other.
+    pub(super) fn with_shared_freezes_as_inputs(&self) -> Option<Region> {
+        let source = &self.program.dag;
+        let mut shared = source.cone(&self.free);
+        shared.retain(|&id| source[id].op == Op::Freeze);
+        if shared.is_empty() {
+            return None;
         }
+        let mut region = self.clone();
+        let Program { dag, inputs, .. } = &mut region.program;
+        *dag = source.sibling();
+        for id in source.ids() {
+            if shared.contains(&id) {
+                dag.input(source[id].width, inputs.len());
+                inputs.push(Input::plain("freeze", source[id].width));
+            } else {
+                dag.add(source[id]);
+            }
+        }
+        Some(region)
     }
 }
 
-/// What new code is priced by, and what it may be spelt with.
+/// What new code is priced by, and what it may be written with.
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect<'a> {
     pub target: &'a Target,
@@ -39,9 +61,17 @@ impl Dialect<'_> {
         self.version.is_none_or(|own| own >= version)
     }
 
+    /// The operators that a result may use: those that the target and the LLVM have, and those that the source does.
     pub(crate) fn operators(&self, source: &Program) -> OpSet {
-        let exists = |op: Op| self.target.offers(op) && (self.is_at_least(19) || !matches!(op, Op::UCmp | Op::SCmp));
-        Op::ALL.iter().copied().filter(|&op| exists(op)).chain(source.dag.nodes().iter().map(|node| node.op)).collect()
+        let available = Op::ALL.iter().copied().filter(|&op| self.has_operator(op));
+        available.chain(source.dag.nodes().iter().map(|node| node.op)).collect()
+    }
+
+    fn has_operator(&self, op: Op) -> bool {
+        match op {
+            Op::UCmp | Op::SCmp => self.is_at_least(19),
+            _ => self.target.offers(op),
+        }
     }
 
     /// The flags worth adding to an operator. Those of a product or a quotient would need the hardest proofs.
@@ -53,14 +83,6 @@ impl Dialect<'_> {
             _ => op.allowed_flags(),
         }
     }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct StepText {
-    pub name: String,
-    pub from: String,
-    pub to: String,
-    pub because: String,
 }
 
 /// A cheaper program, proved to refine the region's.
@@ -86,11 +108,14 @@ impl Solution {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Outcome {
+    /// What the region costs as it stands.
     pub before: u32,
     pub solution: Option<Solution>,
     /// Whether a cheaper term than the solution was found, but not proved within the budget.
     pub left_unproved: bool,
+    /// Whether the wall clock ended a proof, so that a faster machine might answer otherwise.
     pub clock_struck: bool,
     pub near_misses: Vec<NearMiss>,
+    /// The e-graph as a drawing, if one was asked for.
     pub dot: Option<String>,
 }

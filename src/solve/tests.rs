@@ -1,0 +1,72 @@
+//! Regions solved on their own, and what their solutions do with inputs that may be undef.
+
+use super::{Dialect, Effort, Optimizer, Region};
+use crate::cost::Target;
+use crate::ir::{Id, Op, Program, Width};
+use crate::prove::Engine;
+use crate::rules::RuleSet;
+use crate::syntax::sexp;
+
+fn optimizer() -> Optimizer {
+    Optimizer::new(RuleSet::new(Vec::new()), Effort::Normal)
+}
+
+/// A region over `x` and `y`, which may be undef, and `z`, which is not.
+fn region(body: &str) -> Region {
+    let text = format!("(snippet f (inputs (x i8 maybe-poison) (y i8 maybe-poison) (z i8)) {body})");
+    Region::of(sexp::read_one(&text, Width::I32, &|_| None).unwrap().program, &Target::generic())
+}
+
+fn solved(region: &Region) -> Option<Program> {
+    let outcome = optimizer().solve(region, Dialect { target: &Target::generic(), version: None });
+    Some(outcome.solution.as_ref()?.program(region))
+}
+
+fn nodes_with(program: &Program, op: Op) -> Vec<Id> {
+    program.dag.cone(&program.roots).into_iter().filter(|&id| program.dag[id].op == op).collect()
+}
+
+#[test]
+fn a_freeze_of_what_may_be_undef_stays_although_it_cannot_be_poison() {
+    let region = region("(or (freeze x) (and x 0))");
+    assert_eq!([solved(&region).unwrap().root()], nodes_with(&region.program, Op::Freeze)[..]);
+}
+
+#[test]
+fn a_freeze_of_a_sum_stays_one_freeze() {
+    let region = region("(let f (freeze (add x y))) (or (shl f 3) (lshr f 5))");
+    let result = solved(&region).unwrap();
+    assert_eq!(nodes_with(&result, Op::Freeze), nodes_with(&region.program, Op::Freeze));
+}
+
+#[test]
+fn an_input_is_frozen_when_the_value_that_the_source_froze_is_gone() {
+    let result = solved(&region("(xor (xor (freeze (xor x z)) z) (and x 0))")).unwrap();
+    let root = result.dag[result.root()];
+    assert_eq!((root.op, result.dag[root.operands[0]].op), (Op::Freeze, Op::Input));
+}
+
+#[test]
+fn a_freeze_goes_when_the_result_does_not_depend_on_it() {
+    let result = solved(&region("(let f (freeze x)) (xor (xor f z) f)")).unwrap();
+    assert_eq!(result.dag[result.root()].op, Op::Input);
+}
+
+#[test]
+fn two_freezes_that_other_code_reads_are_not_taken_for_one() {
+    let mut region = region("(sub (freeze x) (freeze (add x 0)))");
+    assert!(solved(&region).is_some());
+    region.free = nodes_with(&region.program, Op::Freeze);
+    region.counted = 1;
+    assert!(solved(&region).is_none());
+}
+
+#[test]
+fn only_a_confirmed_solution_is_put_to_the_chosen_engine() {
+    let mut optimizer = optimizer();
+    optimizer.prover.engine = Engine::Z3Only;
+    let region = region("(sub (or z 5) (and z 5))");
+    let dialect = Dialect { target: &Target::generic(), version: None };
+    assert!(!optimizer.solve(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
+    assert!(optimizer.solve_confirmed(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
+}

@@ -6,92 +6,122 @@
 //! alone joins the graph.
 
 use super::Workspace;
-use crate::analysis::{self, Bits, Demand, Facts, Word};
+use crate::analysis::{self, Bits, Demand, Facts, Uses, Word};
 use crate::ir::{Dag, Id, IdMap, Node, Op, Width};
+
+/// Whether `kept op other` agrees with `kept` on the bits of `demand`.
+fn leaves_alone(op: Op, kept: &Facts, other: &Facts, demand: u128) -> bool {
+    let unchanged = match op {
+        Op::And => other.known.ones | kept.known.zeros,
+        Op::Or => other.known.zeros | kept.known.ones,
+        _ => other.known.zeros,
+    };
+    // In a sum, a carry brings every lower bit to bear.
+    let relevant = if op.is_bitwise() { demand } else { Bits::new(kept.width(), demand).smeared().value };
+    relevant & !unchanged.value == 0
+}
 
 /// An existing value that agrees with `id` on the bits of `demand`.
 fn bypass(dag: &Dag, facts: &IdMap<Facts>, id: Id, demand: u128) -> Option<Id> {
     let Node { op, width, operands: [a, b, _], .. } = dag[id];
-    let known = |id: Id| facts.get(&id).map_or((0, 0), |facts| (facts.known.zeros.value, facts.known.ones.value));
-    let carries = Bits::new(width, demand).smeared().value;
-    let leaves_alone = |kept: Id, other: Id| match op {
-        Op::And => demand & !(known(other).1 | known(kept).0) == 0,
-        Op::Or => demand & !(known(other).0 | known(kept).1) == 0,
-        Op::Xor => demand & !known(other).0 == 0,
-        _ => carries & !known(other).0 == 0,
-    };
     let inner = dag[a];
+    let source = inner.operands[0];
     match (op, inner.op) {
-        (Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub, _) if leaves_alone(a, b) => Some(a),
-        (Op::And | Op::Or | Op::Xor | Op::Add, _) if leaves_alone(b, a) => Some(b),
-        (Op::ZExt | Op::SExt, Op::Trunc) if dag[inner.operands[0]].width == width && demand <= inner.width.mask() => {
-            Some(inner.operands[0])
+        (Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub, _) => {
+            if leaves_alone(op, &facts[&a], &facts[&b], demand) {
+                return Some(a);
+            }
+            (op != Op::Sub && leaves_alone(op, &facts[&b], &facts[&a], demand)).then_some(b)
         }
+        (Op::ZExt | Op::SExt, Op::Trunc) => {
+            (dag[source].width == width && demand <= inner.width.mask()).then_some(source)
+        }
+        // A shift there and back keeps the bits that did not fall off.
         (Op::LShr | Op::AShr, Op::Shl) | (Op::Shl, Op::LShr | Op::AShr) if inner.operands[1] == b => {
-            let by = dag[b].constant().filter(|&by| by < width.value())?;
-            (demand & !if op == Op::Shl { width.mask() << by } else { width.mask() >> by } == 0)
-                .then_some(inner.operands[0])
+            let amount = constant_amount(dag, &dag[id])?;
+            let kept = if op == Op::Shl { width.mask() << amount } else { width.mask() >> amount };
+            (demand & !kept == 0).then_some(source)
         }
         _ => None,
     }
 }
 
-/// Of the constants that agree with `value` on `demand`, the one that costs least as operand `at` of `user`.
-fn best_constant(work: &Workspace, user: &Node, at: usize, value: u128, demand: u128) -> u128 {
-    let width = work.dag[user.operands[at]].width;
-    let top = Width::of((128 - demand.leading_zeros()).max(1));
-    let choices = [value, value & demand, width.wrap(top.signed(value)), (value | !demand) & width.mask()];
-    let cost = |choice: u128| {
-        let constant = |arg: Id| if arg == user.operands[at] { Some(choice) } else { work.dag[arg].constant() };
-        let is_trivial = choice == 0 || choice == width.mask();
-        (
-            work.target.node_cost(user, work.dag.operand_width(user), constant),
-            !is_trivial,
-            width.signed(choice).unsigned_abs(),
-        )
-    };
-    choices.into_iter().min_by_key(|&choice| cost(choice)).unwrap_or(value)
+/// The amount of a shift, if it is a constant below the width.
+fn constant_amount(dag: &Dag, shift: &Node) -> Option<u128> {
+    dag[shift.operands[1]].constant().filter(|&amount| amount < shift.width.value())
 }
 
-/// Says whether the simplified root was news to the graph.
+/// The last of the values that bypassing leads to. A live value is not given up for one that would need computing.
+fn simplest(work: &Workspace, facts: &IdMap<Facts>, used: Demand) -> Id {
+    let mut value = used.value;
+    while let Some(simpler) = bypass(&work.dag, facts, value, used.bits) {
+        if work.free.contains(&value) && work.is_work(simpler) {
+            break;
+        }
+        value = simpler;
+    }
+    value
+}
+
+/// Of the constants that agree with `value` on the bits that are used, the one that costs `user` least.
+fn best_constant(work: &Workspace, user: &Node, used: Demand, value: u128) -> u128 {
+    let width = work.dag[used.value].width;
+    let up_to_highest_used = Width::of((u128::BITS - used.bits.leading_zeros()).max(1));
+    let sign_extended = width.wrap(up_to_highest_used.signed(value));
+    let choices = [value, value & used.bits, sign_extended, (value | !used.bits) & width.mask()];
+    let rank = |&choice: &u128| {
+        let constant = |arg: Id| if arg == used.value { Some(choice) } else { work.dag[arg].constant() };
+        let cost = work.target.node_cost(user, work.dag.operand_width(user), constant);
+        let is_trivial = choice == 0 || choice == width.mask();
+        (cost, !is_trivial, width.signed(choice).unsigned_abs())
+    };
+    choices.into_iter().min_by_key(rank).unwrap_or(value)
+}
+
+/// The node's operator, or its unsigned twin if no copy of the sign is demanded.
+fn weakest_operator(dag: &Dag, node: &Node, demand: u128) -> Op {
+    match node.op {
+        Op::SExt if demand <= dag.operand_width(node).mask() => Op::ZExt,
+        Op::AShr if constant_amount(dag, node).is_some_and(|amount| demand <= node.width.mask() >> amount) => Op::LShr,
+        op => op,
+    }
+}
+
+/// A node that agrees with `old` on the bits of `demand`, and what it reads.
+fn simplify_node(work: &mut Workspace, facts: &IdMap<Facts>, old: Node, demand: u128) -> (Node, Uses) {
+    let mut new = Node { op: weakest_operator(&work.dag, &old, demand), ..old };
+    let mut uses = Uses::new();
+    for (position, used) in analysis::operand_uses(&old, demand, facts).into_iter().enumerate() {
+        let operand = simplest(work, facts, used);
+        let known = facts[&operand].known;
+        if used.bits & !(known.zeros | known.ones).value == 0 {
+            let value = best_constant(work, &old, used, known.ones.value);
+            new.operands[position] = work.dag.constant_like(operand, value);
+        } else {
+            new.operands[position] = operand;
+            uses.push(Demand { value: operand, ..used });
+        }
+    }
+    (new, uses)
+}
+
+/// Says whether the graph changed.
 pub(super) fn simplify(work: &mut Workspace, root: Id) -> bool {
-    let all = work.dag.cone(&[root]);
-    let facts = work.facts(&all);
-    let operations: Vec<Id> = all.iter().copied().filter(|&id| work.is_work(id)).collect();
-    let mut plan: Vec<(Id, Node)> = Vec::new();
-    analysis::propagate_demands(&operations, &[Demand::whole(&work.dag, root)], |id, demand| {
-        let (old, mut node) = (work.dag[id], work.dag[id]);
-        let mut uses = analysis::Uses::new();
-        for (at, Demand { bits: mask, .. }) in analysis::operand_uses(&old, demand, &facts).into_iter().enumerate() {
-            let operand = &mut node.operands[at];
-            while let Some(simpler) = bypass(&work.dag, &facts, *operand, mask)
-                .filter(|&simpler| !work.free.contains(operand) || !work.is_work(simpler))
-            {
-                *operand = simpler;
-            }
-            let known = facts[operand].known;
-            if mask & !(known.zeros | known.ones).value == 0 {
-                let value = best_constant(work, &old, at, known.ones.value, mask);
-                *operand = work.dag.constant_like(*operand, value);
-            } else {
-                uses.push(Demand { value: *operand, bits: mask });
-            }
-        }
-        let by = old.args().get(1).and_then(|&by| work.dag[by].constant()).filter(|&by| by < old.width.value());
-        match old.op {
-            Op::SExt if demand <= work.dag.operand_width(&old).mask() => node.op = Op::ZExt,
-            Op::AShr if by.is_some_and(|by| demand <= old.width.mask() >> by) => node.op = Op::LShr,
-            _ => {}
-        }
-        plan.push((id, node));
+    let mut nodes = work.dag.cone(&[root]);
+    let facts = work.facts(&nodes);
+    nodes.retain(|&id| work.is_work(id));
+    let mut users_first: Vec<(Id, Node)> = Vec::new();
+    analysis::propagate_demands(&nodes, &[Demand::whole(&work.dag, root)], |id, demand| {
+        let (node, uses) = simplify_node(work, &facts, work.dag[id], demand);
+        users_first.push((id, node));
         uses
     });
-    let mut new = IdMap::default();
-    for (id, node) in plan.into_iter().rev() {
-        let built = work.dag.fold(node.map(|arg| new.get(&arg).copied().unwrap_or(arg)));
-        new.insert(id, built);
+    let mut rebuilt: IdMap<Id> = IdMap::default();
+    for (id, node) in users_first.into_iter().rev() {
+        let new = work.dag.fold(node.map(|arg| rebuilt.get(&arg).copied().unwrap_or(arg)));
+        rebuilt.insert(id, new);
     }
-    let simplified = new.get(&root).copied().unwrap_or(root);
-    work.graph
-        .equate(&work.dag, [root, simplified], "demanded-bits", || "no user reads the bits that change".to_owned())
+    let simplified = rebuilt.get(&root).copied().unwrap_or(root);
+    let because = || "no user reads the bits that change".to_owned();
+    work.graph.equate(&work.dag, [root, simplified], "demanded-bits", because)
 }

@@ -1,27 +1,23 @@
 //! Normal forms and synthesis that offer new equalities to the e-graph. Knows nothing of files.
 //!
 //! The search looks at the cheapest term so far, one *site* at a time, and guesses a cheaper term for it from its
-//! values on samples. A guess joins the graph only once it is proved ([`offer`]).
+//! values on samples. A guess joins the graph only once it is proved ([`verifier`]).
 
-mod bank;
-mod bits;
 mod chains;
+mod cut;
 mod demand;
-mod fit;
-mod goal;
-mod linear;
-mod offer;
-mod pairs;
-mod peel;
+mod domain;
+mod forms;
+mod near_miss;
 mod pool;
 mod recognize;
 mod schedule;
 mod site;
-mod solver;
+mod synthesis;
 mod throughput;
-mod truth;
+mod verifier;
 
-pub(crate) use recognize::NearMiss;
+pub(crate) use near_miss::NearMiss;
 pub(crate) use schedule::{Depth, Start, start};
 pub(crate) use throughput::throughput;
 
@@ -63,21 +59,35 @@ impl Workspace<'_> {
         self.dag[id].op.arity() > 0 && !self.free.contains(&id)
     }
 
+    /// What the node adds to a result that needs it.
     fn node_cost(&self, id: Id) -> u32 {
+        if !self.is_work(id) {
+            return 0;
+        }
         let node = &self.dag[id];
-        let cost = self.target.node_cost(node, self.dag.operand_width(node), |arg| self.dag[arg].constant());
-        if self.is_work(id) { cost } else { 0 }
+        self.target.node_cost(node, self.dag.operand_width(node), |arg| self.dag[arg].constant())
+    }
+
+    /// The operations that computing `root` takes, operands first.
+    fn operations(&self, root: Id) -> Vec<Id> {
+        let mut cone = self.cone(root);
+        cone.retain(|&id| self.is_work(id));
+        cone
     }
 
     /// `root` with `new` for `old`, except inside free values, which stay as they are.
     fn replaced(&mut self, root: Id, old: Id, new: Id) -> Id {
         let free = &self.free;
-        let change = |dag: &mut Dag, id: Id, node| match id {
-            _ if id == old => new,
-            _ if free.contains(&id) || dag[id] == node => id,
-            _ => dag.fold(node),
-        };
-        self.dag.rebuild(&[root], change)[&root]
+        let rebuilt = self.dag.rebuild(&[root], |dag, id, node| {
+            if id == old {
+                new
+            } else if free.contains(&id) || dag[id] == node {
+                id
+            } else {
+                dag.fold(node)
+            }
+        });
+        rebuilt[&root]
     }
 
     fn facts(&mut self, nodes: &[Id]) -> IdMap<Facts> {
@@ -85,8 +95,36 @@ impl Workspace<'_> {
     }
 
     /// Adds the equalities that hold by construction: regrouped chains, and operands simplified for their users.
-    /// Says whether any was news.
+    /// Says whether the graph changed.
     pub fn normalize(&mut self, root: Id) -> bool {
-        chains::regroup(self, root) | chains::share_products(self, root) | demand::simplify(self, root)
+        let mut changed = chains::regroup(self, root);
+        changed |= chains::share_products(self, root);
+        changed |= demand::simplify(self, root);
+        changed
     }
+}
+
+/// A term that may have a site's value.
+struct Guess {
+    /// How it was found, as `--explain` shows it.
+    method: &'static str,
+    term: Id,
+}
+
+/// The positions of the ones in a set of bits, lowest first.
+fn ones_of(mut bits: u128) -> impl Iterator<Item = u32> + Clone {
+    std::iter::from_fn(move || {
+        if bits == 0 {
+            return None;
+        }
+        let lowest = bits.trailing_zeros();
+        bits &= bits - 1;
+        Some(lowest)
+    })
+}
+
+/// Whether a set of lanes holds a lane.
+#[inline(always)]
+fn has_lane(lanes: u64, lane: usize) -> bool {
+    lanes >> lane & 1 == 1
 }

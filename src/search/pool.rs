@@ -1,170 +1,185 @@
-//! Sample inputs from the care set, and the values of terms on them.
-//!
-//! Values are *hostile*: where LLVM would make an oversized shift poison or a division undefined, the lane holds noise
-//! and not the total value. So a term that matches on the samples does not lean on what LLVM leaves open.
+//! Sample inputs from the care set, and the values of terms on them. An operation outside its [domain](super::domain)
+//! gives noise.
 
-use super::Workspace;
+use super::{Workspace, domain, has_lane};
 use crate::ir::random::Sampler;
-use crate::ir::{Applied, BATCH_SIZE, Batch, Dag, Evaluator, Id, Kernel, Lane, Op, Width};
+use crate::ir::{Applied, BATCH_SIZE, Batch, Dag, Evaluator, Id, Kernel, Lane, Width};
 use crate::prove::{Answer, Budget, Claim};
 
 const BATCHES: usize = 4;
 pub(super) const SAMPLES: usize = BATCHES * BATCH_SIZE;
 
-/// The lanes in which a shift or a division is outside its domain.
-#[inline]
-pub(super) fn outside<L: Lane>(kernel: &Kernel<L>, op: Op, width: Width, a: &Batch<L>, b: &Batch<L>) -> u64 {
-    let is = |batch: &Batch<L>, value: u128| kernel.equal(batch, !L::ZERO, L::of(value));
-    match op {
-        Op::UDiv | Op::URem => is(b, 0),
-        Op::SDiv | Op::SRem => is(b, 0) | is(a, width.sign_bit()) & is(b, width.mask()),
-        _ if op.is_shift() && width.bits().is_power_of_two() => !kernel.equal(b, !L::of(width.value() - 1), L::ZERO),
-        _ if op.is_shift() => {
-            (0..BATCH_SIZE).fold(0, |set, lane| set | u64::from(b[lane] >= L::of(width.value())) << lane)
-        }
-        _ => 0,
-    }
-}
+/// A value for each input.
+pub(super) type Sample = Vec<u128>;
 
-/// Replaces the values in some lanes by noise that depends only on the operation.
-#[inline]
-pub(super) fn spoil<L: Lane>(out: &mut Batch<L>, mut lanes: u64, width: Width, a: &Batch<L>) {
-    const NOISE: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
-    while lanes != 0 {
-        let lane = lanes.trailing_zeros() as usize;
-        out[lane] = out[lane] ^ (a[lane].times(L::of(6)).plus(L::of(NOISE)) & L::of(width.mask()));
-        lanes &= lanes - 1;
-    }
-}
+/// One batch's worth of the pool's samples, by their places.
+pub(super) type Selection = [u8; BATCH_SIZE];
 
 pub(super) struct Pool<L> {
     pub kernel: Kernel<L>,
-    samples: Vec<Vec<u128>>,
-    /// The samples that have refuted a guess, the latest last.
-    telling: Vec<usize>,
+    samples: Vec<Sample>,
+    /// The places of the samples that have refuted a guess, the latest last.
+    counterexamples: Vec<usize>,
+    /// How many samples have come from the prover.
     learnt: usize,
     evaluator: Evaluator<L, BATCHES>,
 }
 
-/// Why there are no samples.
-pub(super) enum Barren {
+pub(super) enum NoSamples {
     EmptyCareSet,
     NoneFound,
 }
 
+/// Asks the prover for inputs in the care set. If it gives up, there are none to add.
+fn solve_for_samples(work: &mut Workspace) -> Result<Vec<Sample>, NoSamples> {
+    let never = work.dag.truth(false);
+    let is_empty = Claim::that(&mut work.dag, &work.widths, &work.care, never, true);
+    match work.prover.decide(&is_empty, Budget::QUICK) {
+        Answer::Proved(_) => Err(NoSamples::EmptyCareSet),
+        Answer::Refuted(witnesses) => Ok(witnesses),
+        Answer::Unknown => Ok(Vec::new()),
+    }
+}
+
+/// A batch of inputs to try. Three in four are mutations of `parents`, if there are any.
+fn draw_batch(sampler: &mut Sampler, parents: &[Sample]) -> [Sample; BATCH_SIZE] {
+    std::array::from_fn(|lane| {
+        if parents.is_empty() || lane % 4 == 0 {
+            return sampler.draw();
+        }
+        let from_the_end = lane * 7 % parents.len();
+        sampler.mutate(&parents[parents.len() - 1 - from_the_end])
+    })
+}
+
+/// At least one input in the care set, and with luck enough to fill the pool.
+fn draw_samples<L: Lane>(work: &mut Workspace) -> Result<Vec<Sample>, NoSamples> {
+    const MAX_DRAWS: usize = 3 * BATCHES;
+    /// With fewer than this after the first batch, chance is unlikely to find more.
+    const TOO_FEW: usize = 4;
+    let mut sampler = Sampler::new(&work.dag, work.widths.clone());
+    let mut care = Evaluator::<L>::new(&work.dag, &work.care);
+    let mut samples: Vec<Sample> = Vec::with_capacity(SAMPLES + BATCH_SIZE);
+    for draws in 0..MAX_DRAWS {
+        // A care set that most draws miss is explored from the samples that are already inside it.
+        let is_narrow = samples.len() < draws * BATCH_SIZE / 2;
+        if draws == 1 && samples.len() < TOO_FEW {
+            samples.extend(solve_for_samples(work)?);
+        }
+        let drawn = draw_batch(&mut sampler, if is_narrow { &samples } else { &[] });
+        care.run_lanes(|input, lane| drawn[lane][input]);
+        let inside = care.lanes_where(&work.care);
+        for (lane, sample) in drawn.into_iter().enumerate() {
+            if has_lane(inside, lane) {
+                samples.push(sample);
+            }
+        }
+        if samples.len() >= SAMPLES {
+            break;
+        }
+    }
+    if samples.is_empty() { Err(NoSamples::NoneFound) } else { Ok(samples) }
+}
+
 impl<L: Lane> Pool<L> {
-    pub fn new(work: &mut Workspace) -> Result<Self, Barren> {
-        /// The batches drawn in the hope of filling the pool.
-        const ATTEMPTS: usize = 3 * BATCHES;
-        let mut sampler = Sampler::new(&work.dag, work.widths.clone());
-        let mut care = Evaluator::<L>::new(&work.dag, &work.care);
-        let mut samples: Vec<Vec<u128>> = Vec::with_capacity(SAMPLES + BATCH_SIZE);
-        for attempt in 0..ATTEMPTS {
-            let is_narrow = attempt > 0 && samples.len() < attempt * BATCH_SIZE / 2;
-            if attempt == 1 && samples.len() < 4 {
-                let never = work.dag.truth(false);
-                match work
-                    .prover
-                    .decide(&Claim::that(&mut work.dag, &work.widths, &work.care, never, true), Budget::QUICK)
-                {
-                    Answer::Proved(_) => return Err(Barren::EmptyCareSet),
-                    Answer::Refuted(witnesses) => samples.extend(witnesses),
-                    Answer::Unknown => {}
-                }
-            }
-            // A narrow care set is explored from the samples that are already inside it.
-            let drawn: [Vec<u128>; BATCH_SIZE] = std::array::from_fn(|lane| match samples.len() {
-                known @ 1.. if is_narrow && lane % 4 != 0 => sampler.mutate(&samples[(known - 1) - lane * 7 % known]),
-                _ => sampler.draw(),
-            });
-            care.run_lanes(|input, lane| drawn[lane][input]);
-            let inside = care.lanes_where(&work.care);
-            samples.extend(
-                drawn.into_iter().enumerate().filter(|(lane, _)| inside >> lane & 1 == 1).map(|(_, sample)| sample),
-            );
-            if samples.len() >= SAMPLES {
-                break;
-            }
-        }
-        if samples.is_empty() {
-            return Err(Barren::NoneFound);
-        }
-        for at in 0..SAMPLES.saturating_sub(samples.len()) {
-            samples.push(samples[at].clone());
-        }
-        samples.truncate(SAMPLES);
-        Ok(Pool { kernel: Kernel::fastest(), samples, telling: Vec::new(), learnt: 0, evaluator: Evaluator::empty() })
+    pub fn new(work: &mut Workspace) -> Result<Self, NoSamples> {
+        let samples = draw_samples::<L>(work)?.into_iter().cycle().take(SAMPLES).collect();
+        let evaluator = Evaluator::empty();
+        Ok(Pool { kernel: *evaluator.kernel(), samples, counterexamples: Vec::new(), learnt: 0, evaluator })
     }
 
-    pub fn sample(&self, at: usize) -> &[u128] {
-        &self.samples[at]
+    pub fn sample(&self, place: usize) -> &[u128] {
+        &self.samples[place]
     }
 
-    /// Takes in counterexamples, in place of the later half of the samples in turn.
-    pub fn learn(&mut self, witnesses: Vec<Vec<u128>>) {
+    /// Takes in the prover's counterexamples, in place of the later half of the samples in turn.
+    pub fn learn(&mut self, witnesses: Vec<Sample>) {
         for mut witness in witnesses {
-            let at = SAMPLES - 1 - self.learnt % (SAMPLES / 2);
-            witness.truncate(self.samples[at].len());
-            (self.samples[at], self.learnt) = (witness, self.learnt + 1);
-            self.remember(at);
+            let place = SAMPLES - 1 - self.learnt % (SAMPLES / 2);
+            // A claim may have more inputs than the region.
+            witness.truncate(self.samples[place].len());
+            self.samples[place] = witness;
+            self.learnt += 1;
+            self.remember(place);
         }
         self.evaluator.clear();
     }
 
-    /// Marks a sample as one that the chosen lanes should include.
-    pub fn remember(&mut self, sample: usize) {
-        self.telling.retain(|&other| other != sample);
-        self.telling.push(sample);
+    /// Marks a sample as a counterexample, which the next selections include.
+    pub fn remember(&mut self, place: usize) {
+        self.counterexamples.retain(|&other| other != place);
+        self.counterexamples.push(place);
     }
 
-    /// Evaluates `root` and everything under it.
-    pub fn evaluate(&mut self, dag: &Dag, root: Id) {
+    fn evaluate(&mut self, dag: &Dag, root: Id) {
         let input = |number: usize, batch: usize| {
             std::array::from_fn(|lane| L::of(self.samples[batch * BATCH_SIZE + lane][number]))
         };
-        let add_noise = |Applied { op, width, operands: [a, b, _], result }: Applied<L>| {
-            spoil(result, outside(&self.kernel, op, width, a, b), width, a);
+        let add_noise = |applied: Applied<L>| {
+            let [a, b, _] = applied.operands;
+            let lanes = domain::lanes_outside(&self.kernel, applied.op, applied.width, a, b);
+            domain::add_noise(applied.result, lanes, applied.width, a);
         };
         self.evaluator.extend(dag, root, input, add_noise);
     }
 
-    /// The values of a node that has been evaluated since the samples last changed.
-    pub fn values(&self, id: Id) -> &[L] {
-        self.evaluator.values(id)
+    /// A term's value on each sample.
+    pub fn values(&mut self, dag: &Dag, term: Id) -> &[L] {
+        self.evaluate(dag, term);
+        self.evaluator.values(term)
     }
 
-    /// The samples on which two terms differ.
-    pub fn differences(&mut self, dag: &Dag, a: Id, b: Id) -> impl Iterator<Item = usize> + '_ {
+    /// A term's values on some of the samples.
+    pub fn gather(&mut self, dag: &Dag, term: Id, selection: &Selection) -> Batch<L> {
+        let values = self.values(dag, term);
+        selection.map(|place| values[usize::from(place)])
+    }
+
+    /// The places of the samples on which two terms differ in some of `bits`.
+    pub fn differences(&mut self, dag: &Dag, a: Id, b: Id, bits: u128) -> impl Iterator<Item = usize> + '_ {
         self.evaluate(dag, a);
         self.evaluate(dag, b);
-        let (a, b) = (self.values(a), self.values(b));
-        (0..if a == b { 0 } else { SAMPLES }).filter(move |&at| a[at] != b[at])
+        let (a, b) = (self.evaluator.values(a), self.evaluator.values(b));
+        (0..SAMPLES).filter(move |&place| (a[place] ^ b[place]) & L::of(bits) != L::ZERO)
     }
 
-    /// One batch's worth of samples: the telling ones, and then some of each way that the conditions under `root` fall.
-    pub fn choose(&mut self, dag: &Dag, root: Id) -> [u8; BATCH_SIZE] {
-        const MAX_TELLING: usize = 40;
+    /// The latest counterexamples, and then samples of each way that the conditions under `root` can fall.
+    pub fn select(&mut self, dag: &Dag, root: Id) -> Selection {
+        const MAX_COUNTEREXAMPLES: usize = 40;
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        struct Ranked {
+            rank: u16,
+            place: u8,
+        }
+        // The first sample of each kind has rank 1, the second rank 2, and so on.
+        let kinds = self.kinds(dag, root);
+        let mut seen = [0u16; 256];
+        let mut ranked: [Ranked; SAMPLES] = std::array::from_fn(|place| {
+            let count = &mut seen[usize::from(kinds[place])];
+            *count += 1;
+            Ranked { rank: *count, place: place as u8 }
+        });
+        for &place in self.counterexamples.iter().rev().take(MAX_COUNTEREXAMPLES) {
+            ranked[place].rank = 0;
+        }
+        ranked.select_nth_unstable(BATCH_SIZE);
+        let mut selection: Selection = std::array::from_fn(|lane| ranked[lane].place);
+        selection.sort_unstable();
+        selection
+    }
+
+    /// For each sample, a hash of which conditions under `root` hold, and of whether `root` is zero.
+    fn kinds(&mut self, dag: &Dag, root: Id) -> [u8; SAMPLES] {
         self.evaluate(dag, root);
         let mut kinds = [0u8; SAMPLES];
-        for id in dag.cone(&[root]).into_iter().filter(|&id| dag[id].width == Width::BOOL || id == root) {
-            for (kind, value) in kinds.iter_mut().zip(self.values(id)) {
-                *kind = kind.wrapping_mul(37) ^ u8::from(*value == L::ZERO);
+        for id in dag.cone(&[root]) {
+            if dag[id].width != Width::BOOL && id != root {
+                continue;
+            }
+            for (kind, &value) in kinds.iter_mut().zip(self.evaluator.values(id)) {
+                *kind = kind.wrapping_mul(37) ^ u8::from(value == L::ZERO);
             }
         }
-        let mut seen = [0u16; 256];
-        let mut ranked: [(u16, u8); SAMPLES] = std::array::from_fn(|at| {
-            seen[usize::from(kinds[at])] += 1;
-            (seen[usize::from(kinds[at])], at as u8)
-        });
-        self.telling.iter().rev().take(MAX_TELLING).for_each(|&at| ranked[at].0 = 0);
-        ranked.select_nth_unstable(BATCH_SIZE);
-        ranked[..BATCH_SIZE].sort_unstable_by_key(|&(_, at)| at);
-        std::array::from_fn(|lane| ranked[lane].1)
-    }
-
-    pub fn gather(&mut self, dag: &Dag, id: Id, chosen: &[u8; BATCH_SIZE]) -> Batch<L> {
-        self.evaluate(dag, id);
-        let values = self.values(id);
-        chosen.map(|at| values[usize::from(at)])
+        kinds
     }
 }

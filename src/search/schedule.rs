@@ -1,12 +1,11 @@
 //! The order in which the search's methods are tried, and what each may spend.
 
-use super::bank::Bank;
-use super::offer::{Judge, Reply};
-use super::pool::{Barren, Pool};
-use super::recognize::{self, NearMiss};
+use super::pool::{NoSamples, Pool};
+use super::recognize::{self, Recognizer};
 use super::site::{Site, Survey};
-use super::solver::Solver;
-use super::{Workspace, bits, linear};
+use super::synthesis::{self, Layer, Limits, Problem};
+use super::verifier::{Replacement, Reply, Verifier};
+use super::{NearMiss, Workspace, forms};
 use crate::ir::{Id, Lane, Op, Width, with_lane};
 use crate::prove::Budget;
 use rustc_hash::FxHashSet;
@@ -19,48 +18,83 @@ pub(crate) enum Depth {
     Deep,
 }
 
-/// One pass over the sites.
+/// What one region may spend.
+struct Allowance {
+    /// For each proof.
+    budget: Budget,
+    /// How many proofs may end undecided.
+    failure_limit: u32,
+    /// For all the stages that enumerate.
+    fuel: i64,
+}
+
+impl Depth {
+    fn allowance(self) -> Allowance {
+        match self {
+            Depth::Forms => Allowance { budget: Budget::QUICK, failure_limit: 1, fuel: 0 },
+            Depth::Normal => Allowance { budget: Budget::NORMAL, failure_limit: 2, fuel: 1_500_000 },
+            Depth::Deep => Allowance { budget: Budget::FULL, failure_limit: 4, fuel: 80_000_000 },
+        }
+    }
+}
+
+/// One pass of synthesis over the sites.
 struct Stage {
     /// The least depth that runs it.
     depth: Depth,
     /// The least saving that it can be of use for.
     saving: u32,
-    /// For each layer of the bank, the candidates to try and whether only common operators are used.
-    layers: &'static [(u64, bool)],
-    /// See [`Solver::breadth`]. Its length bounds the peels.
-    breadth: &'static [usize],
-    /// What one attempt at one site may spend.
-    fuel: i64,
+    limits: Limits,
 }
 
-const STAGES: [Stage; 5] = [
-    Stage { depth: Depth::Forms, saving: 1, layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
-    Stage { depth: Depth::Normal, saving: 3, layers: &[(3_000, false)], breadth: &[400, 4_000], fuel: 150_000 },
-    Stage {
+enum Method {
+    Idioms,
+    NormalForms,
+    Synthesis(Stage),
+}
+
+/// Each method is tried on every site before the next, which is dearer, is tried on any.
+static METHODS: &[Method] = &[
+    Method::Idioms,
+    Method::NormalForms,
+    Method::Synthesis(Stage {
+        depth: Depth::Forms,
+        saving: 1,
+        limits: Limits { layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
+    }),
+    Method::Synthesis(Stage {
+        depth: Depth::Normal,
+        saving: 3,
+        limits: Limits { layers: &[Layer::any(3_000)], breadth: &[400, 4_000], fuel: 150_000 },
+    }),
+    Method::Synthesis(Stage {
         depth: Depth::Normal,
         saving: 4,
-        layers: &[(2_000, false), (5_000, true)],
-        breadth: &[100, 1_500, 8_000],
-        fuel: 400_000,
-    },
-    Stage {
+        limits: Limits {
+            layers: &[Layer::any(2_000), Layer::common(5_000)],
+            breadth: &[100, 1_500, 8_000],
+            fuel: 400_000,
+        },
+    }),
+    Method::Synthesis(Stage {
         depth: Depth::Deep,
         saving: 4,
-        layers: &[(8_000, false), (60_000, false)],
-        breadth: &[1_000, 20_000, 80_000],
-        fuel: 8_000_000,
-    },
-    Stage {
+        limits: Limits {
+            layers: &[Layer::any(8_000), Layer::any(60_000)],
+            breadth: &[1_000, 20_000, 80_000],
+            fuel: 8_000_000,
+        },
+    }),
+    Method::Synthesis(Stage {
         depth: Depth::Deep,
         saving: 5,
-        layers: &[(2_000, true), (20_000, true), (60_000, true)],
-        breadth: &[100, 1_000, 10_000, 80_000],
-        fuel: 12_000_000,
-    },
+        limits: Limits {
+            layers: &[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)],
+            breadth: &[100, 1_000, 10_000, 80_000],
+            fuel: 12_000_000,
+        },
+    }),
 ];
-
-/// How often a site is tried again with the counterexamples to its last guess.
-const MAX_ROUNDS: usize = 12;
 
 pub(crate) trait Searcher {
     /// A term that is cheaper than `best` and proved equal to it. The equality is added to the graph.
@@ -75,73 +109,100 @@ pub(crate) enum Start {
     NoSamples,
 }
 
+/// A method at a site. It is worth making again only once the site's saving or demand has changed.
+#[derive(PartialEq, Eq, Hash)]
+struct Attempt {
+    /// Its place in [`METHODS`].
+    method: usize,
+    site: Id,
+    saving: u32,
+    demand: u128,
+}
+
 struct Search<L> {
-    judge: Judge<L>,
+    verifier: Verifier<L>,
+    recognizer: Recognizer,
     depth: Depth,
     /// What the stages that enumerate may still spend on this region.
     fuel: i64,
-    /// The method, site, saving and demand of each attempt that found nothing.
-    exhausted: FxHashSet<(usize, Id, u32, u128)>,
-    near_misses: Vec<NearMiss>,
+    failed: FxHashSet<Attempt>,
+}
+
+/// The widest value that the search is to compute.
+fn search_width(work: &Workspace) -> Width {
+    let dag = &work.dag;
+    let cone = dag.cone(&[&work.care[..], &[work.source]].concat());
+    let widest = cone.iter().map(|&id| dag[id].width).max().unwrap_or(Width::BOOL);
+    // Several products of variables may be the parts of one that is twice as wide.
+    let products = cone.iter().filter(|&&id| dag[id].op == Op::Mul && dag[dag[id].operands[1]].op != Op::Const);
+    if products.count() >= 3 { Width::new(2 * widest.bits()).unwrap_or(widest) } else { widest }
 }
 
 pub(crate) fn start(work: &mut Workspace, depth: Depth) -> Start {
-    let cone = work.dag.cone(&[&work.care[..], &[work.source]].concat());
-    let widest = cone.iter().map(|&id| work.dag[id].width).max().unwrap_or(Width::BOOL);
-    // Several products of variables may be the parts of one that is twice as wide.
-    let is_product = |id: &&Id| work.dag[**id].op == Op::Mul && work.dag[work.dag[**id].operands[1]].op != Op::Const;
-    let doubled = Width::new(2 * widest.bits()).filter(|_| cone.iter().filter(is_product).count() >= 3);
-    let (budget, patience, fuel) = match depth {
-        Depth::Forms => (Budget::QUICK, 1, 0),
-        Depth::Normal => (Budget::NORMAL, 2, 1_500_000),
-        Depth::Deep => (Budget::FULL, 4, 80_000_000),
+    with_lane!(search_width(work), L => start_with::<L>(work, depth))
+}
+
+fn start_with<L: Lane + 'static>(work: &mut Workspace, depth: Depth) -> Start {
+    let pool = match Pool::<L>::new(work) {
+        Ok(pool) => pool,
+        Err(NoSamples::EmptyCareSet) => return Start::EmptyCareSet,
+        Err(NoSamples::NoneFound) => return Start::NoSamples,
     };
-    with_lane!(doubled.unwrap_or(widest), L => match Pool::<L>::new(work) {
-        Ok(pool) => {
-            let judge = Judge { pool, budget, patience, tried: FxHashSet::default(), recognized: FxHashSet::default() };
-            Start::Ready(Box::new(Search { judge, depth, fuel, exhausted: FxHashSet::default(), near_misses: Vec::new() }))
-        }
-        Err(Barren::EmptyCareSet) => Start::EmptyCareSet,
-        Err(Barren::NoneFound) => Start::NoSamples,
-    })
+    let Allowance { budget, failure_limit, fuel } = depth.allowance();
+    Start::Ready(Box::new(Search {
+        verifier: Verifier::new(pool, budget, failure_limit),
+        recognizer: Recognizer::default(),
+        depth,
+        fuel,
+        failed: FxHashSet::default(),
+    }))
 }
 
 impl<L: Lane> Search<L> {
+    fn attempt(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, method: &Method) -> Option<Id> {
+        match method {
+            Method::Idioms => self.recognizer.improve(work, &mut self.verifier, survey.root, site),
+            Method::NormalForms => self.normal_forms(work, survey, site),
+            Method::Synthesis(stage) if stage.depth > self.depth || site.saving < stage.saving => None,
+            Method::Synthesis(stage) => self.synthesize(work, survey, site, &stage.limits),
+        }
+    }
+
+    /// Offers the few normal forms that make the whole term cheapest.
+    fn normal_forms(&mut self, work: &mut Workspace, survey: &Survey, site: &Site) -> Option<Id> {
+        const MAX_OFFERS: usize = 3;
+        let mut guesses = forms::guesses::<L>(work, site);
+        guesses.sort_by_cached_key(|guess| {
+            let root = work.replaced(survey.root, site.id, guess.term);
+            work.price(root)
+        });
+        guesses.into_iter().take(MAX_OFFERS).find_map(|guess| {
+            let replacement = Replacement { old: site.id, new: guess.term };
+            self.verifier.offer(work, survey.root, replacement, guess.method).taken()
+        })
+    }
+
     /// Guesses from samples, learns from the counterexample, and guesses again.
-    fn synthesize(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, stage: &Stage) -> Option<Id> {
-        let enumerates = !stage.layers.is_empty();
+    fn synthesize(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, limits: &Limits) -> Option<Id> {
+        const MAX_ROUNDS: usize = 12;
+        let enumerates = limits.enumerates();
+        if enumerates && self.fuel <= 0 {
+            return None;
+        }
+        let method = if enumerates { "synthesis" } else { "closed-form" };
         let mut seeds = if enumerates { recognize::seeds(work, site, L::BITS) } else { Vec::new() };
-        seeds.extend(site.masked_operands(work, &mut self.judge.pool));
-        let shifts = site.dying.iter().filter(|&&id| work.dag[id].op.is_shift() || work.dag[id].op.is_funnel()).count();
-        let mut below = site.saving;
+        seeds.extend(site.masked_operands(work, &mut self.verifier.pool));
+        let mut problem = Problem { survey, site, seeds: &seeds, cost_bound: site.saving };
         for _ in 0..MAX_ROUNDS {
-            let pool = &mut self.judge.pool;
-            let chosen = pool.choose(&work.dag, survey.root);
-            let mut bank = Bank::new(work, pool, survey, site, &chosen, &seeds);
-            if shifts > 0 && below > 1 {
-                bank.add_funnels(work);
-            }
-            stage.layers.iter().for_each(|&(attempts, only_plain)| bank.grow(work, attempts, only_plain));
-            let goal = survey.goal(work, pool, site, &chosen);
-            let (failed, columns) = Default::default();
-            let mut solver = Solver {
-                work,
-                bank: &bank,
-                is_thorough: enumerates,
-                breadth: stage.breadth,
-                fuel: stage.fuel,
-                failed,
-                columns,
-            };
-            let found = solver.solve(&goal, below, stage.breadth.len() - 1);
+            let outcome = synthesis::synthesize(work, &mut self.verifier.pool, &problem, limits);
             if enumerates {
-                self.fuel -= stage.fuel - solver.fuel + 6 * bank.tried as i64;
+                self.fuel -= outcome.fuel_spent;
             }
-            let name = if enumerates { "synthesis" } else { "closed-form" };
-            match self.judge.offer(work, survey.root, [site.id, found?.term], name) {
+            let found = outcome.found?;
+            match self.verifier.offer(work, survey.root, Replacement { old: site.id, new: found.term }, method) {
                 Reply::Taken(root) => return Some(root),
-                Reply::Learnt => {}
-                Reply::Dearer | Reply::Dropped => below = found?.cost,
+                Reply::Refuted => {}
+                Reply::Dearer | Reply::Dropped => problem.cost_bound = found.cost,
             }
             if enumerates && self.fuel <= 0 {
                 break;
@@ -149,51 +210,34 @@ impl<L: Lane> Search<L> {
         }
         None
     }
-
-    fn normal_forms(&mut self, work: &mut Workspace, survey: &Survey, site: &Site) -> Option<Id> {
-        let mut forms = linear::forms(work, site);
-        forms.extend(bits::forms::<L>(work, site));
-        let mut priced: Vec<_> =
-            forms.into_iter().map(|(name, term)| (work.replaced(survey.root, site.id, term), name, term)).collect();
-        priced.sort_by_cached_key(|&(root, ..)| work.price(root));
-        priced.into_iter().take(3).find_map(|(_, name, term)| {
-            match self.judge.offer(work, survey.root, [site.id, term], name) {
-                Reply::Taken(root) => Some(root),
-                _ => None,
-            }
-        })
-    }
 }
 
 impl<L: Lane> Searcher for Search<L> {
     fn improve(&mut self, work: &mut Workspace, best: Id) -> Option<Id> {
-        if work.dag.cone(&[best]).iter().any(|&id| work.dag[id].width.bits() > L::BITS) {
+        let fits_lanes = work.dag.cone(&[best]).iter().all(|&id| work.dag[id].width.bits() <= L::BITS);
+        if !fits_lanes {
             return None;
         }
         let survey = Survey::of(work, best);
-        for method in 0..STAGES.len() + 2 {
+        for (place, method) in METHODS.iter().enumerate() {
             for site in &survey.sites {
-                let key = (method, site.id, site.saving, site.demand);
-                if self.exhausted.contains(&key) || self.judge.patience == 0 {
+                if self.verifier.has_given_up() {
+                    return None;
+                }
+                let attempt = Attempt { method: place, site: site.id, saving: site.saving, demand: site.demand };
+                if self.failed.contains(&attempt) {
                     continue;
                 }
-                let found = match method.checked_sub(2).map(|stage| &STAGES[stage]) {
-                    None if method == 0 => recognize::idiom(work, &mut self.judge, best, site, &mut self.near_misses),
-                    None => self.normal_forms(work, &survey, site),
-                    Some(stage) if stage.depth > self.depth || site.saving < stage.saving => None,
-                    Some(stage) if !stage.layers.is_empty() && self.fuel <= 0 => None,
-                    Some(stage) => self.synthesize(work, &survey, site, stage),
-                };
-                if found.is_some() {
-                    return found;
+                if let Some(root) = self.attempt(work, &survey, site, method) {
+                    return Some(root);
                 }
-                self.exhausted.insert(key);
+                self.failed.insert(attempt);
             }
         }
         None
     }
 
     fn near_misses(&mut self) -> Vec<NearMiss> {
-        std::mem::take(&mut self.near_misses)
+        self.recognizer.near_miss.take().into_iter().collect()
     }
 }

@@ -1,17 +1,17 @@
 //! Sites: the values of a term that might be replaced, what replacing each would save, and which of its bits matter.
 
 use super::Workspace;
-use super::goal::Goal;
-use super::pool::Pool;
-use crate::analysis::{self, Demand};
+use super::pool::{Pool, Selection};
+use crate::analysis::{self, Demand, Uses};
 use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, IdMap, IdSet, Lane, Op};
+use std::cmp::Reverse;
 
 pub(super) struct Site {
     pub id: Id,
-    /// The cost of the nodes that would die with it.
+    /// Its fanout-free cone: the operations that would die with it, itself included, operands first.
+    pub cone: Vec<Id>,
+    /// The cost of that cone.
     pub saving: u32,
-    /// The nodes that would die with it, itself included, operands first.
-    pub dying: Vec<Id>,
     /// The bits of it that any user demands.
     pub demand: u128,
 }
@@ -22,33 +22,70 @@ pub(super) struct Survey {
     pub cone: Vec<Id>,
     /// Those that would save the most come first.
     pub sites: Vec<Site>,
-    operand_demands: IdMap<Vec<u128>>,
+    /// What each operation reads of its operands.
+    uses: IdMap<Uses>,
+}
+
+/// The operations that are used only on the way to `top`.
+fn fanout_free_cone(work: &Workspace, top: Id, use_counts: &IdMap<u32>) -> Vec<Id> {
+    let mut cone = Vec::new();
+    let mut uses_inside: IdMap<u32> = IdMap::default();
+    let mut pending = vec![top];
+    while let Some(id) = pending.pop() {
+        cone.push(id);
+        for &arg in work.dag[id].args().iter().filter(|&&arg| work.is_work(arg)) {
+            let count = uses_inside.entry(arg).or_default();
+            *count += 1;
+            if *count == use_counts[&arg] {
+                pending.push(arg);
+            }
+        }
+    }
+    cone.sort_unstable();
+    cone
 }
 
 impl Site {
-    /// Each value that the site reads, masked to the bits whose flipping ever changes it, where that is not all of them.
+    /// Whether the node would die with the site.
+    pub fn owns(&self, id: Id) -> bool {
+        self.cone.binary_search(&id).is_ok()
+    }
+
+    /// The values other than constants that the site's cone reads.
+    pub fn operands(&self, work: &Workspace) -> Vec<Id> {
+        let mut operands = work.dag.cone_until(&[self.id], |id| !self.owns(id));
+        operands.retain(|&id| !self.owns(id) && work.dag[id].op != Op::Const);
+        operands
+    }
+
+    /// Each operand masked to the bits whose flipping ever changes the site, where that is not all of them.
     pub fn masked_operands<L: Lane>(&self, work: &mut Workspace, pool: &mut Pool<L>) -> Vec<Id> {
-        let is_outside = |id: Id| self.dying.binary_search(&id).is_err();
-        let (order, mut masked) = (work.dag.cone_until(&[self.id], is_outside), Vec::new());
-        let leaves: Vec<Id> =
-            order.iter().copied().filter(|&id| is_outside(id) && work.dag[id].op != Op::Const).collect();
-        if self.saving < 3 || leaves.len() > 2 {
-            return masked;
+        const MIN_SAVING: u32 = 3;
+        const MAX_OPERANDS: usize = 2;
+        let operands = self.operands(work);
+        if self.saving < MIN_SAVING || operands.len() > MAX_OPERANDS {
+            return Vec::new();
         }
-        let chosen = pool.choose(&work.dag, self.id);
-        let batches: Vec<Batch<L>> = leaves.iter().map(|&leaf| pool.gather(&work.dag, leaf, &chosen)).collect();
-        let mut evaluator = Evaluator::over(&work.dag, &[self.id], &leaves);
-        for (at, &leaf) in leaves.iter().enumerate() {
-            let width = work.dag[leaf].width;
-            let mut flipped = |flip: u128| {
-                let batch =
-                    |other: usize| batches[other].map(|value| if other == at { value ^ L::of(flip) } else { value });
-                evaluator.run(batch);
-                *evaluator.value(self.id)
-            };
-            let plain = flipped(0);
-            let mask = (0..width.bits()).map(|bit| 1 << bit).filter(|&bit| flipped(bit) != plain).sum::<u128>();
-            masked.extend((mask != 0 && mask != width.mask()).then(|| work.dag.fold_constant(Op::And, leaf, mask)));
+        let selection = pool.select(&work.dag, self.id);
+        let values: Vec<Batch<L>> = operands.iter().map(|&id| pool.gather(&work.dag, id, &selection)).collect();
+        let mut evaluator = Evaluator::<L>::over(&work.dag, &[self.id], &operands);
+        evaluator.run(|operand| values[operand]);
+        let unchanged = *evaluator.value(self.id);
+
+        let mut masked = Vec::new();
+        for (flipped, &operand) in operands.iter().enumerate() {
+            let width = work.dag[operand].width;
+            let mut mask = 0;
+            for bit in 0..width.bits() {
+                let flip = |at: usize| if at == flipped { L::ONE.up(bit) } else { L::ZERO };
+                evaluator.run(|at| values[at].map(|value| value ^ flip(at)));
+                if *evaluator.value(self.id) != unchanged {
+                    mask |= 1 << bit;
+                }
+            }
+            if mask != 0 && mask != width.mask() {
+                masked.push(work.dag.fold_constant(Op::And, operand, mask));
+            }
         }
         masked
     }
@@ -58,71 +95,81 @@ impl Survey {
     pub fn of(work: &mut Workspace, root: Id) -> Survey {
         let cone = work.cone(root);
         let facts = work.facts(&cone);
-        let operations: Vec<Id> = cone.iter().copied().filter(|&id| work.is_work(id)).collect();
-        let (uses, dag) = (work.dag.use_counts(&operations), &work.dag);
-        let demands = analysis::demands(dag, &operations, &[Demand::whole(dag, root)], &facts);
-        let (mut sites, mut operand_demands) = (Vec::new(), IdMap::default());
+        let operations = work.operations(root);
+        let use_counts = work.dag.use_counts(&operations);
+        let demands = analysis::demands(&work.dag, &operations, &[Demand::whole(&work.dag, root)], &facts);
+        let mut sites = Vec::new();
+        let mut uses = IdMap::default();
         for &id in operations.iter().rev() {
-            let uses_of_operands = analysis::operand_uses(&dag[id], demands[&id], &facts);
-            operand_demands.insert(id, uses_of_operands.iter().map(|operand| operand.bits).collect());
-            let (mut dying, mut lost, mut next) = (vec![id], IdMap::<u32>::default(), 0);
-            while let Some(&dead) = dying.get(next) {
-                next += 1;
-                for &arg in dag[dead].args().iter().filter(|&&arg| work.is_work(arg)) {
-                    *lost.entry(arg).or_default() += 1;
-                    dying.extend((lost[&arg] == uses[&arg]).then_some(arg));
-                }
-            }
-            dying.sort_unstable();
-            sites.push(Site {
-                id,
-                saving: dying.iter().map(|&id| work.node_cost(id)).sum(),
-                dying,
-                demand: demands[&id],
-            });
+            let demand = demands[&id];
+            uses.insert(id, analysis::operand_uses(&work.dag[id], demand, &facts));
+            let cone = fanout_free_cone(work, id, &use_counts);
+            let saving = cone.iter().map(|&id| work.node_cost(id)).sum();
+            sites.push(Site { id, cone, saving, demand });
         }
-        sites.sort_by_key(|site| !site.saving);
-        Survey { root, cone, sites, operand_demands }
+        sites.sort_by_key(|site| Reverse(site.saving));
+        Survey { root, cone, sites, uses }
     }
 
-    /// What a replacement for `site` must give on the chosen samples. A bit is left open in a lane where a `select`, an
-    /// `and` or an `or` hides it behind a value that does not itself depend on the site.
-    pub fn goal<L: Lane>(
+    /// The site and the operations that depend on it.
+    fn dependents(&self, work: &Workspace, site: &Site) -> IdSet {
+        let mut dependents = IdSet::default();
+        dependents.insert(site.id);
+        for &id in self.cone.iter().filter(|&&id| id > site.id && work.is_work(id)) {
+            if work.dag[id].args().iter().any(|arg| dependents.contains(arg)) {
+                dependents.insert(id);
+            }
+        }
+        dependents
+    }
+
+    /// For each selected sample, the bits of `site` that reach the root. A bit is hidden where a `select`, an `and` or
+    /// an `or` puts it behind a value that does not itself depend on the site.
+    pub fn observed_bits<L: Lane>(
         &self,
         work: &Workspace,
         pool: &mut Pool<L>,
         site: &Site,
-        chosen: &[u8; BATCH_SIZE],
-    ) -> Goal<L> {
+        selection: &Selection,
+    ) -> Batch<L> {
         let dag = &work.dag;
-        let mut above: IdSet = [site.id].into_iter().collect();
-        for &id in self.cone.iter().filter(|&&id| id > site.id && work.is_work(id)) {
-            if dag[id].args().iter().any(|arg| above.contains(arg)) {
-                above.insert(id);
-            }
-        }
-        let mut masks: IdMap<Batch<L>> =
-            [(self.root, [L::of(dag[self.root].width.mask()); BATCH_SIZE])].into_iter().collect();
-        for &id in self.cone.iter().rev().filter(|&&id| id != site.id && above.contains(&id)) {
-            let (node, seen) = (dag[id], masks[&id]);
-            for (at, &arg) in node.args().iter().enumerate().filter(|(_, arg)| above.contains(arg)) {
-                let other = node.operands[usize::from(at == 0)];
-                let gate = if above.contains(&other) { None } else { Some(pool.gather(dag, other, chosen)) };
-                let always = L::of(self.operand_demands[&id][at]);
-                for (lane, mask) in masks.entry(arg).or_insert([L::ZERO; BATCH_SIZE]).iter_mut().enumerate() {
-                    let needed = match (node.op, gate.as_ref().map(|gate| gate[lane])) {
-                        (Op::And, Some(gate)) => seen[lane] & gate,
-                        (Op::Or, Some(gate)) => seen[lane] & !gate,
-                        (Op::Select, Some(gate)) if at > 0 && (gate == L::ONE) != (at == 1) => L::ZERO,
-                        (Op::Select, _) if at > 0 => seen[lane],
-                        (Op::Xor, _) => seen[lane],
-                        _ if seen[lane] == L::ZERO => L::ZERO,
-                        _ => always,
-                    };
-                    *mask = *mask | needed;
+        let dependents = self.dependents(work, site);
+        let mut observed: IdMap<Batch<L>> = IdMap::default();
+        observed.insert(self.root, [L::of(dag[self.root].width.mask()); BATCH_SIZE]);
+        for &user in self.cone.iter().rev().filter(|&&id| id != site.id && dependents.contains(&id)) {
+            let node = dag[user];
+            let of_result = observed[&user];
+            for (position, &operand) in node.args().iter().enumerate() {
+                if !dependents.contains(&operand) {
+                    continue;
+                }
+                // The condition of a select, or the other operand of a binary operator.
+                let gate = if position == 0 { node.operands[1] } else { node.operands[0] };
+                let gate = if dependents.contains(&gate) { None } else { Some(pool.gather(dag, gate, selection)) };
+                let demanded = L::of(self.uses[&user][position].bits);
+                let of_operand = observed.entry(operand).or_insert([L::ZERO; BATCH_SIZE]);
+                for lane in 0..BATCH_SIZE {
+                    let gate = gate.as_ref().map(|values| values[lane]);
+                    of_operand[lane] =
+                        of_operand[lane] | observed_through(node.op, position, gate, of_result[lane], demanded);
                 }
             }
         }
-        Goal::new(&pool.kernel.clone(), dag[site.id].width, &pool.gather(dag, site.id, chosen), masks[&site.id])
+        observed[&site.id]
+    }
+}
+
+/// The bits of one operand that show in the `observed` bits of a result, on one sample. `demanded` are those that
+/// may show on any sample.
+fn observed_through<L: Lane>(op: Op, position: usize, gate: Option<L>, observed: L, demanded: L) -> L {
+    let is_arm = op == Op::Select && position > 0;
+    let taken_arm = gate.map(|condition| if condition == L::ONE { 1 } else { 2 });
+    match (op, gate) {
+        (Op::And, Some(gate)) => observed & gate,
+        (Op::Or, Some(gate)) => observed & !gate,
+        (Op::Xor, _) => observed,
+        _ if is_arm && taken_arm.is_some_and(|taken| taken != position) => L::ZERO,
+        _ if is_arm || observed == L::ZERO => observed,
+        _ => demanded,
     }
 }

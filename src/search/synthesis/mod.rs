@@ -1,0 +1,81 @@
+//! Synthesis: finding a term with given values on one batch of samples.
+//!
+//! A [bank] of small terms is built bottom up. The [solver] then works top down from the [goal], with the bank for its
+//! operands. Whatever is found agrees with the goal on that batch, and no more.
+
+mod bank;
+mod fit;
+mod fit_test;
+mod goal;
+mod grow;
+mod pairs;
+mod peel;
+mod select;
+mod solver;
+
+pub(super) use grow::Layer;
+
+use super::Workspace;
+use super::pool::Pool;
+use super::site::{Site, Survey};
+use crate::ir::{Id, Lane};
+use bank::Bank;
+use goal::Goal;
+use solver::{Found, Solver};
+
+/// What one attempt at one site may do.
+pub(super) struct Limits {
+    /// The layers of the bank above the region's own values.
+    pub layers: &'static [Layer],
+    /// How many entries are looked at for a goal, by the number of operators that may still be undone. So its length
+    /// bounds that number.
+    pub breadth: &'static [usize],
+    /// Roughly the candidates that the solver may try.
+    pub fuel: i64,
+}
+
+impl Limits {
+    pub fn enumerates(&self) -> bool {
+        !self.layers.is_empty()
+    }
+}
+
+pub(super) struct Problem<'p> {
+    pub survey: &'p Survey,
+    pub site: &'p Site,
+    /// Terms for the bank to start from, besides the region's own.
+    pub seeds: &'p [Id],
+    /// A term is wanted that costs less than this.
+    pub cost_bound: u32,
+}
+
+pub(super) struct Outcome {
+    pub found: Option<Found>,
+    pub fuel_spent: i64,
+}
+
+pub(super) fn synthesize<L: Lane>(
+    work: &mut Workspace,
+    pool: &mut Pool<L>,
+    problem: &Problem,
+    limits: &Limits,
+) -> Outcome {
+    const FUEL_PER_BANK_CANDIDATE: i64 = 6;
+    let Problem { survey, site, cost_bound, .. } = *problem;
+    let selection = pool.select(&work.dag, survey.root);
+    let mut bank = Bank::new(work, pool, problem, &selection);
+    let shifts = site.cone.iter().any(|&id| work.dag[id].op.is_shift() || work.dag[id].op.is_funnel());
+    if shifts && cost_bound > 1 {
+        bank.add_funnels(work);
+    }
+    for &layer in limits.layers {
+        bank.grow(work, layer);
+    }
+    let observed = survey.observed_bits(work, pool, site, &selection);
+    let values = pool.gather(&work.dag, site.id, &selection);
+    let goal = Goal::new(&pool.kernel, work.dag[site.id].width, &values, observed);
+
+    let mut solver = Solver::new(work, &bank, limits);
+    let found = solver.solve(&goal, cost_bound, limits.breadth.len() - 1);
+    Outcome { found, fuel_spent: limits.fuel - solver.fuel + FUEL_PER_BANK_CANDIDATE * bank.tried as i64 }
+}

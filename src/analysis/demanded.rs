@@ -8,6 +8,7 @@ use crate::ir::{Flags, Op};
 
 /// A carry matters from a demanded bit down to the first place that decides it, where both addends are known equal.
 fn through_carries<W: Word>(demand: W, a: Known<W>, b: Known<W>) -> W {
+    // With the bits reversed, an addition carries the demand towards the low end, through the open places.
     let open = !((a.zeros & b.zeros) | (a.ones & b.ones)).unary(Op::Bitreverse);
     let reversed = demand.unary(Op::Bitreverse);
     demand | ((reversed + (reversed | open)) ^ open).unary(Op::Bitreverse)
@@ -16,7 +17,9 @@ fn through_carries<W: Word>(demand: W, a: Known<W>, b: Known<W>) -> W {
 /// The bits of each operand that `demand` on the result needs. Entries past the operator's arity mean nothing.
 pub(crate) fn transfer<W: Word>(op: Op, demand: W, [a, b, c]: [Known<W>; 3]) -> [W; 3] {
     let all = a.ones.like(u128::MAX);
-    let (one, width) = (all.like(1), all.like(all.width().value()));
+    let one = all.like(1);
+    let width = all.like(all.width().value());
+    // For a shift: what it needs of its first operand when the amount is fixed, and when it may be any.
     let by_amount = |fixed: W, any: W| [W::pick(b.is_constant(), fixed, any), all, all];
     match op {
         Op::And => [demand & !b.zeros, demand & (b.zeros | !a.zeros), all],
@@ -45,6 +48,7 @@ pub(crate) fn transfer<W: Word>(op: Op, demand: W, [a, b, c]: [Known<W>; 3]) -> 
         }
         Op::Trunc => [demand.cast(Op::ZExt, all.width()); 3],
         Op::Bswap | Op::Bitreverse => [demand.unary(op); 3],
+        // A count of zeros reads nothing beyond the first known one.
         Op::Ctlz => [!(a.ones.smeared() >> one); 3],
         Op::Cttz => [a.ones ^ (a.ones - one); 3],
         Op::Fshl | Op::Fshr => {
@@ -62,11 +66,11 @@ pub(crate) fn transfer<W: Word>(op: Op, demand: W, [a, b, c]: [Known<W>; 3]) -> 
 /// The bits of each operand that decide whether a flag's promise is kept.
 pub(crate) fn by_flag<W: Word>(op: Op, flag: Flags, [a, b, _]: [Known<W>; 3]) -> [W; 3] {
     let all = a.ones.like(u128::MAX);
-    let farthest = !b.zeros;
+    let greatest_amount = !b.zeros;
     let first = match op {
-        Op::Shl if flag == Flags::NUW => !(all >> farthest),
-        Op::Shl => !((all >> farthest) >> all.like(1)),
-        Op::LShr | Op::AShr => !(all << farthest),
+        Op::Shl if flag == Flags::NUW => !(all >> greatest_amount),
+        Op::Shl => !((all >> greatest_amount) >> all.like(1)),
+        Op::LShr | Op::AShr => !(all << greatest_amount),
         Op::ZExt => all.sign_bit(),
         _ => all,
     };

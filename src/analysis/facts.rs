@@ -1,7 +1,7 @@
 //! Known bits and ranges together, each sharpening the other.
 
 use super::{Bits, Known, Range, SIGNED, UNSIGNED, Word, known};
-use crate::ir::{Constraints, Dag, Interval, Meaning, Node, Op, Width};
+use crate::ir::{Constraints, Dag, Interval, Meaning, Node, Op, Table, Width};
 
 /// What is known of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,9 @@ pub(crate) struct Facts<W = Bits> {
 /// The range of the values with these known bits, in unsigned and in signed order.
 pub(crate) fn ranges_of_bits<W: Word>(known: Known<W>) -> [Range<W>; 2] {
     let open_sign = !(known.zeros | known.ones) & known.ones.sign_bit();
-    [Range { min: known.ones, max: !known.zeros }, Range { min: known.ones | open_sign, max: !known.zeros ^ open_sign }]
+    let unsigned = Range { min: known.ones, max: !known.zeros };
+    let signed = Range { min: unsigned.min | open_sign, max: unsigned.max ^ open_sign };
+    [unsigned, signed]
 }
 
 /// The leading bits that both ends of a range share, in either order.
@@ -54,8 +56,11 @@ impl Facts {
 
     pub fn stated(width: Width, stated: &Constraints) -> Facts {
         let known = Known { zeros: Bits::new(width, stated.zeros), ones: Bits::new(width, stated.ones) };
-        let bits = Facts { known, ..Facts::nothing(width) }.tightened();
-        stated.ranges.iter().fold(bits, |facts, &range| facts.meet(&Facts::within(width, range)))
+        let mut facts = Facts { known, ..Facts::nothing(width) }.tightened();
+        for &range in &stated.ranges {
+            facts = facts.meet(&Facts::within(width, range));
+        }
+        facts
     }
 
     /// The facts as a statement, less the ranges that the known bits imply.
@@ -77,20 +82,18 @@ impl Facts {
 
     /// The facts of a node's total value. `operand` gives those of its operands, by position.
     pub fn of<I: Copy + Default>(node: &Node<I>, tables: &Dag<impl Meaning>, operand: impl Fn(I) -> Facts) -> Facts {
-        let (op, width) = (node.op, node.width);
+        let Node { op, width, .. } = *node;
         match op {
             Op::Const => return Facts::exactly(width, node.imm),
             Op::Input | Op::Poison | Op::Freeze => return Facts::nothing(width),
             _ => {}
         }
         let first = operand(node.operands[0]);
+        // Operands past the arity are ignored, so any will do.
         let other = |at: usize| node.args().get(at).map_or(first, |&arg| operand(arg));
         let operands = [first, other(1), other(2)];
         if op == Op::Load {
-            let (table, index) = (&tables.tables[node.imm as usize], first.unsigned);
-            let last = index.max.value.min(table.values.len() as u128);
-            let entries = (index.min.value.min(last)..=last).map(|at| Facts::exactly(width, table.at(at)));
-            return entries.reduce(|all, entry| all.join(&entry)).unwrap_or(Facts::nothing(width));
+            return Facts::of_load(&tables.tables[node.imm as usize], first.unsigned);
         }
         if let [Some(a), Some(b), Some(c)] = operands.each_ref().map(Facts::constant) {
             let from = operands[op.arity() - 1].width();
@@ -104,9 +107,19 @@ impl Facts {
         .tightened()
     }
 
+    fn of_load(table: &Table, index: Range<Bits>) -> Facts {
+        // Every index past the end gives the same value, so the first of them stands for all.
+        let last = index.max.value.min(table.values.len() as u128);
+        let first = index.min.value.min(last);
+        let entries = (first..=last).map(|at| Facts::exactly(table.width, table.at(at)));
+        entries.reduce(|all, entry| all.join(&entry)).expect("the range is not empty")
+    }
+
+    /// Lets the known bits sharpen both ranges, each range the other, and the ranges the known bits.
     fn tightened(self) -> Facts {
         let [unsigned, signed] = ranges_of_bits(self.known);
-        let (unsigned, signed) = (UNSIGNED.meet(self.unsigned, unsigned), SIGNED.meet(self.signed, signed));
+        let unsigned = UNSIGNED.meet(self.unsigned, unsigned);
+        let signed = SIGNED.meet(self.signed, signed);
         let unsigned = UNSIGNED.meet(unsigned, in_other_order(signed, unsigned));
         let signed = SIGNED.meet(signed, in_other_order(unsigned, signed));
         Facts { known: self.known.meet(bits_of_range(unsigned)), unsigned, signed }
@@ -149,9 +162,11 @@ impl Facts {
 
     /// The known bits, and any range that says more than they do.
     pub fn describe(&self) -> String {
-        let (width, ranges) = (self.width(), self.to_constraints().ranges);
-        let range = |range: &Interval| format!(" in {}..={}", width.show(range.low), width.show(range.high));
-        self.pattern() + &ranges.first().map(range).unwrap_or_default()
+        let width = self.width();
+        match self.to_constraints().ranges.first() {
+            Some(range) => format!("{} in {}..={}", self.pattern(), width.show(range.low), width.show(range.high)),
+            None => self.pattern(),
+        }
     }
 
     /// The known bits, highest first, as in `0000????????1?00`.

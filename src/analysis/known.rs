@@ -61,7 +61,8 @@ impl<W: Word> Known<W> {
     /// A carry grows with the operands, so one that is the same in the least and the greatest sum is known.
     fn add(self, other: Self, carry: u128) -> Self {
         let carry = self.ones.like(carry);
-        let (greatest, least) = (!self.zeros + !other.zeros + carry, self.ones + other.ones + carry);
+        let greatest = !self.zeros + !other.zeros + carry;
+        let least = self.ones + other.ones + carry;
         let known_carries = !(greatest ^ self.zeros ^ other.zeros) | (least ^ self.ones ^ other.ones);
         let known = (self.zeros | self.ones) & (other.zeros | other.ones) & known_carries;
         Known { zeros: !least & known, ones: least & known }
@@ -81,22 +82,40 @@ impl<W: Word> Known<W> {
         let by = |known: Self, distance: W| known.moved(|value| value.apply(op, distance));
         let barrel = || {
             let width = self.ones.width().value();
-            let (mut known, mut step) = (self, 1);
+            let mut known = self;
+            let mut step = 1;
             while step < width {
                 let distance = self.ones.like(step);
                 known = amount.decide(distance, || by(known, distance), known);
                 step *= 2;
             }
+            // Any higher bit of the amount shifts everything out.
             amount.decide(self.ones.like(!(step - 1)), || by(self, self.ones.like(width)), known)
         };
         Self::either(amount.is_constant(), || by(self, amount.ones), barrel)
     }
 }
 
+/// Something is known of a funnel shift only if its amount is, modulo the width.
+fn funnel<W: Word>(op: Op, high: Known<W>, low: Known<W>, mut amount: Known<W>) -> Known<W> {
+    let bits = high.ones.width().value();
+    let width = high.ones.like(bits);
+    if bits.is_power_of_two() {
+        let used = width.like(bits - 1);
+        amount = Known { zeros: amount.zeros | !used, ones: amount.ones & used };
+    }
+    let shifted = || {
+        let by = amount.ones.apply(Op::URem, width);
+        let left = if op == Op::Fshl { by } else { width - by };
+        let join = |high: W, low: W| (high << left) | (low >> (width - left));
+        Known { zeros: join(high.zeros, low.zeros), ones: join(high.ones, low.ones) }
+    };
+    Known::either(amount.is_constant(), shifted, || Known::nothing(width))
+}
+
 /// The known bits of `op`'s result, of width `to`. Operands past its arity are ignored.
 pub(crate) fn transfer<W: Word>(op: Op, to: Width, [a, b, c]: [Known<W>; 3]) -> Known<W> {
     let nothing = Known::nothing(a.ones.sized(to, 0));
-    let width = a.ones.like(a.ones.width().value());
     let at_most = |limit: W| Known { zeros: !limit.smeared(), ..nothing };
     match op {
         Op::And => Known { zeros: a.zeros | b.zeros, ones: a.ones & b.ones },
@@ -119,23 +138,11 @@ pub(crate) fn transfer<W: Word>(op: Op, to: Width, [a, b, c]: [Known<W>; 3]) -> 
         Op::Bswap | Op::Bitreverse => a.moved(|value| value.unary(op)),
         Op::Ctpop => at_most((!a.zeros).unary(op)),
         Op::Ctlz | Op::Cttz => at_most(a.ones.unary(op)),
-        Op::Abs => a.decide(a.ones.sign_bit(), || Known::exactly(width.like(0)).add(a.complement(), 1), a),
-        Op::Fshl | Op::Fshr => {
-            let amount = match to.bits().is_power_of_two() {
-                true => Known { zeros: c.zeros | !(width - width.like(1)), ones: c.ones & (width - width.like(1)) },
-                false => c,
-            };
-            let funnel = || {
-                let by = amount.ones.apply(Op::URem, width);
-                let left = if op == Op::Fshl { by } else { width - by };
-                let both = |high: W, low: W| (high << left) | (low >> (width - left));
-                Known { zeros: both(a.zeros, b.zeros), ones: both(a.ones, b.ones) }
-            };
-            Known::either(amount.is_constant(), funnel, || nothing)
-        }
+        Op::Abs => a.decide(a.ones.sign_bit(), || Known::exactly(a.ones.like(0)).add(a.complement(), 1), a),
+        Op::Fshl | Op::Fshr => funnel(op, a, b, c),
         Op::UMin | Op::UMax | Op::SMin | Op::SMax => a.join(b),
         Op::MulU24 | Op::MulI24 => {
-            let low = |known: Known<W>| Known { zeros: known.zeros.low_ones() & width.like(0xff_ffff), ..nothing };
+            let low = |known: Known<W>| Known { zeros: known.zeros.low_ones() & a.ones.like(0xff_ffff), ..nothing };
             Known { zeros: low(a).mul(low(b)).zeros, ..nothing }
         }
         _ => nothing,

@@ -1,102 +1,62 @@
-//! The analyses run over a whole term, and facts read backwards from a condition.
+//! The analyses run over a whole term.
 
-use super::{Bits, Facts, Known, Word, demanded};
-use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Meaning, Node, Op};
+use super::{Bits, Facts, demanded, implied};
+use crate::ir::{Dag, Flags, Id, IdMap, Input, Meaning, Node, Op};
 use smallvec::SmallVec;
 
-/// What a condition's value says of the terms inside it.
-pub(crate) fn implied(
-    dag: &Dag<impl Meaning>,
-    condition: Id,
-    holds: bool,
-    facts: &dyn Fn(Id) -> Facts,
-) -> Vec<(Id, Facts)> {
-    let mut found = vec![(condition, Facts::exactly(dag[condition].width, u128::from(holds)))];
-    let mut next = 0;
-    // Shared terms may be met many times; the limit keeps that from multiplying.
-    while next < found.len().min(64) {
-        let (id, result) = found[next];
-        found.extend(operand_facts(dag, &dag[id], &result.meet(&facts(id)), facts));
-        next += 1;
+/// The facts of one node, given those of the nodes before it.
+fn node_facts(dag: &Dag<impl Meaning>, inputs: &[Input], node: &Node, earlier: &IdMap<Facts>) -> Facts {
+    let [first, second, _] = node.operands;
+    if node.op == Op::Input {
+        return Facts::stated(node.width, &inputs[node.imm as usize].constraints);
     }
-    found
+    // Freezing poison gives any value at all, so facts survive only a freeze of what cannot be poison.
+    if node.op == Op::Freeze && dag[first].op == Op::Input && inputs[dag[first].imm as usize].noundef {
+        return earlier[&first];
+    }
+    let Some(arm) = dag.unpoisoned(node) else { return Facts::of(node, dag, |arg| earlier[&arg]) };
+    // Wherever this select is not poison, its condition has chosen the arm.
+    let mut facts = earlier[&arm];
+    for (about, more) in implied(dag, first, arm == second, &|id| earlier[&id]) {
+        if about == arm {
+            facts = facts.meet(&more);
+        }
+    }
+    facts
 }
 
-fn operand_facts(
-    dag: &Dag<impl Meaning>,
-    node: &Node,
-    result: &Facts,
-    facts: &dyn Fn(Id) -> Facts,
-) -> Vec<(Id, Facts)> {
-    let [a, b, _] = node.operands;
-    let width = dag.operand_width(node);
-    let within =
-        |low: u128, high: u128| Facts::within(width, Interval { low: low & width.mask(), high: high & width.mask() });
-    let bits = |zeros: Bits, ones: Bits| Facts { known: Known { zeros, ones }, ..Facts::nothing(width) };
-    let (known, none) = (result.known, Bits::new(width, 0));
-    match (node.op, result.constant()) {
-        (Op::Eq, Some(1)) | (Op::Ne, Some(0)) => vec![(a, facts(b)), (b, facts(a))],
-        (Op::Eq | Op::Ne, Some(_)) => {
-            let others = |value: u128| (a, within(value.wrapping_add(1), value.wrapping_sub(1)));
-            facts(b).constant().map(others).into_iter().collect()
+/// The facts of each node of `cone`, operands first, sharpened by what has been `learnt` of it.
+fn forward(dag: &Dag<impl Meaning>, inputs: &[Input], cone: &[Id], learnt: &IdMap<Facts>) -> IdMap<Facts> {
+    let mut all: IdMap<Facts> = IdMap::default();
+    for &id in cone {
+        let mut facts = node_facts(dag, inputs, &dag[id], &all);
+        if let Some(more) = learnt.get(&id) {
+            facts = facts.meet(more);
         }
-        (Op::Ult | Op::Ule | Op::Slt | Op::Sle, Some(value)) => {
-            let (low, high) = if value == 1 { (a, b) } else { (b, a) };
-            let gap = u128::from(matches!(node.op, Op::Ult | Op::Slt) == (value == 1));
-            let signed = matches!(node.op, Op::Slt | Op::Sle);
-            let range = |id: Id| if signed { facts(id).signed } else { facts(id).unsigned };
-            let least = if signed { width.sign_bit() } else { 0 };
-            let below = within(least, range(high).max.value.wrapping_sub(gap));
-            vec![(low, below), (high, within(range(low).min.value.wrapping_add(gap), !least))]
-        }
-        (Op::And, _) => [(a, b), (b, a)].map(|(x, y)| (x, bits(known.zeros & facts(y).known.ones, known.ones))).into(),
-        (Op::Or, _) => [(a, b), (b, a)].map(|(x, y)| (x, bits(known.zeros, known.ones & facts(y).known.zeros))).into(),
-        (Op::Xor | Op::Add, _) => {
-            let inverse = Node::new(if node.op == Op::Add { Op::Sub } else { Op::Xor }, width, &[0, 1]);
-            vec![(a, Facts::of(&inverse, dag, |at| if at == 0 { *result } else { facts(b) }))]
-        }
-        (Op::ZExt | Op::SExt, _) => vec![(a, Facts::of(&Node::new(Op::Trunc, width, &[0]), dag, |_| *result))],
-        (Op::Trunc, _) => vec![(a, bits(none.like(known.zeros.value), none.like(known.ones.value)))],
-        _ => Vec::new(),
+        all.insert(id, if facts.conflict() { Facts::nothing(dag[id].width) } else { facts });
     }
+    all
 }
 
 /// The facts of every node under `roots`, which hold wherever that node is not poison and `assumed` are all true.
 pub(crate) fn facts(dag: &Dag<impl Meaning>, inputs: &[Input], roots: &[Id], assumed: &[Id]) -> IdMap<Facts> {
     let cone = dag.cone(&[roots, assumed].concat());
-    let forward = |learnt: &IdMap<Facts>| {
-        let mut all: IdMap<Facts> = IdMap::default();
-        for &id in &cone {
-            let node = &dag[id];
-            let own = match (node.op, dag.unpoisoned(node)) {
-                (Op::Input, _) => Facts::stated(node.width, &inputs[node.imm as usize].constraints),
-                (Op::Freeze, _) if dag[node.operands[0]].op == Op::Input => {
-                    let defined = inputs[dag[node.operands[0]].imm as usize].noundef;
-                    if defined { all[&node.operands[0]] } else { Facts::nothing(node.width) }
-                }
-                (_, Some(arm)) => implied(dag, node.operands[0], arm == node.operands[1], &|id| all[&id])
-                    .iter()
-                    .filter(|(about, _)| *about == arm)
-                    .fold(all[&arm], |facts, (_, more)| facts.meet(more)),
-                _ => Facts::of(node, dag, |arg| all[&arg]),
-            };
-            let sharper = learnt.get(&id).map_or(own, |more| own.meet(more));
-            all.insert(id, if sharper.conflict() { Facts::nothing(node.width) } else { sharper });
-        }
-        all
-    };
-    let plain = forward(&IdMap::default());
     let mut learnt: IdMap<Facts> = IdMap::default();
-    for (id, more) in assumed.iter().flat_map(|&condition| implied(dag, condition, true, &|id| plain[&id])) {
-        learnt.entry(id).and_modify(|facts| *facts = facts.meet(&more)).or_insert(more);
+    let unconditional = forward(dag, inputs, &cone, &learnt);
+    for &condition in assumed {
+        for (id, more) in implied(dag, condition, true, &|id| unconditional[&id]) {
+            learnt.entry(id).and_modify(|facts| *facts = facts.meet(&more)).or_insert(more);
+        }
     }
-    if learnt.is_empty() { plain } else { forward(&learnt) }
+    if learnt.is_empty() { unconditional } else { forward(dag, inputs, &cone, &learnt) }
 }
 
 /// The bits of each operand that one use of `node` demands, those that its flags keep alive included.
 pub(crate) fn operand_demands(node: &Node, demand: Bits, facts: &IdMap<Facts>) -> [Bits; 3] {
+    // Past the arity any will do.
     let known = std::array::from_fn(|at| facts[node.args().get(at).unwrap_or(&node.operands[0])].known);
     let mut masks = demanded::transfer(node.op, demand, known);
+    // A count of zeros already demands the bits that decide whether its operand is zero.
     for flag in node.flags.each().filter(|&flag| flag != Flags::NONZERO) {
         let alive = demanded::by_flag(node.op, flag, known);
         masks = std::array::from_fn(|at| masks[at] | alive[at]);

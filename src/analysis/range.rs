@@ -76,41 +76,43 @@ impl Order {
         Range::either(yes, || truth(1), || Range::either(no, || truth(0), || self.full(truth(0).min)))
     }
 
+    /// The range of an `i1` that is surely false if `no`, and otherwise unknown.
+    fn false_if<W: Word>(self, like: W, no: W::Truth) -> Range<W> {
+        let zero = like.sized(Width::BOOL, 0);
+        Range::either(no, || Range::exactly(zero), || self.full(zero))
+    }
+
     /// The range of `op`'s result, of width `to`. Operands past its arity are ignored.
     #[inline(always)]
     pub fn transfer<W: Word>(self, op: Op, to: Width, [a, b, c]: [Range<W>; 3]) -> Range<W> {
         let full = self.full(a.min.sized(to, 0));
-        let rising = |op: Op| Range { min: a.min.apply(op, b.min), max: a.max.apply(op, b.max) };
-        let falling = |op: Op| Range { min: a.min.apply(op, b.max), max: a.max.apply(op, b.min) };
-        let add_wraps = || (a.min.test(self.add_overflows, b.min), a.max.test(self.add_overflows, b.max));
-        let sub_wraps = || (a.min.test(self.sub_overflows, b.max), a.max.test(self.sub_overflows, b.min));
-        let apart = || a.max.test(self.less, b.min) | b.max.test(self.less, a.min);
-        let same = || a.min.test(Op::Eq, b.max) & a.max.test(Op::Eq, b.min);
+        let are_apart = || a.max.test(self.less, b.min) | b.max.test(self.less, a.min);
+        let are_one_value = || a.min.test(Op::Eq, b.max) & a.max.test(Op::Eq, b.min);
         // A sum that spans less than the whole width, and whose ends stay in order, has not wrapped in between.
-        let narrow = |ends: Range<W>| {
-            let spans = !(a.max - a.min).test(Op::UAddO, b.max - b.min);
-            Range::either(spans & ends.min.test(self.at_most, ends.max), || ends, || full)
+        let unless_wrapped = |ends: Range<W>| {
+            let span_fits = !(a.max - a.min).test(Op::UAddO, b.max - b.min);
+            Range::either(span_fits & ends.min.test(self.at_most, ends.max), || ends, || full)
         };
-        let never = |(low, high): (W::Truth, W::Truth)| self.decided(a.min, low & !low, !(low | high));
         match op {
-            Op::Add => narrow(rising(op)),
-            Op::Sub => narrow(falling(op)),
-            Op::Eq => self.decided(a.min, same(), apart()),
-            Op::Ne => self.decided(a.min, apart(), same()),
+            Op::Add => unless_wrapped(rising(op, a, b)),
+            Op::Sub => unless_wrapped(falling(op, a, b)),
+            Op::Eq => self.decided(a.min, are_one_value(), are_apart()),
+            Op::Ne => self.decided(a.min, are_apart(), are_one_value()),
             Op::Select => {
                 Range::either(a.min.test(Op::Eq, a.max), || Range::either(a.min.is(0), || c, || b), || self.join(b, c))
             }
             Op::Trunc => {
                 let ends = a.map(|end| end.cast(op, to));
-                let spans = (a.max - a.min).test(Op::Ule, a.min.like(to.mask()));
-                Range::either(spans & ends.min.test(self.at_most, ends.max), || ends, || full)
+                let span_fits = (a.max - a.min).test(Op::Ule, a.min.like(to.mask()));
+                Range::either(span_fits & ends.min.test(self.at_most, ends.max), || ends, || full)
             }
-            _ if op == self.less => self.decided(a.min, a.max.test(op, b.min), !a.min.test(op, b.max)),
-            _ if op == self.at_most => self.decided(a.min, a.max.test(op, b.min), !a.min.test(op, b.max)),
-            _ if op == self.min || op == self.max || op == self.add_saturating => rising(op),
-            _ if op == self.sub_saturating => falling(op),
-            _ if op == self.add_overflows => never(add_wraps()),
-            _ if op == self.sub_overflows => never(sub_wraps()),
+            _ if op == self.less || op == self.at_most => {
+                self.decided(a.min, a.max.test(op, b.min), !a.min.test(op, b.max))
+            }
+            _ if op == self.min || op == self.max || op == self.add_saturating => rising(op, a, b),
+            _ if op == self.sub_saturating => falling(op, a, b),
+            _ if op == self.add_overflows => self.false_if(a.min, !(a.min.test(op, b.min) | a.max.test(op, b.max))),
+            _ if op == self.sub_overflows => self.false_if(a.min, !(a.min.test(op, b.max) | a.max.test(op, b.min))),
             _ if op == self.extend => a.map(|end| end.cast(op, to)),
             _ if op.is_min_max() => self.join(a, b),
             _ if self == SIGNED => signed(op, a, b, full),
@@ -147,20 +149,31 @@ impl<W: Word> Range<W> {
     }
 }
 
+/// For an operator that grows with both operands.
+#[inline(always)]
+fn rising<W: Word>(op: Op, a: Range<W>, b: Range<W>) -> Range<W> {
+    Range { min: a.min.apply(op, b.min), max: a.max.apply(op, b.max) }
+}
+
+/// For an operator that grows with its first operand, and shrinks as its second grows.
+#[inline(always)]
+fn falling<W: Word>(op: Op, a: Range<W>, b: Range<W>) -> Range<W> {
+    Range { min: a.min.apply(op, b.max), max: a.max.apply(op, b.min) }
+}
+
+/// The operators that bound only the unsigned range.
 fn unsigned<W: Word>(op: Op, a: Range<W>, b: Range<W>, full: Range<W>) -> Range<W> {
     let up_to = |max: W| Range { max, ..full };
-    let rising = || Range { min: a.min.apply(op, b.min), max: a.max.apply(op, b.max) };
-    let falling = || Range { min: a.min.apply(op, b.max), max: a.max.apply(op, b.min) };
     let width = a.min.like(a.min.width().value());
     match op {
-        Op::Mul => Range::either(a.max.test(Op::UMulO, b.max), || full, rising),
+        Op::Mul => Range::either(a.max.test(Op::UMulO, b.max), || full, || rising(op, a, b)),
         Op::UMulO => UNSIGNED.decided(a.min, a.min.test(op, b.min), !a.max.test(op, b.max)),
-        Op::UDiv => Range::either(b.min.is(0), || full, falling),
+        Op::UDiv => Range::either(b.min.is(0), || full, || falling(op, a, b)),
         Op::URem => up_to(a.max.apply(Op::UMin, W::pick(b.min.is(0), a.max, b.max - b.max.like(1)))),
         Op::And => up_to(a.max.apply(Op::UMin, b.max)),
         Op::Or => Range { min: a.min.apply(Op::UMax, b.min), ..full },
-        Op::Shl => Range::either(((a.max << b.max) >> b.max).test(Op::Eq, a.max), rising, || full),
-        Op::LShr => falling(),
+        Op::Shl => Range::either(((a.max << b.max) >> b.max).test(Op::Eq, a.max), || rising(op, a, b), || full),
+        Op::LShr => falling(op, a, b),
         Op::Ctpop => Range { min: a.min.apply(Op::UMin, width.like(1)), max: width - a.max.unary(Op::Ctlz) },
         Op::Ctlz => Range { min: a.max.unary(op), max: a.min.unary(op) },
         Op::Cttz => up_to(W::pick(a.min.is(0), width, width - width.like(1) - a.max.unary(Op::Ctlz))),
@@ -175,7 +188,9 @@ fn unsigned<W: Word>(op: Op, a: Range<W>, b: Range<W>, full: Range<W>) -> Range<
     }
 }
 
+/// The operators that bound only the signed range.
 fn signed<W: Word>(op: Op, a: Range<W>, b: Range<W>, full: Range<W>) -> Range<W> {
+    // For an operator that is monotone in each operand, though which way depends on the signs.
     let corners = |op: Op| {
         let along = |end: W| SIGNED.join(Range::exactly(end.apply(op, b.min)), Range::exactly(end.apply(op, b.max)));
         SIGNED.join(along(a.min), along(a.max))
@@ -187,10 +202,7 @@ fn signed<W: Word>(op: Op, a: Range<W>, b: Range<W>, full: Range<W>) -> Range<W>
     let zero = Range::exactly(a.min.like(0));
     match op {
         Op::Mul => Range::either(product_wraps(), || full, || corners(op)),
-        Op::SMulO => {
-            let wraps = product_wraps();
-            SIGNED.decided(a.min, wraps & !wraps, !wraps)
-        }
+        Op::SMulO => SIGNED.false_if(a.min, !product_wraps()),
         Op::SDiv => Range::either(zero.min.test(Op::Slt, b.min), || corners(op), || full),
         Op::SRem => {
             let limit = b.max - b.max.like(1);

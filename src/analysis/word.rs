@@ -28,6 +28,7 @@ pub(crate) trait Word:
     fn apply(self, op: Op, other: Self) -> Self;
     fn cast(self, op: Op, width: Width) -> Self;
     fn test(self, predicate: Op, other: Self) -> Self::Truth;
+    /// An `if`. A concrete word computes one arm, and a symbolic word both.
     fn either<const N: usize>(
         condition: Self::Truth,
         yes: impl FnOnce() -> [Self; N],
@@ -144,7 +145,9 @@ impl Word for Bits {
 
     #[inline(always)]
     fn apply(self, op: Op, other: Self) -> Self {
-        let (a, b) = (self.value, other.value);
+        let a = self.value;
+        let b = other.value;
+        // The commonest operators have short cuts.
         self.like(match op {
             Op::And => a & b,
             Op::Or => a | b,

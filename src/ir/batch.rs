@@ -4,7 +4,7 @@ use super::lane::Shape;
 use super::op::with_operators;
 use super::{Lane, Op, Width};
 
-/// Lanes in a batch. A set of lanes is a `u64`.
+/// How many samples are evaluated at once. Each has a *lane* of the batch, and a set of lanes is a `u64`.
 pub(crate) const BATCH_SIZE: usize = 64;
 
 pub(crate) type Batch<L> = [L; BATCH_SIZE];
@@ -56,12 +56,13 @@ fn map<L: Lane>(op: Op, shape: Shape<L>, [a, b, c]: [&Batch<L>; 3], out: &mut Ba
 
 #[inline(always)]
 fn equal<L: Lane>(batch: &Batch<L>, mask: L, value: L) -> u64 {
-    let sixteens = batch
-        .as_chunks::<16>()
-        .0
-        .iter()
-        .map(|lanes| top_bits(lanes.map(|lane| if lane & mask == value { 0xff } else { 0 })));
-    sixteens.enumerate().fold(0, |set, (at, bits)| set | u64::from(bits) << (16 * at))
+    let mut lanes = 0;
+    // Sixteen at a time, because one instruction gathers the top bits of that many bytes.
+    for (at, sixteen) in batch.as_chunks::<16>().0.iter().enumerate() {
+        let bytes = sixteen.map(|lane| if lane & mask == value { 0xff } else { 0 });
+        lanes |= u64::from(top_bits(bytes)) << (16 * at);
+    }
+    lanes
 }
 
 #[inline(always)]
@@ -74,26 +75,34 @@ fn top_bits(bytes: [u8; 16]) -> u16 {
     bytes.iter().rev().fold(0, |bits, byte| bits << 1 | u16::from(byte >> 7))
 }
 
+/// Odd numbers from a linear congruential generator: for each lane, one for each 32 bits of the widest value.
+const DIGEST_KEYS: [u32; 4 * BATCH_SIZE] = {
+    let mut keys = [0; 4 * BATCH_SIZE];
+    let mut state = 1u64;
+    let mut at = 0;
+    while at < keys.len() {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        keys[at] = (state >> 32) as u32 | 1;
+        at += 1;
+    }
+    keys
+};
+
 /// A dot product of 32-bit pieces with fixed random keys, which vectorizes where a chained hash would not.
 #[inline(always)]
 fn digest<L: Lane>(batch: &Batch<L>) -> u64 {
-    const KEYS: [u32; 4 * BATCH_SIZE] = {
-        let (mut keys, mut state, mut at) = ([0; 4 * BATCH_SIZE], 1u64, 0);
-        while at < keys.len() {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-            (keys[at], at) = ((state >> 32) as u32 | 1, at + 1);
-        }
-        keys
-    };
     let mut sum = 0u64;
     for piece in 0..L::BITS.div_ceil(32) {
-        let products = batch.iter().zip(&KEYS[piece as usize * BATCH_SIZE..]);
-        let product = |(lane, &key): (&L, &u32)| u64::from(lane.down(32 * piece).get() as u32) * u64::from(key);
-        sum = products.map(product).fold(sum.rotate_left(29), u64::wrapping_add);
+        sum = sum.rotate_left(29);
+        for (lane, &key) in batch.iter().zip(&DIGEST_KEYS[piece as usize * BATCH_SIZE..]) {
+            let bits = lane.down(32 * piece).get() as u32;
+            sum = sum.wrapping_add(u64::from(bits) * u64::from(key));
+        }
     }
     sum
 }
 
+/// Declares a module with the batch operations compiled for some processor features.
 #[cfg(target_arch = "x86_64")]
 macro_rules! instruction_set {
     ($name:ident: $($feature:tt)*) => {
@@ -167,24 +176,29 @@ mod tests {
     use super::*;
     use crate::ir::{lane, random};
 
+    fn check<L: Lane>(kernel: Kernel<L>, op: Op, from: Width, to: Width, rng: &mut fastrand::Rng) {
+        let mut draw = || -> Batch<L> { std::array::from_fn(|_| L::of(random::value(rng, from))) };
+        let [a, b, c] = [draw(), draw(), draw()];
+        let mut result = [L::ZERO; BATCH_SIZE];
+        kernel.map(op, from, to, [&a, &b, &c], &mut result);
+        let like_first = kernel.equal(&result, !L::ZERO, result[0]);
+        for at in 0..BATCH_SIZE {
+            let expected = lane::evaluate(op, from, to, [a[at], b[at], c[at]].map(L::get));
+            assert_eq!(result[at].get(), expected, "{op:?} from {from} to {to}");
+            assert_eq!(like_first >> at & 1 == 1, result[at] == result[0]);
+        }
+    }
+
     fn agrees_with_the_interpreter<L: Lane>() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let widths = [1, 3, 8, 13, 16, 32, 48, 64, 100, 128].map(Width::of).into_iter();
-        let widths: Vec<Width> = widths.filter(|width| width.bits() <= L::BITS).collect();
-        for (kernel, op) in Kernel::<L>::available().flat_map(|kernel| Op::pure().map(move |op| (kernel, op))) {
-            for (from, to) in widths.iter().flat_map(|&from| widths.iter().map(move |&to| (from, to))) {
-                if !op.accepts(from, to) {
-                    continue;
-                }
-                let [a, b, c]: [Batch<L>; 3] =
-                    std::array::from_fn(|_| std::array::from_fn(|_| L::of(random::value(&mut rng, from))));
-                let mut out = [L::ZERO; BATCH_SIZE];
-                kernel.map(op, from, to, [&a, &b, &c], &mut out);
-                let same = kernel.equal(&out, !L::ZERO, out[0]);
-                for at in 0..BATCH_SIZE {
-                    let expected = lane::evaluate(op, from, to, [a[at], b[at], c[at]].map(L::get));
-                    assert_eq!(out[at].get(), expected, "{op:?} from {from} to {to}");
-                    assert_eq!(same >> at & 1 == 1, out[at] == out[0]);
+        let mut widths = [1, 3, 8, 13, 16, 32, 48, 64, 100, 128].map(Width::of).to_vec();
+        widths.retain(|width| width.bits() <= L::BITS);
+        for kernel in Kernel::<L>::available() {
+            for op in Op::pure() {
+                for &from in &widths {
+                    for &to in widths.iter().filter(|&&to| op.accepts(from, to)) {
+                        check(kernel, op, from, to, &mut rng);
+                    }
                 }
             }
         }

@@ -14,21 +14,24 @@ pub(crate) trait Lane:
     const BITS: u32;
     const ZERO: Self;
     const ONE: Self;
+    /// Truncates.
     fn of(value: u128) -> Self;
     fn get(self) -> u128;
+    /// Sums, differences and products wrap round.
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
     fn product_overflows(self, other: Self) -> bool;
     fn quotient(self, other: Self) -> Option<Self>;
-    /// Shifts by `amount` modulo `BITS`.
+    /// Shifts left by `amount` modulo `BITS`.
     fn up(self, amount: u32) -> Self;
+    /// Shifts right by `amount` modulo `BITS`.
     fn down(self, amount: u32) -> Self;
-    fn ones(self) -> u32;
-    fn leading(self) -> u32;
-    fn trailing(self) -> u32;
-    fn reversed(self) -> Self;
-    fn swapped(self) -> Self;
+    fn count_ones(self) -> u32;
+    fn leading_zeros(self) -> u32;
+    fn trailing_zeros(self) -> u32;
+    fn reverse_bits(self) -> Self;
+    fn swap_bytes(self) -> Self;
 }
 
 macro_rules! lanes {
@@ -46,11 +49,11 @@ macro_rules! lanes {
             #[inline(always)] fn quotient(self, other: Self) -> Option<Self> { self.checked_div(other) }
             #[inline(always)] fn up(self, amount: u32) -> Self { self.wrapping_shl(amount) }
             #[inline(always)] fn down(self, amount: u32) -> Self { self.wrapping_shr(amount) }
-            #[inline(always)] fn ones(self) -> u32 { self.count_ones() }
-            #[inline(always)] fn leading(self) -> u32 { self.leading_zeros() }
-            #[inline(always)] fn trailing(self) -> u32 { self.trailing_zeros() }
-            #[inline(always)] fn reversed(self) -> Self { self.reverse_bits() }
-            #[inline(always)] fn swapped(self) -> Self { self.swap_bytes() }
+            #[inline(always)] fn count_ones(self) -> u32 { <$type>::count_ones(self) }
+            #[inline(always)] fn leading_zeros(self) -> u32 { <$type>::leading_zeros(self) }
+            #[inline(always)] fn trailing_zeros(self) -> u32 { <$type>::trailing_zeros(self) }
+            #[inline(always)] fn reverse_bits(self) -> Self { <$type>::reverse_bits(self) }
+            #[inline(always)] fn swap_bytes(self) -> Self { <$type>::swap_bytes(self) }
         }
     )*};
 }
@@ -65,6 +68,7 @@ pub(crate) struct Shape<L> {
     result_mask: L,
 }
 
+/// An `if` whose arms are both computed first, so that loops over it vectorize.
 #[inline(always)]
 fn pick<L>(condition: bool, yes: L, no: L) -> L {
     if condition { yes } else { no }
@@ -136,10 +140,7 @@ impl<L: Lane> Shape<L> {
 
     #[inline(always)]
     fn modulo_width(self, amount: L) -> L {
-        match self.bits.is_power_of_two() {
-            true => amount & count(self.bits - 1),
-            false => self.urem(amount, count(self.bits)),
-        }
+        if self.bits.is_power_of_two() { amount & count(self.bits - 1) } else { self.urem(amount, count(self.bits)) }
     }
 
     /// The top half of `high:low` shifted left by `amount`, which may equal the width.
@@ -148,6 +149,7 @@ impl<L: Lane> Shape<L> {
         self.shl(high, amount) | self.lshr(low, count::<L>(self.bits).minus(amount))
     }
 
+    /// The least signed value if `a` is negative, and otherwise the greatest.
     #[inline(always)]
     fn signed_limit(self, a: L) -> L {
         pick(self.negative(a), self.sign, self.mask ^ self.sign)
@@ -165,7 +167,8 @@ impl<L: Lane> Shape<L> {
 
     #[inline(always)]
     fn smulo(self, a: L, b: L) -> bool {
-        let (x, y) = (self.abs(a), self.abs(b));
+        let x = self.abs(a);
+        let y = self.abs(b);
         x.product_overflows(y) || x.times(y) > self.signed_limit(a ^ b)
     }
 
@@ -177,7 +180,9 @@ impl<L: Lane> Shape<L> {
     /// The value of `op`. Leaves and loads are not functions of their operands; their callers supply them.
     #[inline(always)]
     pub fn apply(self, op: Op, a: L, b: L, c: L) -> L {
-        let (mask, spare) = (self.mask, L::BITS - self.bits);
+        let mask = self.mask;
+        // The bits of the lane above the value.
+        let spare = L::BITS - self.bits;
         let u24 = |value: L| value.get() as i64 & 0xff_ffff;
         let i24 = |value: L| (value.get() as i64) << 40 >> 40;
         let word = |value: i64| L::of(u128::from(value as u32));
@@ -206,11 +211,11 @@ impl<L: Lane> Shape<L> {
             Op::ZExt | Op::Freeze => a,
             Op::SExt => (a ^ self.sign).minus(self.sign) & self.result_mask,
             Op::Trunc => a & self.result_mask,
-            Op::Ctpop => count(a.ones()),
-            Op::Ctlz => count(a.leading() - spare),
-            Op::Cttz => count((a | !mask).trailing()),
-            Op::Bswap => a.swapped().down(spare),
-            Op::Bitreverse => a.reversed().down(spare),
+            Op::Ctpop => count(a.count_ones()),
+            Op::Ctlz => count(a.leading_zeros() - spare),
+            Op::Cttz => count((a | !mask).trailing_zeros()),
+            Op::Bswap => a.swap_bytes().down(spare),
+            Op::Bitreverse => a.reverse_bits().down(spare),
             Op::Abs => self.abs(a),
             Op::Fshl => self.funnel(a, b, self.modulo_width(c)),
             Op::Fshr => self.funnel(a, b, count::<L>(self.bits).minus(self.modulo_width(c))),

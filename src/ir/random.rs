@@ -1,23 +1,27 @@
 //! Seeded values of the kinds that tell bit tricks apart, and random programs for tests.
 
-use super::{Dag, Width};
+use super::{Dag, Op, Width};
 use fastrand::Rng;
 
 /// A corner, a single bit, a run of bits, or a sparse, dense or uniform word.
 pub(crate) fn value(rng: &mut Rng, width: Width) -> u128 {
-    let (bit, any) = (1u128 << rng.u32(..width.bits()), rng.u128(..));
+    let bit = 1u128 << rng.u32(..width.bits());
+    let any = rng.u128(..);
     let value = match rng.u32(..20) {
         0 => 0,
         1 => u128::MAX,
+        // Near the ends of the signed range, and near zero.
         2 => width.sign_bit().wrapping_add(rng.u128(..4)).wrapping_sub(2),
         3 => rng.u128(..6).wrapping_sub(3),
         4 => bit,
         5 => bit - 1,
         6 => bit.wrapping_neg(),
         7 => !bit,
+        // A shift amount.
         8 | 9 => rng.u128(..=width.value()),
-        10 | 11 => any & (bit - 1) | bit,
-        12 => any & bit.wrapping_neg() | bit,
+        // With each count of leading zeros, of trailing zeros, and of leading ones.
+        10 | 11 => (any & (bit - 1)) | bit,
+        12 => (any & bit.wrapping_neg()) | bit,
         13 => !(any & (bit - 1)),
         14 => any & rng.u128(..) & rng.u128(..),
         15 => any | rng.u128(..) | rng.u128(..),
@@ -35,8 +39,9 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub fn new(dag: &Dag, widths: Vec<Width>) -> Sampler {
-        let constants = dag.nodes().iter().filter(|node| node.width != Width::BOOL);
-        let constants = constants.filter_map(|node| Some(node.width.signed(node.constant()?) as u128)).collect();
+        let literals = dag.nodes().iter().filter(|node| node.op == Op::Const && node.width != Width::BOOL);
+        // Sign-extended, so that a small negative number is one at any width.
+        let constants = literals.map(|node| node.width.signed(node.imm) as u128).collect();
         Sampler { rng: Rng::with_seed(0x5eed), widths, constants }
     }
 
@@ -55,14 +60,17 @@ impl Sampler {
         }
     }
 
-    fn one(&mut self, width: Width, others: &[u128]) -> u128 {
+    /// A value for one input. `others` are those of other inputs.
+    fn input(&mut self, width: Width, others: &[u128]) -> u128 {
         let seed = match self.rng.u32(..8) {
             0 | 1 => self.rng.choice(&self.constants).copied(),
             2 => self.rng.choice(others).copied(),
             _ => None,
         };
+        if width == Width::BOOL {
+            return self.rng.u128(..2);
+        }
         match seed {
-            _ if width == Width::BOOL => self.rng.u128(..2),
             Some(seed) => self.near(seed) & width.mask(),
             None => value(&mut self.rng, width),
         }
@@ -71,7 +79,7 @@ impl Sampler {
     pub fn draw(&mut self) -> Vec<u128> {
         let mut sample = Vec::with_capacity(self.widths.len());
         for at in 0..self.widths.len() {
-            sample.push(self.one(self.widths[at], &sample));
+            sample.push(self.input(self.widths[at], &sample));
         }
         sample
     }
@@ -79,62 +87,92 @@ impl Sampler {
     /// `sample` with one input changed, a little or wholly.
     pub fn mutate(&mut self, sample: &[u128]) -> Vec<u128> {
         let mut changed = sample.to_vec();
-        if let Some(at) = self.rng.choice(0..sample.len()) {
-            let width = self.widths[at];
-            let bit = 1u128 << self.rng.u32(..width.bits());
-            changed[at] = width.mask()
-                & match self.rng.u32(..8) {
-                    0 => sample[at] ^ bit,
-                    1 => sample[at] ^ self.rng.u128(..) & (bit - 1),
-                    2 => sample[at] ^ self.rng.u128(..) & bit.wrapping_neg(),
-                    3 => sample[at].wrapping_add(if self.rng.bool() { 1 } else { u128::MAX }),
-                    _ => self.one(width, sample),
-                };
-        }
+        let Some(at) = self.rng.choice(0..sample.len()) else { return changed };
+        let old = sample[at];
+        let width = self.widths[at];
+        let bit = 1u128 << self.rng.u32(..width.bits());
+        let new = match self.rng.u32(..8) {
+            0 => old ^ bit,
+            1 => old ^ (self.rng.u128(..) & (bit - 1)),
+            2 => old ^ (self.rng.u128(..) & bit.wrapping_neg()),
+            3 => old.wrapping_add(if self.rng.bool() { 1 } else { u128::MAX }),
+            _ => self.input(width, sample),
+        };
+        changed[at] = new & width.mask();
         changed
     }
 }
 
-/// A random program of about `size` operations over two of `widths`, with flags, freezes and inputs that may be poison.
 #[cfg(test)]
-pub(crate) fn program(rng: &mut Rng, widths: &[u32], size: usize) -> super::Program {
-    use super::{Flags, Id, Input, Node, Op, Program};
-    let mut widths = [0; 3].map(|_| Width::of(widths[rng.usize(..widths.len())]));
-    widths[2] = Width::BOOL;
-    let mut dag = Dag::default();
-    let inputs: Vec<Input> = [widths[0], widths[0], widths[1], Width::BOOL]
-        .into_iter()
-        .zip(["x", "y", "z", "c"])
-        .map(|(width, name)| {
-            let noundef = rng.bool();
-            Input { noundef, may_be_undef: !noundef, ..Input::plain(name, width) }
-        })
-        .collect();
-    let mut values: Vec<Id> = inputs.iter().enumerate().map(|(at, input)| dag.input(input.width, at)).collect();
-    let common = [Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr, Op::AShr, Op::Select, Op::Freeze];
-    let ops: Vec<Op> = Op::pure().chain(common).chain(common).collect();
-    while values.len() < inputs.len() + size {
-        let (op, last) = (ops[rng.usize(..ops.len())], values[values.len() - 1 - rng.usize(..2)]);
-        let (from, to) = (dag[last].width, widths[rng.usize(..3)]);
-        if !op.accepts(from, to) {
-            continue;
-        }
-        let mut args = vec![last];
-        for at in 1..op.arity() {
-            let width = if op == Op::Select && at == 2 { Width::BOOL } else { from };
-            let same: Vec<Id> = values.iter().copied().filter(|&id| dag[id].width == width).collect();
-            let constant = if op.is_shift() { rng.u128(..width.value()) } else { value(rng, width) };
-            args.push(if rng.u32(..3) == 0 { dag.constant(width, constant) } else { same[rng.usize(..same.len())] });
-        }
-        if op == Op::Select {
-            args.reverse();
-        }
-        let flags = op.allowed_flags().each().filter(|_| rng.u32(..4) == 0).fold(Flags::NONE, |all, flag| all | flag);
-        values.push(if op == Op::Freeze {
-            dag.freeze(last)
-        } else {
-            dag.add(Node::new(op, to, &args).with_flags(flags))
-        });
+pub(crate) use programs::program;
+
+#[cfg(test)]
+mod programs {
+    use super::value;
+    use crate::ir::{Dag, Flags, Id, Input, Llvm, Node, Op, Program, Width};
+    use fastrand::Rng;
+
+    /// These are drawn three times as often as the other operators.
+    const COMMON: [Op; 10] =
+        [Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr, Op::AShr, Op::Select, Op::Freeze];
+
+    fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+        choices[rng.usize(..choices.len())]
     }
-    Program::straight(dag, inputs, values[values.len() - 1])
+
+    fn input(rng: &mut Rng, name: &str, width: Width) -> Input {
+        let noundef = rng.bool();
+        Input { noundef, may_be_undef: !noundef, ..Input::plain(name, width) }
+    }
+
+    /// A constant that suits `op`, or one of `values`.
+    fn operand(rng: &mut Rng, dag: &mut Dag<Llvm>, values: &[Id], op: Op, width: Width) -> Id {
+        let constant = if op.is_shift() { rng.u128(..width.value()) } else { value(rng, width) };
+        if rng.u32(..3) == 0 {
+            return dag.constant(width, constant);
+        }
+        let fitting: Vec<Id> = values.iter().copied().filter(|&id| dag[id].width == width).collect();
+        pick(rng, &fitting)
+    }
+
+    fn flags(rng: &mut Rng, op: Op) -> Flags {
+        let mut flags = Flags::NONE;
+        for flag in op.allowed_flags().each() {
+            if rng.u32(..4) == 0 {
+                flags = flags | flag;
+            }
+        }
+        flags
+    }
+
+    /// A random program of `size` operations over two of `widths`, with flags, freezes and inputs that may be poison.
+    pub(crate) fn program(rng: &mut Rng, widths: &[u32], size: usize) -> Program {
+        let [main, other, _] = [0; 3].map(|_| Width::of(pick(rng, widths)));
+        let inputs =
+            vec![input(rng, "x", main), input(rng, "y", main), input(rng, "z", other), input(rng, "c", Width::BOOL)];
+        let mut dag = Dag::default();
+        let mut values: Vec<Id> = inputs.iter().enumerate().map(|(at, input)| dag.input(input.width, at)).collect();
+        let ops: Vec<Op> = Op::pure().chain(COMMON).chain(COMMON).collect();
+        while values.len() < inputs.len() + size {
+            let op = pick(rng, &ops);
+            // One of the last two values is an operand, so that most of the program is live.
+            let recent = values[values.len() - 1 - rng.usize(..2)];
+            let from = dag[recent].width;
+            let to = pick(rng, &[main, other, Width::BOOL]);
+            if !op.accepts(from, to) {
+                continue;
+            }
+            let mut args = vec![recent];
+            for position in 1..op.arity() {
+                let is_condition = op == Op::Select && position == 2;
+                args.push(operand(rng, &mut dag, &values, op, if is_condition { Width::BOOL } else { from }));
+            }
+            if op == Op::Select {
+                args.reverse();
+            }
+            let node = Node::new(op, to, &args).with_flags(flags(rng, op));
+            values.push(if op == Op::Freeze { dag.freeze(recent) } else { dag.add(node) });
+        }
+        Program::straight(dag, inputs, values[values.len() - 1])
+    }
 }

@@ -32,7 +32,7 @@ impl<L: Lane> Landmarks<L> {
             signed,
             middle_lane: middle_lane.unwrap_or(goal.lane(0)),
             top_lane: top_lane.unwrap_or(goal.lane(0)),
-            lowest_varying_bit: (goal.ones & goal.zeros).trailing(),
+            lowest_varying_bit: (goal.ones & goal.zeros).trailing_zeros(),
         }
     }
 }
@@ -222,11 +222,11 @@ impl<L: Lane> Solver<'_, '_, L> {
     /// The entry shifted or rotated by a constant, which is how far it is from `bit` of the goal to a copy of it.
     fn fit_shift(&mut self, goal: &Goal<L>, best: &mut Best, entry: EntryId, bit: u32) {
         let copies = copies_of_bit(goal, &self.bank.values[entry], bit);
-        if copies == L::ZERO || copies.trailing() == bit {
+        if copies == L::ZERO || copies.trailing_zeros() == bit {
             return;
         }
         let bits = goal.width.bits();
-        let left = (bit + bits - copies.trailing()) % bits;
+        let left = (bit + bits - copies.trailing_zeros()) % bits;
         self.check(goal, best, entry, Step::Right(Op::Shl, left.into()));
         self.check(goal, best, entry, Step::Right(Op::LShr, (bits - left).into()));
         self.check(goal, best, entry, Step::Right(Op::AShr, (bits - left).into()));
@@ -252,12 +252,12 @@ impl<L: Lane> Solver<'_, '_, L> {
         }
         // The run with the fewest trailing zeros fixes the most bits of the factor.
         let slopes = goal.lanes().filter(|&lane| goal.mask[lane] & low == low).map(slope_to);
-        let Some(Slope { run, rise }) = slopes.min_by_key(|slope| slope.run.trailing()) else { return };
+        let Some(Slope { run, rise }) = slopes.min_by_key(|slope| slope.run.trailing_zeros()) else { return };
         if run == L::ZERO {
             return;
         }
-        let zeros = run.trailing();
-        let solved = Width::of(low.ones() - zeros);
+        let zeros = run.trailing_zeros();
+        let solved = Width::of(low.count_ones() - zeros);
         let mut factor = (rise.get() >> zeros).wrapping_mul(inverse(run.get() >> zeros)) & solved.mask();
         let scale = if factor.is_power_of_two() {
             Step::Right(Op::Shl, factor.ilog2().into())

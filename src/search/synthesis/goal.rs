@@ -58,7 +58,7 @@ fn order_lanes<L: Lane>(value: &Batch<L>, mask: &Batch<L>, cared: u64, fullest: 
         let folded = value[lane].get() as u64 ^ (value[lane].get() >> 64) as u64;
         let repeats = &mut seen[(folded.wrapping_mul(HASH_FACTOR) >> 56) as usize];
         let is_partial = !has_lane(fullest, lane);
-        let is_dull = value[lane].ones() < 2 || (value[lane] ^ mask[lane]).ones() < 2;
+        let is_dull = value[lane].count_ones() < 2 || (value[lane] ^ mask[lane]).count_ones() < 2;
         keys.push(u32::from(is_partial) << 16 | u32::from(*repeats) << 9 | u32::from(is_dull) << 8 | lane as u32);
         *repeats += 1;
     }
@@ -172,5 +172,5 @@ impl<L: Lane> Span<L> {
 /// Every bit up to the highest one.
 #[inline(always)]
 pub(super) fn smeared<L: Lane>(bits: L) -> L {
-    if bits == L::ZERO { bits } else { (!L::ZERO).down(bits.leading()) }
+    if bits == L::ZERO { bits } else { (!L::ZERO).down(bits.leading_zeros()) }
 }

@@ -96,10 +96,10 @@ impl<L: Lane> Solver<'_, '_, L> {
     /// Zeros at either end, or copies of the sign, may have been shifted in.
     fn peel_shifts(&mut self, outer: &mut Peeling<L>) {
         let goal = outer.goal;
-        let leading_zeros = |bits: L| bits.leading() - (L::BITS - goal.width.bits());
-        let low_zeros = goal.ones.trailing();
+        let leading_zeros = |bits: L| bits.leading_zeros() - (L::BITS - goal.width.bits());
+        let low_zeros = goal.ones.trailing_zeros();
         let high_zeros = leading_zeros(goal.ones);
-        if goal.zeros.trailing() < low_zeros {
+        if goal.zeros.trailing_zeros() < low_zeros {
             self.undo(outer, Step::Right(Op::Shl, low_zeros.into()), |wanted| {
                 wanted.moved(|bits| bits.down(low_zeros))
             });

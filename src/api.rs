@@ -73,6 +73,10 @@ pub enum Verdict {
     Unknown,
 }
 
+fn reading(width: Width) -> syntax::infix::Settings {
+    syntax::infix::Settings { never_true: prove::never_true, ..width.into() }
+}
+
 fn placed(text: &str) -> impl Fn(syntax::Error) -> Error {
     move |error| Error(error.render("<text>", text))
 }
@@ -105,7 +109,7 @@ fn optimized(text: String, items: &[Item]) -> Optimized {
 /// Optimizes one expression, in C-style infix or as an s-expression.
 pub fn optimize_expression(text: &str, options: &Options) -> Result<Optimized, Error> {
     let (width, (optimizer, target)) = (options.default_width()?, options.prepare()?);
-    let expression = Expression::read(text, width).map_err(placed(text))?;
+    let expression = Expression::read(text, reading(width)).map_err(placed(text))?;
     let (snippet, dialect) = (&expression.snippet, Dialect { target: &target, version: None });
     let item = optimizer.program("f", &snippet.program, &snippet.assumed, dialect);
     let text =
@@ -123,8 +127,8 @@ pub fn optimize_llvm(text: &str, options: &Options) -> Result<Optimized, Error> 
 /// Decides whether the expression `target` has the value of `source` wherever that has one.
 pub fn verify_expressions(source: &str, target: &str, options: &Options) -> Result<Verdict, Error> {
     let width = options.default_width()?;
-    let mut first = Expression::read(source, width).map_err(placed(source))?;
-    let (new, old) = (first.beside(target, width).map_err(placed(target))?, &first.snippet.program);
+    let mut first = Expression::read(source, reading(width)).map_err(placed(source))?;
+    let (new, old) = (first.beside(target, reading(width)).map_err(placed(target))?, &first.snippet.program);
     Ok(match Prover::default().verify(old, &new) {
         prove::Verdict::Proved(_) => Verdict::Proved,
         prove::Verdict::Vacuous => Verdict::Vacuous,

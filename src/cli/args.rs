@@ -92,6 +92,9 @@ pub(super) struct Reading {
     /// The width of whatever an expression or a snippet leaves unstated
     #[arg(long, value_name = "N", default_value = "32", value_parser = width)]
     pub width: Width,
+    /// The language of infix expressions; by default it is told from their text
+    #[arg(long)]
+    pub language: Option<crate::syntax::infix::Language>,
     /// A precondition on the expression's inputs, such as 'n < 32'; may repeat
     #[arg(
         long,

@@ -36,7 +36,10 @@ impl Form {
             Form::Ll => {
                 let mut module = ModuleWriter::default();
                 for item in items {
-                    item.program.iter().for_each(|(program, assumed)| module.function(&item.name, program, assumed));
+                    if let Some((program, assumed)) = &item.program {
+                        let (program, assumed) = crate::syntax::speculate::without_guarded_traps(program, assumed);
+                        module.function(&item.name, &program, &assumed);
+                    }
                 }
                 module.finish()
             }

@@ -10,7 +10,7 @@ use crate::report::{self, Entry};
 use crate::rules::RuleSet;
 use crate::solve::{Cache, Optimizer};
 use crate::syntax::expression::Expression;
-use crate::syntax::suggestion;
+use crate::syntax::{infix, suggestion};
 use std::borrow::Cow;
 use std::path::Path;
 use std::sync::{Arc, PoisonError};
@@ -78,10 +78,18 @@ pub(super) fn warn_of_cache(optimizer: &Optimizer) {
 }
 
 impl Reading {
+    pub fn settings(&self) -> infix::Settings {
+        infix::Settings { width: self.width, language: self.language, never_true: crate::prove::never_true }
+    }
+
     pub fn expression(&self, text: &str) -> Result<Expression> {
-        let mut expression = Expression::read(text, self.width).map_err(|error| error.render("<expression>", text))?;
+        let mut expression =
+            Expression::read(text, self.settings()).map_err(|error| error.render("<expression>", text))?;
         for condition in &self.assume {
-            expression.assume(condition, self.width).map_err(|error| error.render("<assumption>", condition))?;
+            expression.assume(condition, self.settings()).map_err(|error| error.render("<assumption>", condition))?;
+        }
+        for assumption in expression.notes.drain(..) {
+            note!("note: {assumption}");
         }
         Ok(expression)
     }

@@ -70,7 +70,10 @@ fn from_expressions(args: &Verify) -> Result<(String, Pairs)> {
     };
     let mut first = args.reading.expression(source)?;
     let second =
-        first.beside(target, args.reading.width).map_err(|error| error.render("<second expression>", target))?;
+        first.beside(target, args.reading.settings()).map_err(|error| error.render("<second expression>", target))?;
+    for assumption in &first.notes {
+        note!("note: in the second expression, {assumption}");
+    }
     Ok(("<expression>".into(), vec![(Some(Unit::of("f".into(), first.snippet.program)), Unit::of("f".into(), second))]))
 }
 

@@ -6,6 +6,7 @@ mod claim;
 mod decompose;
 mod methods;
 mod native;
+mod never;
 mod portfolio;
 mod refine;
 mod rule;
@@ -16,6 +17,7 @@ pub(crate) mod transfer;
 
 pub(crate) use claim::{Claim, expand};
 pub(crate) use methods::Methods;
+pub(crate) use never::never_true;
 pub(crate) use portfolio::{Answer, Budget, Engine, Prover};
 pub(crate) use refine::{Counterexample, Fault, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};

@@ -1,9 +1,9 @@
 //! One expression from a user, in either notation, and what is assumed of it or compared with it.
 
-use super::infix::{self, Type};
+use super::infix::{self, Context, Settings, Type};
 use super::sexp::{self, Snippet};
-use super::{Error, Result};
-use crate::ir::{Id, Op, Program, Width};
+use super::{Error, Result, is_blank};
+use crate::ir::{Input, Op, Program, Width};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Notation {
@@ -18,89 +18,129 @@ pub(crate) struct Expression {
     pub types: Vec<Type>,
     /// Whether a wider result would extend its sign.
     pub is_signed: bool,
+    /// What was assumed where the text could mean two things, each as a sentence.
+    pub notes: Vec<String>,
 }
 
 /// Whether text that neither reader accepts was meant as an s-expression: `(word operand`, perhaps after a comment.
 fn is_meant_as_sexp(text: &str) -> bool {
-    let text = text.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}');
-    let mut words = text.strip_prefix('(').into_iter().flat_map(str::split_whitespace);
-    let is_head =
-        |word: &str| word.chars().all(|letter| letter.is_alphanumeric() || ".-".contains(letter)) && word != "unsigned";
-    let starts_operand = |word: &str| word.starts_with(|first: char| first.is_alphanumeric() || first == '(');
-    text.starts_with(';') || (words.next().is_some_and(is_head) && words.next().is_some_and(starts_operand))
+    let text = text.trim_start_matches(is_blank);
+    let Some(inside) = text.strip_prefix('(') else { return text.starts_with(';') };
+    let mut words = inside.split_whitespace();
+    let (Some(head), Some(operand)) = (words.next(), words.next()) else { return false };
+    let is_operator = head.chars().all(|letter| letter.is_alphanumeric() || letter == '.' || letter == '-');
+    let starts_cast = matches!(head, "unsigned" | "signed" | "long" | "short" | "const");
+    is_operator && !starts_cast && operand.starts_with(|first: char| first.is_alphanumeric() || first == '(')
 }
 
 impl Expression {
-    pub fn read(text: &str, default: Width) -> Result<Expression> {
-        Expression::read_with(text, default, &[], false)
+    pub fn read(text: &str, settings: impl Into<Settings>) -> Result<Expression> {
+        Expression::read_in(text, settings.into(), &Context::default())
     }
 
-    fn read_with(text: &str, default: Width, known: &[(String, Type)], is_closed: bool) -> Result<Expression> {
-        infix::read(text, default, known, is_closed).or_else(|as_infix| {
-            let width_of = |name: &str| known.iter().find(|(known, _)| known == name).map(|(_, of)| of.width);
-            let snippet = sexp::read_one(text, default, &width_of);
-            let snippet = snippet.map_err(|as_sexp| if is_meant_as_sexp(text) { as_sexp } else { as_infix })?;
-            let types = snippet.program.inputs.iter().map(|input| Type::unsigned(input.width)).collect();
-            Ok(Expression { snippet, notation: Notation::Sexp, types, is_signed: false })
-        })
+    fn read_in(text: &str, settings: Settings, context: &Context) -> Result<Expression> {
+        let infix_error = match infix::read(text, settings, context) {
+            Ok(reading) => {
+                return Ok(Expression {
+                    snippet: reading.snippet,
+                    notation: Notation::Infix,
+                    types: reading.input_types,
+                    is_signed: reading.result_type.is_signed,
+                    notes: reading.notes,
+                });
+            }
+            Err(error) => error,
+        };
+        // Any word is an s-expression, but one that infix refuses must not become an input.
+        if !text.contains('(') && !is_meant_as_sexp(text) {
+            return Err(infix_error);
+        }
+        match sexp::read_one(text, settings.width, &|name| context.type_of(name).map(|of| of.width)) {
+            Ok(snippet) => {
+                let types = snippet.program.inputs.iter().map(|input| Type::unsigned(input.width)).collect();
+                Ok(Expression { snippet, notation: Notation::Sexp, types, is_signed: false, notes: Vec::new() })
+            }
+            Err(sexp_error) if is_meant_as_sexp(text) => Err(sexp_error),
+            Err(_) => Err(infix_error),
+        }
+    }
+
+    /// The number of the input with this one's name. Unless `is_closed`, it is added if there is none.
+    fn share_input(&mut self, input: &Input, of: Type, is_closed: bool) -> std::result::Result<usize, String> {
+        let inputs = &mut self.snippet.program.inputs;
+        let name = &input.name;
+        match inputs.iter().position(|own| own.name == *name) {
+            Some(number) if inputs[number].width == input.width => Ok(number),
+            Some(number) => {
+                Err(format!("`{name}` is {} here and {} in the other expression", input.width, inputs[number].width))
+            }
+            None if is_closed => Err(format!("the expression has no input `{name}`")),
+            None => {
+                inputs.push(input.clone());
+                self.types.push(of);
+                Ok(inputs.len() - 1)
+            }
+        }
     }
 
     /// Reads another expression into this one's DAG, with inputs of one name shared, and returns it.
-    fn join(&mut self, text: &str, default: Width, is_closed: bool) -> Result<Expression> {
-        let Program { dag, inputs, .. } = &mut self.snippet.program;
-        let known: Vec<_> = inputs.iter().map(|input| input.name.clone()).zip(self.types.iter().copied()).collect();
-        let mut other = Expression::read_with(text, default, &known, is_closed)?;
-        let (theirs, mut places) = (&mut other.snippet.program, Vec::new());
+    fn join(&mut self, text: &str, settings: Settings, is_closed: bool) -> Result<Expression> {
+        let names = self.snippet.program.inputs.iter().map(|input| input.name.clone());
+        let context = Context { inputs: names.zip(self.types.iter().copied()).collect(), is_closed };
+        let mut other = Expression::read_in(text, settings, &context)?;
+        let theirs = &other.snippet.program;
+        let mut numbers = Vec::new();
         for (input, &of) in theirs.inputs.iter().zip(&other.types) {
-            let (name, blame) = (&input.name, |message: String| Err(Error::at(0..text.len(), message)));
-            places.push(match inputs.iter().position(|own| own.name == *name) {
-                Some(at) if inputs[at].width == input.width => at,
-                Some(at) => {
-                    return blame(format!(
-                        "`{name}` is {} here and {} in the other expression",
-                        input.width, inputs[at].width
-                    ));
-                }
-                None if is_closed => return blame(format!("the expression has no input `{name}`")),
-                None => {
-                    inputs.push(input.clone());
-                    self.types.push(of);
-                    inputs.len() - 1
-                }
-            });
+            let number = self.share_input(input, of, is_closed).map_err(|message| Error::at(0..text.len(), message))?;
+            numbers.push(number);
         }
-        let new = theirs.dag.copy(&[&theirs.requires[..], &theirs.roots].concat(), dag, |dag, _, node| match node.op {
-            Op::Input => dag.input(node.width, places[node.imm as usize]),
+
+        let own = &mut self.snippet.program;
+        let needed = [&theirs.requires[..], &theirs.roots].concat();
+        let moved = theirs.dag.copy(&needed, &mut own.dag, |dag, _, node| match node.op {
+            Op::Input => dag.input(node.width, numbers[node.imm as usize]),
             Op::Load => dag.load(theirs.dag.table(&node), node.operands[0]),
             Op::Freeze => dag.freeze(node.operands[0]),
             _ => dag.add(node),
         });
-        let requires = theirs.requires.iter().map(|id| new[id]).collect();
-        *theirs = Program { dag: dag.clone(), inputs: inputs.clone(), roots: vec![new[&theirs.root()]], requires };
+        other.snippet.program = Program {
+            dag: own.dag.clone(),
+            inputs: own.inputs.clone(),
+            roots: vec![moved[&theirs.root()]],
+            requires: theirs.requires.iter().map(|id| moved[id]).collect(),
+        };
+        other.notes.retain(|note| !self.notes.contains(note));
+        self.notes.append(&mut other.notes);
         Ok(other)
     }
 
     /// Makes the expression undefined unless a condition on its inputs is nonzero.
-    pub fn assume(&mut self, text: &str, default: Width) -> Result<()> {
-        let condition = self.join(text, default, true)?.snippet.program;
-        let Snippet { program, assumed, .. } = &mut self.snippet;
-        let is_truth = condition.width() == Width::BOOL;
-        let holds: Id = if is_truth { condition.root() } else { program.dag.op_constant(Op::Ne, condition.root(), 0) };
-        program.requires.extend(condition.requires.into_iter().chain([holds]));
-        assumed.push(holds);
+    pub fn assume(&mut self, text: &str, settings: impl Into<Settings>) -> Result<()> {
+        let condition = self.join(text, settings.into(), true)?.snippet.program;
+        let program = &mut self.snippet.program;
+        let mut holds = condition.root();
+        if condition.width() != Width::BOOL {
+            holds = program.dag.op_constant(Op::Ne, holds, 0);
+        }
+        program.requires.extend(condition.requires);
+        program.requires.push(holds);
+        self.snippet.assumed.push(holds);
         Ok(())
     }
 
     /// Reads a second expression over the same inputs. The narrower result of the two is extended.
-    pub fn beside(&mut self, text: &str, default: Width) -> Result<Program> {
-        let mut other = self.join(text, default, false)?;
+    pub fn beside(&mut self, text: &str, settings: impl Into<Settings>) -> Result<Program> {
+        let mut other = self.join(text, settings.into(), false)?;
         let width = self.snippet.program.width().max(other.snippet.program.width());
-        for side in [&mut *self, &mut other] {
-            let program = &mut side.snippet.program;
-            program.roots[0] =
-                program.dag.resize(program.root(), width, if side.is_signed { Op::SExt } else { Op::ZExt });
-        }
+        self.extend_result(width);
+        other.extend_result(width);
         Ok(other.snippet.program)
+    }
+
+    fn extend_result(&mut self, width: Width) {
+        let extension = if self.is_signed { Op::SExt } else { Op::ZExt };
+        let program = &mut self.snippet.program;
+        program.roots[0] = program.dag.resize(program.root(), width, extension);
     }
 
     /// A program over this expression's inputs, in its notation.

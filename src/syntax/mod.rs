@@ -7,6 +7,7 @@ pub(crate) mod infix;
 mod names;
 pub(crate) mod sexp;
 pub(crate) mod source;
+pub(crate) mod speculate;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;

@@ -19,11 +19,14 @@ impl Names {
         if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
             name.insert(0, 'v');
         }
-        let numbered = (2..).map(|number| format!("{name}_{number}"));
-        let mut choices = [name.clone(), format!("{name}_")].into_iter().chain(numbered);
-        choices
-            .find(|name| !(self.is_reserved)(name) && self.taken.insert(name.clone()))
-            .expect("numbers do not run out")
+        let mut choice = name.clone();
+        let mut attempts = 0;
+        while (self.is_reserved)(&choice) || self.taken.contains(&choice) {
+            attempts += 1;
+            choice = if attempts == 1 { format!("{name}_") } else { format!("{name}_{attempts}") };
+        }
+        self.taken.insert(choice.clone());
+        choice
     }
 
     pub fn temporary(&mut self) -> String {

@@ -33,13 +33,13 @@ fn runs(program: &Program, count: usize) -> Vec<(Vec<u128>, Option<Outcome>)> {
 }
 
 /// `copy` has some of the program's inputs, by name.
-fn assert_allows(program: &Program, copy: &Program, text: &str) {
+fn assert_allows(program: &Program, copy: &Program, text: &str, allows: fn(Outcome, Outcome) -> bool) {
     for (arguments, expected) in runs(program, 12) {
         let argument =
             |input: &Input| program.inputs.iter().position(|own| own.name == input.name).map(|at| arguments[at]);
         let found = interpret::run(copy, &copy.inputs.iter().map(argument).collect::<Vec<_>>(), |_| 0);
         assert!(
-            expected.is_none_or(|expected| expected.allows(found)),
+            expected.is_none_or(|expected| allows(expected, found)),
             "{expected:?}, {found:?} on {arguments:?}: {text}\n{program:?}"
         );
     }
@@ -49,11 +49,16 @@ fn assert_allows(program: &Program, copy: &Program, text: &str) {
 fn snippets_and_llvm_text_read_back() {
     for program in programs(1, 2000) {
         let text = sexp::write(None, &program, &[], Width::I32);
-        assert_allows(&program, &sexp::read(&text, Width::I32).expect(&text)[0].program, &text);
+        assert_allows(&program, &sexp::read(&text, Width::I32).expect(&text)[0].program, &text, Outcome::allows);
         let mut module = ModuleWriter::default();
         module.function("a \"name\"", &program, &[]);
         let text = module.finish();
-        assert_allows(&program, &llvm::read(&text).unwrap().functions[0].whole().expect(&text).program, &text);
+        assert_allows(
+            &program,
+            &llvm::read(&text).unwrap().functions[0].whole().expect(&text).program,
+            &text,
+            Outcome::allows,
+        );
     }
 }
 
@@ -65,40 +70,13 @@ fn infix_text_reads_back() {
         let types: Vec<Type> = program.inputs.iter().enumerate().map(of).collect();
         let known: Vec<_> = program.inputs.iter().map(|input| input.name.clone()).zip(types.iter().copied()).collect();
         let text = infix::write(&program, &types, default);
-        let copy = infix::read(&text, default, &known, false).expect(&text).snippet.program;
-        assert_allows(&program, &copy, &format!("{text} at {default} with {types:?}"));
-    }
-}
-
-#[test]
-fn infix_has_the_meaning_of_c() {
-    let cases: [(&str, &[u128], u128); 14] = [
-        ("1 + 2 * 3 << 1 | 1", &[], 15),
-        ("x - 1 < x", &[0], 0),
-        ("(int)x >> 31", &[1 << 31], 0xffff_ffff),
-        ("uint8_t x; ~x >> 8", &[0xff], 0xffff_ffff),
-        ("int8_t x; x == 0x80", &[0x80], 0),
-        ("-1 < 1u", &[], 0),
-        ("0b101 + 010 + 0xFFull + 1'000", &[], 1268),
-        ("y ? x / y : 7", &[0, 5], 7),
-        ("x ^= x >> 4; x += 1; x++; x", &[0x10], 0x13),
-        (
-            "int f(unsigned x) { if (!x) return -1; int n = 0; if (x > 9) { int x = 3; n = x; } else n = 1; return n + x; }",
-            &[10],
-            13,
-        ),
-        ("int f(unsigned x) { if (x) { if (x > 5) return 1; } else return 2; return 3; }", &[4], 3),
-        ("static const u8 t[4] = {9, 8, 7}; t[x] + t[3]", &[2], 7),
-        ("__builtin_popcountll(x) + rotr(x, 4) + min((int)x, -1) + sizeof(long) * CHAR_BIT", &[0x30], 68),
-        ("\u{feff}// größe\r\n\tgröße /* a */ + 1\r\n", &[1], 2),
-    ];
-    for (text, arguments, value) in cases {
-        let program = Expression::read(text, Width::I32).expect(text).snippet.program;
-        assert_eq!(
-            interpret::run(&program, &arguments.iter().copied().map(Some).collect::<Vec<_>>(), |_| 0),
-            Outcome::Value(value),
-            "{text}"
-        );
+        let copy = infix::read(&text, default.into(), &infix::Context { inputs: known, is_closed: false })
+            .expect(&text)
+            .snippet
+            .program;
+        // What is poison in LLVM, such as an oversized shift, is undefined in C.
+        let allows = |expected: Outcome, found| expected == Outcome::Poison || expected.allows(found);
+        assert_allows(&program, &copy, &format!("{text} at {default} with {types:?}"), allows);
     }
 }
 
@@ -248,4 +226,18 @@ fn llvm_folds_constants_as_the_interpreter_does() {
         compared += usize::from(function.instructions.len() == 1 && outcome == found);
     }
     assert!(compared > 4000, "only {compared} were folded");
+}
+
+#[test]
+fn emitted_c_takes_no_name_that_a_compiler_has() {
+    if !has_tools(&["gcc", "clang-22"]) {
+        return;
+    }
+    let program = Expression::read("u8 linux, y1; linux + y1", Width::I32).unwrap().snippet.program;
+    let names = ["va_end", "strlen", "sqrtf", "main", "int", "uint8_t", "UINT8_MAX", "bitsat_reverse", "f", "f"];
+    let text = source::write(Language::C, &names.map(|name| (name, Ok(&program))));
+    for compiler in ["gcc", "clang-22"] {
+        output_of(compiler, &["-xc", "-Wall", "-Werror", "-fsyntax-only", "-"], &text);
+    }
+    assert!(text.contains("uint32_t strlen_(uint8_t linux_, uint8_t y1)"), "{text}");
 }

@@ -1,7 +1,7 @@
 //! C's integer types and conversions, at any width.
 
+use super::Language;
 use crate::ir::Width;
-use crate::syntax::number;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,11 +10,24 @@ pub(crate) struct Type {
     pub is_signed: bool,
 }
 
-const C_WORDS: [&str; 7] = ["unsigned", "signed", "char", "short", "int", "long", "__int128"];
-const QUALIFIERS: [&str; 7] = ["const", "static", "inline", "constexpr", "register", "volatile", "extern"];
+/// The keywords that give a size, and its bits. The first that is present decides, so `long int` has 64.
+const SIZES: [(&str, u32); 9] = [
+    ("char", 8),
+    ("short", 16),
+    ("long", 64),
+    ("__int8", 8),
+    ("__int16", 16),
+    ("__int32", 32),
+    ("__int64", 64),
+    ("__int128", 128),
+    ("int", 32),
+];
 
 impl Type {
     pub const BOOL: Type = Type::unsigned(Width::BOOL);
+    pub const INT: Type = Type::signed(Width::I32);
+    pub const LONG: Type = Type::signed(Width::I64);
+    pub const SIZE: Type = Type::unsigned(Width::I64);
 
     pub const fn unsigned(width: Width) -> Type {
         Type { width, is_signed: false }
@@ -24,33 +37,94 @@ impl Type {
         Type { width, is_signed: true }
     }
 
-    /// A type that is one word, such as `uint32_t`, `u8` or `i13`.
-    fn named(word: &str) -> Option<Type> {
-        let (is_signed, bits) = match word {
-            "bool" | "_Bool" => (false, "1"),
-            "size_t" | "uintptr_t" | "uintmax_t" | "usize" => (false, "64"),
-            "ssize_t" | "intptr_t" | "intmax_t" | "ptrdiff_t" | "isize" => (true, "64"),
-            _ => match word.trim_start_matches('_').strip_suffix("_t").and_then(|name| name.split_once("int")) {
-                Some((sign @ ("" | "u"), bits)) => (sign.is_empty(), bits),
-                _ => (word.starts_with('i'), word.strip_prefix(['i', 'u'])?),
-            },
-        };
-        Some(Type { width: Width::new(bits.parse().ok()?)?, is_signed })
+    pub(super) fn bytes(self) -> u128 {
+        self.width.value().div_ceil(8)
     }
 
-    pub(super) fn is_word(word: &str) -> bool {
-        C_WORDS.contains(&word) || QUALIFIERS.contains(&word) || Type::named(word).is_some()
+    /// Whether a word is one of those that combine to a type, as in `unsigned long long`.
+    pub(super) fn is_keyword(word: &str) -> bool {
+        matches!(word, "unsigned" | "signed") || SIZES.iter().any(|&(size, _)| size == word)
     }
 
-    /// The type that some words spell together, on a machine whose `long` has 64 bits.
-    pub(super) fn spelt(words: &[&str]) -> Option<Type> {
-        let words: Vec<&str> = words.iter().copied().filter(|word| !QUALIFIERS.contains(word)).collect();
-        if words.is_empty() || !words.iter().all(|word| C_WORDS.contains(word)) {
-            return Type::named(words.first().filter(|_| words.len() == 1)?);
+    /// The type that such words name together, on a machine whose `long` has 64 bits.
+    pub(super) fn of_keywords(words: &[&str], language: Language) -> Type {
+        if language == Language::Java && words == ["char"] {
+            return Type::unsigned(Width::of(16));
         }
-        let sizes = [("char", 8), ("short", 16), ("long", 64), ("__int128", 128)];
-        let bits = sizes.into_iter().find(|(word, _)| words.contains(word)).map_or(32, |(_, bits)| bits);
-        Some(Type { width: Width::of(bits), is_signed: !words.contains(&"unsigned") })
+        let bits = SIZES.into_iter().find(|(size, _)| words.contains(size)).map_or(32, |(_, bits)| bits);
+        Type { width: Width::of(bits), is_signed: !words.contains(&"unsigned") }
+    }
+
+    /// A type that is one word and no keyword, such as `uint32_t`, `i13` or Ghidra's `undefined4`.
+    pub(super) fn named(word: &str, language: Language) -> Option<Type> {
+        let short_name = match word {
+            "bool" | "_Bool" | "boolean" => "u1",
+            "byte" if language == Language::Java => "i8",
+            "size_t" | "uintptr_t" | "uintmax_t" | "usize" => "u64",
+            "ssize_t" | "intptr_t" | "intmax_t" | "ptrdiff_t" | "isize" => "i64",
+            // Ghidra
+            "byte" | "uchar" | "undefined" => "u8",
+            "word" | "ushort" => "u16",
+            "dword" | "uint" => "u32",
+            "qword" | "ulong" | "ulonglong" => "u64",
+            "sbyte" | "schar" => "i8",
+            "sword" => "i16",
+            "sdword" => "i32",
+            "sqword" | "longlong" => "i64",
+            // IDA and Windows
+            "_BYTE" | "BYTE" | "UCHAR" => "u8",
+            "_WORD" | "WORD" | "USHORT" => "u16",
+            "_DWORD" | "DWORD" | "UINT" | "ULONG" => "u32",
+            "_QWORD" | "QWORD" | "DWORD64" | "ULONGLONG" => "u64",
+            "_OWORD" => "u128",
+            "_BOOL1" => "i8",
+            "_BOOL2" => "i16",
+            "_BOOL4" | "BOOL" | "LONG" => "i32",
+            "_BOOL8" | "LONGLONG" => "i64",
+            other => other.trim_start_matches('_'),
+        };
+        Type::short(short_name).or_else(|| Type::of_stdint(short_name)).or_else(|| Type::counted_in_bytes(word))
+    }
+
+    /// `u8` or `i13`, or Linux's `s32`.
+    pub(super) fn short(word: &str) -> Option<Type> {
+        let (letter, digits) = word.split_at_checked(1)?;
+        let width = Width::new(digits.parse().ok()?)?;
+        match letter {
+            "u" => Some(Type::unsigned(width)),
+            "i" => Some(Type::signed(width)),
+            "s" if matches!(width.bits(), 8 | 16 | 32 | 64) => Some(Type::signed(width)),
+            _ => None,
+        }
+    }
+
+    fn of_stdint(word: &str) -> Option<Type> {
+        let (sign, size) = word.strip_suffix("_t")?.split_once("int")?;
+        let bits = match size {
+            // As glibc has them on a 64-bit machine.
+            "_fast8" => 8,
+            "_fast16" | "_fast32" | "_fast64" => 64,
+            _ => size.strip_prefix("_least").unwrap_or(size).parse().ok()?,
+        };
+        match sign {
+            "" => Some(Type::signed(Width::new(bits)?)),
+            "u" | "u_" => Some(Type::unsigned(Width::new(bits)?)),
+            _ => None,
+        }
+    }
+
+    /// Ghidra's `undefined4` and `uint3`. Elsewhere `uint8` counts bits, so only sizes that cannot be bits are read.
+    fn counted_in_bytes(word: &str) -> Option<Type> {
+        let stem = word.trim_end_matches(|last: char| last.is_ascii_digit());
+        let bytes: u8 = word[stem.len()..].parse().ok()?;
+        let width = Width::new(u32::from(bytes) * 8)?;
+        match stem {
+            "undefined" | "unkbyte" | "unkuint" => Some(Type::unsigned(width)),
+            "unkint" => Some(Type::signed(width)),
+            "uint" if bytes < 8 => Some(Type::unsigned(width)),
+            "int" if bytes < 8 => Some(Type::signed(width)),
+            _ => None,
+        }
     }
 
     /// C's integer promotion. `int` is narrower than 32 bits only if the `default` width is.
@@ -64,45 +138,9 @@ impl Type {
         std::cmp::max_by_key(self, other, |of| (of.width, !of.is_signed))
     }
 
-    /// The value and type of a literal.
-    pub(super) fn literal(text: &str, default: Width) -> Option<(u128, Type)> {
-        let text = text.replace('\'', "").to_ascii_lowercase();
-        let (digits, suffix) = text.split_at(text.find(['u', 'l', 'i']).unwrap_or(text.len()));
-        let is_octal = digits.len() > 1 && digits.starts_with('0') && digits.bytes().all(|byte| byte.is_ascii_digit());
-        let value = if is_octal { u128::from_str_radix(digits, 8).ok()? } else { number(digits)?.1 };
-        if let Some(stated) = Type::named(suffix) {
-            return (value <= stated.width.mask()).then_some((value, stated));
-        }
-        let length = suffix.strip_prefix('u').or(suffix.strip_suffix('u')).unwrap_or(suffix);
-        let least =
-            ["", "l", "ll"].contains(&length).then_some(if length.is_empty() { default } else { Width::I64 })?;
-        let widths = [default, Width::I32, Width::I64, Width::MAX].into_iter().filter(|&width| width >= least);
-        let is_allowed = |of: &Type| match of.is_signed {
-            true => !suffix.contains('u') && value < of.width.sign_bit(),
-            false => {
-                (suffix.contains('u') || digits.starts_with('0') || of.width == Width::MAX) && value <= of.width.mask()
-            }
-        };
-        let fitting = widths.flat_map(|width| [Type::signed(width), Type::unsigned(width)]).filter(is_allowed);
-        fitting.min_by_key(|of| of.width).map(|of| (value, of))
-    }
-
-    /// A macro of `<limits.h>` or `<stdint.h>`.
-    pub(super) fn limit(name: &str) -> Option<(u128, Type)> {
-        let (kind, end) = name.rsplit_once('_')?;
-        let size = kind.strip_prefix('U').unwrap_or(kind);
-        let width = match size {
-            "CHAR" if end == "BIT" => return Some((8, Type::signed(Width::I32))),
-            "INT" => Width::I32,
-            "LONG" | "LLONG" => Width::I64,
-            _ => Width::new(size.strip_prefix("INT")?.parse().ok()?)?,
-        };
-        match (end, size == kind) {
-            ("MAX", false) => Some((width.mask(), Type::unsigned(width))),
-            ("MAX", true) => Some((width.sign_bit() - 1, Type::signed(width))),
-            ("MIN", true) => Some((width.sign_bit(), Type::signed(width))),
-            _ => None,
-        }
+    /// The greatest value.
+    pub(super) fn max(self) -> u128 {
+        if self.is_signed { self.width.sign_bit() - 1 } else { self.width.mask() }
     }
 }
 

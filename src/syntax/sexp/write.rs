@@ -2,6 +2,7 @@
 
 use crate::ir::{Dag, Id, IdMap, Input, Meaning, Op, Program, Signature, Table, Width};
 use crate::syntax::forms::as_atom;
+use crate::syntax::speculate::without_guarded_traps;
 use crate::syntax::template::is_reserved;
 use rustc_hash::FxHashSet;
 
@@ -45,6 +46,7 @@ pub(crate) fn operation(dag: &Dag<impl Meaning>, id: Id, mut operand: impl FnMut
 
 /// Writes a program's root and the conditions `assumed`. Without a name, a bare term if nothing needs declaring.
 pub(crate) fn write(name: Option<&str>, program: &Program, assumed: &[Id], default: Width) -> String {
+    let (program, assumed) = &without_guarded_traps(program, assumed);
     let mut writer = Writer::default();
     for input in &program.inputs {
         let name = writer.fresh(&input.name);

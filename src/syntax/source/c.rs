@@ -1,44 +1,8 @@
 //! C, with the builtins that GCC and clang share.
 
-use super::{Operation, Spelling, native, number};
+use super::operation::{Operation, native_bits, number, table_name};
+use super::{Parameter, Syntax, c_names};
 use crate::ir::{Op, Signature, Table, Width};
-use std::collections::BTreeSet;
-
-pub(super) struct C;
-
-const KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else enum \
-    extern false float for goto if inline int long nullptr register restrict return short signed sizeof static \
-    static_assert struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while \
-    main linux unix abs labs ffs log log2 exp exp2 pow round floor ceil trunc index exit isascii toascii isdigit";
-
-fn unsigned(bits: u32) -> String {
-    if bits == 128 { "unsigned __int128".into() } else { format!("uint{bits}_t") }
-}
-
-fn signed(bits: u32) -> String {
-    if bits == 128 { "__int128".into() } else { format!("int{bits}_t") }
-}
-
-fn type_of(width: Width) -> String {
-    if width == Width::BOOL { "bool".into() } else { unsigned(native(width)) }
-}
-
-/// A builtin on a value of a native type, where it is given in halves if it has 128 bits.
-fn count(op: Op, bits: u32, value: &str) -> String {
-    let name = match op {
-        Op::Ctpop => "__builtin_popcount",
-        Op::Ctlz => "__builtin_clz",
-        _ => "__builtin_ctz",
-    };
-    let (high, low) = (format!("(uint64_t)({value} >> 64)"), format!("(uint64_t){value}"));
-    let (first, second) = if op == Op::Ctlz { (high, low) } else { (low, high) };
-    match bits {
-        128 if op == Op::Ctpop => format!("{name}ll({first}) + {name}ll({second})"),
-        128 => format!("({first} ? {name}ll({first}) : 64 + {name}ll({second}))"),
-        64 => format!("{name}ll({value})"),
-        _ => format!("{name}({value})"),
-    }
-}
 
 const REVERSE: &str = "static inline uint64_t bitsat_reverse(uint64_t x) {
 #ifdef __clang__
@@ -52,183 +16,49 @@ const REVERSE: &str = "static inline uint64_t bitsat_reverse(uint64_t x) {
 }
 ";
 
-/// The operation, perhaps with bits set above its width.
-fn unmasked(operation: &Operation, helpers: &mut BTreeSet<String>) -> String {
-    let (op, from, spare) = (operation.node.op, operation.from(), operation.spare());
-    let (width, bits) = (from.bits(), native(from));
-    let name = |at: usize| operation.names[&operation.id(at)].clone();
-    let (a, b, c, own, own_signed) = (name(0), name(1), name(2), unsigned(bits), signed(bits));
-    // In a type that C does not promote to a signed one.
-    let wide = |at: usize| match bits < 32 || operation.constant(at).is_some() {
-        true if bits <= 32 && operation.constant(at).is_some() => name(at),
-        true => format!("({}){}", unsigned(bits.max(32)), name(at)),
-        false => name(at),
-    };
-    // At the top of its native type, where that type's own overflow is the value's.
-    let top = |at: usize, of: &str| {
-        if spare == 0 { format!("({of}){}", name(at)) } else { format!("({of})({} << {spare})", wide(at)) }
-    };
-    let sign = |at: usize| match operation.constant(at).map(|value| from.signed(value)) {
-        Some(small) if small.unsigned_abs() < 1 << 31 => small.to_string(),
-        _ if spare == 0 => top(at, &own_signed),
-        _ => format!("({} >> {spare})", top(at, &own_signed)),
-    };
-    let amount = if operation.is_below(1, bits.into()) { b.clone() } else { format!("({b} & {})", bits - 1) };
-    let (all, least) = (C::constant(from, from.mask()), C::constant(from, from.sign_bit()));
-    let limit = format!("({} < 0 ? {least} : {least} - 1)", sign(0));
-    let overflows = |op: Op| {
-        let of = if op.name().starts_with('s') { &own_signed } else { &own };
-        let second = match op {
-            Op::UMulO => b.clone(),
-            Op::SMulO => sign(1),
-            _ => top(1, of),
-        };
-        format!("__builtin_{}_overflow({}, {second}, &({of}){{0}})", &op.name()[1..4], top(0, of))
-    };
-    let unless_zero = |at: usize, value: String, otherwise: &str| {
-        if operation.is_nonzero(at) { value } else { format!("{} ? {value} : {otherwise}", name(at)) }
-    };
-    let factor = |at: usize| match op {
-        Op::MulU24 | Op::MulHiU24 => format!("(int64_t)({} & 0xffffff)", name(at)),
-        _ => format!("(int64_t)((int32_t)({} << 8) >> 8)", name(at)),
-    };
-    match op {
-        Op::Sub if operation.constant(0) == Some(0) => format!("-{}", wide(1)),
-        Op::Xor if operation.constant(1) == Some(from.mask()) && spare == 0 => format!("~{a}"),
-        Op::Add => format!("{a} + {b}"),
-        Op::Sub => format!("{a} - {b}"),
-        Op::Mul => format!("{} * {b}", wide(0)),
-        Op::UDiv | Op::URem if operation.constant(1) == Some(0) => "0".into(),
-        Op::UDiv => unless_zero(1, format!("{a} / {b}"), "0"),
-        Op::URem => unless_zero(1, format!("{a} % {b}"), "0"),
-        Op::SDiv | Op::SRem => {
-            let (mark, by_minus_one) = if op == Op::SDiv { ('/', format!("-{}", wide(0))) } else { ('%', "0".into()) };
-            let quotient = format!("({own})({} {mark} {})", sign(0), sign(1));
-            match operation.constant(1) {
-                Some(by) if by == 0 || by == from.mask() => by_minus_one,
-                Some(_) => quotient,
-                None => format!("{b} == 0 || {b} == {all} ? {by_minus_one} : {quotient}"),
-            }
-        }
-        Op::And => format!("{a} & {b}"),
-        Op::Or => format!("{a} | {b}"),
-        Op::Xor => format!("{a} ^ {b}"),
-        Op::Shl => format!("{} << {amount}", wide(0)),
-        Op::LShr => format!("{} >> {amount}", if bits > 32 { wide(0) } else { a }),
-        Op::AShr if operation.constant(0).is_some() => format!("({own_signed}){} >> {amount}", sign(0)),
-        Op::AShr => format!("{} >> {amount}", sign(0)),
-        Op::Eq => format!("{a} == {b}"),
-        Op::Ne => format!("{a} != {b}"),
-        Op::Ult | Op::USubO => format!("{a} < {b}"),
-        Op::Ule => format!("{a} <= {b}"),
-        Op::Slt => format!("{} < {}", sign(0), sign(1)),
-        Op::Sle => format!("{} <= {}", sign(0), sign(1)),
-        Op::Select => format!("{a} ? {b} : {c}"),
-        Op::SExt => sign(0),
-        Op::ZExt | Op::Trunc | Op::Freeze => a,
-        Op::Ctpop => count(op, bits, &wide(0)),
-        Op::Ctlz if width != bits.max(32) => {
-            unless_zero(0, format!("{} - {}", count(op, bits, &wide(0)), bits.max(32) - width), &width.to_string())
-        }
-        Op::Ctlz | Op::Cttz => unless_zero(0, count(op, bits, &wide(0)), &width.to_string()),
-        Op::Bswap | Op::Bitreverse => {
-            helpers.extend((op == Op::Bitreverse).then(|| REVERSE.to_owned()));
-            let (call, size) = match op {
-                Op::Bswap => (format!("__builtin_bswap{}", bits.min(64)), bits),
-                _ => ("bitsat_reverse".into(), bits.max(64)),
-            };
-            let turned = if bits == 128 {
-                format!("(({own}){call}({a}) << 64 | {call}({} >> 64))", wide(0))
-            } else {
-                format!("{call}({a})")
-            };
-            if size == width { turned } else { format!("{turned} >> {}", size - width) }
-        }
-        Op::Abs => format!("{} < 0 ? -{} : {a}", sign(0), wide(0)),
-        Op::Fshl | Op::Fshr => {
-            match operation.constant(2).map(|by| by as u32 % width).filter(|_| operation.is_below(2, 1 << 31)) {
-                Some(0) => name(usize::from(op == Op::Fshr)),
-                Some(by) => {
-                    let up = if op == Op::Fshl { by } else { width - by };
-                    format!("{} << {up} | {} >> {}", wide(0), wide(1), width - up)
-                }
-                None => {
-                    let (by, rest) = (format!("({c} % {width})"), format!("(({width} - {c} % {width}) % {width})"));
-                    let (up, down) = if op == Op::Fshl { (&by, &rest) } else { (&rest, &by) };
-                    let joined = format!("{} << {up} | {} >> {down}", wide(0), wide(1));
-                    if a == b { joined } else { format!("{by} ? {joined} : {}", name(usize::from(op == Op::Fshr))) }
-                }
-            }
-        }
-        Op::UMin => format!("{a} < {b} ? {a} : {b}"),
-        Op::UMax => format!("{a} > {b} ? {a} : {b}"),
-        Op::SMin => format!("{} < {} ? {a} : {b}", sign(0), sign(1)),
-        Op::SMax => format!("{} > {} ? {a} : {b}", sign(0), sign(1)),
-        Op::UCmp => format!("({a} > {b}) - ({a} < {b})"),
-        Op::SCmp => format!("({0} > {1}) - ({0} < {1})", sign(0), sign(1)),
-        Op::UAddSat => format!("{} ? {all} : {a} + {b}", overflows(Op::UAddO)),
-        Op::USubSat => format!("{a} > {b} ? {a} - {b} : 0"),
-        Op::SAddSat => format!("{} ? {limit} : {a} + {b}", overflows(Op::SAddO)),
-        Op::SSubSat => format!("{} ? {limit} : {a} - {b}", overflows(Op::SSubO)),
-        Op::UShlSat => format!("{a} > ({own}){all} >> {amount} ? {all} : {} << {amount}", wide(0)),
-        Op::SShlSat => {
-            let magnitude = format!("({} < 0 ? {a} ^ {all} : {a})", sign(0));
-            format!("{magnitude} > ({own})({least} - 1) >> {amount} ? {limit} : {} << {amount}", wide(0))
-        }
-        Op::UAddO | Op::UMulO | Op::SAddO | Op::SSubO | Op::SMulO => overflows(op),
-        Op::MulU24 | Op::MulI24 => format!("{} * {}", factor(0), factor(1)),
-        Op::MulHiU24 | Op::MulHiI24 => format!("{} * {} >> 32", factor(0), factor(1)),
-        Op::Load => {
-            let length = operation.dag.table(operation.node).values.len();
-            let entry = format!("BITSAT_TABLE{}[{a}]", operation.node.imm);
-            if operation.is_below(0, length as u128) { entry } else { format!("{a} < {length} ? {entry} : 0") }
-        }
-        Op::Const | Op::Input | Op::Poison => unreachable!("a leaf is no operation"),
-    }
-}
+pub(super) struct C;
 
-impl Spelling for C {
-    const PRELUDE: &str = "#include <stdbool.h>\n#include <stdint.h>\n";
+impl Syntax for C {
+    const PRELUDE: Option<&str> = Some("#include <stdbool.h>\n#include <stdint.h>\n");
 
     fn is_reserved(name: &str) -> bool {
-        let is_macro = ["_MAX", "_MIN", "_WIDTH", "_C", "_t"].iter().any(|ending| name.ends_with(ending));
-        let is_ours =
-            name == "bitsat_reverse" || name.strip_prefix("BITSAT_TABLE").is_some_and(|rest| !rest.contains('_'));
-        is_macro || is_ours || KEYWORDS.split_whitespace().any(|word| word == name)
+        name == "bitsat_reverse" || c_names::is_reserved(name)
+    }
+
+    fn is_reserved_for_functions(name: &str) -> bool {
+        c_names::is_built_in_function(name)
     }
 
     fn constant(_: Width, value: u128) -> String {
-        match u64::try_from(value) {
-            Ok(_) => number(value) + "u",
-            Err(_) => format!("((unsigned __int128){:#x}u << 64 | {:#x}u)", value >> 64, value as u64),
-        }
+        constant(value)
     }
 
-    fn header(name: &str, parameters: &[(String, Width)], result: Width) -> String {
-        let list: Vec<String> = parameters.iter().map(|(name, width)| format!("{} {name}", type_of(*width))).collect();
+    fn header(name: &str, parameters: &[Parameter], result: Width) -> String {
+        let declare = |parameter: &Parameter| format!("{} {}", type_of(parameter.width), parameter.name);
+        let list: Vec<String> = parameters.iter().map(declare).collect();
         format!("{} {name}({})", type_of(result), if list.is_empty() { "void".into() } else { list.join(", ") })
     }
 
-    fn narrow(name: &str, width: Width) -> String {
-        format!("{name} &= {};", C::constant(width, width.mask()))
+    fn narrow(parameter: &Parameter) -> String {
+        format!("{} &= {};", parameter.name, constant(parameter.width.mask()))
     }
 
     fn table(name: &str, table: &Table) -> String {
-        let values: Vec<String> = table.values.iter().map(|&value| C::constant(table.width, value)).collect();
+        let values: Vec<String> = table.values.iter().copied().map(constant).collect();
         format!("static const {} {name}[] = {{{}}};", type_of(table.width), values.join(", "))
     }
 
-    fn operation(operation: &Operation, helpers: &mut BTreeSet<String>) -> String {
-        let (text, node) = (unmasked(operation, helpers), operation.node);
-        match node.width.bits() != native(node.width)
-            && operation.overflows()
-            && node.op.signature() != Signature::Predicate
-        {
-            true => {
-                format!("({})({text}) & {}", unsigned(native(node.width)), C::constant(node.width, node.width.mask()))
-            }
-            false => text,
+    fn operation(operation: &Operation) -> String {
+        let text = Writer(operation).unmasked();
+        if !operation.needs_mask() || operation.op().signature() == Signature::Predicate {
+            return text;
         }
+        let width = operation.node.width;
+        format!("({})({text}) & {}", unsigned_type(native_bits(width)), constant(width.mask()))
+    }
+
+    fn helper(op: Op) -> Option<&'static str> {
+        if op == Op::Bitreverse { Some(REVERSE) } else { None }
     }
 
     fn bind(name: &str, width: Width, value: &str) -> String {
@@ -237,5 +67,262 @@ impl Spelling for C {
 
     fn finish(value: &str) -> String {
         format!("return {value};")
+    }
+}
+
+fn unsigned_type(bits: u32) -> String {
+    if bits == 128 { "unsigned __int128".into() } else { format!("uint{bits}_t") }
+}
+
+fn signed_type(bits: u32) -> String {
+    if bits == 128 { "__int128".into() } else { format!("int{bits}_t") }
+}
+
+fn type_of(width: Width) -> String {
+    if width == Width::BOOL { "bool".into() } else { unsigned_type(native_bits(width)) }
+}
+
+fn constant(value: u128) -> String {
+    if value <= Width::I64.mask() {
+        return number(value) + "u";
+    }
+    format!("((unsigned __int128){:#x}u << 64 | {:#x}u)", value >> 64, value as u64)
+}
+
+struct Writer<'a>(&'a Operation<'a>);
+
+impl Writer<'_> {
+    /// The operation, perhaps with bits set above its width.
+    fn unmasked(&self) -> String {
+        let this = self.0;
+        let (a, b) = (this.text(0), this.text(1));
+        match this.op() {
+            Op::Sub if this.constant(0) == Some(0) => format!("-{}", self.unsigned(1)),
+            Op::Xor if this.constant(1) == Some(this.width().mask()) && this.spare() == 0 => format!("~{a}"),
+            Op::Add => format!("{a} + {b}"),
+            Op::Sub => format!("{a} - {b}"),
+            Op::Mul => format!("{} * {b}", self.unsigned(0)),
+            Op::UDiv | Op::URem if this.constant(1) == Some(0) => "0".into(),
+            Op::UDiv => self.unless_zero(1, format!("{a} / {b}"), 0),
+            Op::URem => self.unless_zero(1, format!("{a} % {b}"), 0),
+            Op::SDiv | Op::SRem => self.signed_division(),
+            Op::And => format!("{a} & {b}"),
+            Op::Or => format!("{a} | {b}"),
+            Op::Xor => format!("{a} ^ {b}"),
+            Op::Shl | Op::LShr | Op::AShr => self.shift(),
+            Op::Eq => format!("{a} == {b}"),
+            Op::Ne => format!("{a} != {b}"),
+            Op::Ult | Op::USubO => format!("{a} < {b}"),
+            Op::Ule => format!("{a} <= {b}"),
+            Op::Slt => format!("{} < {}", self.signed(0), self.signed(1)),
+            Op::Sle => format!("{} <= {}", self.signed(0), self.signed(1)),
+            Op::Select => format!("{a} ? {b} : {}", this.text(2)),
+            Op::SExt => self.signed(0),
+            Op::ZExt | Op::Trunc | Op::Freeze => a.to_owned(),
+            Op::Ctpop => self.native_count(),
+            Op::Ctlz | Op::Cttz => self.count_zeros(),
+            Op::Bswap => self.reversed(&format!("__builtin_bswap{}", this.bits().min(64)), this.bits()),
+            Op::Bitreverse => self.reversed("bitsat_reverse", this.bits().max(64)),
+            Op::Abs => format!("{} < 0 ? -{} : {a}", self.signed(0), self.unsigned(0)),
+            Op::Fshl | Op::Fshr => self.funnel_shift(),
+            Op::UMin => format!("{a} < {b} ? {a} : {b}"),
+            Op::UMax => format!("{a} > {b} ? {a} : {b}"),
+            Op::SMin => format!("{} < {} ? {a} : {b}", self.signed(0), self.signed(1)),
+            Op::SMax => format!("{} > {} ? {a} : {b}", self.signed(0), self.signed(1)),
+            Op::UCmp => format!("({a} > {b}) - ({a} < {b})"),
+            Op::SCmp => format!("({0} > {1}) - ({0} < {1})", self.signed(0), self.signed(1)),
+            Op::UAddSat => format!("{} ? {} : {a} + {b}", self.overflows(Op::UAddO), self.all_ones()),
+            Op::USubSat => format!("{a} > {b} ? {a} - {b} : 0"),
+            Op::SAddSat => format!("{} ? {} : {a} + {b}", self.overflows(Op::SAddO), self.signed_limit()),
+            Op::SSubSat => format!("{} ? {} : {a} - {b}", self.overflows(Op::SSubO), self.signed_limit()),
+            Op::UShlSat | Op::SShlSat => self.saturating_shift(),
+            Op::UAddO | Op::UMulO | Op::SAddO | Op::SSubO | Op::SMulO => self.overflows(this.op()),
+            Op::MulU24 | Op::MulI24 => format!("{} * {}", self.low_24_bits(0), self.low_24_bits(1)),
+            Op::MulHiU24 | Op::MulHiI24 => format!("{} * {} >> 32", self.low_24_bits(0), self.low_24_bits(1)),
+            Op::Load => self.load(),
+            Op::Const | Op::Input | Op::Poison => unreachable!("a leaf is no operation"),
+        }
+    }
+
+    /// An operand, in a type that is wide enough and that C does not promote to a signed one.
+    fn unsigned(&self, at: usize) -> String {
+        let bits = self.0.bits();
+        let needs_cast = if self.0.constant(at).is_some() { bits > 32 } else { bits < 32 };
+        if needs_cast {
+            format!("({}){}", unsigned_type(bits.max(32)), self.0.text(at))
+        } else {
+            self.0.text(at).to_owned()
+        }
+    }
+
+    /// An operand at the top of the native type `of`, where that type's own overflow is the value's.
+    fn at_top(&self, at: usize, of: &str) -> String {
+        match self.0.spare() {
+            0 => format!("({of}){}", self.0.text(at)),
+            spare => format!("({of})({} << {spare})", self.unsigned(at)),
+        }
+    }
+
+    /// An operand, with its sign extended.
+    fn signed(&self, at: usize) -> String {
+        if let Some(value) = self.0.constant(at).map(|value| self.0.width().signed(value))
+            && value.unsigned_abs() < 1 << 31
+        {
+            return value.to_string();
+        }
+        let top = self.at_top(at, &signed_type(self.0.bits()));
+        match self.0.spare() {
+            0 => top,
+            spare => format!("({top} >> {spare})"),
+        }
+    }
+
+    fn all_ones(&self) -> String {
+        constant(self.0.width().mask())
+    }
+
+    /// The least or the greatest signed value, whichever has the first operand's sign.
+    fn signed_limit(&self) -> String {
+        let least = constant(self.0.width().sign_bit());
+        format!("({} < 0 ? {least} : {least} - 1)", self.signed(0))
+    }
+
+    fn unless_zero(&self, at: usize, value: String, otherwise: u32) -> String {
+        if self.0.is_nonzero(at) { value } else { format!("{} ? {value} : {otherwise}", self.0.text(at)) }
+    }
+
+    fn signed_division(&self) -> String {
+        let this = self.0;
+        let (mark, by_minus_one) =
+            if this.op() == Op::SDiv { ('/', format!("-{}", self.unsigned(0))) } else { ('%', "0".into()) };
+        let quotient = format!("({})({} {mark} {})", unsigned_type(this.bits()), self.signed(0), self.signed(1));
+        let divisor = this.text(1);
+        match this.constant(1) {
+            Some(by) if by == 0 || by == this.width().mask() => by_minus_one,
+            Some(_) => quotient,
+            None => format!("{divisor} == 0 || {divisor} == {} ? {by_minus_one} : {quotient}", self.all_ones()),
+        }
+    }
+
+    /// A shift's amount, masked unless it is known to be in range.
+    fn amount(&self) -> String {
+        let (amount, bits) = (self.0.text(1), self.0.bits());
+        if self.0.is_below(1, bits.into()) { amount.to_owned() } else { format!("({amount} & {})", bits - 1) }
+    }
+
+    fn shift(&self) -> String {
+        let this = self.0;
+        let amount = self.amount();
+        match this.op() {
+            Op::Shl => format!("{} << {amount}", self.unsigned(0)),
+            Op::LShr if this.bits() > 32 => format!("{} >> {amount}", self.unsigned(0)),
+            Op::LShr => format!("{} >> {amount}", this.text(0)),
+            // A small constant is written as an `int`, which may be too narrow for the amount.
+            _ if this.constant(0).is_some() => format!("({}){} >> {amount}", signed_type(this.bits()), self.signed(0)),
+            _ => format!("{} >> {amount}", self.signed(0)),
+        }
+    }
+
+    fn saturating_shift(&self) -> String {
+        let value = self.0.text(0);
+        let own_type = unsigned_type(self.0.bits());
+        let amount = self.amount();
+        let all_ones = self.all_ones();
+        let shifted = format!("{} << {amount}", self.unsigned(0));
+        if self.0.op() == Op::UShlSat {
+            return format!("{value} > ({own_type}){all_ones} >> {amount} ? {all_ones} : {shifted}");
+        }
+        let magnitude = format!("({} < 0 ? {value} ^ {all_ones} : {value})", self.signed(0));
+        let greatest = format!("({own_type})({} - 1)", constant(self.0.width().sign_bit()));
+        format!("{magnitude} > {greatest} >> {amount} ? {} : {shifted}", self.signed_limit())
+    }
+
+    fn funnel_shift(&self) -> String {
+        let this = self.0;
+        let width = this.width().bits();
+        let is_left = this.op() == Op::Fshl;
+        let unshifted = if is_left { this.text(0) } else { this.text(1) };
+        let join = |near: String, far: String| {
+            let (up, down) = if is_left { (near, far) } else { (far, near) };
+            format!("{} << {up} | {} >> {down}", self.unsigned(0), self.unsigned(1))
+        };
+        if let Some(amount) = this.constant(2) {
+            return match (amount % u128::from(width)) as u32 {
+                0 => unshifted.to_owned(),
+                amount => join(amount.to_string(), (width - amount).to_string()),
+            };
+        }
+        let amount = format!("({} % {width})", this.text(2));
+        let joined = join(amount.clone(), format!("(({width} - {} % {width}) % {width})", this.text(2)));
+        // At an amount of zero neither side is shifted, which is right only for a rotation.
+        if this.text(0) == this.text(1) { joined } else { format!("{amount} ? {joined} : {unshifted}") }
+    }
+
+    /// The builtin count over all the bits of the native type, or of an `int`. 128 bits are counted in halves.
+    fn native_count(&self) -> String {
+        let value = self.unsigned(0);
+        let name = match self.0.op() {
+            Op::Ctpop => "__builtin_popcount",
+            Op::Ctlz => "__builtin_clz",
+            _ => "__builtin_ctz",
+        };
+        let high = format!("(uint64_t)({value} >> 64)");
+        let low = format!("(uint64_t){value}");
+        match (self.0.bits(), self.0.op()) {
+            (128, Op::Ctpop) => format!("{name}ll({low}) + {name}ll({high})"),
+            (128, Op::Ctlz) => format!("({high} ? {name}ll({high}) : 64 + {name}ll({low}))"),
+            (128, _) => format!("({low} ? {name}ll({low}) : 64 + {name}ll({high}))"),
+            (64, _) => format!("{name}ll({value})"),
+            _ => format!("{name}({value})"),
+        }
+    }
+
+    fn count_zeros(&self) -> String {
+        let width = self.0.width().bits();
+        let unused = self.0.bits().max(32) - width;
+        let mut count = self.native_count();
+        if self.0.op() == Op::Ctlz && unused > 0 {
+            count = format!("{count} - {unused}");
+        }
+        self.unless_zero(0, count, width)
+    }
+
+    /// Reverses bytes or bits with `function`, which leaves the result at the top of `size` bits.
+    fn reversed(&self, function: &str, size: u32) -> String {
+        let value = self.0.text(0);
+        let reversed = match self.0.bits() {
+            128 => format!("((unsigned __int128){function}({value}) << 64 | {function}({} >> 64))", self.unsigned(0)),
+            _ => format!("{function}({value})"),
+        };
+        match size - self.0.width().bits() {
+            0 => reversed,
+            unused => format!("{reversed} >> {unused}"),
+        }
+    }
+
+    fn overflows(&self, op: Op) -> String {
+        let bits = self.0.bits();
+        let of = if matches!(op, Op::UAddO | Op::UMulO) { unsigned_type(bits) } else { signed_type(bits) };
+        // A product is at the top of the type if one factor is.
+        let second = match op {
+            Op::UMulO => self.0.text(1).to_owned(),
+            Op::SMulO => self.signed(1),
+            _ => self.at_top(1, &of),
+        };
+        format!("__builtin_{}_overflow({}, {second}, &({of}){{0}})", self.0.verb(), self.at_top(0, &of))
+    }
+
+    fn low_24_bits(&self, at: usize) -> String {
+        match self.0.op() {
+            Op::MulU24 | Op::MulHiU24 => format!("(int64_t)({} & 0xffffff)", self.0.text(at)),
+            _ => format!("(int64_t)((int32_t)({} << 8) >> 8)", self.0.text(at)),
+        }
+    }
+
+    fn load(&self) -> String {
+        let index = self.0.text(0);
+        let length = self.0.dag.table(self.0.node).values.len();
+        let entry = format!("{}[{index}]", table_name(self.0.node));
+        if self.0.is_below(0, length as u128) { entry } else { format!("{index} < {length} ? {entry} : 0") }
     }
 }

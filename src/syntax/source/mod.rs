@@ -4,11 +4,14 @@
 //! lives, zero-extended, in the narrowest native unsigned type that holds it.
 
 mod c;
+mod c_names;
+mod operation;
 mod rust;
 
 use super::Names;
 use crate::analysis::{self, Facts};
-use crate::ir::{Dag, Id, IdMap, Input, Llvm, Node, Op, Program, Table, Width};
+use crate::ir::{Dag, IdMap, IdSet, Input, Llvm, Node, Op, Program, Table, Width};
+use operation::{Operation, is_table_name, native_bits, table_name};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,135 +20,31 @@ pub(crate) enum Language {
     Rust,
 }
 
-/// The bits of the native type for a width.
-fn native(width: Width) -> u32 {
-    width.bits().next_power_of_two().max(8)
-}
-
-fn number(value: u128) -> String {
-    if value < 256 { value.to_string() } else { format!("{value:#x}") }
-}
-
-/// One node, and what its operands are called.
-struct Operation<'a> {
-    dag: &'a Dag<Llvm>,
-    node: &'a Node,
-    names: &'a IdMap<String>,
-    facts: &'a IdMap<Facts>,
-}
-
-impl Operation<'_> {
-    /// The width of the last operand.
-    fn from(&self) -> Width {
-        self.dag.operand_width(self.node)
-    }
-
-    /// The bits of the operands' native type that they do not use.
-    fn spare(&self) -> u32 {
-        native(self.from()) - self.from().bits()
-    }
-
-    fn id(&self, at: usize) -> Id {
-        self.node.operands[at.min(self.node.op.arity() - 1)]
-    }
-
-    fn constant(&self, at: usize) -> Option<u128> {
-        self.dag[self.id(at)].constant()
-    }
-
-    fn is_below(&self, at: usize, limit: u128) -> bool {
-        self.facts[&self.id(at)].unsigned.max.value < limit
-    }
-
-    fn is_nonzero(&self, at: usize) -> bool {
-        self.facts[&self.id(at)].unsigned.min.value > 0
-    }
-
-    /// Whether the result can have bits set above its width, if that is not a native one.
-    fn overflows(&self) -> bool {
-        use Op::*;
-        let op = self.node.op;
-        !(op.is_bitwise()
-            || matches!(
-                op,
-                LShr | URem | ZExt | Select | Freeze | Load | UMin | UMax | SMin | SMax | Ctpop | Ctlz | Cttz
-            ))
-    }
-}
-
-/// How one language spells things.
-trait Spelling {
-    const PRELUDE: &str;
-    fn is_reserved(name: &str) -> bool;
-    fn constant(width: Width, value: u128) -> String;
-    fn header(name: &str, parameters: &[(String, Width)], result: Width) -> String;
-    /// Clears the bits of a parameter above its width.
-    fn narrow(name: &str, width: Width) -> String;
-    fn table(name: &str, table: &Table) -> String;
-    /// `helpers` collects the definitions that the text needs.
-    fn operation(operation: &Operation, helpers: &mut BTreeSet<String>) -> String;
-    fn bind(name: &str, width: Width, value: &str) -> String;
-    fn finish(value: &str) -> String;
-}
-
-fn function<S: Spelling>(name: &str, program: &Program, helpers: &mut BTreeSet<String>) -> String {
-    let (dag, mut fresh) = (&program.dag, Names::new(S::is_reserved));
-    let parameters: Vec<_> = program.inputs.iter().map(|input| (fresh.fresh(&input.name), input.width)).collect();
-    // What is stated of an input is not relied on, and neither is a value that is only right where it is not poison.
-    let inputs: Vec<Input> = program.inputs.iter().map(|input| Input::plain("", input.width)).collect();
-    let (cone, mut facts) = (dag.cone(&[program.root()]), analysis::facts(dag, &inputs, &[program.root()], &[]));
-    let is_partial = |node: &Node| {
-        node.op.is_division()
-            || node.op == Op::Poison
-            || (node.op.is_shift() && dag[node.operands[1]].constant().is_none_or(|by| by >= node.width.value()))
-    };
-    let mut inexact = BTreeSet::new();
-    for &id in &cone {
-        if is_partial(&dag[id]) || dag[id].args().iter().any(|arg| inexact.contains(arg)) {
-            let own = Facts::of(&dag[id], dag, |arg| facts[&arg]);
-            facts.insert(id, if is_partial(&dag[id]) { Facts::nothing(dag[id].width) } else { own });
-            inexact.insert(id);
-        }
-    }
-    let (mut names, mut lines, mut tables) = (IdMap::default(), Vec::new(), BTreeSet::new());
-    for id in cone {
-        let node = &dag[id];
-        let text = match node.op {
-            Op::Const | Op::Poison => S::constant(node.width, node.imm),
-            Op::Input => {
-                let name = &parameters[node.imm as usize].0;
-                let is_odd = node.width != Width::BOOL && node.width.bits() != native(node.width);
-                lines.extend(is_odd.then(|| S::narrow(name, node.width)));
-                name.clone()
-            }
-            _ => {
-                if node.op == Op::Load && tables.insert(node.imm) {
-                    lines.push(S::table(&format!("BITSAT_TABLE{}", node.imm), dag.table(node)));
-                }
-                let value = S::operation(&Operation { dag, node, names: &names, facts: &facts }, helpers);
-                let name = (id != program.root()).then(|| fresh.temporary());
-                lines.extend(name.as_ref().map(|name| S::bind(name, node.width, &value)));
-                name.unwrap_or(value)
-            }
-        };
-        names.insert(id, text);
-    }
-    lines.push(S::finish(&names[&program.root()]));
-    format!("{} {{\n    {}\n}}\n", S::header(name, &parameters, program.width()), lines.join("\n    "))
-}
-
 /// A function's name, and its program or the reason that it has none.
 pub(crate) type Definition<'a> = (&'a str, Result<&'a Program, &'a str>);
 
-fn file<S: Spelling>(definitions: &[Definition]) -> String {
-    let (mut names, mut helpers) = (Names::new(S::is_reserved), BTreeSet::new());
-    let mut write = |&(name, program): &Definition| match (names.fresh(name), program) {
-        (name, Ok(program)) => function::<S>(&name, program, &mut helpers),
-        (name, Err(reason)) => format!("// {name} is left out: {reason}.\n"),
-    };
-    let functions: Vec<String> = definitions.iter().map(&mut write).collect();
-    let prelude = (!S::PRELUDE.is_empty()).then(|| S::PRELUDE.to_owned());
-    prelude.into_iter().chain(helpers).chain(functions).collect::<Vec<_>>().join("\n")
+struct Parameter {
+    name: String,
+    width: Width,
+}
+
+/// How one language writes things.
+trait Syntax {
+    /// What every file starts with.
+    const PRELUDE: Option<&str>;
+    fn is_reserved(name: &str) -> bool;
+    /// Whether a name that a variable may have is still not free for a function.
+    fn is_reserved_for_functions(name: &str) -> bool;
+    fn constant(width: Width, value: u128) -> String;
+    fn header(name: &str, parameters: &[Parameter], result: Width) -> String;
+    /// Clears the bits of a parameter above its width.
+    fn narrow(parameter: &Parameter) -> String;
+    fn table(name: &str, table: &Table) -> String;
+    fn operation(operation: &Operation) -> String;
+    /// A definition that the text of an operator needs.
+    fn helper(op: Op) -> Option<&'static str>;
+    fn bind(name: &str, width: Width, value: &str) -> String;
+    fn finish(value: &str) -> String;
 }
 
 pub(crate) fn write(language: Language, definitions: &[Definition]) -> String {
@@ -153,4 +52,89 @@ pub(crate) fn write(language: Language, definitions: &[Definition]) -> String {
         Language::C => file::<c::C>(definitions),
         Language::Rust => file::<rust::Rust>(definitions),
     }
+}
+
+fn file<S: Syntax>(definitions: &[Definition]) -> String {
+    let mut names =
+        Names::new(|name| is_table_name(name) || S::is_reserved(name) || S::is_reserved_for_functions(name));
+    let mut helpers = BTreeSet::new();
+    let mut functions = Vec::new();
+    for &(name, program) in definitions {
+        let name = names.fresh(name);
+        match program {
+            Ok(program) => {
+                let cone = program.dag.cone(&program.roots);
+                helpers.extend(cone.into_iter().filter_map(|id| S::helper(program.dag[id].op)));
+                functions.push(function::<S>(&name, program));
+            }
+            Err(reason) => functions.push(format!("// {name} is left out: {reason}.\n")),
+        }
+    }
+    let mut parts: Vec<&str> = S::PRELUDE.into_iter().chain(helpers).collect();
+    parts.extend(functions.iter().map(String::as_str));
+    parts.join("\n")
+}
+
+fn function<S: Syntax>(name: &str, program: &Program) -> String {
+    let dag = &program.dag;
+    let facts = facts_of_written_code(program);
+    let mut names = Names::new(|name| is_table_name(name) || S::is_reserved(name));
+    let parameter = |input: &Input| Parameter { name: names.fresh(&input.name), width: input.width };
+    let parameters: Vec<Parameter> = program.inputs.iter().map(parameter).collect();
+    let mut texts = IdMap::default();
+    let mut declared_tables = BTreeSet::new();
+    let mut lines = Vec::new();
+    for id in dag.cone(&program.roots) {
+        let node = &dag[id];
+        if node.op == Op::Load && declared_tables.insert(node.imm) {
+            lines.push(S::table(&table_name(node), dag.table(node)));
+        }
+        let mut text = match node.op {
+            Op::Const | Op::Poison => S::constant(node.width, node.imm),
+            Op::Input => {
+                let parameter = &parameters[node.imm as usize];
+                if node.width != Width::BOOL && node.width.bits() != native_bits(node.width) {
+                    lines.push(S::narrow(parameter));
+                }
+                parameter.name.clone()
+            }
+            _ => S::operation(&Operation { dag, node, texts: &texts, facts: &facts }),
+        };
+        if node.op.arity() > 0 && id != program.root() {
+            let temporary = names.temporary();
+            lines.push(S::bind(&temporary, node.width, &text));
+            text = temporary;
+        }
+        texts.insert(id, text);
+    }
+    lines.push(S::finish(&texts[&program.root()]));
+    format!("{} {{\n    {}\n}}\n", S::header(name, &parameters, program.width()), lines.join("\n    "))
+}
+
+/// Whether the written code may give a node some arbitrary value, where the program has none.
+fn is_partial(dag: &Dag<Llvm>, node: &Node) -> bool {
+    if node.op.is_shift() {
+        return dag[node.operands[1]].constant().is_none_or(|amount| amount >= node.width.value());
+    }
+    node.op.is_division() || node.op == Op::Poison
+}
+
+/// What holds of each value on every input. What is stated of an input is not relied on, and neither is a value that
+/// is only right where it is not poison.
+fn facts_of_written_code(program: &Program) -> IdMap<Facts> {
+    let dag = &program.dag;
+    let inputs: Vec<Input> = program.inputs.iter().map(|input| Input::plain("", input.width)).collect();
+    let mut facts = analysis::facts(dag, &inputs, &program.roots, &[]);
+    let mut weakened = IdSet::default();
+    for id in dag.cone(&program.roots) {
+        let node = &dag[id];
+        if is_partial(dag, node) {
+            facts.insert(id, Facts::nothing(node.width));
+            weakened.insert(id);
+        } else if node.args().iter().any(|operand| weakened.contains(operand)) {
+            facts.insert(id, Facts::of(node, dag, |operand| facts[&operand]));
+            weakened.insert(id);
+        }
+    }
+    facts
 }

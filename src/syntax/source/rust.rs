@@ -1,172 +1,59 @@
 //! Rust that never panics, with the integer types' own methods.
 
-use super::{Operation, Spelling, native, number};
+use super::operation::{Operation, native_bits, number, table_name};
+use super::{Parameter, Syntax};
 use crate::ir::{Op, Signature, Table, Width};
-use std::collections::BTreeSet;
+
+/// The keywords, and the prelude's names that a pattern would match and not bind.
+const RESERVED: &str = "\
+    abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen if \
+    impl in let loop macro match mod move mut override priv pub ref return self Self static struct super trait true \
+    try type typeof unsafe unsized use virtual where while yield None Some Ok Err";
 
 pub(super) struct Rust;
 
-const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false final \
-    fn for gen if impl in let loop macro match mod move mut override priv pub ref return self Self static struct super \
-    trait true try type typeof unsafe unsized use virtual where while yield main None Some Ok Err";
-
-fn type_of(width: Width) -> String {
-    if width == Width::BOOL { "bool".into() } else { format!("u{}", native(width)) }
-}
-
-/// The operation as a `bool` if it is a test, and otherwise as a number, perhaps with bits set above its width.
-fn unmasked(operation: &Operation) -> String {
-    let (op, from, spare) = (operation.node.op, operation.from(), operation.spare());
-    let (width, bits, to) = (from.bits(), native(from), native(operation.node.width));
-    // With its type, as the receiver of a method needs.
-    let typed = |at: usize| match operation.constant(at) {
-        Some(value) => format!("{}u{bits}", number(value)),
-        None if from == Width::BOOL => format!("u8::from({})", operation.names[&operation.id(at)]),
-        None => operation.names[&operation.id(at)].clone(),
-    };
-    let plain = |at: usize| operation.constant(at).map_or_else(|| typed(at), number);
-    let (a, b) = (typed(0), plain(1));
-    // At the top of its native type, where that type's own overflow is the value's.
-    let top = |at: usize| if spare == 0 { typed(at) } else { format!("({} << {spare})", typed(at)) };
-    let down = |text: String| if spare == 0 { text } else { format!("({text} >> {spare})") };
-    let signed_argument = |at: usize| format!("{} as i{bits}", top(at));
-    let signed_top = |at: usize| format!("({})", signed_argument(at));
-    let sign = |at: usize| {
-        operation.constant(at).map_or_else(|| down(signed_top(at)), |value| format!("({}i{bits})", from.signed(value)))
-    };
-    let as_count = |at: usize| {
-        operation
-            .constant(at)
-            .map_or_else(|| typed(at) + if bits == 32 { "" } else { " as u32" }, |value| (value as u32).to_string())
-    };
-    let shifted = |value: &str, mark: &str, method: &str| match operation.is_below(1, bits.into()) {
-        true => format!("{value} {mark} {}", operation.constant(1).map_or_else(|| b.clone(), |by| by.to_string())),
-        false => format!("{value}.wrapping_{method}({})", as_count(1)),
-    };
-    let from_count = |text: String| if bits == 32 { text } else { format!("({text}) as u{bits}") };
-    let factor = |at: usize| match op {
-        Op::MulU24 | Op::MulHiU24 => format!("i64::from({} & 0xffffff)", typed(at)),
-        _ => format!("i64::from(({} << 8) as i32 >> 8)", typed(at)),
-    };
-    let (method, most) = (op.name().get(1..4).unwrap_or(""), format!("{}u{bits}", number(from.sign_bit() - 1)));
-    match op {
-        Op::Sub if operation.constant(0) == Some(0) => format!("{}.wrapping_neg()", typed(1)),
-        Op::Xor if operation.constant(1) == Some(from.mask()) && spare == 0 => format!("!{a}"),
-        Op::Add | Op::Sub | Op::Mul => format!("{a}.wrapping_{}({b})", op.name()),
-        Op::UDiv if operation.is_nonzero(1) => format!("{a} / {b}"),
-        Op::URem if operation.is_nonzero(1) => format!("{a} % {b}"),
-        Op::UDiv | Op::URem => format!("{a}.checked_{method}({b}).unwrap_or(0)"),
-        Op::SDiv | Op::SRem => format!("{}.checked_{method}({}).unwrap_or(0) as u{bits}", sign(0), sign(1)),
-        Op::And => format!("{} & {b}", plain(0)),
-        Op::Or => format!("{} | {b}", plain(0)),
-        Op::Xor => format!("{} ^ {b}", plain(0)),
-        Op::Shl => shifted(&a, "<<", "shl"),
-        Op::LShr => shifted(&a, ">>", "shr"),
-        Op::AShr => format!("({}) as u{bits}", shifted(&sign(0), ">>", "shr")),
-        Op::Eq => format!("{a} == {b}"),
-        Op::Ne => format!("{a} != {b}"),
-        Op::Ult | Op::USubO => format!("{a} < {b}"),
-        Op::Ule => format!("{a} <= {b}"),
-        Op::Slt => format!("{} < {}", sign(0), sign(1)),
-        Op::Sle => format!("{} <= {}", sign(0), sign(1)),
-        Op::Select => format!("if {} {{ {b} }} else {{ {} }}", operation.names[&operation.id(0)], plain(2)),
-        Op::Freeze => a,
-        Op::ZExt | Op::Trunc if bits == to => a,
-        Op::ZExt | Op::Trunc => format!("{a} as u{to}"),
-        Op::SExt => format!("{} as u{to}", sign(0)),
-        Op::Ctpop => from_count(format!("{a}.count_ones()")),
-        Op::Ctlz if spare == 0 => from_count(format!("{a}.leading_zeros()")),
-        Op::Ctlz => from_count(format!("{a}.leading_zeros() - {spare}")),
-        Op::Cttz if spare == 0 => from_count(format!("{a}.trailing_zeros()")),
-        Op::Cttz => from_count(format!("{a}.trailing_zeros().min({width})")),
-        Op::Bswap => down(format!("{a}.swap_bytes()")),
-        Op::Bitreverse => down(format!("{a}.reverse_bits()")),
-        Op::Abs => format!("{}.unsigned_abs()", sign(0)),
-        Op::Fshl | Op::Fshr if spare == 0 && operation.id(0) == operation.id(1) => {
-            format!("{a}.rotate_{}({})", if op == Op::Fshl { "left" } else { "right" }, as_count(2))
-        }
-        Op::Fshl => {
-            format!("{a} << ({0} % {width}) | {1} >> 1 >> ({2} - {0} % {width})", typed(2), typed(1), width - 1)
-        }
-        Op::Fshr => {
-            format!("{a} << 1 << ({2} - {0} % {width}) | {1} >> ({0} % {width})", typed(2), typed(1), width - 1)
-        }
-        Op::UMin | Op::UMax => format!("{a}.{method}({b})"),
-        Op::SMin | Op::SMax => {
-            format!("if {} {} {} {{ {a} }} else {{ {b} }}", sign(0), if op == Op::SMin { '<' } else { '>' }, sign(1))
-        }
-        Op::UCmp => format!("{a}.cmp(&{b}) as i8 as u{to}"),
-        Op::SCmp => format!("{}.cmp(&{}) as i8 as u{to}", sign(0), sign(1)),
-        Op::UAddSat | Op::USubSat => down(format!("{}.saturating_{method}({})", top(0), top(1))),
-        Op::SAddSat | Op::SSubSat => {
-            format!("{} as u{bits}", down(format!("{}.saturating_{method}({})", signed_top(0), signed_argument(1))))
-        }
-        Op::UShlSat => {
-            let all = format!("{}u{bits}", number(from.mask()));
-            format!("if {a} > {} {{ {all} }} else {{ {} }}", shifted(&all, ">>", "shr"), shifted(&a, "<<", "shl"))
-        }
-        Op::SShlSat => {
-            let (magnitude, limit) =
-                (format!("{0}.max(!{0}) as u{bits}", sign(0)), format!("{most} + ({a} >> {})", width - 1));
-            format!(
-                "if {magnitude} > {} {{ {limit} }} else {{ {} }}",
-                shifted(&most, ">>", "shr"),
-                shifted(&a, "<<", "shl")
-            )
-        }
-        Op::UAddO => format!("{}.overflowing_add({}).1", top(0), top(1)),
-        Op::UMulO => format!("{}.overflowing_mul({b}).1", top(0)),
-        Op::SAddO | Op::SSubO => {
-            format!("{}.overflowing_{method}({}).1", signed_top(0), signed_argument(1))
-        }
-        Op::SMulO => format!("{}.overflowing_mul({}).1", signed_top(0), sign(1)),
-        Op::MulU24 | Op::MulI24 => format!("({} * {}) as u32", factor(0), factor(1)),
-        Op::MulHiU24 | Op::MulHiI24 => format!("(({} * {}) >> 32) as u32", factor(0), factor(1)),
-        Op::Load => format!("BITSAT_TABLE{}.get({a} as usize).copied().unwrap_or(0)", operation.node.imm),
-        Op::Const | Op::Input | Op::Poison => unreachable!("a leaf is no operation"),
-    }
-}
-
-impl Spelling for Rust {
-    const PRELUDE: &str = "";
+impl Syntax for Rust {
+    const PRELUDE: Option<&str> = None;
 
     fn is_reserved(name: &str) -> bool {
-        let is_ours = name.strip_prefix("BITSAT_TABLE").is_some_and(|rest| !rest.contains('_'));
-        is_ours || KEYWORDS.split_whitespace().any(|word| word == name)
+        RESERVED.split_whitespace().any(|word| word == name)
+    }
+
+    fn is_reserved_for_functions(name: &str) -> bool {
+        name == "main"
     }
 
     fn constant(width: Width, value: u128) -> String {
         if width == Width::BOOL { (value == 1).to_string() } else { number(value) }
     }
 
-    fn header(name: &str, parameters: &[(String, Width)], result: Width) -> String {
-        let list: Vec<String> = parameters.iter().map(|(name, width)| format!("{name}: {}", type_of(*width))).collect();
+    fn header(name: &str, parameters: &[Parameter], result: Width) -> String {
+        let declare = |parameter: &Parameter| format!("{}: {}", parameter.name, type_of(parameter.width));
+        let list: Vec<String> = parameters.iter().map(declare).collect();
         format!("#[allow(unused, non_snake_case)]\npub fn {name}({}) -> {}", list.join(", "), type_of(result))
     }
 
-    fn narrow(name: &str, width: Width) -> String {
-        format!("let {name} = {name} & {};", number(width.mask()))
+    fn narrow(parameter: &Parameter) -> String {
+        format!("let {0} = {0} & {1};", parameter.name, number(parameter.width.mask()))
     }
 
     fn table(name: &str, table: &Table) -> String {
-        let values: Vec<String> = table.values.iter().map(|&value| number(value)).collect();
-        format!("static {name}: [u{}; {}] = [{}];", native(table.width), values.len(), values.join(", "))
+        let values: Vec<String> = table.values.iter().copied().map(number).collect();
+        format!("static {name}: [u{}; {}] = [{}];", native_bits(table.width), values.len(), values.join(", "))
     }
 
-    fn operation(operation: &Operation, _: &mut BTreeSet<String>) -> String {
-        let (node, name) = (operation.node, |at: usize| &operation.names[&operation.id(at)]);
-        match (node.op, node.width == Width::BOOL) {
-            (Op::And, true) => format!("{} & {}", name(0), name(1)),
-            (Op::Or, true) => format!("{} | {}", name(0), name(1)),
-            (Op::Xor, true) if operation.constant(1) == Some(1) => format!("!{}", name(0)),
-            (Op::Xor, true) => format!("{} ^ {}", name(0), name(1)),
-            (Op::Select, true) => format!("if {} {{ {} }} else {{ {} }}", name(0), name(1), name(2)),
-            (op, true) if op.signature() != Signature::Predicate => format!("({}) & 1 == 1", unmasked(operation)),
-            (_, false) if node.width.bits() != native(node.width) && operation.overflows() => {
-                format!("({}) & {}", unmasked(operation), number(node.width.mask()))
-            }
-            _ => unmasked(operation),
+    fn operation(operation: &Operation) -> String {
+        let writer = Writer(operation);
+        let width = operation.node.width;
+        if width == Width::BOOL {
+            return writer.boolean();
         }
+        let text = writer.unmasked();
+        if operation.needs_mask() { format!("({text}) & {}", number(width.mask())) } else { text }
+    }
+
+    fn helper(_: Op) -> Option<&'static str> {
+        None
     }
 
     fn bind(name: &str, width: Width, value: &str) -> String {
@@ -175,5 +62,219 @@ impl Spelling for Rust {
 
     fn finish(value: &str) -> String {
         value.to_owned()
+    }
+}
+
+fn type_of(width: Width) -> String {
+    if width == Width::BOOL { "bool".into() } else { format!("u{}", native_bits(width)) }
+}
+
+struct Writer<'a>(&'a Operation<'a>);
+
+impl Writer<'_> {
+    /// An operation whose result is a `bool`.
+    fn boolean(&self) -> String {
+        let this = self.0;
+        let (a, b) = (this.text(0), this.text(1));
+        match this.op() {
+            Op::And => format!("{a} & {b}"),
+            Op::Or => format!("{a} | {b}"),
+            Op::Xor if this.constant(1) == Some(1) => format!("!{a}"),
+            Op::Xor => format!("{a} ^ {b}"),
+            Op::Select => format!("if {a} {{ {b} }} else {{ {} }}", this.text(2)),
+            op if op.signature() == Signature::Predicate => self.unmasked(),
+            _ => format!("({}) & 1 == 1", self.unmasked()),
+        }
+    }
+
+    /// The operation as a `bool` if it is a test, and otherwise as a number, perhaps with bits set above its width.
+    fn unmasked(&self) -> String {
+        let this = self.0;
+        let (a, b) = (self.typed(0), self.plain(1));
+        let bits = this.bits();
+        let result_bits = native_bits(this.node.width);
+        match this.op() {
+            Op::Sub if this.constant(0) == Some(0) => format!("{}.wrapping_neg()", self.typed(1)),
+            Op::Xor if this.constant(1) == Some(this.width().mask()) && this.spare() == 0 => format!("!{a}"),
+            Op::Add | Op::Sub | Op::Mul => format!("{a}.wrapping_{}({b})", this.op().name()),
+            Op::UDiv if this.is_nonzero(1) => format!("{a} / {b}"),
+            Op::URem if this.is_nonzero(1) => format!("{a} % {b}"),
+            Op::UDiv | Op::URem => format!("{a}.checked_{}({b}).unwrap_or(0)", this.verb()),
+            Op::SDiv | Op::SRem => {
+                format!("{}.checked_{}({}).unwrap_or(0) as u{bits}", self.signed(0), this.verb(), self.signed(1))
+            }
+            Op::And => format!("{} & {b}", self.plain(0)),
+            Op::Or => format!("{} | {b}", self.plain(0)),
+            Op::Xor => format!("{} ^ {b}", self.plain(0)),
+            Op::Shl => self.shifted_left(&a),
+            Op::LShr => self.shifted_right(&a),
+            Op::AShr => format!("({}) as u{bits}", self.shifted_right(&self.signed(0))),
+            Op::Eq => format!("{a} == {b}"),
+            Op::Ne => format!("{a} != {b}"),
+            Op::Ult | Op::USubO => format!("{a} < {b}"),
+            Op::Ule => format!("{a} <= {b}"),
+            Op::Slt => format!("{} < {}", self.signed(0), self.signed(1)),
+            Op::Sle => format!("{} <= {}", self.signed(0), self.signed(1)),
+            Op::Select => format!("if {} {{ {b} }} else {{ {} }}", this.text(0), self.plain(2)),
+            Op::Freeze => a,
+            Op::ZExt | Op::Trunc if bits == result_bits => a,
+            Op::ZExt | Op::Trunc => format!("{a} as u{result_bits}"),
+            Op::SExt => format!("{} as u{result_bits}", self.signed(0)),
+            Op::Ctpop | Op::Ctlz | Op::Cttz => self.count(),
+            Op::Bswap => self.moved_down(format!("{a}.swap_bytes()")),
+            Op::Bitreverse => self.moved_down(format!("{a}.reverse_bits()")),
+            Op::Abs => format!("{}.unsigned_abs()", self.signed(0)),
+            Op::Fshl | Op::Fshr => self.funnel_shift(),
+            Op::UMin | Op::UMax => format!("{a}.{}({b})", this.verb()),
+            Op::SMin => format!("if {} < {} {{ {a} }} else {{ {b} }}", self.signed(0), self.signed(1)),
+            Op::SMax => format!("if {} > {} {{ {a} }} else {{ {b} }}", self.signed(0), self.signed(1)),
+            Op::UCmp => format!("{a}.cmp(&{b}) as i8 as u{result_bits}"),
+            Op::SCmp => format!("{}.cmp(&{}) as i8 as u{result_bits}", self.signed(0), self.signed(1)),
+            Op::UAddSat | Op::USubSat => self.moved_down(self.unsigned_at_top("saturating")),
+            Op::SAddSat | Op::SSubSat => format!("{} as u{bits}", self.moved_down(self.signed_at_top("saturating"))),
+            Op::UShlSat | Op::SShlSat => self.saturating_shift(),
+            Op::UAddO => self.unsigned_at_top("overflowing") + ".1",
+            Op::SAddO | Op::SSubO => self.signed_at_top("overflowing") + ".1",
+            // A product is at the top of the type if one factor is.
+            Op::UMulO => format!("{}.overflowing_mul({b}).1", self.at_top(0)),
+            Op::SMulO => format!("({} as i{bits}).overflowing_mul({}).1", self.at_top(0), self.signed(1)),
+            Op::MulU24 | Op::MulI24 => format!("({} * {}) as u32", self.low_24_bits(0), self.low_24_bits(1)),
+            Op::MulHiU24 | Op::MulHiI24 => {
+                format!("(({} * {}) >> 32) as u32", self.low_24_bits(0), self.low_24_bits(1))
+            }
+            Op::Load => format!("{}.get({a} as usize).copied().unwrap_or(0)", table_name(this.node)),
+            Op::Const | Op::Input | Op::Poison => unreachable!("a leaf is no operation"),
+        }
+    }
+
+    fn typed_constant(&self, value: u128) -> String {
+        format!("{}u{}", number(value), self.0.bits())
+    }
+
+    /// An operand as a number whose type is known, as the receiver of a method needs.
+    fn typed(&self, at: usize) -> String {
+        match self.0.constant(at) {
+            Some(value) => self.typed_constant(value),
+            None if self.0.width() == Width::BOOL => format!("u8::from({})", self.0.text(at)),
+            None => self.0.text(at).to_owned(),
+        }
+    }
+
+    /// An operand as a number, where its type can be inferred.
+    fn plain(&self, at: usize) -> String {
+        self.0.constant(at).map_or_else(|| self.typed(at), number)
+    }
+
+    /// An operand at the top of its native type, where that type's own overflow is the value's.
+    fn at_top(&self, at: usize) -> String {
+        match self.0.spare() {
+            0 => self.typed(at),
+            spare => format!("({} << {spare})", self.typed(at)),
+        }
+    }
+
+    /// Undoes [`Writer::at_top`].
+    fn moved_down(&self, text: String) -> String {
+        match self.0.spare() {
+            0 => text,
+            spare => format!("({text} >> {spare})"),
+        }
+    }
+
+    /// An operand, with its sign extended.
+    fn signed(&self, at: usize) -> String {
+        let bits = self.0.bits();
+        match self.0.constant(at) {
+            Some(value) => format!("({}i{bits})", self.0.width().signed(value)),
+            None => self.moved_down(format!("({} as i{bits})", self.at_top(at))),
+        }
+    }
+
+    /// A method such as `saturating_add`, over both operands at the top of their type.
+    fn unsigned_at_top(&self, family: &str) -> String {
+        format!("{}.{family}_{}({})", self.at_top(0), self.0.verb(), self.at_top(1))
+    }
+
+    fn signed_at_top(&self, family: &str) -> String {
+        let bits = self.0.bits();
+        format!("({} as i{bits}).{family}_{}({} as i{bits})", self.at_top(0), self.0.verb(), self.at_top(1))
+    }
+
+    /// An operand as the `u32` that methods take for an amount.
+    fn as_u32(&self, at: usize) -> String {
+        match self.0.constant(at) {
+            Some(value) => (value as u32).to_string(),
+            None if self.0.bits() == 32 => self.typed(at),
+            None => format!("{} as u32", self.typed(at)),
+        }
+    }
+
+    fn shifted_left(&self, value: &str) -> String {
+        self.shifted(value, "<<", "wrapping_shl")
+    }
+
+    fn shifted_right(&self, value: &str) -> String {
+        self.shifted(value, ">>", "wrapping_shr")
+    }
+
+    fn shifted(&self, value: &str, mark: &str, method: &str) -> String {
+        if !self.0.is_below(1, self.0.bits().into()) {
+            return format!("{value}.{method}({})", self.as_u32(1));
+        }
+        format!("{value} {mark} {}", self.plain(1))
+    }
+
+    fn saturating_shift(&self) -> String {
+        let width = self.0.width();
+        let value = self.typed(0);
+        let shifted = self.shifted_left(&value);
+        if self.0.op() == Op::UShlSat {
+            let all_ones = self.typed_constant(width.mask());
+            return format!("if {value} > {} {{ {all_ones} }} else {{ {shifted} }}", self.shifted_right(&all_ones));
+        }
+        let greatest = self.typed_constant(width.sign_bit() - 1);
+        let magnitude = format!("{0}.max(!{0}) as u{1}", self.signed(0), self.0.bits());
+        let limit = format!("{greatest} + ({value} >> {})", width.bits() - 1);
+        format!("if {magnitude} > {} {{ {limit} }} else {{ {shifted} }}", self.shifted_right(&greatest))
+    }
+
+    fn funnel_shift(&self) -> String {
+        let this = self.0;
+        let is_left = this.op() == Op::Fshl;
+        let (high, low) = (self.typed(0), self.typed(1));
+        if this.spare() == 0 && this.id(0) == this.id(1) {
+            return format!("{high}.rotate_{}({})", if is_left { "left" } else { "right" }, self.as_u32(2));
+        }
+        // The far side is shifted in two steps, since one by the whole width would panic.
+        let width = this.width().bits();
+        let amount = format!("{} % {width}", self.typed(2));
+        let rest = format!("{} - {amount}", width - 1);
+        if is_left {
+            format!("{high} << ({amount}) | {low} >> 1 >> ({rest})")
+        } else {
+            format!("{high} << 1 << ({rest}) | {low} >> ({amount})")
+        }
+    }
+
+    fn count(&self) -> String {
+        let value = self.typed(0);
+        let count = match (self.0.op(), self.0.spare()) {
+            (Op::Ctpop, _) => format!("{value}.count_ones()"),
+            (Op::Ctlz, 0) => format!("{value}.leading_zeros()"),
+            (Op::Ctlz, spare) => format!("{value}.leading_zeros() - {spare}"),
+            (_, 0) => format!("{value}.trailing_zeros()"),
+            _ => format!("{value}.trailing_zeros().min({})", self.0.width().bits()),
+        };
+        match self.0.bits() {
+            32 => count,
+            bits => format!("({count}) as u{bits}"),
+        }
+    }
+
+    fn low_24_bits(&self, at: usize) -> String {
+        match self.0.op() {
+            Op::MulU24 | Op::MulHiU24 => format!("i64::from({} & 0xffffff)", self.typed(at)),
+            _ => format!("i64::from(({} << 8) as i32 >> 8)", self.typed(at)),
+        }
     }
 }

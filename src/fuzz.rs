@@ -40,7 +40,7 @@ pub fn infix(text: &str) {
 }
 
 pub fn rules(text: &str) {
-    let from_json = crate::rules::json::read(text).into_iter().flatten().map(|sighting| sighting.rule);
+    let from_json = crate::rules::json::read(text).into_iter().flatten().map(|finding| finding.rule);
     for rule in shown(crate::rules::read(text), text).into_iter().flatten().chain(from_json) {
         rule.instances(Width::of(8), &[Width::BOOL, Width::of(4)]).for_each(drop);
     }

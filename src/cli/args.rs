@@ -58,6 +58,12 @@ pub(super) enum Command {
   bitsat discover corpus -o found.json --novel
   bitsat discover --enumerate --ops and,or,xor,add,sub,shl --size 2 -o small.json")]
     Discover(Discover),
+    /// Find the general rule behind each given pair
+    #[command(after_help = "Examples:
+  bitsat generalize pair.ll                 # from @src to @tgt
+  bitsat generalize before.ll after.ll -o rules.json
+  bitsat generalize -e '(x & 15) + 16' -e '(x & 15) | 16'")]
+    Generalize(Generalize),
     /// Write rules, merged, as JSON or as pairs of LLVM functions
     #[command(
         after_help = "Examples:\n  bitsat export a.json b.json -o all.json\n  bitsat export found.json --format ll"
@@ -206,6 +212,15 @@ pub(super) struct Verify {
 }
 
 #[derive(Args)]
+pub(super) struct Generalize {
+    /// Also write the rules as JSON
+    #[arg(short, long, value_name = "RULES.json")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub pairs: Verify,
+}
+
+#[derive(Args)]
 pub(super) struct Prove {
     /// .rules or .json files [default: the built-in rules and transfer functions]
     #[arg(value_name = "RULES")]
@@ -234,7 +249,10 @@ pub(super) struct Discover {
     /// Where the rules go [default: standard output]
     #[arg(short, long, value_name = "RULES.json")]
     pub output: Option<PathBuf>,
-    /// Keep only what LLVM's `opt -O2` does not already do
+    /// Also write a page that gives each rule as a report to file
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// List what LLVM's `opt -O2` misses, and not what bitsat's rules do
     #[arg(long)]
     pub novel: bool,
     /// Use no corpus: pair small terms that agree

@@ -1,135 +1,145 @@
-//! `bitsat discover` and `bitsat export`.
+//! `bitsat discover`.
 
-use super::args::{Discover, Export, RuleFormat};
+use super::args::Discover;
 use super::batch::{Batch, Source};
 use super::plan::{Content, Plan};
-use super::{Exit, Failure, Result, files, rule_files, settings};
-use crate::cost::Target;
-use crate::discover::{self, Entry};
+use super::{Exit, Result, files, settings};
+use crate::discover::{self, Catalog, Entry, Miner, Opt, Tally};
 use crate::ir::{Op, Signature, Width};
-use crate::llvm::{self, write::ModuleWriter};
-use crate::optimize::{Item, cost_of};
 use crate::project::tools;
-use crate::rules::json::{self, Sighting};
+use crate::report;
+use crate::rules::Finding;
 use crate::syntax::suggestion;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-/// Proves the rules and finds an instance of each. Costs are always generic, so that any two files can be merged.
-fn entries(loaded: Vec<rule_files::Loaded>) -> Result<Vec<Entry>> {
-    let target = Target::generic();
-    Ok(rule_files::admit(loaded)?
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|(sighting, proof)| Entry::new(sighting, proof, &target))
-        .collect())
+fn run_opt(module: &str) -> std::result::Result<String, String> {
+    let folder = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    let path = folder.path().join("instances.ll");
+    files::write(Some(&path), module).map_err(|failure| failure.message)?;
+    tools::run("opt", &["-O2", "-vectorize-slp=false", "-S", "-o", "-"], &path)
 }
 
-fn from_corpus(args: &Discover, exit: &mut Exit) -> Result<Vec<Sighting>> {
+/// Where the rules go.
+#[derive(Clone)]
+struct Outputs {
+    json: Option<PathBuf>,
+    page: Option<PathBuf>,
+}
+
+impl Outputs {
+    fn check(&self, mut plan: Plan) -> Result<()> {
+        plan.writes(self.json.as_deref(), Content::RuleJson);
+        plan.writes(self.page.as_deref(), Content::Report);
+        plan.check()
+    }
+
+    /// The rules of a part of a corpus keep their names, since `export` is yet to merge them with others.
+    fn write(&self, mut entries: Vec<Entry>, is_part: bool) -> Result<()> {
+        discover::rank(&mut entries);
+        if !is_part {
+            discover::make_names_distinct(entries.iter_mut().map(|entry| &mut entry.finding.rule));
+        }
+        files::write(self.json.as_deref(), &discover::to_json(&entries, is_part))?;
+        if let Some(page) = &self.page {
+            files::write(Some(page), &report::rules_page(&entries))?;
+        }
+        note!("proved rules written: {}", entries.len());
+        Ok(())
+    }
+
+    /// Makes an interrupt write what the catalog has by then. With nothing in it, an older output is left alone.
+    fn write_on_interrupt(&self, catalog: Arc<Catalog>) {
+        let outputs = self.clone();
+        files::on_interrupt(move || {
+            let entries = catalog.entries();
+            if !entries.is_empty()
+                && let Err(failure) = outputs.write(entries, true)
+            {
+                failure.report();
+            }
+        });
+    }
+}
+
+fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let mut batch = Batch::new(&args.paths, None, args.searching.shard);
     let mut plan = Plan::default();
     plan.reads(batch.paths());
     plan.reads(args.searching.paths());
-    plan.writes(args.output.as_deref(), Content::RuleJson);
-    plan.check()?;
-    let (optimizer, targets) = (args.searching.optimizer()?, args.searching.targets()?);
-    let results = batch.each(|batch, file| {
+    outputs.check(plan)?;
+    let optimizer = args.searching.optimizer()?;
+    let targets = args.searching.targets()?;
+    let target = targets.of(None);
+    let opt: Option<Opt> = if args.novel { Some(&run_opt) } else { None };
+    if let Some(opt) = opt {
+        // A missing `opt` is better told now, and once.
+        opt("")?;
+    }
+    let miner = Miner::new(optimizer.rules.extra(), &target, opt);
+    let catalog = Arc::new(Catalog::default());
+    outputs.write_on_interrupt(catalog.clone());
+
+    let results = batch.each(|batch, file| -> Result<Tally> {
         let source = Source::read(&file.path)?;
-        let items = batch
-            .optimize(&source, &optimizer, &targets, Width::I32)?
-            .1
-            .into_iter()
-            .filter(|item| !item.wins.is_empty());
-        Ok((source.name, items.collect::<Vec<Item>>()))
+        let (_, items) = batch.optimize(&source, &optimizer, &targets, Width::I32)?;
+        Ok(miner.mine(&source.name, &items, |finding| catalog.add(finding))?)
     });
-    let failures = batch.failures.iter().chain(results.iter().filter_map(|result: &Result<_>| result.as_ref().err()));
-    *exit = failures.map(Failure::report).max().unwrap_or_default();
-    let items = results.iter().flatten().flat_map(|(file, items)| items.iter().map(move |item| (file, item)));
-    let wins: Vec<_> = items
-        .flat_map(|(file, item)| item.wins.iter().map(move |win| (format!("{file}:{}", item.name), win)))
-        .collect();
-    let (sightings, tally) = discover::from_wins(&wins, optimizer.rules.extra(), &targets.of(None));
+    let mut exit = batch.failures.iter().map(|failure| failure.report()).max().unwrap_or_default();
+    let mut tally = Tally::default();
+    for result in results {
+        match result {
+            Ok(more) => tally += more,
+            Err(failure) => exit = exit.max(failure.report()),
+        }
+    }
     settings::warn_of_cache(&optimizer);
-    let discover::Tally { wins, new, ruled, general } = tally;
-    note!("wins: {wins}; beyond the rules in use: {new}; made rules: {ruled}; at several widths: {general}");
-    Ok(sightings)
-}
+    let Tally { wins, new, ruled, general } = tally;
+    let beyond = if args.novel { "LLVM" } else { "the rules in use" };
+    note!("wins: {wins}; beyond {beyond}: {new}; made rules: {ruled}; at several widths: {general}");
 
-fn from_nothing(args: &Discover) -> Result<Vec<Sighting>> {
-    let usable = || {
-        Op::pure()
-            .filter(|op| matches!(op.signature(), Signature::Uniform(1 | 2)) && op.accepts(Width::of(8), Width::of(8)))
-    };
-    let named = |name: &String| {
-        let hint = || suggestion(name, usable().map(Op::name));
-        usable()
-            .find(|op| op.name() == name)
-            .ok_or_else(|| format!("`{name}` is not an operator that can be enumerated{}", hint()).into())
-    };
-    Ok(discover::enumerate(&args.ops.iter().map(named).collect::<Result<Vec<_>>>()?, args.size.into()))
-}
-
-/// Drops the rules whose instances `opt -O2` makes as cheap as they do.
-fn keep_novel(entries: &mut Vec<Entry>) -> Result<()> {
-    let mut module = ModuleWriter::default();
-    let costs: Vec<_> =
-        entries.iter().enumerate().map(|(at, entry)| entry.write_source(&format!("f{at}"), &mut module)).collect();
-    let folder = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
-    let path = folder.path().join("instances.ll");
-    files::write(Some(&path), &module.finish())?;
-    let text = tools::run("opt", &["-O2", "-vectorize-slp=false", "-S", "-o", "-"], &path)?;
-    let (optimized, target) =
-        (llvm::read(&text).map_err(|error| error.render("the output of opt", &text))?, Target::generic());
-    let mut verdicts = costs.into_iter().enumerate().map(|(at, ours)| {
-        let theirs = optimized.functions.iter().find(|function| function.name == format!("f{at}"));
-        ours.zip(theirs).is_some_and(|(ours, theirs)| ours < cost_of(theirs, &target))
-    });
-    entries.retain(|_| verdicts.next() == Some(true));
-    Ok(())
-}
-
-pub(super) fn run(args: &Discover) -> Result<Exit> {
-    let (mut exit, is_shard) = (Exit::Done, args.searching.shard.is_some());
-    let sightings = if args.enumerate { from_nothing(args)? } else { from_corpus(args, &mut exit)? };
-    if exit == Exit::BadInput && sightings.is_empty() {
+    let mut entries = catalog.entries();
+    if exit == Exit::BadInput && entries.is_empty() {
         return Ok(exit);
     }
-    let mut found = entries(sightings.into_iter().map(|sighting| ("<discovered>".to_owned(), sighting)).collect())?;
-    args.novel.then(|| keep_novel(&mut found)).transpose()?;
+    if let Some(opt) = opt {
+        entries = Entry::keep_novel(entries, opt, &target)?;
+    }
     // Which rules others derive can only be told once the shards are merged.
-    found = if is_shard { found } else { discover::consolidate(found, &Target::generic()) };
-    discover::rank(&mut found, !is_shard);
-    files::write(args.output.as_deref(), &json::write(found.iter().map(Entry::record).collect(), is_shard))?;
-    note!("proved rules written: {}", found.len());
+    let is_shard = args.searching.shard.is_some();
+    if !is_shard {
+        entries = discover::consolidate(entries);
+    }
+    files::on_interrupt(|| {});
+    outputs.write(entries, is_shard)?;
     Ok(exit)
 }
 
-/// The output holds every input's rules, so it may replace an input of its own format.
-fn check_export(args: &Export) -> Result<()> {
-    let (content, extension) = match args.format {
-        RuleFormat::Json => (Content::RuleJson, Some("json")),
-        RuleFormat::Rules => (Content::Rules, Some("rules")),
-        RuleFormat::Ll => (Content::Llvm, None),
-    };
-    let mut plan = Plan::default();
-    plan.reads(args.paths.iter().filter(|path| Some(files::extension(path).as_str()) != extension));
-    plan.writes(args.output.as_deref(), content);
-    plan.check()
+fn enumerable_operator(name: &str) -> Result<Op> {
+    const BYTE: Width = Width::of(8);
+    let is_usable = |op: &Op| matches!(op.signature(), Signature::Uniform(1 | 2)) && op.accepts(BYTE, BYTE);
+    let usable: Vec<Op> = Op::pure().filter(is_usable).collect();
+    if let Some(&op) = usable.iter().find(|op| op.name() == name) {
+        return Ok(op);
+    }
+    let hint = suggestion(name, usable.iter().map(|op| op.name()));
+    Err(format!("`{name}` is not an operator that can be enumerated{hint}").into())
 }
 
-pub(super) fn export(args: &Export) -> Result<Exit> {
-    check_export(args)?;
-    let loaded = if args.paths.is_empty() { rule_files::built_in() } else { rule_files::read_all(&args.paths)? };
-    let files: FxHashMap<String, String> =
-        loaded.iter().rev().map(|(file, sighting)| (sighting.rule.name.clone(), file.clone())).collect();
-    let merged = discover::merge(loaded.into_iter().map(|(_, sighting)| sighting).collect());
-    let merged = merged.into_iter().map(|sighting| (files[&sighting.rule.name].clone(), sighting)).collect();
-    let mut all = discover::consolidate(entries(merged)?, &Target::generic());
-    discover::rank(&mut all, true);
-    let text = match args.format {
-        RuleFormat::Json => json::write(all.iter().map(Entry::record).collect(), false),
-        RuleFormat::Ll => discover::to_llvm(&all),
-        RuleFormat::Rules => all.iter().map(|entry| format!("{}\n", entry.sighting.rule)).collect(),
-    };
-    files::write(args.output.as_deref(), &text).map(|()| Exit::Done)
+fn from_nothing(args: &Discover, outputs: &Outputs) -> Result<Exit> {
+    outputs.check(Plan::default())?;
+    let ops: Vec<Op> = args.ops.iter().map(|name| enumerable_operator(name)).collect::<Result<_>>()?;
+    let rules = discover::enumerate(&ops, args.size.into());
+    let mut entries: Vec<Entry> = rules.into_par_iter().filter_map(|rule| Entry::prove(Finding::from(rule))).collect();
+    if args.novel {
+        entries = Entry::keep_novel(entries, &run_opt, &args.searching.targets()?.of(None))?;
+    }
+    outputs.write(entries, false)?;
+    Ok(Exit::Done)
+}
+
+pub(super) fn run(args: &Discover) -> Result<Exit> {
+    let outputs = Outputs { json: args.output.clone(), page: args.report.clone() };
+    if args.enumerate { from_nothing(args, &outputs) } else { from_corpus(args, &outputs) }
 }

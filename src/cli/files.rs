@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::fd::{BorrowedFd, RawFd};
 use std::path::{Component, Path, PathBuf};
-use std::sync::RwLock;
+use std::sync::{Mutex, PoisonError, RwLock};
 
 const MAX_MEBIBYTES: u64 = 512;
 const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
@@ -15,10 +15,22 @@ const MAX_LINKS: usize = 40;
 /// Shared by whoever has a temporary file open; an interrupt waits for them.
 static WRITING: RwLock<()> = RwLock::new(());
 
+/// What an interrupt does before the run ends.
+static LAST_ACT: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
+
+/// Has an interrupt call `act`, in place of any earlier one, while the other threads go on.
+pub(super) fn on_interrupt(act: impl FnOnce() + Send + 'static) {
+    *LAST_ACT.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(act));
+}
+
 /// Keeps signals from ending the run in the middle of a write.
 pub(super) fn guard_against_signals() {
     // Without the handler an interrupt still stops the run.
     let _ = ctrlc::set_handler(|| {
+        let mut last_act = LAST_ACT.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(act) = last_act.take() {
+            act();
+        }
         let _all_written = WRITING.write();
         // SAFETY: `_exit` has no precondition. Unlike `exit`, it does not tear Z3 down under the threads that use it.
         unsafe { libc::_exit(130) }

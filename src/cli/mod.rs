@@ -14,7 +14,9 @@ mod batch;
 mod discover;
 mod emit;
 mod exit;
+mod export;
 mod files;
+mod generalize;
 mod optimize;
 mod plan;
 mod progress;
@@ -60,7 +62,8 @@ fn run(command: Command) -> Result<Exit> {
         Command::Prove(args) => prove::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Discover(args) => discover::run(&args),
-        Command::Export(args) => discover::export(&args),
+        Command::Export(args) => export::run(&args),
+        Command::Generalize(args) => generalize::run(&args),
         Command::Throughput => throughput(),
         Command::Completions { shell } => completions(shell),
     }

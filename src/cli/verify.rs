@@ -66,7 +66,7 @@ fn from_files(args: &Verify) -> Result<(String, Pairs)> {
 
 fn from_expressions(args: &Verify) -> Result<(String, Pairs)> {
     let [source, target] = &args.expression[..] else {
-        return Err("`verify` takes `-e` twice: the source, and then the target".into());
+        return Err("give `-e` twice: the source, and then the target".into());
     };
     let mut first = args.reading.expression(source)?;
     let second =
@@ -75,6 +75,34 @@ fn from_expressions(args: &Verify) -> Result<(String, Pairs)> {
         note!("note: in the second expression, {assumption}");
     }
     Ok(("<expression>".into(), vec![(Some(Unit::of("f".into(), first.snippet.program)), Unit::of("f".into(), second))]))
+}
+
+/// A source and a target for `generalize`, under the source's name.
+pub(super) struct ProgramPair {
+    pub file: String,
+    pub name: String,
+    /// The source and the target, or why they cannot be compared.
+    pub programs: std::result::Result<[Program; 2], String>,
+}
+
+fn programs(source: Option<Unit>, target: Unit) -> std::result::Result<[Program; 2], String> {
+    let source = source.ok_or("there is no source of this name")?;
+    let old = source.program.map_err(|reason| format!("the source: {reason}"))?;
+    let new = target.program.map_err(|reason| format!("the target: {reason}"))?;
+    if source.parameters != target.parameters || old.width() != new.width() {
+        return Err("the source and the target have different types".into());
+    }
+    Ok([old, new])
+}
+
+pub(super) fn program_pairs(args: &Verify) -> Result<Vec<ProgramPair>> {
+    let (last_file, pairs) = if args.expression.is_empty() { from_files(args)? } else { from_expressions(args)? };
+    let file = args.paths.first().map_or(last_file, |path| super::files::name(path));
+    let pair = |(source, target): (Option<Unit>, Unit)| {
+        let name = source.as_ref().unwrap_or(&target).name.clone();
+        ProgramPair { file: file.clone(), name, programs: programs(source, target) }
+    };
+    Ok(pairs.into_iter().map(pair).collect())
 }
 
 pub(super) fn run(args: &Verify) -> Result<Exit> {

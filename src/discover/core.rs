@@ -1,42 +1,126 @@
-//! The core of a win: the smallest equality, still with concrete constants, that is responsible for a saving.
+//! A core: the smallest equality, still with concrete constants, that lies behind a win or a given pair.
 
 use crate::cost::Target;
 use crate::ir::random::Sampler;
-use crate::ir::{Dag, Id, IdMap, IdSet, Input, Op, Program, Width, poison};
+use crate::ir::{Constraints, Dag, Id, IdMap, IdSet, Input, Node, Op, Program, Width, poison};
 use crate::optimize::Win;
 use crate::prove::{Answer, Budget, Claim, Prover};
 
-/// A larger left side is no rule that anyone would want.
-const MAX_SIZE: usize = 60;
+/// A rule with more nodes is none that anyone would want.
+pub(super) const MAX_NODES: usize = 120;
+/// Shrinking takes a proof for each node, so a left side with more nodes is not tried.
+pub(super) const MAX_NODES_TO_SHRINK: usize = 240;
 
 /// `lhs` equals `rhs` wherever the `conditions` hold. All are total terms.
 #[derive(Clone)]
 pub(super) struct Core {
     pub dag: Dag,
+    /// Of each input.
     pub widths: Vec<Width>,
     pub lhs: Id,
     pub rhs: Id,
     pub conditions: Vec<Id>,
 }
 
-impl Core {
-    fn holds(&self) -> bool {
-        let claim = Claim::new(&self.dag, &self.widths, &self.conditions, self.lhs, self.rhs);
-        matches!(Prover::default().decide(&claim, Budget::NORMAL), Answer::Proved(_))
+/// Two compact cores with one key are the same core.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct CoreKey {
+    nodes: Vec<Node>,
+    roots: Vec<Id>,
+}
+
+/// What a rule is wanted for.
+#[derive(Clone, Copy)]
+pub(super) enum Goal<'a> {
+    /// To make code cheaper on this target.
+    Saving(&'a Target),
+    /// To say what a given pair says, cheaper or not.
+    Equality,
+}
+
+/// A condition and its negation, each with no complement on top.
+#[derive(Clone, Copy)]
+struct Polarities {
+    holds: Id,
+    fails: Id,
+}
+
+impl Polarities {
+    fn negated(self) -> Polarities {
+        Polarities { holds: self.fails, fails: self.holds }
     }
 
-    fn roots(&self) -> Vec<Id> {
+    fn and(self, other: Polarities, dag: &mut Dag) -> Polarities {
+        let fails = dag.fold_op(Op::Or, &[self.fails, other.fails]);
+        let holds = dag.fold_op(Op::And, &[self.holds, other.holds]);
+        Polarities { holds, fails }
+    }
+
+    fn or(self, other: Polarities, dag: &mut Dag) -> Polarities {
+        self.negated().and(other.negated(), dag).negated()
+    }
+
+    /// `known` has those of the node's `i1` operands.
+    fn of(dag: &mut Dag, id: Id, known: &IdMap<Polarities>) -> Polarities {
+        let node = dag[id];
+        let [a, b, c] = node.operands;
+        if let Some(inner) = dag.complemented(id) {
+            return known[&inner].negated();
+        }
+        match node.op {
+            Op::And => known[&a].and(known[&b], dag),
+            Op::Or => known[&a].or(known[&b], dag),
+            Op::Select if dag[b].constant() == Some(0) => known[&a].negated().and(known[&c], dag),
+            Op::Select if dag[b].constant() == Some(1) => known[&a].or(known[&c], dag),
+            Op::Select if dag[c].constant() == Some(0) => known[&a].and(known[&b], dag),
+            Op::Select if dag[c].constant() == Some(1) => known[&a].negated().or(known[&b], dag),
+            _ => match node.inverse() {
+                Some(inverse) => Polarities { holds: id, fails: dag.fold(inverse) },
+                None => Polarities { holds: id, fails: dag.fold_not(id) },
+            },
+        }
+    }
+}
+
+impl Core {
+    pub fn decide(&self, conditions: &[Id]) -> Answer {
+        let claim = Claim::new(&self.dag, &self.widths, conditions, self.lhs, self.rhs);
+        Prover::default().decide(&claim, Budget::NORMAL)
+    }
+
+    fn holds(&self) -> bool {
+        matches!(self.decide(&self.conditions), Answer::Proved(_))
+    }
+
+    pub fn roots(&self) -> Vec<Id> {
         [&[self.lhs, self.rhs], &self.conditions[..]].concat()
     }
 
-    /// What each side costs, given the values in `free`.
-    pub fn costs(&self, target: &Target, free: &IdSet) -> [u32; 2] {
-        [self.lhs, self.rhs].map(|side| target.price(&self.dag, side, free).value)
+    pub fn key(&self) -> CoreKey {
+        CoreKey { nodes: self.dag.nodes().to_vec(), roots: self.roots() }
     }
 
-    fn saves(&self, target: &Target) -> bool {
-        let [before, after] = self.costs(target, &IdSet::default());
-        after < before
+    pub fn widest(&self) -> Width {
+        self.dag.nodes().iter().map(|node| node.width).max().unwrap_or(Width::BOOL)
+    }
+
+    pub fn cost_before(&self, target: &Target) -> u32 {
+        target.price(&self.dag, self.lhs, &IdSet::default()).value
+    }
+
+    pub fn cost_after(&self, target: &Target) -> u32 {
+        target.price(&self.dag, self.rhs, &IdSet::default()).value
+    }
+
+    fn meets(&self, goal: Goal) -> bool {
+        match goal {
+            Goal::Saving(target) => self.cost_after(target) < self.cost_before(target),
+            Goal::Equality => self.lhs != self.rhs,
+        }
+    }
+
+    pub fn reads_a_table(&self) -> bool {
+        self.dag.nodes().iter().any(|node| node.op == Op::Load)
     }
 
     /// The left side, undefined unless the conditions hold.
@@ -48,133 +132,164 @@ impl Core {
     }
 
     /// Without the conditions on inputs that the left side does not read; `None` if the right side reads one.
-    fn closed(mut self) -> Option<Core> {
-        let (dag, left) = (&self.dag, self.dag.cone(&[self.lhs]));
-        let is_bound = |root: &Id| dag.cone(&[*root]).iter().all(|id| dag[*id].op != Op::Input || left.contains(id));
-        self.conditions.retain(is_bound);
-        is_bound(&self.rhs).then_some(self)
+    pub fn closed(mut self) -> Option<Core> {
+        let dag = &self.dag;
+        let left = dag.cone(&[self.lhs]);
+        let is_bound = |root: Id| dag.cone(&[root]).iter().all(|id| dag[*id].op != Op::Input || left.contains(id));
+        if !is_bound(self.rhs) {
+            return None;
+        }
+        self.conditions.retain(|&condition| is_bound(condition));
+        Some(self)
     }
 
-    /// With a new input for a subterm, which has the `known` zeros and ones.
-    fn abstracted(&self, term: Id, known: (u128, u128)) -> Option<Core> {
+    /// With a new input in place of a subterm, if that is still true. The input's bits under `zeros` are zero.
+    fn abstracted(&self, term: Id, zeros: u128, goal: Goal) -> Option<Core> {
         let mut core = self.clone();
-        let input = core.dag.input(self.dag[term].width, self.widths.len());
-        core.widths.push(self.dag[term].width);
+        let width = self.dag[term].width;
+        let input = core.dag.input(width, self.widths.len());
+        core.widths.push(width);
         let new = core.dag.rebuild(&self.roots(), |dag, id, node| if id == term { input } else { dag.add(node) });
-        (core.lhs, core.rhs) = (new[&self.lhs], new[&self.rhs]);
+        core.lhs = new[&self.lhs];
+        core.rhs = new[&self.rhs];
         core.conditions = self.conditions.iter().map(|condition| new[condition]).collect();
-        let stated = crate::ir::Constraints { zeros: known.0, ones: known.1, ranges: Vec::new() };
-        core.conditions.extend(stated.conditions(&mut core.dag, input));
-        core.closed().filter(Core::holds)
+        // A flag's promise relates the term to its operands. Kept, it would smuggle the term into the guard.
+        let mut operands = self.dag.cone(&[term]);
+        operands.retain(|&id| self.dag[id].op == Op::Input);
+        core.conditions.retain(|&condition| {
+            let read = core.dag.cone(&[condition]);
+            !(read.contains(&input) && operands.iter().any(|operand| read.contains(operand)))
+        });
+        let known = Constraints { zeros, ..Constraints::default() };
+        core.conditions.extend(known.conditions(&mut core.dag, input));
+        core.closed().filter(|core| core.meets(goal) && core.holds())
+    }
+
+    /// With the outermost subterm that can be a variable made one.
+    fn with_one_more_variable(&self, goal: Goal) -> Option<Core> {
+        let mut inner = self.dag.cone(&[self.lhs]);
+        inner.retain(|&id| id != self.lhs && self.dag[id].op.arity() > 0);
+        inner.reverse();
+        if let Some(core) = inner.iter().find_map(|&term| self.abstracted(term, 0, goal)) {
+            return Some(core);
+        }
+        // A term that both sides share may matter only for its known bits. Whoever gives a pair wants its shape kept.
+        if matches!(goal, Goal::Equality) || self.dag[self.rhs].op.arity() == 0 {
+            return None;
+        }
+        let right = self.dag.cone(&[self.rhs]);
+        let facts = crate::analysis::facts(&self.dag, &self.program().inputs, &[self.lhs], &[]);
+        for term in inner {
+            let zeros = facts[&term].known.zeros.value;
+            if zeros != 0
+                && right.contains(&term)
+                && let Some(core) = self.abstracted(term, zeros, goal)
+            {
+                return Some(core);
+            }
+        }
+        None
     }
 
     /// Splits the conditions into as many as possible, of `and`, `or` and comparisons, with negations pushed inward.
-    fn spell_conditions_plainly(&mut self) {
-        // For each condition, a term for it being false and one for it being true.
-        let (dag, mut spelt) = (&mut self.dag, IdMap::<[Id; 2]>::default());
-        for id in dag.cone(&self.conditions) {
-            let node = dag[id];
-            if node.width != Width::BOOL {
-                continue;
+    fn split_conditions(&mut self) {
+        let mut known: IdMap<Polarities> = IdMap::default();
+        for id in self.dag.cone(&self.conditions) {
+            if self.dag[id].width == Width::BOOL {
+                let polarities = Polarities::of(&mut self.dag, id, &known);
+                known.insert(id, polarities);
             }
-            let (of, not) = (|at: usize| spelt[&node.operands[at]], |[no, yes]: [Id; 2]| [yes, no]);
-            let arms = [1, 2].map(|at| dag[node.operands[at]].constant());
-            let connective = match (node.op, arms) {
-                (Op::And | Op::Or, _) => Some((node.op, of(0), of(1))),
-                (Op::Select, [Some(0), _]) => Some((Op::And, not(of(0)), of(2))),
-                (Op::Select, [_, Some(1)]) => Some((Op::Or, not(of(0)), of(1))),
-                _ => None,
-            };
-            let both = match (connective, dag.complemented(id), node.inverse()) {
-                (Some((op, a, b)), ..) => {
-                    let dual = if op == Op::And { Op::Or } else { Op::And };
-                    [dag.fold_op(dual, &[a[0], b[0]]), dag.fold_op(op, &[a[1], b[1]])]
-                }
-                (_, Some(_), _) => not(of(0)),
-                (.., Some(inverse)) => [dag.fold(inverse), id],
-                _ => [dag.fold_not(id), id],
-            };
-            spelt.insert(id, both);
         }
-        self.conditions = self.conditions.iter().flat_map(|id| dag.conjuncts(spelt[id][1], true)).collect();
+        let whole = std::mem::take(&mut self.conditions);
+        for condition in whole {
+            self.conditions.extend(self.dag.conjuncts(known[&condition].holds, true));
+        }
     }
 
-    /// Makes every subterm that can be one a variable, outermost first, and drops the conditions that are not needed.
-    fn shrunk(mut self, target: &Target) -> Core {
-        loop {
-            let (left, right) = (self.dag.cone(&[self.lhs]), self.dag.cone(&[self.rhs]));
-            let inner = left.iter().rev().skip(1).copied().filter(|&id| self.dag[id].op.arity() > 0);
-            let plainly =
-                inner.clone().find_map(|term| self.abstracted(term, (0, 0)).filter(|core| core.saves(target)));
-            let by_known_bits = || {
-                let facts = crate::analysis::facts(&self.dag, &self.program().inputs, &[self.lhs], &[]);
-                let shared = inner.filter(|term| right.contains(term)).map(|term| (term, facts[&term].known));
-                let mut shared =
-                    shared.filter(|(_, known)| known.zeros.value != 0 && self.dag[self.rhs].op.arity() > 0);
-                shared.find_map(|(term, known)| {
-                    self.abstracted(term, (known.zeros.value, 0)).filter(|core| core.saves(target))
-                })
-            };
-            match plainly.or_else(by_known_bits) {
-                Some(smaller) => self = smaller,
-                None => break,
-            }
-        }
-        self.spell_conditions_plainly();
+    fn drop_needless_conditions(&mut self) {
         for at in (0..self.conditions.len()).rev() {
             let condition = self.conditions.remove(at);
             if !self.holds() {
                 self.conditions.insert(at, condition);
             }
         }
-        self
+    }
+
+    /// Makes every subterm that can be one a variable, and the conditions as few and as weak as they can be.
+    pub fn shrunk(mut self, goal: Goal) -> Core {
+        while let Some(smaller) = self.with_one_more_variable(goal) {
+            self = smaller;
+        }
+        self.split_conditions();
+        self.drop_needless_conditions();
+        if self.weaken_conditions() {
+            self.drop_needless_conditions();
+        }
+        self.compact()
     }
 
     /// In a DAG of its own, so that equal cores have equal nodes.
     fn compact(&self) -> Core {
-        let (mut dag, mut widths) = (Dag::default(), Vec::new());
-        let new = self.dag.copy(&self.roots(), &mut dag, |dag, _, node| match node.op {
-            Op::Input => {
-                widths.push(node.width);
-                dag.input(node.width, widths.len() - 1)
+        let mut dag = self.dag.sibling();
+        let mut widths = Vec::new();
+        let new = self.dag.copy(&self.roots(), &mut dag, |dag, _, node| {
+            if node.op != Op::Input {
+                return dag.add(node);
             }
-            _ => dag.add(node),
+            widths.push(node.width);
+            dag.input(node.width, widths.len() - 1)
         });
         let conditions = self.conditions.iter().map(|condition| new[condition]).collect();
         Core { dag, widths, lhs: new[&self.lhs], rhs: new[&self.rhs], conditions }
     }
 
-    /// An inner value of the left side, the first that has a cheaper equal on the right.
+    /// The first inner value of the left side that has a cheaper equal on the right.
     fn innermost(&self, target: &Target) -> Option<Core> {
+        const SAMPLES: usize = 256;
         let mut sampler = Sampler::new(&self.dag, self.widths.clone());
-        let runs = (0..256).map(|_| self.dag.evaluate(&sampler.draw()));
-        let runs: Vec<_> = runs.filter(|values| self.conditions.iter().all(|id| values[id.index()] == 1)).collect();
-        let (left, right) = (self.dag.cone(&[self.lhs]), self.dag.cone(&[self.rhs]));
-        let pairs = left.iter().flat_map(|&a| right.iter().map(move |&b| (a, b)));
-        let is_alike = |&(a, b): &(Id, Id)| {
-            let is_inner = a != self.lhs && !right.contains(&a) && self.dag[a].width == self.dag[b].width;
-            is_inner && runs.iter().all(|values| values[a.index()] == values[b.index()])
+        let mut runs: Vec<Vec<u128>> = (0..SAMPLES).map(|_| self.dag.evaluate(&sampler.draw())).collect();
+        runs.retain(|values| self.conditions.iter().all(|id| values[id.index()] == 1));
+        let agree = |a: Id, b: Id| {
+            self.dag[a].width == self.dag[b].width && runs.iter().all(|values| values[a.index()] == values[b.index()])
         };
-        let parts = pairs.filter(is_alike).map(|(lhs, rhs)| Core { lhs, rhs, ..self.clone() });
-        parts.filter(|part| part.saves(target)).filter_map(Core::closed).find(Core::holds)
+        let right = self.dag.cone(&[self.rhs]);
+        for lhs in self.dag.cone(&[self.lhs]) {
+            if lhs == self.lhs || right.contains(&lhs) {
+                continue;
+            }
+            for &rhs in right.iter().filter(|&&rhs| agree(lhs, rhs)) {
+                if let Some(part) = (Core { lhs, rhs, ..self.clone() }).proved_saving(target) {
+                    return Some(part);
+                }
+            }
+        }
+        None
+    }
+
+    fn proved_saving(self, target: &Target) -> Option<Core> {
+        if !self.meets(Goal::Saving(target)) {
+            return None;
+        }
+        self.closed().filter(Core::holds)
     }
 }
 
+/// One win may be several savings, each inside the next.
 pub(super) fn cores(win: &Win, target: &Target) -> Vec<Core> {
-    let (source, mut dag) = (&win.region.program, Dag::default());
-    let (before, after) = (poison::total(source, &mut dag), poison::total(&win.result, &mut dag));
+    let source = &win.region.program;
+    let mut dag = Dag::default();
+    let before = poison::total(source, &mut dag);
+    let after = poison::total(&win.result, &mut dag);
     let widths = source.inputs.iter().map(|input| input.width).collect();
     let mut whole = Core { dag, widths, lhs: before.root, rhs: after.root, conditions: before.care };
     let mut parts = Vec::new();
     while let Some(part) = whole.innermost(target) {
-        let new: IdMap<Id> =
-            whole.dag.rebuild(&[whole.lhs], |dag, id, node| if id == part.lhs { part.rhs } else { dag.fold(node) });
-        whole.lhs = new[&whole.lhs];
+        let replace = |dag: &mut Dag, id: Id, node: Node| if id == part.lhs { part.rhs } else { dag.fold(node) };
+        whole.lhs = whole.dag.rebuild(&[whole.lhs], replace)[&whole.lhs];
         parts.push(part);
     }
-    parts.extend(Some(whole).filter(|whole| whole.saves(target)).and_then(Core::closed).filter(Core::holds));
-    parts.retain(|part| part.dag.cone(&[part.lhs]).len() <= 4 * MAX_SIZE);
-    let is_sayable =
-        |core: &Core| core.dag.len() <= 2 * MAX_SIZE && core.dag.nodes().iter().all(|node| node.op != Op::Load);
-    parts.into_iter().map(|part| part.shrunk(target).compact()).filter(is_sayable).collect()
+    parts.extend(whole.proved_saving(target));
+    parts.retain(|part| part.dag.cone(&[part.lhs]).len() <= MAX_NODES_TO_SHRINK);
+    let shrunk = parts.into_iter().map(|part| part.shrunk(Goal::Saving(target)));
+    shrunk.filter(|core| core.dag.len() <= MAX_NODES && !core.reads_a_table()).collect()
 }

@@ -1,135 +1,191 @@
 //! Rules from nothing: small terms that agree on samples, proved, and kept only if the rules so far do not join them.
 //!
-//! Only the first term of each behaviour is built on, so the terms grow by behaviours and not by spellings. The built-in
-//! rules take no part.
+//! Only the first term of each behaviour is built on, so the terms grow by behaviours and not by ways to write them.
+//! The built-in rules take no part.
 
 use super::generalize::proved;
+use super::print::Types;
 use super::sketch::{Role, Sketch};
+use super::words;
 use crate::ir::random::Sampler;
 use crate::ir::{Id, Op, Width, lane};
-use crate::rules::json::Sighting;
 use crate::rules::{Rule, RuleSet};
 use crate::saturate::{Graph, Limits};
 use rustc_hash::FxHashMap;
 
 const WIDTH: Width = Width::of(8);
 const SAMPLES: usize = 512;
+/// A rule that fails at this width holds at the smaller ones by coincidence.
+const WIDER: Width = Width::of(16);
+/// How far the rules so far are run on each side of an equation.
+const LIMITS: Limits = Limits { rounds: 4, nodes: 200 };
+
+#[derive(Clone)]
+struct Term {
+    id: Id,
+    /// On each sample.
+    values: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+struct Equation {
+    lhs: Id,
+    rhs: Id,
+    guard: Option<Id>,
+}
 
 struct Enumerator {
     sketch: Sketch,
+    /// The terms that were the first of their behaviour, by their number of operators.
+    by_size: Vec<Vec<Term>>,
+    first_with_values: FxHashMap<Vec<u8>, Id>,
     rules: Vec<Rule>,
-    /// The sides and the guard of each.
-    claims: Vec<([Id; 2], Option<Id>)>,
+    /// What each of the rules says.
+    equations: Vec<Equation>,
     set: RuleSet,
 }
 
 impl Enumerator {
-    fn is_derived(&mut self, sides: [Id; 2], guard: Option<Id>) -> bool {
+    fn is_derived(&mut self, equation: Equation) -> bool {
+        let Equation { lhs, rhs, guard } = equation;
         let dag = &mut self.sketch.dag;
         let mut graph = Graph::new(dag, Op::ALL.iter().copied().collect(), false);
-        guard.into_iter().for_each(|guard| graph.assume(dag, guard));
-        for side in sides.into_iter().cycle().take(4) {
-            graph.saturate(dag, side, &self.set, Limits { rounds: 4, nodes: 200 }, &mut []);
+        if let Some(guard) = guard {
+            graph.assume(dag, guard);
         }
-        graph.are_equal(dag, sides[0], sides[1])
+        for side in [lhs, rhs, lhs, rhs] {
+            graph.saturate(dag, side, &self.set, LIMITS, &mut []);
+        }
+        graph.are_equal(dag, lhs, rhs)
     }
 
     /// Drops each rule that the others derive, the latest first.
     fn thin_out(&mut self) {
         for at in (0..self.rules.len()).rev() {
-            let (rule, (sides, guard)) = (self.rules.remove(at), self.claims[at]);
+            let rule = self.rules.remove(at);
             self.set = RuleSet::alone(self.rules.clone());
-            if !self.is_derived(sides, guard) {
+            if self.is_derived(self.equations[at]) {
+                self.equations.remove(at);
+            } else {
                 self.rules.insert(at, rule);
             }
         }
     }
 
-    /// Keeps `lhs = rhs` if it is news and true.
-    fn offer(&mut self, lhs: Id, rhs: Id, guard: Option<Id>) {
-        let (dag, left) = (&self.sketch.dag, self.sketch.dag.cone(&[lhs]));
-        let used = dag.cone(&[rhs].into_iter().chain(guard).collect::<Vec<_>>());
-        if used.iter().any(|id| dag[*id].op == Op::Input && !left.contains(id)) || self.is_derived([lhs, rhs], guard) {
+    /// Keeps an equation if it is new and true.
+    fn offer(&mut self, equation: Equation) {
+        let Equation { lhs, rhs, guard } = equation;
+        let dag = &self.sketch.dag;
+        let left = dag.cone(&[lhs]);
+        let used = dag.cone(&[&[rhs], guard.as_slice()].concat());
+        let has_unbound_variable = used.iter().any(|id| dag[*id].op == Op::Input && !left.contains(id));
+        if has_unbound_variable || self.is_derived(equation) {
             return;
         }
-        (self.sketch.lhs, self.sketch.rhs, self.sketch.conditions) = (lhs, rhs, guard.into_iter().collect());
-        let rule = self.sketch.rule(false, false).and_then(|rule| proved(rule, WIDTH));
-        // One that holds at a few small widths is a coincidence.
-        if let Some(rule) =
-            rule.filter(|rule| rule.widths.as_ref().is_none_or(|widths| widths.contains(&Width::of(16))))
-        {
+        self.sketch.lhs = lhs;
+        self.sketch.rhs = rhs;
+        self.sketch.conditions = guard.into_iter().collect();
+        let Some(rule) = self.sketch.rule(Types::Tied).and_then(|rule| proved(rule, WIDTH)) else { return };
+        if rule.widths.as_ref().is_none_or(|widths| widths.contains(&WIDER)) {
             self.rules.push(rule);
-            self.claims.push(([lhs, rhs], guard));
+            self.equations.push(equation);
             self.set = RuleSet::alone(self.rules.clone());
+        }
+    }
+
+    /// Builds a term, and returns it if its behaviour is new. An operator with one operand ignores `b`.
+    fn combine(&mut self, op: Op, a: &Term, b: &Term) -> Option<Term> {
+        let dag = &mut self.sketch.dag;
+        let operands = &[a.id, b.id][..op.arity()];
+        let is_constant = operands.iter().all(|&operand| dag[operand].op == Op::Const);
+        let is_commuted_twin = op.is_commutative() && a.id < b.id && dag[b.id].op.arity() > 0;
+        if is_constant || is_commuted_twin {
+            return None;
+        }
+        let apply = |(&a, &b): (&u8, &u8)| lane::binary(op, WIDTH, a.into(), b.into()) as u8;
+        let values: Vec<u8> = a.values.iter().zip(&b.values).map(apply).collect();
+        let id = dag.op(op, operands);
+        if let Some(&first) = self.first_with_values.get(&values) {
+            self.offer(Equation { lhs: id, rhs: first, guard: None });
+            return None;
+        }
+        self.first_with_values.insert(values.clone(), id);
+        Some(Term { id, values })
+    }
+
+    /// Adds the terms with one more operator.
+    fn grow(&mut self, ops: &[Op]) {
+        let smaller = std::mem::take(&mut self.by_size);
+        let largest = smaller.len() - 1;
+        let mut layer = Vec::new();
+        for &op in ops {
+            if op.arity() == 1 {
+                layer.extend(smaller[largest].iter().rev().filter_map(|a| self.combine(op, a, a)));
+                continue;
+            }
+            for left_size in (0..=largest).rev() {
+                for a in smaller[left_size].iter().rev() {
+                    layer.extend(smaller[largest - left_size].iter().rev().filter_map(|b| self.combine(op, a, b)));
+                }
+            }
+        }
+        self.by_size = smaller;
+        self.by_size.push(layer);
+    }
+
+    /// Offers the pairs of `terms` that differ, but agree wherever `guard` holds.
+    fn pair_under(&mut self, guard: &Term, terms: &[Term]) {
+        let mut first_with_values: FxHashMap<Vec<u8>, Id> = FxHashMap::default();
+        for term in terms {
+            let inside = (0..SAMPLES).filter(|&at| guard.values[at] == 1).map(|at| term.values[at]).collect();
+            let first = *first_with_values.entry(inside).or_insert(term.id);
+            if first != term.id {
+                self.offer(Equation { lhs: term.id, rhs: first, guard: Some(guard.id) });
+            }
         }
     }
 }
 
 /// `ops` take and give values of one width, and `size` is the most operators in a term.
-pub(crate) fn enumerate(ops: &[Op], size: usize) -> Vec<Sighting> {
-    let mut sketch = Sketch { widths: vec![WIDTH], ..Sketch::default() };
-    let [x, y, z] = [0; 3].map(|_| sketch.fresh(WIDTH, Role::Value));
+pub(crate) fn enumerate(ops: &[Op], size: usize) -> Vec<Rule> {
     let mut ops = ops.to_vec();
     ops.sort_unstable();
     ops.dedup();
-    let (dag, mut guards) = (&mut sketch.dag, Vec::new());
-    let both = dag.op(Op::And, &[x, y]);
-    let (low, ones) = (dag.op_constant(Op::And, x, 1), dag.constant(WIDTH, u128::MAX));
-    guards.extend([
-        dag.op_constant(Op::Eq, both, 0),
-        dag.op(Op::Eq, &[both, x]),
-        dag.op(Op::Slt, &[ones, x]),
-        dag.op_constant(Op::Eq, low, 0),
-    ]);
-    let mut sampler = Sampler::new(dag, vec![WIDTH; 3]);
-    let samples: Vec<Vec<u128>> = (0..SAMPLES).map(|_| sampler.draw()).collect();
-    let leaves = [dag.constant(WIDTH, 0), dag.constant(WIDTH, 1), ones, x, y, z];
-    let runs: Vec<Vec<u128>> = samples.iter().map(|sample| dag.evaluate(sample)).collect();
-    let column = |id: Id| runs.iter().map(|values| values[id.index()] as u8).collect::<Vec<u8>>();
 
-    let mut enumerator = Enumerator { sketch, rules: Vec::new(), claims: Vec::new(), set: RuleSet::alone(Vec::new()) };
-    let mut by_size: Vec<Vec<(Id, Vec<u8>)>> = vec![leaves.map(|id| (id, column(id))).into()];
-    let mut firsts: FxHashMap<Vec<u8>, Id> = by_size[0].iter().map(|(id, values)| (values.clone(), *id)).collect();
-    for size in 1..=size {
-        let mut layer = Vec::new();
-        for (&op, left) in ops.iter().flat_map(|op| (0..size).rev().map(move |left| (op, left))) {
-            let rights =
-                if op.arity() == 1 { &by_size[0][..usize::from(left + 1 == size)] } else { &by_size[size - 1 - left] };
-            for (a, b) in by_size[left].iter().rev().flat_map(|a| rights.iter().rev().map(move |b| (a, b))) {
-                let dag = &mut enumerator.sketch.dag;
-                let args = &[a.0, b.0][..op.arity()];
-                if args.iter().all(|&arg| dag[arg].op == Op::Const)
-                    || (op.is_commutative() && a.0 < b.0 && dag[b.0].op.arity() > 0)
-                {
-                    continue;
-                }
-                let values: Vec<u8> =
-                    a.1.iter().zip(&b.1).map(|(&a, &b)| lane::binary(op, WIDTH, a.into(), b.into()) as u8).collect();
-                let id = dag.op(op, args);
-                match firsts.get(&values) {
-                    Some(&first) => enumerator.offer(id, first, None),
-                    None => {
-                        firsts.insert(values.clone(), id);
-                        layer.push((id, values));
-                    }
-                }
-            }
-        }
-        by_size.push(layer);
+    let mut sketch = Sketch { widths: vec![WIDTH], ..Sketch::default() };
+    let [x, y, z] = [(); 3].map(|()| sketch.fresh(WIDTH, Role::Variable));
+    let dag = &mut sketch.dag;
+    let common_bits = dag.op(Op::And, &[x, y]);
+    let low_bit = dag.op_constant(Op::And, x, 1);
+    let ones = dag.constant(WIDTH, u128::MAX);
+    let guards = [
+        words::disjoint(dag, x, y),
+        dag.op(Op::Eq, &[common_bits, x]),
+        words::nonneg(dag, x),
+        dag.op_constant(Op::Eq, low_bit, 0),
+    ];
+    let mut sampler = Sampler::new(dag, vec![WIDTH; 3]);
+    let leaves = [dag.constant(WIDTH, 0), dag.constant(WIDTH, 1), ones, x, y, z];
+    let runs: Vec<Vec<u128>> = (0..SAMPLES).map(|_| dag.evaluate(&sampler.draw())).collect();
+    let sampled = |id: Id| Term { id, values: runs.iter().map(|values| values[id.index()] as u8).collect() };
+
+    let leaves = Vec::from(leaves.map(sampled));
+    let mut enumerator = Enumerator {
+        sketch,
+        first_with_values: leaves.iter().map(|leaf| (leaf.values.clone(), leaf.id)).collect(),
+        by_size: vec![leaves],
+        rules: Vec::new(),
+        equations: Vec::new(),
+        set: RuleSet::alone(Vec::new()),
+    };
+    for _ in 0..size {
+        enumerator.grow(&ops);
     }
     enumerator.thin_out();
-    // Terms that differ may still agree wherever some bits are known.
+    // Terms that differ may still agree wherever some bits are known. The largest would give too many such rules.
+    let small_terms = enumerator.by_size[..size.max(2)].concat();
     for guard in guards {
-        let (holds, mut firsts) = (column(guard), FxHashMap::default());
-        for (id, values) in by_size.iter().take(size.max(2)).flatten() {
-            let inside: Vec<u8> =
-                values.iter().zip(&holds).filter(|(_, holds)| **holds == 1).map(|(value, _)| *value).collect();
-            let first = *firsts.entry(inside).or_insert(*id);
-            if first != *id {
-                enumerator.offer(*id, first, Some(guard));
-            }
-        }
+        enumerator.pair_under(&sampled(guard), &small_terms);
     }
-
-    enumerator.rules.into_iter().map(Sighting::from).collect()
+    enumerator.rules
 }

@@ -1,86 +1,167 @@
-//! From a core to the most general rule that is proved and that finds the core's saving again.
+//! From a core to the most general rule that is proved.
 
 use super::core::Core;
-use super::sketch::{Boldness, Role, Sketch};
-use super::trials::{Trials, scales};
+use super::holes::Filled;
+use super::print::Types;
+use super::sketch::{Generality, Sketch};
+use super::trials::Trials;
+use super::words;
 use crate::cost::Target;
-use crate::ir::{IdSet, Program, Width};
-use crate::prove::{Budget, Prover, WIDTHS};
+use crate::ir::{Id, Program, Width};
+use crate::prove::{Budget, Prover, RuleProof, WIDTHS};
 use crate::rules::{Rule, RuleSet};
 use crate::solve::{Dialect, Effort, Optimizer};
 
-const MAX_SYMBOLS: usize = 5;
+const MAX_SYMBOLS: usize = 6;
 const MAX_HOLES: usize = 4;
+
+/// What a free symbol, and a guard that admits every right choice, are worth in words of the rule's text.
+const WORTH_OF_A_SYMBOL: f64 = 2.75;
+const WORTH_OF_A_WEAKEST_GUARD: f64 = 3.0;
+/// A 0, a 1 or a -1 is mostly there for a reason, so a symbol in its place has to come cheaper.
+const WORTH_OF_A_SYMBOL_FOR_AN_EXTREME: f64 = 1.75;
 
 /// What a program costs after the rules alone have worked on it.
 pub(super) fn cost_by_rules(optimizer: &Optimizer, program: &Program, target: &Target) -> u32 {
     optimizer.program("", program, &[], Dialect { target, version: None }).after
 }
 
-/// The rule, limited to the widths at which it is proved if that is not all. `own` must be among them.
-pub(super) fn proved(mut rule: Rule, own: Width) -> Option<Rule> {
-    let mut at = |width: Width| {
-        rule.widths = Some(vec![width]);
-        Prover::default().rule(&rule, Budget::NORMAL)
-    };
-    let (mut widths, mut is_limited) = (at(own).holds().then(|| vec![own])?, false);
+fn proof_at(rule: &Rule, width: Width) -> RuleProof {
+    Prover::default().rule(&Rule { widths: Some(vec![width]), ..rule.clone() }, Budget::NORMAL)
+}
+
+/// The rule, limited to the widths at which it is proved if that is not all. It is known to hold at `own`.
+fn limited(mut rule: Rule, own: Width) -> Rule {
+    let mut widths = vec![own];
+    let mut is_limited = false;
     for width in WIDTHS.map(Width::of).into_iter().filter(|&width| width != own) {
-        let proof = at(width);
-        is_limited |= proof.refuted.is_some() || !proof.unknown.is_empty();
-        widths.extend(proof.holds().then_some(width));
-        if !proof.unknown.is_empty() && width > own {
+        let proof = proof_at(&rule, width);
+        if proof.holds() {
+            widths.push(width);
+        }
+        let is_unknown = !proof.unknown.is_empty();
+        is_limited |= is_unknown || proof.refuted.is_some();
+        if is_unknown && width > own {
             break;
         }
     }
     widths.sort_unstable();
-    // A rule that holds at none of the usual widths has to name its own.
-    rule.widths = (is_limited || (widths.len() == 1 && !rule.usual_widths(&WIDTHS.map(Width::of)).contains(&own)))
-        .then_some(widths);
-    Some(rule)
+    // With open widths, a rule that applies at just one had better say so.
+    let is_particular = widths.len() == 1 && rule.open_widths() > 0;
+    rule.widths = if is_limited || is_particular { Some(widths) } else { None };
+    rule
 }
 
-/// A sketch with symbols, its holes filled and its guard learnt, and how good that is: each symbol counts for it, and
-/// each operator that it takes to say and each right choice that it loses counts against it.
-fn symbolic(mut sketch: Sketch) -> Option<(f64, Sketch)> {
-    if sketch.symbols().len() > MAX_SYMBOLS || sketch.numbers(|role| matches!(role, Role::Hole(_))).len() > MAX_HOLES {
-        return None;
+/// The rule, limited to the widths at which it is proved, if `own` is among them.
+pub(super) fn proved(rule: Rule, own: Width) -> Option<Rule> {
+    if proof_at(&rule, own).holds() { Some(limited(rule, own)) } else { None }
+}
+
+fn is_unrefuted(rule: &Rule, width: Width) -> bool {
+    Prover::default().rule(&Rule { widths: Some(vec![width]), ..rule.clone() }, Budget::GLANCE).refuted.is_none()
+}
+
+fn has_several_widths(rule: &Rule) -> bool {
+    rule.widths.as_ref().is_none_or(|widths| widths.len() > 1)
+}
+
+/// The sketch's rule with no more widths tied together than need be, given the proved rule that ties them all.
+fn loosened(sketch: &Sketch, tied: Rule, own: Width) -> Rule {
+    let loose = sketch.rule(Types::Loose).filter(|loose| loose.open_widths() != tied.open_widths());
+    match loose.and_then(|loose| proved(loose, own)) {
+        Some(loose) if loose.widths == tied.widths => loose,
+        _ => tied,
     }
-    let scales = scales(&sketch).into_iter().enumerate();
-    let trials: Vec<Trials> =
-        scales.map(|(at, scale)| Trials::new(&mut sketch, &scale, if at == 0 { 4096 } else { 512 })).collect();
-    let size = |sketch: &Sketch| {
-        sketch.dag.cone(&sketch.roots()).iter().filter(|&&id| sketch.dag[id].op.arity() > 0).count() as f64
-    };
-    let bare = size(&sketch);
-    let filled = !trials.is_empty() && sketch.fill_holes(&trials);
-    let (share, symbols) = filled.then(|| sketch.learn_guard(&trials))??;
-    Some((2.75 * symbols as f64 + 3.0 * share - (size(&sketch) - bare), sketch))
 }
 
-/// `known` are the rules in use besides the built-in ones.
-pub(super) fn generalize(core: &Core, known: &[Rule], target: &Target) -> Option<Rule> {
-    let own = core.dag.nodes().iter().map(|node| node.width).max()?;
+struct Scored {
+    sketch: Sketch,
+    score: f64,
+}
+
+fn worth_of_symbol(sketch: &Sketch, symbol: Id) -> f64 {
+    let was_extreme = words::is_extreme(sketch.dag[symbol].width, sketch.originals()[sketch.number(symbol)]);
+    if was_extreme { WORTH_OF_A_SYMBOL_FOR_AN_EXTREME } else { WORTH_OF_A_SYMBOL }
+}
+
+/// Fills a sketch's holes and learns its guard, in each way that is worth reading.
+fn completions(mut draft: Sketch) -> Vec<Scored> {
+    if draft.symbols().len() > MAX_SYMBOLS || draft.holes().len() > MAX_HOLES {
+        return Vec::new();
+    }
+    let trials = Trials::all(&mut draft);
+    if trials.is_empty() {
+        return Vec::new();
+    }
+    let mut all = Vec::new();
+    for Filled { mut sketch, weight, reach } in draft.fill_holes(&trials).unwrap_or_default() {
+        let Some(guard) = sketch.learn_guard(&trials) else { continue };
+        let symbols: f64 = guard.free_symbols.iter().map(|&symbol| worth_of_symbol(&sketch, symbol)).sum();
+        let score = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach - weight - guard.weight;
+        if score > 0.0 {
+            all.push(Scored { sketch, score });
+        }
+    }
+    all
+}
+
+/// The sketches that may be rules at several widths, the best first.
+fn sketches(core: &Core) -> Vec<Sketch> {
+    let levels = [Generality::SymbolUnlessNamed, Generality::SymbolForEachValue, Generality::SymbolForEachUse];
+    let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
+    drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes());
+    let mut scored: Vec<Scored> = drafts.into_iter().flat_map(completions).collect();
+    scored.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut all: Vec<Sketch> = scored.into_iter().map(|scored| scored.sketch).collect();
+    let eased: Vec<Sketch> = all.iter().filter_map(Sketch::eased).collect();
+    all.extend(eased);
+    all.extend([Generality::Names, Generality::Numbers].map(|level| Sketch::of(core, level)));
+    all
+}
+
+/// The core itself, with its own types.
+fn literal_rule(core: &Core) -> Option<Rule> {
+    proved(Sketch::of(core, Generality::Numbers).rule(Types::Fixed)?, core.widest())
+}
+
+/// The most general rule that finds the core's saving again. `known` are the rules in use besides the built-in ones.
+pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option<Rule> {
+    /// A freeze or a guard that the result needs may cost a part of the saving.
+    const SLACK: u32 = 1;
+    let own = core.widest();
     let recovers = |rule: &Rule| {
         let optimizer = Optimizer::new(RuleSet::new([known, std::slice::from_ref(rule)].concat()), Effort::Rules);
-        let [before, after] = core.costs(target, &IdSet::default());
-        // A freeze or a guard that the result needs may cost a part of the saving.
-        cost_by_rules(&optimizer, &core.program(), target) < before.min(after + 2)
+        let cost = cost_by_rules(&optimizer, &core.program(), target);
+        cost < core.cost_before(target) && cost <= core.cost_after(target) + SLACK
     };
-    let finish = |sketch: &Sketch, is_fixed: bool| {
-        let tied = proved(sketch.rule(is_fixed, false)?, own).filter(recovers)?;
-        let loose =
-            sketch.rule(is_fixed, true).filter(|loose| !is_fixed && loose.template.fixed != tied.template.fixed);
-        Some(loose.and_then(|loose| proved(loose, own)).filter(|loose| loose.widths == tied.widths).unwrap_or(tied))
-    };
-    let mut bold = Vec::from(
-        [Boldness::Unnamed, Boldness::EachValue, Boldness::EachUse].map(|boldness| Sketch::of(core, boldness)),
-    );
-    bold.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes());
-    let mut general: Vec<(f64, Sketch)> = bold.into_iter().filter_map(symbolic).collect();
-    general.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let literal = [Boldness::Names, Boldness::Numbers].map(|boldness| Sketch::of(core, boldness));
-    let is_general = |rule: &Rule| rule.widths.as_ref().is_none_or(|widths| widths.len() > 1);
-    let eased: Vec<Sketch> = general.iter().filter_map(|(_, sketch)| sketch.eased()).collect();
-    let sketches = general.iter().map(|(_, sketch)| sketch).chain(&eased).chain(&literal);
-    sketches.filter_map(|sketch| finish(sketch, false)).find(is_general).or_else(|| finish(&literal[1], true))
+    for sketch in sketches(core) {
+        let Some(tied) = sketch.rule(Types::Tied).and_then(|rule| proved(rule, own)) else { continue };
+        if has_several_widths(&tied) && recovers(&tied) {
+            return Some(loosened(&sketch, tied, own));
+        }
+    }
+    literal_rule(core).filter(recovers)
+}
+
+/// The most general rule for the core. Products and quotients of symbols may be proved only at small widths; then the
+/// best rule that is proved at the core's own width follows.
+pub(super) fn for_pair(core: &Core) -> Vec<Rule> {
+    const SMALL: Width = Width::of(6);
+    let own = core.widest();
+    let mut rules = Vec::new();
+    for sketch in sketches(core) {
+        let Some(rule) = sketch.rule(Types::Tied) else { continue };
+        match proved(rule.clone(), own) {
+            Some(tied) if has_several_widths(&tied) => {
+                rules.push(loosened(&sketch, tied, own));
+                return rules;
+            }
+            None if rules.is_empty() && is_unrefuted(&rule, own) => {
+                rules.extend(proved(rule, SMALL).filter(has_several_widths));
+            }
+            _ => {}
+        }
+    }
+    rules.extend(literal_rule(core));
+    rules
 }

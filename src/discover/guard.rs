@@ -1,245 +1,335 @@
 //! Learning a guard: a few predicates, all true of the original constants, that shut out every choice on which the
 //! sketch is wrong and as few as possible on which it is right. The prover supplies the wrong choices that trials miss.
 
-use super::sketch::{Role, Scale, Sketch};
-use super::terms::{COMMON, Term};
-use super::trials::{Bench, Machine, Trials, Verdict};
-use crate::ir::{BATCH_SIZE, Id, Op};
+use super::bench::{Bench, Choice, Machine, Verdict};
+use super::sketch::{Role, Sketch};
+use super::trials::Trials;
+use crate::ir::{BATCH_SIZE, Id, IdMap, Op};
 use crate::prove::{Answer, Budget, Claim, Prover};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
+use std::ops::Range;
 
 const MAX_PREDICATES: usize = 6;
+/// How many times the prover may refute a guard.
 const MAX_ROUNDS: usize = 12;
+/// A guard with one more word is better only if the shorter one admits less than this share of what it does.
+const WORTH_OF_A_WORD: f64 = 0.8;
 
-/// Sets of choices, a batch to a word.
-#[derive(Default)]
-struct Evidence {
-    right: Vec<u64>,
-    wrong: Vec<u64>,
-    /// For each predicate, where it holds.
-    holds: Vec<Vec<u64>>,
-    /// The words of each scale that has right choices.
-    scales: Vec<std::ops::Range<usize>>,
+/// A set of choices, a batch to a word.
+#[derive(Clone, Default)]
+struct Choices(Vec<u64>);
+
+impl Choices {
+    fn count(&self) -> f64 {
+        self.count_in(self)
+    }
+
+    fn count_in(&self, other: &Choices) -> f64 {
+        self.0.iter().zip(&other.0).map(|(a, b)| (a & b).count_ones()).sum::<u32>().into()
+    }
+
+    fn count_within(&self, words: &Range<usize>) -> f64 {
+        self.0[words.clone()].iter().map(|word| word.count_ones()).sum::<u32>().into()
+    }
+
+    fn meets(&self, other: &Choices) -> bool {
+        self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
+    }
 }
 
-fn count(a: &[u64], b: &[u64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a & b).count_ones()).sum::<u32>().into()
+struct Predicate {
+    id: Id,
+    /// 0 if it pins a symbol down, since the left side can then say it.
+    weight: f64,
+    /// Whether it says that a shift is in range, as it is in any real code.
+    bounds_an_amount: bool,
+    holds: Choices,
+}
+
+/// Predicates, by their places in [`Evidence::predicates`].
+type Guard = Vec<usize>;
+
+#[derive(Default)]
+struct Evidence {
+    predicates: Vec<Predicate>,
+    right: Choices,
+    wrong: Choices,
+    /// The words of each scale that has right choices.
+    scales: Vec<Range<usize>>,
+}
+
+/// What a learnt guard is like.
+pub(super) struct Learnt {
+    /// Of the right choices, those that it admits.
+    pub share: f64,
+    pub weight: f64,
+    /// The symbols that it leaves a real choice of values.
+    pub free_symbols: Vec<Id>,
 }
 
 impl Evidence {
-    fn add(&mut self, sketch: &Sketch, predicates: &[Id], trials: &Trials, mut judge: impl FnMut(&[u32]) -> Verdict) {
-        let Some(mut machine) = Machine::new(sketch, predicates, &trials.scale) else { return };
-        self.holds.resize(predicates.len(), Vec::new());
-        let start = self.right.len();
+    fn add(&mut self, sketch: &Sketch, trials: &Trials, mut judge: impl FnMut(&[u32]) -> Verdict) -> Option<()> {
+        let ids: Vec<Id> = self.predicates.iter().map(|predicate| predicate.id).collect();
+        let mut machine = Machine::new(sketch, &ids, &trials.scale)?;
+        let start = self.right.0.len();
         for batch in trials.choices.chunks(BATCH_SIZE) {
-            let verdicts: Vec<Verdict> = batch.iter().map(|choice| judge(choice)).collect();
-            let lanes = |wanted: Verdict| {
-                verdicts.iter().rev().fold(0, |lanes, &verdict| lanes << 1 | u64::from(verdict == wanted))
-            };
-            self.right.push(lanes(Verdict::Right));
-            self.wrong.push(lanes(Verdict::Wrong));
+            let mut right = 0;
+            let mut wrong = 0;
+            for (lane, choice) in batch.iter().enumerate() {
+                match judge(choice) {
+                    Verdict::Right => right |= 1 << lane,
+                    Verdict::Wrong => wrong |= 1 << lane,
+                    Verdict::Idle => {}
+                }
+            }
+            self.right.0.push(right);
+            self.wrong.0.push(wrong);
             machine.run_on(batch);
-            self.holds.iter_mut().zip(predicates).for_each(|(holds, &predicate)| holds.push(machine.holds(predicate)));
+            for predicate in &mut self.predicates {
+                predicate.holds.0.push(machine.holds(predicate.id));
+            }
         }
-        self.scales.extend(self.right[start..].iter().any(|&lanes| lanes != 0).then_some(start..self.right.len()));
+        let words = start..self.right.0.len();
+        if self.right.count_within(&words) > 0.0 {
+            self.scales.push(words);
+        }
+        Some(())
     }
 
-    fn within(&self, set: &[u64], chosen: &[usize]) -> Vec<u64> {
-        (0..set.len()).map(|word| chosen.iter().fold(set[word], |lanes, &at| lanes & self.holds[at][word])).collect()
+    fn admitted(&self, choices: &Choices, guard: &[usize]) -> Choices {
+        let mut admitted = choices.clone();
+        for &at in guard {
+            for (word, holds) in admitted.0.iter_mut().zip(&self.predicates[at].holds.0) {
+                *word &= holds;
+            }
+        }
+        admitted
     }
 
-    /// The share of the right choices that some predicates admit: a geometric mean, so that every scale has its say.
-    fn share(&self, chosen: &[usize]) -> f64 {
-        let admitted = self.within(&self.right, chosen);
-        let of_scale = |words: &std::ops::Range<usize>| {
-            let right = &self.right[words.clone()];
-            ((count(&admitted[words.clone()], right) + 0.25) / (count(right, right) + 0.25))
-                .powf(1.0 / self.scales.len() as f64)
-        };
-        self.scales.iter().map(of_scale).product()
+    /// The share of the right choices that a guard admits: a geometric mean, so that every scale has its say.
+    fn share(&self, guard: &[usize]) -> f64 {
+        /// Keeps one scale with nothing admitted from making the mean zero.
+        const SMOOTHING: f64 = 0.25;
+        let admitted = self.admitted(&self.right, guard);
+        let of_scale =
+            |words| (admitted.count_within(words) + SMOOTHING) / (self.right.count_within(words) + SMOOTHING);
+        let product: f64 = self.scales.iter().map(of_scale).product();
+        product.powf(1.0 / self.scales.len().max(1) as f64)
     }
 
-    /// Adds predicates greedily until no wrong choice is left, and then drops those that others made needless. The
-    /// higher `caution` is, the more a lost right choice counts against an excluded wrong one.
-    fn cover(&self, sizes: &[usize], caution: i32, mut chosen: Vec<usize>) -> Option<Vec<usize>> {
+    fn weight(&self, guard: &[usize]) -> f64 {
+        guard.iter().map(|&at| self.predicates[at].weight).sum()
+    }
+
+    fn worth(&self, guard: &[usize]) -> f64 {
+        self.share(guard) * WORTH_OF_A_WORD.powf(self.weight(guard))
+    }
+
+    /// The predicate that does most to shut out `wrong` and keep `right`, for its weight. The higher `caution` is, the
+    /// more a lost right choice counts against an excluded wrong one.
+    fn most_useful(&self, right: &Choices, wrong: &Choices, caution: i32) -> Option<usize> {
+        let all_right = right.count();
+        let all_wrong = wrong.count();
+        let mut best = None;
+        let mut best_gain = 0.0;
+        for (at, predicate) in self.predicates.iter().enumerate() {
+            let still_wrong = wrong.count_in(&predicate.holds);
+            if still_wrong == all_wrong {
+                continue;
+            }
+            let kept = (right.count_in(&predicate.holds) + 0.5) / (all_right + 0.5);
+            let excluded = ((all_wrong + 0.5) / (still_wrong + 0.5)).ln();
+            let gain = kept.powi(caution) * excluded / (1.0 + 0.2 * predicate.weight);
+            if gain > best_gain {
+                best = Some(at);
+                best_gain = gain;
+            }
+        }
+        best
+    }
+
+    /// Adds predicates greedily until no wrong choice is left.
+    fn cover(&self, mut guard: Guard, caution: i32) -> Option<Guard> {
+        while guard.len() <= 2 * MAX_PREDICATES {
+            let wrong = self.admitted(&self.wrong, &guard);
+            if wrong.count() == 0.0 {
+                return Some(guard);
+            }
+            guard.push(self.most_useful(&self.admitted(&self.right, &guard), &wrong, caution)?);
+        }
+        None
+    }
+
+    /// The best guard that has all of `rest` and at most one more predicate, if any admits no wrong choice.
+    fn completed(&self, rest: Guard) -> Option<Guard> {
+        let wrong = self.admitted(&self.wrong, &rest);
+        if wrong.count() == 0.0 {
+            return Some(rest);
+        }
+        let sufficient = (0..self.predicates.len()).filter(|&at| !wrong.meets(&self.predicates[at].holds));
+        self.best(sufficient.map(|at| [&rest[..], &[at]].concat()))
+    }
+
+    /// The first of those that are worth most.
+    fn best(&self, guards: impl IntoIterator<Item = Guard>) -> Option<Guard> {
+        let priced = guards.into_iter().map(|guard| (self.worth(&guard), guard));
+        priced.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, guard)| guard)
+    }
+
+    /// Drops predicates that the others make needless, and trades one or two for a better one, while that helps.
+    fn polished(&self, mut guard: Guard) -> Guard {
         loop {
-            let (right, wrong) = (self.within(&self.right, &chosen), self.within(&self.wrong, &chosen));
-            let (all_right, all_wrong) = (count(&right, &right), count(&wrong, &wrong));
-            if all_wrong == 0.0 {
-                break;
+            let mut neighbours = Vec::new();
+            for (at, &first) in guard.iter().enumerate() {
+                for &second in &guard[at..] {
+                    let rest = guard.iter().copied().filter(|&other| other != first && other != second).collect();
+                    neighbours.extend(self.completed(rest));
+                }
             }
-            let gain = |at: usize| {
-                let kept = (count(&right, &self.holds[at]) + 0.5) / (all_right + 0.5);
-                let excluded = ((all_wrong + 0.5) / (count(&wrong, &self.holds[at]) + 0.5)).ln();
-                kept.powi(caution) * excluded / (1.0 + 0.08 * sizes[at] as f64)
-            };
-            let best = (0..sizes.len()).rev().map(|at| (gain(at), at)).max_by(|a, b| a.0.total_cmp(&b.0));
-            chosen.push(best.filter(|best| best.0 > 0.0 && chosen.len() < 2 * MAX_PREDICATES)?.1);
-        }
-        chosen.sort_by_key(|&at| sizes[at]);
-        for at in (0..chosen.len()).rev() {
-            let rest = [&chosen[..at], &chosen[at + 1..]].concat();
-            if self.within(&self.wrong, &rest).iter().all(|&lanes| lanes == 0) {
-                chosen = rest;
+            match self.best(neighbours) {
+                Some(better) if self.worth(&better) > self.worth(&guard) => guard = better,
+                Some(shorter) if self.worth(&shorter) == self.worth(&guard) && shorter.len() < guard.len() => {
+                    guard = shorter;
+                }
+                _ => return guard,
             }
         }
-        (chosen.len() <= MAX_PREDICATES).then_some(chosen)
     }
 
-    fn weakest(&self, sizes: &[usize]) -> Option<Vec<usize>> {
-        let worth = |chosen: &Vec<usize>| {
-            let size: usize = chosen.iter().map(|&at| sizes[at]).sum();
-            self.share(chosen) * 0.88f64.powi(size as i32)
-        };
+    fn weakest(&self) -> Option<Guard> {
         // A symbol that is nearly always one thing is better named as that than described.
-        let is_usual = |at: &usize| {
-            sizes[*at] == 0 && count(&self.right, &self.holds[*at]) >= 0.7 * count(&self.right, &self.right)
+        const NEARLY_ALWAYS: f64 = 0.7;
+        let all_right = self.right.count();
+        let those = |is_wanted: &dyn Fn(&Predicate) -> bool| -> Guard {
+            (0..self.predicates.len()).filter(|&at| is_wanted(&self.predicates[at])).collect()
         };
-        let starts = [Vec::new(), (0..sizes.len()).filter(is_usual).collect()];
-        let covers =
-            starts.into_iter().flat_map(|start| [1, 3, 12].map(|caution| self.cover(sizes, caution, start.clone())));
-        let alone = (0..sizes.len()).filter(|&at| count(&self.wrong, &self.holds[at]) == 0.0).map(|at| vec![at]);
-        alone.rev().chain(covers.flatten()).max_by(|a, b| worth(a).total_cmp(&worth(b)))
+        let pins = those(&|pin| pin.weight == 0.0 && self.right.count_in(&pin.holds) >= NEARLY_ALWAYS * all_right);
+        let bounds = those(&|predicate| predicate.bounds_an_amount);
+        let mut starts = vec![Vec::new(), bounds.clone(), [pins, bounds].concat()];
+        starts.dedup();
+        let mut covers: Vec<Guard> = self.completed(Vec::new()).into_iter().collect();
+        for start in starts {
+            covers.extend([1, 3, 12].into_iter().filter_map(|caution| self.cover(start.clone(), caution)));
+        }
+        for cover in &mut covers {
+            cover.sort_unstable();
+        }
+        covers.sort_unstable();
+        covers.dedup();
+        let polished = covers.into_iter().map(|cover| self.polished(cover));
+        self.best(polished.filter(|guard| guard.len() <= MAX_PREDICATES))
     }
 }
 
-impl Sketch {
-    /// Relations among the symbols and widths that held in the core.
-    fn predicates(&mut self, trials: &[Trials]) -> Vec<Id> {
-        let mut all: Vec<Term> = Vec::new();
-        let (orders, is_true) = ([Op::Ult, Op::Ule, Op::Slt, Op::Sle], |value: u128| value == 1);
-        for width in self.widths.clone() {
-            let atoms = self.atoms(width);
-            let symbols: Vec<Term> = atoms.iter().copied().filter(|atom| atom.varies).collect();
-            let (unary, sums) =
-                (self.unary_terms(&atoms), self.binary_terms(&[Op::Add, Op::Sub], [&atoms, &atoms], |_| true));
-            let mixed = self.binary_terms(&COMMON, [&atoms, &atoms], |_| true);
-            let compound = self.distinct([atoms.clone(), unary.clone(), mixed].concat(), trials);
-            let small = self.distinct([atoms.clone(), unary, sums].concat(), trials);
-            all.extend(self.binary_terms(&[Op::Eq], [&compound, &atoms], is_true));
-            all.extend(self.binary_terms(&[Op::Ne], [&symbols, &atoms], is_true));
-            all.extend(self.binary_terms(&orders, [&atoms, &atoms], is_true));
-            all.extend(self.binary_terms(&orders[..2], [&small, &atoms], is_true));
-            all.extend(self.binary_terms(&orders[..2], [&symbols, &small], is_true));
-            let mut shapes = Vec::new();
-            for symbol in symbols.iter().filter(|_| symbols.len() > 2) {
-                let others: Vec<Term> = atoms.iter().copied().filter(|atom| atom.id != symbol.id).collect();
-                let equals = self
-                    .candidates(&others, symbol.original, trials)
-                    .into_iter()
-                    .filter(|&id| self.dag[id].op.arity() > 0)
-                    .take(40);
-                shapes
-                    .extend(equals.collect::<Vec<_>>().into_iter().map(|term| self.dag.op(Op::Eq, &[symbol.id, term])));
-            }
-            let dag = &mut self.dag;
-            for term in small.iter().filter(|term| term.varies).map(|term| term.id) {
-                let (ones, next) = (dag.op(Op::Ctpop, &[term]), dag.op_constant(Op::Add, term, 1));
-                let (carried, low) = (dag.op(Op::And, &[term, next]), dag.op_constant(Op::And, term, 1));
-                shapes.extend(
-                    [(Op::Eq, ones, 1), (Op::Eq, carried, 0), (Op::Ne, low, 0)]
-                        .map(|(op, a, b)| dag.op_constant(op, a, b)),
-                );
-            }
-            for (a, b) in symbols.iter().flat_map(|a| symbols.iter().map(move |b| (a.id, b.id))) {
-                for op in [Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::LShr, Op::UDiv] {
-                    let result = dag.op(op, &[a, b]);
-                    shapes.extend(op.allowed_flags().each().map(|flag| dag.keeps(result, flag)));
-                }
-                for left in [Op::And, Op::URem].map(|op| dag.op(op, &[a, b])) {
-                    shapes.push(dag.op_constant(Op::Ne, left, 0));
-                }
-            }
-            // That a symbol fits a narrower type.
-            for (symbol, &narrow) in
-                symbols.iter().flat_map(|symbol| self.widths.iter().map(move |narrow| (symbol.id, narrow)))
-            {
-                let low = dag.resize(symbol, narrow.min(width), Op::ZExt);
-                for back in [Op::ZExt, Op::SExt].map(|extension| dag.resize(low, width, extension)) {
-                    shapes.push(dag.op(Op::Eq, &[back, symbol]));
-                }
-            }
-            all.extend(self.terms(shapes).into_iter().filter(|shape| shape.original == 1));
-        }
-        let mut ids: Vec<Id> = all.into_iter().map(|term| term.id).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids
-    }
+/// A symbol, and the other symbol or the literal that a condition says it is.
+struct Pin {
+    symbol: Id,
+    term: Id,
+}
 
-    /// A choice at some scale that the guard admits and on which the sketch is wrong.
-    fn refutation(&self, guard: &[Id], scales: &[Scale]) -> Option<Trials> {
-        scales.iter().find_map(|scale| {
-            let scaled = self.scaled(&[&self.roots()[..], guard].concat(), scale)?;
+impl Sketch {
+    /// Choices at some scale that the guard admits and on which the sketch is wrong.
+    fn refutation(&self, guard: &[Id], trials: &[Trials]) -> Option<Trials> {
+        for Trials { scale, .. } in trials {
+            let Some(scaled) = self.scaled(&[&self.roots()[..], guard].concat(), scale) else { continue };
             let assumed: Vec<Id> = self.conditions.iter().chain(guard).map(|id| scaled.ids[id]).collect();
             let claim = Claim::new(&scaled.dag, &scaled.widths, &assumed, scaled.ids[&self.lhs], scaled.ids[&self.rhs]);
-            let Answer::Refuted(found) = Prover::default().decide(&claim, Budget::QUICK) else { return None };
-            let choices = found.iter().map(|choice| choice.iter().map(|&value| value as u32).collect()).collect();
-            Some(Trials { scale: scale.clone(), choices })
-        })
+            match Prover::default().decide(&claim, Budget::QUICK) {
+                Answer::Proved(_) => {}
+                // Wider scales would be unknown too.
+                Answer::Unknown => break,
+                Answer::Refuted(found) => {
+                    let narrow = |inputs: &Vec<u128>| inputs.iter().map(|&value| value as u32).collect();
+                    return Some(Trials { scale: scale.clone(), choices: found.iter().map(narrow).collect() });
+                }
+            }
+        }
+        None
     }
 
-    /// If a condition says that a symbol is another or a literal, those two.
-    fn pinned(&self, condition: Id) -> Option<(Id, Id)> {
-        let is_closed = |root: Id| {
-            self.dag
-                .cone(&[root])
-                .iter()
-                .all(|&id| matches!(self.role(id), None | Some(Role::WidthOf(_) | Role::IntMin)))
+    fn pin(&self, condition: Id) -> Option<Pin> {
+        /// As many as `width - 1` has.
+        const MAX_LITERAL_NODES: usize = 3;
+        let is_literal = |root: Id| {
+            let nodes = self.dag.cone(&[root]);
+            let is_fixed = |&id: &Id| matches!(self.role(id), None | Some(Role::WidthOf(_) | Role::IntMin));
+            nodes.len() <= MAX_LITERAL_NODES && nodes.iter().all(is_fixed) && self.weight(root) < 1.0
         };
-        let (node, is_symbol) = (self.dag[condition], |id: Id| self.is_symbol(id));
-        let mut orders = [node, node.commuted()].into_iter().map(|node| (node.operands[0], node.operands[1]));
-        orders.find(|&(a, b)| {
-            node.op == Op::Eq && is_symbol(a) && (is_symbol(b) || (is_closed(b) && self.dag.cone(&[b]).len() <= 3))
-        })
+        if self.dag[condition].op != Op::Eq {
+            return None;
+        }
+        let [a, b, _] = self.dag[condition].operands;
+        let pins = [Pin { symbol: a, term: b }, Pin { symbol: b, term: a }];
+        pins.into_iter().find(|pin| self.is_symbol(pin.symbol) && (self.is_symbol(pin.term) || is_literal(pin.term)))
     }
 
     /// What the guard pins down, the left side says instead.
-    fn absorb_equalities(&mut self) {
-        while let Some((symbol, term)) = self.conditions.iter().find_map(|&condition| self.pinned(condition)) {
-            self.substitute(&FxHashMap::from_iter([(self.dag[symbol].imm as usize, term)]));
+    fn absorb_pins(&mut self) {
+        while let Some(pin) = self.conditions.iter().find_map(|&condition| self.pin(condition)) {
+            self.substitute(&IdMap::from_iter([(pin.symbol, pin.term)]));
         }
     }
 
-    /// How many symbols on the left take several values, at some scale, among the choices whose lanes are `admitted`.
-    fn free_symbols(&self, trials: &[Trials], admitted: &[u64]) -> usize {
-        let (mut words, mut fixed) = (admitted.iter(), self.left_symbols());
-        let all = fixed.len();
+    /// The symbols that take more than two values, at some scale, among the `admitted` choices.
+    fn free_symbols(&self, trials: &[Trials], admitted: &Choices) -> Vec<Id> {
+        let mut free = Vec::new();
+        let mut words = admitted.0.iter();
         for trial in trials {
-            let mut choices = Vec::new();
+            let mut choices: Vec<&Choice> = Vec::new();
             for (batch, lanes) in trial.choices.chunks(BATCH_SIZE).zip(words.by_ref()) {
                 choices.extend((0..batch.len()).filter(|lane| lanes >> lane & 1 == 1).map(|lane| &batch[lane]));
             }
-            fixed.retain(|&number| choices.iter().all(|choice| choice[number] == choices[0][number]));
+            for symbol in self.symbols() {
+                let values: FxHashSet<u32> = choices.iter().map(|choice| choice[self.number(symbol)]).collect();
+                if values.len() > 2 && !free.contains(&symbol) {
+                    free.push(symbol);
+                }
+            }
         }
-        all - fixed.len()
+        free
     }
 
-    /// Adds a guard to the conditions. Returns the share of the right choices that it admits, and how many symbols it
-    /// leaves more than one value.
-    pub(super) fn learn_guard(&mut self, trials: &[Trials]) -> Option<(f64, usize)> {
-        let (predicates, mut evidence) = (self.predicates(trials), Evidence::default());
-        let size = |&id: &Id| {
-            self.dag.cone(&[id]).iter().filter(|&&id| self.dag[id].op.arity() > 0).count()
-                + usize::from(self.dag[id].op != Op::Eq)
+    fn predicate(&self, id: Id, amounts: &[Id]) -> Predicate {
+        /// Of the weight of a word. Readers expect such a bound, and hardly see it.
+        const BOUND: f64 = 0.5;
+        /// Of two predicates that do as well, an equation or a word says more about why.
+        const INEQUALITY: f64 = 0.25;
+        let node = &self.dag[id];
+        let [a, b, _] = node.operands;
+        let is_below_width = node.op == Op::Ult && self.role(b) == Some(Role::WidthOf(self.dag[b].width));
+        let bounds_an_amount = is_below_width && amounts.contains(&a);
+        let weight = if self.pin(id).is_some() {
+            0.0
+        } else if bounds_an_amount {
+            BOUND
+        } else if matches!(self.phrase(id, true).word, "ult" | "ule" | "slt" | "sle") {
+            self.weight(id) + INEQUALITY
+        } else {
+            self.weight(id)
         };
-        let sizes: Vec<usize> =
-            predicates.iter().map(|id| if self.pinned(*id).is_some() { 0 } else { size(id) }).collect();
+        Predicate { id, weight, bounds_an_amount, holds: Choices::default() }
+    }
+
+    /// Adds a guard to the conditions.
+    pub(super) fn learn_guard(&mut self, trials: &[Trials]) -> Option<Learnt> {
+        let amounts = self.constant_amounts();
+        let predicates = self.predicates(trials).into_iter().map(|id| self.predicate(id, &amounts)).collect();
+        let mut evidence = Evidence { predicates, ..Evidence::default() };
         for trial in trials {
             let mut bench = Bench::new(self, &trial.scale)?;
-            evidence.add(self, &predicates, trial, |choice| bench.judge(choice));
+            evidence.add(self, trial, |choice| bench.judge(choice))?;
         }
-        let scales: Vec<Scale> = trials.iter().map(|trial| trial.scale.clone()).collect();
         for _ in 0..MAX_ROUNDS {
-            let chosen = evidence.weakest(&sizes)?;
-            let guard: Vec<Id> = chosen.iter().map(|&at| predicates[at]).collect();
-            let Some(wrong) = self.refutation(&guard, &scales) else {
-                self.conditions.extend(guard);
-                self.absorb_equalities();
-                let admitted = evidence.within(&evidence.right, &chosen);
-                return Some((evidence.share(&chosen), self.free_symbols(trials, &admitted)));
-            };
-            evidence.add(self, &predicates, &wrong, |_| Verdict::Wrong);
+            let guard = evidence.weakest()?;
+            let ids: Vec<Id> = guard.iter().map(|&at| evidence.predicates[at].id).collect();
+            if let Some(wrong) = self.refutation(&ids, trials) {
+                evidence.add(self, &wrong, |_| Verdict::Wrong)?;
+                continue;
+            }
+            self.conditions.extend(ids);
+            self.absorb_pins();
+            let free_symbols = self.free_symbols(trials, &evidence.admitted(&evidence.right, &guard));
+            return Some(Learnt { share: evidence.share(&guard), weight: evidence.weight(&guard), free_symbols });
         }
         None
     }

@@ -1,18 +1,34 @@
-//! Generalizing wins into rules, and writing rules out. Knows nothing of the terminal.
+//! Generalizing wins and given pairs into rules, and writing rules out. Knows nothing of the terminal.
 //!
-//! A win is cut into [`core`]s. Each becomes a [`sketch`] with symbols for its constants, whose right side and guard
-//! are learnt from [`trials`] at small widths. All of that only guesses: the text of the rule is what is proved.
+//! A win or a pair is cut down to a [`core`]. That becomes a [`sketch`] with symbols for its constants, whose right
+//! side ([`holes`]) and [`guard`] are learnt from [`trials`] at small widths. All of that only guesses: the text of the
+//! rule is what is proved.
 
+mod bench;
 mod catalog;
+mod constants;
 mod core;
+mod entry;
 mod enumerate;
-mod example;
+mod fold;
 mod generalize;
 mod guard;
+mod holes;
+mod mine;
+mod necessity;
+mod novel;
+mod pair;
+mod predicates;
 mod print;
 mod sketch;
 mod terms;
 mod trials;
+mod weaken;
+mod words;
 
-pub(crate) use catalog::{Entry, Tally, consolidate, from_wins, merge, rank, to_llvm};
+pub(crate) use catalog::{Catalog, consolidate, make_names_distinct, merge, rank};
+pub(crate) use entry::{Entry, to_json, to_llvm};
 pub(crate) use enumerate::enumerate;
+pub(crate) use mine::{Miner, Tally};
+pub(crate) use novel::Opt;
+pub(crate) use pair::from_pair;

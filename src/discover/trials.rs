@@ -1,183 +1,205 @@
-//! Trying a sketch on many choices of constants, mostly at small widths, where chance hits rare relations.
+//! The choices of constants that a sketch is tried on, mostly at small widths, where chance hits rare relations.
 
-use super::sketch::{Role, Scale, Scaled, Sketch};
-use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, Width, random};
+use super::bench::{Choice, Machine};
+use super::sketch::{Scale, Sketch};
+use crate::ir::{Id, Op, Width, lane, random};
 use fastrand::Rng;
 
-/// Batches of values for the variables: every pair of 4-bit values, or every byte.
-const BATCHES: usize = 4;
+/// How many choices are tried at the smallest scale, and at each other.
+const FIRST_CHOICES: usize = 4096;
+const LATER_CHOICES: usize = 512;
 
-/// Runs terms at one scale, of at most 32 bits.
-pub(super) struct Machine {
-    scaled: Scaled,
-    evaluator: Evaluator<u32>,
-}
-
-impl Machine {
-    pub fn new(sketch: &Sketch, roots: &[Id], scale: &Scale) -> Option<Machine> {
-        let scaled = sketch.scaled(roots, scale).filter(|_| scale.iter().all(|&width| width <= Width::I32))?;
-        let every_node: Vec<Id> = scaled.dag.ids().collect();
-        let evaluator = Evaluator::new(&scaled.dag, &every_node);
-        Some(Machine { scaled, evaluator })
-    }
-
-    pub fn run(&mut self, input: impl Fn(usize) -> Batch<u32>) {
-        self.evaluator.run(input);
-    }
-
-    /// Runs on up to a batch of choices, one in each lane.
-    pub fn run_on(&mut self, choices: &[Vec<u32>]) {
-        self.run(|input| {
-            std::array::from_fn(|lane| choices.get(lane).and_then(|choice| choice.get(input)).copied().unwrap_or(0))
-        });
-    }
-
-    pub fn value(&self, id: Id) -> &Batch<u32> {
-        self.evaluator.value(self.scaled.ids[&id])
-    }
-
-    pub fn holds(&self, id: Id) -> u64 {
-        self.evaluator.lanes_where(&[self.scaled.ids[&id]])
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Right,
-    Wrong,
-    /// Right, but only because the conditions never hold or the left side has collapsed, or with a shift that no code has.
-    Idle,
-}
-
-/// Choices of constants at one scale. Each has a value for every input, of which the symbols' count.
+/// Choices of constants at one scale.
 pub(super) struct Trials {
     pub scale: Scale,
-    pub choices: Vec<Vec<u32>>,
+    pub choices: Vec<Choice>,
 }
 
-/// Judges choices for one sketch at one scale.
-pub(super) struct Bench<'s> {
-    sketch: &'s Sketch,
-    machine: Machine,
-    /// For each input that is a variable, its values.
-    samples: Vec<Option<[Batch<u32>; BATCHES]>>,
-    /// The operands of the left side's root that are not constant.
-    moving: Vec<Id>,
-    /// The constants that the left side shifts by.
-    amounts: Vec<Id>,
+/// A way in which one constant may follow from one or two others, at a width. The result is yet to be masked.
+type Relation = fn(Width, u128, u128) -> u128;
+
+const UNARY_RELATIONS: [Relation; 12] = [
+    |_, a, _| a,
+    |_, a, _| !a,
+    |_, a, _| a.wrapping_neg(),
+    |_, a, _| a.wrapping_add(1),
+    |_, a, _| a.wrapping_sub(1),
+    |_, a, _| a << 1,
+    |width, a, _| width.value().wrapping_sub(a),
+    |width, a, _| lane::binary(Op::Shl, width, 1, a),
+    |width, a, _| lane::binary(Op::Shl, width, width.mask(), a),
+    |width, a, _| !lane::binary(Op::Shl, width, width.mask(), a),
+    |width, a, _| lane::binary(Op::LShr, width, width.mask(), a),
+    |width, a, _| !lane::binary(Op::LShr, width, width.mask(), a),
+];
+
+const BINARY_RELATIONS: [Relation; 6] = [
+    |_, a, b| a.wrapping_add(b),
+    |_, a, b| a.wrapping_sub(b),
+    |_, a, b| a.wrapping_mul(b),
+    |width, a, b| lane::binary(Op::Shl, width, a, b),
+    |width, a, b| lane::binary(Op::LShr, width, a, b),
+    |width, a, b| lane::binary(Op::Shl, width, a, width.value().saturating_sub(b)),
+];
+
+/// A relation that held in the core, and the numbers of the symbols that it starts from.
+struct Link {
+    relation: Relation,
+    from: [usize; 2],
 }
 
-impl<'s> Bench<'s> {
-    pub fn new(sketch: &'s Sketch, scale: &Scale) -> Option<Self> {
-        let machine = Machine::new(sketch, &sketch.roots(), scale)?;
-        let (widths, variables) = (&machine.scaled.widths, sketch.numbers(|role| role == Role::Value));
-        let is_small = variables.iter().map(|&at| widths[at].bits()).sum::<u32>() <= (BATCHES * BATCH_SIZE).ilog2();
-        let (mut rng, mut samples, mut offset) = (Rng::with_seed(1), vec![None; widths.len()], 0);
-        for at in variables {
-            let mut value = |number: usize| match is_small {
-                // An odd factor permutes the numbers, so that the first batch is already varied.
-                true => (number * 167) as u128 >> offset & widths[at].mask(),
-                false if rng.bool() => rng.u128(..) & widths[at].mask(),
-                false => random::value(&mut rng, widths[at]),
-            };
-            samples[at] =
-                Some(std::array::from_fn(|batch| std::array::from_fn(|lane| value(batch * BATCH_SIZE + lane) as u32)));
-            offset += widths[at].bits();
-        }
-        let varies = |root: Id| sketch.dag.cone(&[root]).iter().any(|&id| sketch.role(id) == Some(Role::Value));
-        let watched = if varies(sketch.rhs) { &[sketch.lhs] } else { sketch.dag[sketch.lhs].args() };
-        let shifts = sketch
-            .dag
-            .cone(&[sketch.lhs])
-            .into_iter()
-            .map(|id| sketch.dag[id])
-            .filter(|node| node.op.is_shift() || node.op.is_funnel());
-        let amounts = shifts.map(|node| node.operands[node.op.arity() - 1]).filter(|&amount| !varies(amount)).collect();
-        Some(Bench {
-            sketch,
-            machine,
-            samples,
-            amounts,
-            moving: watched.iter().copied().filter(|&id| varies(id)).collect(),
-        })
+impl Link {
+    fn apply(&self, width: Width, values: &[u128]) -> u128 {
+        let [a, b] = self.from.map(|number| values[number] & width.mask());
+        (self.relation)(width, a, b) & width.mask()
     }
+}
 
-    pub fn judge(&mut self, choice: &[u32]) -> Verdict {
-        let (mut firsts, mut has_moved) = (Vec::new(), 0u8);
-        for batch in 0..BATCHES {
-            self.machine.run(|input| {
-                self.samples[input].as_ref().map_or_else(|| [choice[input]; BATCH_SIZE], |values| values[batch])
-            });
-            let machine = &self.machine;
-            let cared = self.sketch.conditions.iter().fold(u64::MAX, |lanes, &id| lanes & machine.holds(id));
-            let ids = &machine.scaled.ids;
-            if cared & machine.evaluator.lanes_that_differ(ids[&self.sketch.lhs], ids[&self.sketch.rhs]) != 0 {
-                return Verdict::Wrong;
-            }
-            for (at, &id) in self.moving.iter().enumerate().filter(|_| cared != 0) {
-                firsts.extend((firsts.len() == at).then(|| machine.value(id)[cared.trailing_zeros() as usize]));
-                has_moved |=
-                    u8::from(cared & !machine.evaluator.kernel().equal(machine.value(id), u32::MAX, firsts[at]) != 0)
-                        << at;
-            }
-        }
-        let Scaled { dag, ids, .. } = &self.machine.scaled;
-        let is_usual = |amount: &Id| (1..dag[ids[amount]].width.bits()).contains(&self.machine.value(*amount)[0]);
-        if has_moved.count_ones() as usize == self.moving.len() && self.amounts.iter().all(is_usual) {
-            Verdict::Right
+/// What was special about one symbol's constant. Draws often keep that, since the rule is likely to need it.
+struct Habit {
+    number: usize,
+    /// At the scale of the trials.
+    width: Width,
+    own_width: Width,
+    original: u128,
+    is_count: bool,
+    /// What its name, if it has one, means at this scale.
+    named: Option<u128>,
+    links: Vec<Link>,
+}
+
+impl Habit {
+    /// A value of the original's shape: one bit, low ones or high ones, or the complement of one bit.
+    fn draw_shape(&self, rng: &mut Rng) -> u128 {
+        let bit = 1u128 << rng.u32(..self.width.bits());
+        let complement = !self.original & self.own_width.mask();
+        if self.is_count {
+            rng.u128(..self.width.value())
+        } else if self.original.is_power_of_two() {
+            bit
+        } else if self.original.wrapping_add(1).is_power_of_two() {
+            bit - 1
+        } else if complement.wrapping_add(1).is_power_of_two() {
+            bit.wrapping_neg()
+        } else if complement.is_power_of_two() {
+            !bit
         } else {
-            Verdict::Idle
+            self.original
         }
+    }
+
+    /// `values` has those of the earlier symbols. `loyalty`, of 8, is the chance of keeping a name or a link.
+    fn draw(&self, rng: &mut Rng, values: &[u128], loyalty: u32) -> u128 {
+        if rng.u32(..8) < loyalty {
+            let pick = rng.usize(..self.links.len().max(1));
+            match (self.named, self.links.get(pick)) {
+                (Some(named), None) => return named,
+                (Some(named), Some(_)) if rng.u32(..4) > 0 => return named,
+                (_, Some(link)) => return link.apply(self.width, values),
+                (None, None) => {}
+            }
+        }
+        let shape_chance = if self.is_count { 7 } else { 3 };
+        let value = if rng.u32(..8) < shape_chance { self.draw_shape(rng) } else { random::value(rng, self.width) };
+        value & self.width.mask()
     }
 }
 
-/// The scales at which a sketch exists and is tried, the smallest first.
-pub(super) fn scales(sketch: &Sketch) -> Vec<Scale> {
+/// The relations by which a constant followed from the `earlier` symbols. Plainer ones hide the others.
+fn links(width: Width, value: u128, earlier: &[usize], originals: &[u128]) -> Vec<Link> {
+    let mut found = Vec::new();
+    for &a in earlier {
+        found.extend(UNARY_RELATIONS.map(|relation| Link { relation, from: [a, a] }));
+    }
+    found.retain(|link| link.apply(width, originals) == value);
+    if !found.is_empty() {
+        return found;
+    }
+    for &a in earlier {
+        for &b in earlier.iter().filter(|&&b| b != a) {
+            found.extend(BINARY_RELATIONS.map(|relation| Link { relation, from: [a, b] }));
+        }
+    }
+    found.retain(|link| link.apply(width, originals) == value);
+    found
+}
+
+/// Counts come first, since masks follow from them and not they from masks.
+fn habits(sketch: &mut Sketch, scale: &Scale) -> Vec<Habit> {
+    let originals = sketch.originals();
+    let mut symbols: Vec<Id> = sketch.symbols();
+    symbols.sort_by_key(|symbol| !sketch.counts.contains(symbol));
+    let mut habits: Vec<Habit> = Vec::new();
+    for symbol in symbols {
+        let number = sketch.number(symbol);
+        let own_width = sketch.dag[symbol].width;
+        let original = originals[number];
+        let is_count = sketch.counts.contains(&symbol);
+        let name = if is_count { sketch.named(own_width, original) } else { sketch.extreme(own_width, original) };
+        let scaled = sketch.scaled(name.as_slice(), scale).expect("a name exists at any width");
+        let earlier: Vec<usize> = habits.iter().map(|habit| habit.number).collect();
+        habits.push(Habit {
+            number,
+            width: scaled.widths[number],
+            own_width,
+            original,
+            is_count,
+            named: name.map(|name| scaled.dag.evaluate(&[])[scaled.ids[&name].index()]),
+            links: links(own_width, original, &earlier, &originals),
+        });
+    }
+    habits
+}
+
+impl Trials {
+    /// Every choice if there are at most `count`, and otherwise up to that many.
+    fn new(sketch: &mut Sketch, scale: Scale, count: usize) -> Trials {
+        let habits = habits(sketch, &scale);
+        let bits: u32 = habits.iter().map(|habit| habit.width.bits()).sum();
+        let is_exhaustive = bits <= count.ilog2();
+        let count = if is_exhaustive { 1 << bits } else { count };
+        let mut rng = Rng::with_seed(2);
+        let mut choices: Vec<Choice> = Vec::new();
+        for ordinal in 0..count {
+            let mut values = vec![0; sketch.leaves.len()];
+            let mut digits = ordinal as u128;
+            let loyalty = [2, 5, 7, 7][ordinal % 4];
+            for habit in &habits {
+                values[habit.number] =
+                    if is_exhaustive { digits & habit.width.mask() } else { habit.draw(&mut rng, &values, loyalty) };
+                digits >>= habit.width.bits();
+            }
+            choices.push(values.into_iter().map(|value| value as u32).collect());
+        }
+        choices.sort_unstable();
+        choices.dedup();
+        rng.shuffle(&mut choices);
+        Trials { scale, choices }
+    }
+
+    /// Trials at each scale where the sketch exists, the smallest first.
+    pub fn all(sketch: &mut Sketch) -> Vec<Trials> {
+        let mut all = Vec::new();
+        for scale in scales(sketch) {
+            let count = if all.is_empty() { FIRST_CHOICES } else { LATER_CHOICES };
+            all.push(Trials::new(sketch, scale, count));
+        }
+        all
+    }
+}
+
+fn scales(sketch: &Sketch) -> Vec<Scale> {
     let listed: &[&[u32]] = match sketch.widths.len() {
         0 => &[&[]],
         1 => &[&[4], &[5], &[8], &[16]],
-        2 => &[&[3, 6], &[4, 5], &[4, 8], &[3, 8], &[8, 16], &[16, 32]],
+        2 => &[&[3, 6], &[4, 5], &[4, 8], &[3, 8], &[2, 8], &[8, 16], &[16, 32]],
         3 => &[&[2, 4, 8], &[3, 4, 5], &[4, 6, 8], &[8, 16, 32]],
         _ => &[&[2, 4, 8, 16], &[4, 8, 16, 32]],
     };
     let mut all: Vec<Scale> = listed.iter().map(|scale| scale.iter().map(|&bits| Width::of(bits)).collect()).collect();
-    all.extend((!all.contains(&sketch.widths)).then(|| sketch.widths.clone()));
+    if !all.contains(&sketch.widths) {
+        all.push(sketch.widths.clone());
+    }
     all.retain(|scale| scale.len() == sketch.widths.len() && Machine::new(sketch, &sketch.roots(), scale).is_some());
     all
-}
-
-impl Trials {
-    /// Every choice if there are at most `count`, and otherwise that many, which often keep what was special about the
-    /// original constants: equal ones equal, and named ones as named.
-    pub fn new(sketch: &mut Sketch, scale: &Scale, count: usize) -> Trials {
-        let (symbols, originals) = (sketch.symbols(), sketch.originals());
-        let named: Vec<Option<Id>> =
-            symbols.iter().map(|&at| sketch.named(sketch.inputs[at].0, originals[at])).collect();
-        let scaled = sketch
-            .scaled(&named.iter().flatten().copied().collect::<Vec<_>>(), scale)
-            .expect("a name exists at any width");
-        let (widths, values, mut rng) = (&scaled.widths, scaled.dag.evaluate(&[]), Rng::with_seed(2));
-        let bits: u32 = symbols.iter().map(|&at| widths[at].bits()).sum();
-        let is_complete = bits <= count.ilog2();
-        let choose = |mut number: usize| {
-            let mut choice = vec![0; originals.len()];
-            for (place, &at) in symbols.iter().enumerate() {
-                let twin = symbols[..place].iter().find(|&&other| originals[other] == originals[at]);
-                let value = match (rng.u32(..8), named[place], twin) {
-                    _ if is_complete => number as u128,
-                    (0..4, Some(name), _) => values[scaled.ids[&name].index()],
-                    (0..6, _, Some(&twin)) => choice[twin].into(),
-                    (0..3, ..) => originals[at],
-                    _ => random::value(&mut rng, widths[at]),
-                };
-                (choice[at], number) = ((value & widths[at].mask()) as u32, number >> widths[at].bits());
-            }
-            choice
-        };
-        let mut choices: Vec<Vec<u32>> = (0..if is_complete { 1 << bits } else { count }).map(choose).collect();
-        choices.sort_unstable();
-        choices.dedup();
-        rng.shuffle(&mut choices);
-        Trials { scale: scale.clone(), choices }
-    }
 }

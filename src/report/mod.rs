@@ -1,9 +1,11 @@
 //! Results as JSON, text and a page. Knows nothing of how they were reached. `docs/formats.md` describes the JSON.
 
 mod entry;
+mod rules;
 mod text;
 
 pub(crate) use entry::{Entry, Status};
+pub(crate) use rules::{general_rule, rules_page};
 pub(crate) use text::{counts, findings, remarks, savings, table, verdict};
 
 #[derive(serde::Serialize)]

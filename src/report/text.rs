@@ -6,7 +6,7 @@ use crate::optimize::survey::Row;
 use std::collections::BTreeMap;
 
 /// Text from an input, without the characters that a terminal would act on.
-fn inert(text: &str) -> String {
+pub(super) fn inert(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
@@ -24,7 +24,7 @@ fn subject(entry: &Entry, place: Option<&Place>) -> String {
 }
 
 /// Runs of widths, as in `1-8 16 32`.
-fn widths(bits: &[u32]) -> String {
+pub(super) fn widths(bits: &[u32]) -> String {
     let show =
         |run: &[u32]| if run.len() == 1 { run[0].to_string() } else { format!("{}-{}", run[0], run[run.len() - 1]) };
     bits.chunk_by(|a, b| a + 1 == *b).map(show).collect::<Vec<_>>().join(" ")

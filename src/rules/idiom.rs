@@ -32,20 +32,29 @@ impl Idiom {
         self.template.variables.len()
     }
 
+    /// Whether a slot is that of an operand or of the result.
+    fn is_outer(&self, slot: usize) -> bool {
+        let template = &self.template;
+        template.slot(self.root) == slot || template.variables.iter().any(|operand| template.slot(operand.node) == slot)
+    }
+
     /// The idiom over `operands`, which have one width, unless it needs more than `max_bits`. A width that neither they
     /// nor the result settle is twice theirs.
     pub fn apply(&self, dag: &mut Dag, operands: &[Id], max_bits: u32) -> Option<Id> {
-        let (template, width) = (&self.template, dag[operands[0]].width);
-        let settled = |slot: usize| {
-            template.variables.iter().any(|variable| template.slot(variable.node) == slot)
-                || template.slot(self.root) == slot
-        };
+        let width = dag[operands[0]].width;
         let doubled = Width::new(2 * width.bits()).filter(|wide| wide.bits() <= max_bits);
-        let of_slot =
-            |(slot, fixed): (usize, &Option<Width>)| fixed.or(if settled(slot) { Some(width) } else { doubled });
-        let widths: Vec<Width> = template.fixed.iter().enumerate().map(of_slot).collect::<Option<_>>()?;
-        let root = template.build(dag, &widths, |_, number, _| operands[number]).ok()?[self.root];
-        Some(dag.rebuild(&[root], |dag, id, node| if operands.contains(&id) { id } else { dag.fold(node) })[&root])
+        let mut widths = Vec::new();
+        for (slot, fixed) in self.template.fixed.iter().enumerate() {
+            widths.push(match fixed {
+                Some(stated) => *stated,
+                None if self.is_outer(slot) => width,
+                None => doubled?,
+            });
+        }
+        let built = self.template.build(dag, &widths, |_, number, _| operands[number]).ok()?;
+        let root = built[self.root];
+        let folded = dag.rebuild(&[root], |dag, id, node| if operands.contains(&id) { id } else { dag.fold(node) });
+        Some(folded[&root])
     }
 }
 

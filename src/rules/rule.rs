@@ -1,13 +1,36 @@
-//! One rule: reading it, and its instances at given widths.
+//! One rule: what makes it well formed, and its instances at given widths.
 
 use crate::ir::{Dag, Flags, Id, Op, Width};
-use crate::matcher::Pattern;
-use crate::syntax::forms::{self, Form};
+use crate::matcher::{Pattern, names_constant};
+use crate::syntax::forms::{self, Form, Shape};
 use crate::syntax::template::{Kind, NodeId, Template};
-use crate::syntax::{Error, Result, suggestion};
+use crate::syntax::{Error, Result};
 
 /// Each width that a rule leaves open multiplies the instances to prove.
 const MAX_OPEN_WIDTHS: usize = 4;
+
+/// A rule's parts, as written.
+#[derive(Clone, Debug)]
+pub(crate) struct Forms {
+    pub lhs: Form,
+    pub rhs: Form,
+    pub guard: Option<Form>,
+}
+
+/// A rule's parts, yet to be read.
+#[derive(Clone, Copy)]
+pub(crate) struct Texts<'a> {
+    pub lhs: &'a str,
+    pub rhs: &'a str,
+    pub guard: Option<&'a str>,
+}
+
+impl Texts<'_> {
+    /// One part on each line. This is the text that [`Rule::parse`]'s errors point into.
+    pub fn joined(self) -> String {
+        [&[self.lhs, self.rhs], self.guard.as_slice()].concat().join("\n")
+    }
+}
 
 /// The claim that two terms are equal wherever a guard holds.
 #[derive(Clone, Debug)]
@@ -22,8 +45,7 @@ pub(crate) struct Rule {
     pub widths: Option<Vec<Width>>,
     /// How many more operators the right side has than the left.
     pub growth: isize,
-    /// The left side, the right side and the guard, as written.
-    pub forms: (Form, Form, Option<Form>),
+    pub forms: Forms,
 }
 
 /// A rule at one choice of widths. Its variables are inputs, in the template's order.
@@ -36,171 +58,182 @@ pub(crate) struct Instance {
     pub guard: Option<Id>,
 }
 
-impl Rule {
-    pub fn new(name: &str, lhs: &Form, rhs: &Form, guard: Option<&Form>, widths: Option<Vec<Width>>) -> Result<Rule> {
-        let mut template = Template::default();
-        let left = template.read(lhs)?;
-        template.closed = true;
-        let right = template.read(rhs)?;
-        template.unify(left, right, rhs)?;
-        let condition = guard.map(|guard| template.read_condition(guard)).transpose()?;
-        template.finish();
-        let blame = |node: NodeId, message: &str| Err(Error::at(template.spans[node].clone(), message));
-        template.check_size()?;
-        for (node, kind) in &template.nodes {
-            match kind {
-                Kind::Variable(number) if !template.variables[*number].name.starts_with('?') => {
-                    let name = &template.variables[*number].name;
-                    return blame(node, &format!("`{name}` is not defined; a variable starts with `?`"));
-                }
-                Kind::Op(operation)
-                    if operation.flags != Flags::NONE || matches!(operation.op, Op::Freeze | Op::Poison) =>
-                {
-                    return blame(
-                        node,
-                        "rules have no flags, freeze or poison; state a guard such as `(add-nuw ?x ?y)`",
-                    );
-                }
-                _ => {}
-            }
-        }
-        let pattern = Pattern::new(&template, left)
-            .ok_or_else(|| lhs.error("the left side must be an operator with a variable under it"))?;
-        let settled = |node: NodeId| {
-            let slot = template.slot(node);
-            template.fixed[slot].is_some() || pattern.bound.iter().any(|&bound| template.slot(bound) == slot)
-        };
-        if let Some(node) = template.nodes.keys().find(|&node| !settled(node)) {
-            return blame(node, "nothing on the left side gives this a width");
-        }
-        if let Some(crate::syntax::template::Variable { node, .. }) =
-            template.variables.iter().find(|variable| !pattern.bound.contains(&variable.node))
-        {
-            return blame(*node, "the left side does not match this variable");
-        }
-        if template.fixed.iter().filter(|fixed| fixed.is_none()).count() > MAX_OPEN_WIDTHS {
-            return Err(lhs.error(format!("a rule may leave at most {MAX_OPEN_WIDTHS} widths open")));
-        }
-        let forms = (lhs.clone(), rhs.clone(), guard.cloned());
-        let is_work = |node: &NodeId| matches!(template.nodes[*node], Kind::Op(_)) && !pattern.is_constant[*node];
-        let size = |root: NodeId| template.cone(root).into_iter().filter(is_work).count() as isize;
-        let growth = size(right) - size(left);
-        Ok(Rule { name: name.to_owned(), template, pattern, rhs: right, guard: condition, widths, growth, forms })
+impl Instance {
+    pub fn roots(&self) -> Vec<Id> {
+        [&[self.lhs, self.rhs], self.guard.as_slice()].concat()
     }
 
-    /// From the texts of its parts. An error comes with the text that it points into.
-    pub fn parse<'t>(
-        name: &str,
-        texts: (&'t str, &'t str, Option<&'t str>),
-        widths: Option<Vec<Width>>,
-    ) -> std::result::Result<Rule, (Error, String)> {
-        let text = [texts.0, texts.1].into_iter().chain(texts.2).collect::<Vec<_>>().join("\n");
-        let rule = forms::read(&text).and_then(|forms| match (&forms[..], texts.2) {
-            ([lhs, rhs], None) => Rule::new(name, lhs, rhs, None, widths),
-            ([lhs, rhs, guard], Some(_)) => Rule::new(name, lhs, rhs, Some(guard), widths),
+    pub fn widest(&self) -> Width {
+        self.dag.nodes().iter().map(|node| node.width).max().unwrap_or(Width::BOOL)
+    }
+}
+
+fn error_at(template: &Template, node: NodeId, message: impl Into<String>) -> Error {
+    Error::at(template.spans[node].clone(), message)
+}
+
+/// Refuses what a snippet may have and a rule may not.
+fn check_words(template: &Template) -> Result<()> {
+    for (node, kind) in &template.nodes {
+        match kind {
+            Kind::Variable(number) if !template.variables[*number].name.starts_with('?') => {
+                let name = &template.variables[*number].name;
+                return Err(error_at(template, node, format!("`{name}` is not defined; a variable starts with `?`")));
+            }
+            Kind::Op(operation)
+                if operation.flags != Flags::NONE || matches!(operation.op, Op::Freeze | Op::Poison) =>
+            {
+                let message = "rules have no flags, freeze or poison; state a guard such as `(add-nuw ?x ?y)`";
+                return Err(error_at(template, node, message));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A match must give every width and every variable.
+fn check_bindings(template: &Template, pattern: &Pattern) -> Result<()> {
+    for node in template.nodes.keys() {
+        let slot = template.slot(node);
+        let is_matched = pattern.bound.iter().any(|&bound| template.slot(bound) == slot);
+        if template.fixed[slot].is_none() && !is_matched {
+            return Err(error_at(template, node, "nothing on the left side gives this a width"));
+        }
+    }
+    for variable in &template.variables {
+        if !pattern.bound.contains(&variable.node) {
+            return Err(error_at(template, variable.node, "the left side does not match this variable"));
+        }
+    }
+    Ok(())
+}
+
+/// With `or` and `and` for the selects that short-circuit. Says whether there were any.
+fn flatten_selects(form: &mut Form) -> bool {
+    let Shape::List(items) = &mut form.shape else { return false };
+    let mut has_changed = false;
+    for item in items.iter_mut() {
+        has_changed |= flatten_selects(item);
+    }
+    let (op, constant_arm) = match items.iter().map(Form::atom).collect::<Vec<_>>()[..] {
+        [Some("select"), _, Some("true"), _] => (Op::Or, 2),
+        [Some("select"), _, _, Some("false")] => (Op::And, 3),
+        _ => return has_changed,
+    };
+    // The constant arm gives way to a type, so that the operands still have one bit.
+    let mut bool_type = items.remove(constant_arm);
+    bool_type.shape = Shape::Atom(Width::BOOL.to_string());
+    items.insert(1, bool_type);
+    items[0].shape = Shape::Atom(op.name().into());
+    true
+}
+
+impl Rule {
+    pub fn new(name: &str, forms: Forms, widths: Option<Vec<Width>>) -> Result<Rule> {
+        let mut template = Template::default();
+        let lhs = template.read(&forms.lhs)?;
+        template.closed = true;
+        let rhs = template.read(&forms.rhs)?;
+        template.unify(lhs, rhs, &forms.rhs)?;
+        let guard = match &forms.guard {
+            Some(guard) => Some(template.read_condition(guard)?),
+            None => None,
+        };
+        template.finish();
+        template.check_size()?;
+        check_words(&template)?;
+        let Some(pattern) = Pattern::new(&template, lhs) else {
+            return Err(forms.lhs.error("the left side must be an operator with a variable under it"));
+        };
+        check_bindings(&template, &pattern)?;
+        let is_work = |node: &NodeId| matches!(template.nodes[*node], Kind::Op(_)) && !pattern.is_constant[*node];
+        let size = |root: NodeId| template.cone(root).into_iter().filter(is_work).count() as isize;
+        let growth = size(rhs) - size(lhs);
+        let rule = Rule { name: name.to_owned(), template, pattern, rhs, guard, widths, growth, forms };
+        if rule.open_widths() > MAX_OPEN_WIDTHS {
+            return Err(rule.forms.lhs.error(format!("a rule may leave at most {MAX_OPEN_WIDTHS} widths open")));
+        }
+        Ok(rule)
+    }
+
+    pub fn parse(name: &str, texts: Texts, widths: Option<Vec<Width>>) -> Result<Rule> {
+        let text = texts.joined();
+        let mut parts = forms::read(&text)?.into_iter();
+        match [parts.next(), parts.next(), parts.next(), parts.next()] {
+            [Some(lhs), Some(rhs), guard, None] if guard.is_some() == texts.guard.is_some() => {
+                Rule::new(name, Forms { lhs, rhs, guard }, widths)
+            }
             _ => Err(Error::at(0..text.len(), "each side, and the guard, must be one term")),
-        });
-        rule.map_err(|error| (error, text))
+        }
+    }
+
+    /// The rule as it must be to match code. LLVM writes `a && b` as a select, which as a total term is read as `and`.
+    pub fn for_matching(self) -> Rule {
+        let mut forms = self.forms.clone();
+        if !flatten_selects(&mut forms.lhs) {
+            return self;
+        }
+        Rule::new(&self.name, forms, self.widths.clone()).unwrap_or(self)
+    }
+
+    /// How many of its types have no stated width.
+    pub fn open_widths(&self) -> usize {
+        self.template.fixed.iter().filter(|fixed| fixed.is_none()).count()
+    }
+
+    /// Whether the variable with this number matches only constants.
+    pub fn is_constant(&self, variable: usize) -> bool {
+        names_constant(&self.template.variables[variable].name)
     }
 
     /// The rule with one width for each slot, if it exists there.
     pub fn instance(&self, widths: &[Width]) -> Option<Instance> {
-        let (template, mut dag) = (&self.template, Dag::default());
+        let template = &self.template;
+        let mut dag = Dag::default();
         let built = template.build(&mut dag, widths, |dag, number, width| dag.input(width, number)).ok()?;
         // A cast to the same width is left out when building, and so would never be matched.
-        let is_matched = |node: NodeId| matches!(&template.nodes[node], Kind::Op(operation) if built[operation.operands[0]] != built[node]);
-        let variables = template.variables.iter().map(|variable| widths[template.slot(variable.node)]).collect();
-        let (lhs, rhs, guard) = (built[self.pattern.root], built[self.rhs], self.guard.map(|guard| built[guard]));
-        self.pattern.operators().all(is_matched).then_some(Instance { dag, variables, lhs, rhs, guard })
+        let is_left_out = |node: NodeId| built[template.nodes[node].operands()[0]] == built[node];
+        if self.pattern.operators().any(is_left_out) {
+            return None;
+        }
+        Some(Instance {
+            dag,
+            variables: template.variables.iter().map(|variable| widths[template.slot(variable.node)]).collect(),
+            lhs: built[self.pattern.root],
+            rhs: built[self.rhs],
+            guard: self.guard.map(|guard| built[guard]),
+        })
     }
 
     /// `usual`, and the widest type that the rule names.
     pub fn usual_widths(&self, usual: &[Width]) -> Vec<Width> {
-        let mut widths: Vec<Width> =
-            usual.iter().copied().chain(self.template.fixed.iter().flatten().copied().max()).collect();
+        let mut widths = usual.to_vec();
+        widths.extend(self.template.fixed.iter().flatten().max());
         widths.sort_unstable();
         widths.dedup();
         widths
     }
 
     /// The instances whose widest type is `widest`, with each other open width among `others`.
-    pub fn instances(&self, widest: Width, others: &[Width]) -> impl Iterator<Item = Instance> {
-        let mut choices: Vec<Width> = others.iter().copied().filter(|&width| width < widest).chain([widest]).collect();
-        // With three open widths, a spread of the narrower ones keeps the number of instances in hand.
-        if self.template.fixed.iter().filter(|fixed| fixed.is_none()).count() > 2 && widest.bits() > 8 {
-            choices.retain(|&width| width == widest || [1, 5, 8, 16, 32, 64].contains(&width.bits()));
+    pub fn instances(&self, widest: Width, others: &[Width]) -> impl Iterator<Item = Instance> + use<'_> {
+        /// With three open widths, a spread of the narrower ones keeps the number of instances in hand.
+        const SPREAD: [u32; 6] = [1, 5, 8, 16, 32, 64];
+        let mut choices: Vec<Width> = others.iter().copied().filter(|&width| width < widest).collect();
+        if self.open_widths() > 2 && widest.bits() > 8 {
+            choices.retain(|width| SPREAD.contains(&width.bits()));
         }
-        let assignments = self.template.fixed.iter().fold(vec![Vec::new()], |assignments: Vec<Vec<Width>>, fixed| {
-            let choices = fixed.as_ref().map_or(&choices[..], std::slice::from_ref);
-            assignments
-                .iter()
-                .flat_map(|start| choices.iter().map(move |&width| [&start[..], &[width]].concat()))
-                .collect()
-        });
-        assignments
-            .into_iter()
-            .filter(move |widths| widths.iter().max() == Some(&widest))
-            .filter_map(|widths| self.instance(&widths))
-    }
-}
-
-impl std::fmt::Display for Rule {
-    /// As it would be written in a rule file.
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (lhs, rhs, guard) = &self.forms;
-        let guard = guard.as_ref().map(|guard| format!(" :if {guard}"));
-        let numbers =
-            |widths: &Vec<Width>| widths.iter().map(|width| width.bits().to_string()).collect::<Vec<_>>().join(" ");
-        let widths = self.widths.as_ref().map(|widths| format!(" :widths ({})", numbers(widths)));
-        write!(
-            f,
-            "(rule {} {lhs} {rhs}{}{})",
-            forms::as_atom(&self.name),
-            guard.unwrap_or_default(),
-            widths.unwrap_or_default()
-        )
-    }
-}
-
-fn rule(form: &Form) -> Result<Rule> {
-    let Some(("rule", [name, lhs, rhs, options @ ..])) = form.call() else {
-        return Err(form.error("expected `(rule NAME LEFT RIGHT)`, perhaps with `:if GUARD` and `:widths (N...)`"));
-    };
-    let (mut guard, mut widths) = (None, None);
-    for option in options.chunks(2) {
-        match (option[0].atom(), option.get(1)) {
-            (Some(":if"), Some(condition)) if guard.is_none() => guard = Some(condition),
-            (Some(":widths"), Some(list)) if widths.is_none() => {
-                let width =
-                    |form: &Form| Width::new(form.count()?).ok_or_else(|| form.error("a width is from 1 to 128"));
-                widths = Some(
-                    list.list()
-                        .ok_or_else(|| list.error("expected a list of widths"))?
-                        .iter()
-                        .map(width)
-                        .collect::<Result<_>>()?,
-                );
+        choices.push(widest);
+        let mut assignments: Vec<Vec<Width>> = vec![Vec::new()];
+        for fixed in &self.template.fixed {
+            let options = if fixed.is_some() { fixed.as_slice() } else { &choices };
+            let mut longer = Vec::new();
+            for start in &assignments {
+                longer.extend(options.iter().map(|&width| [&start[..], &[width]].concat()));
             }
-            (word, _) => {
-                let hint =
-                    word.map(|word| suggestion(word, [":if", ":widths"].into_iter().filter(|&known| known != word)));
-                return Err(option[0]
-                    .error(format!("expected one `:if GUARD` or `:widths (N...)`{}", hint.unwrap_or_default())));
-            }
+            assignments = longer;
         }
+        assignments.retain(|widths| widths.iter().max() == Some(&widest));
+        assignments.into_iter().filter_map(|widths| self.instance(&widths))
     }
-    Rule::new(name.name()?, lhs, rhs, guard, widths)
-}
-
-/// The rules of a `.rules` file.
-pub(crate) fn read(text: &str) -> Result<Vec<Rule>> {
-    let (mut rules, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
-    for form in forms::read(text)? {
-        let rule = rule(&form)?;
-        if !names.insert(rule.name.clone()) {
-            return Err(form.error(format!("there are two rules named `{}`", rule.name)));
-        }
-        rules.push(rule);
-    }
-    Ok(rules)
 }

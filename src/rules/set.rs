@@ -5,32 +5,44 @@ use crate::ir::{Op, OpSet};
 use std::sync::LazyLock;
 
 macro_rules! embedded {
-    ($($name:literal)*) => { &[$((concat!("rules/", $name, ".rules"), include_str!(concat!("../../rules/", $name, ".rules"))),)*] };
+    ($($theme:literal)*) => {
+        [$(File { name: concat!("rules/", $theme, ".rules"), text: include_str!(concat!("../../rules/", $theme, ".rules")) }),*]
+    };
 }
 
-const FILES: &[(&str, &str)] =
-    embedded!("arithmetic" "bitwise" "shifts" "casts" "compare" "select" "minmax" "counts" "rotates" "mul24");
+struct File {
+    name: &'static str,
+    text: &'static str,
+}
 
-/// The built-in rules, each with its file's name.
-pub(crate) fn built_in() -> &'static [(&'static str, Rule)] {
-    static RULES: LazyLock<Vec<(&str, Rule)>> = LazyLock::new(|| {
-        let rules = |&(file, text): &(&'static str, &str)| {
-            read(text)
-                .unwrap_or_else(|error| panic!("{}", error.render(file, text)))
-                .into_iter()
-                .map(move |rule| (file, rule))
-        };
-        FILES.iter().flat_map(rules).collect()
+const FILES: &[File] =
+    &embedded!("arithmetic" "bitwise" "shifts" "casts" "compare" "select" "minmax" "counts" "rotates" "mul24");
+
+pub(crate) struct BuiltIn {
+    pub file: &'static str,
+    pub rule: Rule,
+}
+
+pub(crate) fn built_in() -> &'static [BuiltIn] {
+    static RULES: LazyLock<Vec<BuiltIn>> = LazyLock::new(|| {
+        let mut all = Vec::new();
+        for &File { name, text } in FILES {
+            let rules = read(text).unwrap_or_else(|error| panic!("{}", error.render(name, text)));
+            all.extend(rules.into_iter().map(|rule| BuiltIn { file: name, rule }));
+        }
+        all
     });
     &RULES
 }
 
-/// A rule's number, and for each operand of its root the operator, if any, that it must be spelt with.
+/// A rule's number, and for each operand of its root the operator, if any, that it must have.
 pub(crate) type Entry = (usize, [OpSet; 3]);
 
+/// Rules are numbered with the built-in ones first.
 pub(crate) struct RuleSet {
-    built_in: &'static [(&'static str, Rule)],
+    built_in: &'static [BuiltIn],
     extra: Vec<Rule>,
+    /// For each operator, the rules whose left sides have it on top.
     by_root: Vec<Vec<Entry>>,
 }
 
@@ -45,10 +57,11 @@ impl RuleSet {
         RuleSet::of(&[], rules)
     }
 
-    fn of(built_in: &'static [(&'static str, Rule)], extra: Vec<Rule>) -> RuleSet {
+    fn of(built_in: &'static [BuiltIn], extra: Vec<Rule>) -> RuleSet {
+        let extra: Vec<Rule> = extra.into_iter().map(Rule::for_matching).collect();
         let mut by_root = vec![Vec::new(); Op::ALL.len()];
-        for (number, rule) in built_in.iter().map(|(_, rule)| rule).chain(&extra).enumerate() {
-            let needs = rule.pattern.operand_ops().map(|op| op.into_iter().collect());
+        for (number, rule) in built_in.iter().map(|known| &known.rule).chain(&extra).enumerate() {
+            let needs = rule.pattern.operand_ops().map(OpSet::from_iter);
             by_root[rule.pattern.op() as usize].push((number, needs));
         }
         RuleSet { built_in, extra, by_root }
@@ -63,7 +76,10 @@ impl RuleSet {
     }
 
     pub fn get(&self, number: usize) -> &Rule {
-        self.built_in.get(number).map_or_else(|| &self.extra[number - self.built_in.len()], |(_, rule)| rule)
+        match self.built_in.get(number) {
+            Some(known) => &known.rule,
+            None => &self.extra[number - self.built_in.len()],
+        }
     }
 
     pub fn rooted_at(&self, op: Op) -> &[Entry] {

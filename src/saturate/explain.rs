@@ -71,7 +71,7 @@ impl FirstTerms {
 
 /// A rule's guard, and what was known of each variable in it.
 fn guard_text(rule: &Rule, bindings: &[Binding]) -> String {
-    let (Some(guard), Some(form)) = (rule.guard, &rule.forms.2) else { return String::new() };
+    let (Some(guard), Some(form)) = (rule.guard, &rule.forms.guard) else { return String::new() };
     let mut text = form.to_string();
     for node in rule.template.cone(guard) {
         let Kind::Variable(number) = rule.template.nodes[node] else { continue };

@@ -36,7 +36,7 @@ fn rules_of(snippet: &str) -> String {
 
 #[test]
 fn a_factor_too_hard_to_prove_for_every_value_leaves_the_other_constants_symbols() {
-    let found = rules_of("(snippet f (inputs (x i64)) (and (not (umul.overflow x 20)) (ult (mul x 20) 999)))");
+    let found = rules_of("(snippet f (inputs (x i32)) (and (not (umul.overflow x 20)) (ult (mul x 20) 999)))");
     assert!(found.contains("(ult (mul ?x 20) ?C)"), "{found}");
 }
 
@@ -111,4 +111,49 @@ fn novel_leaves_out_what_llvm_does() {
     sandbox.write("in.sexp", "(umin (ctlz a) (ctlz b))\n(xor (ashr x 31) (add x (ashr x 31)))\n(select (ult x 2) x (ctpop x))\n(eq (ctpop (sub x 1)) 32)");
     let count = |options: &str| sandbox.ok(&format!("bitsat discover in.sexp {options}")).matches("\"lhs\"").count();
     assert!((1..count("")).contains(&count("--novel")));
+}
+
+#[test]
+fn novel_lists_what_llvm_misses_though_a_built_in_rule_knows_it() {
+    if !has_tools(&["opt-22"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("in.sexp", "(add (ctpop (and x 0xf0)) (ctpop (and y 0xf)))");
+    assert!(!sandbox.ok("bitsat discover in.sexp").contains("ctpop"));
+    assert!(sandbox.ok("bitsat discover in.sexp --novel").contains("ctpop"));
+}
+
+#[test]
+fn what_only_restates_a_condition_is_left_out() {
+    let inputs = "(inputs (x i16) (y i16) (z i16)) (assume (ult x y)) (assume (ult y z))";
+    let sandbox = Sandbox::new();
+    sandbox.write("in.sexp", format!("(snippet f {inputs} (ult (umax x y) z))"));
+    assert!(sandbox.ok("bitsat optimize in.sexp").contains("true"));
+    assert!(!sandbox.ok("bitsat discover in.sexp").contains("lhs"));
+}
+
+#[test]
+fn rules_are_ranked_by_functions_helped_and_the_page_keeps_names_as_text() {
+    let sandbox = Sandbox::new();
+    let twice = "(inputs (a i16) (b i16)) (umin (ctlz a) (ctlz b))";
+    let once = "(inputs (a i16)) (select (ult a 2) a (ctpop a))";
+    sandbox
+        .write("in.sexp", format!("(snippet f {once}) (snippet <b> {twice}) (snippet g {twice}) (snippet h {twice})"));
+    sandbox.ok("bitsat discover in.sexp -o found.json --report found.html");
+    let first = &sandbox.json("found.json")["rules"][0];
+    assert_eq!((&first["name"], &first["saving"]), (&"umin-ctlz-to-ctlz-or".into(), &3.into()));
+    let page = sandbox.read("found.html");
+    assert!(page.contains("in.sexp:&lt;b&gt;") && page.contains("@src(") && !page.contains("<b>"), "{page}");
+}
+
+#[test]
+fn an_interrupted_run_writes_what_it_has() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sexp", "(umin (ctlz a) (ctlz b))");
+    // One thread takes the files in order, so it opens the pipe only when it is done with the first.
+    let run = sandbox
+        .run("mkfifo b.sexp; bitsat discover -j1 a.sexp b.sexp -o found.json & exec 3>b.sexp; kill -INT $!; wait $!");
+    assert_eq!(run.code, 130, "{run:?}");
+    assert!(sandbox.ok("bitsat export found.json --format rules").contains("(ctlz (or ?x ?y))"));
 }

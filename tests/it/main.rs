@@ -4,6 +4,7 @@ mod batch;
 mod commands;
 mod corpus;
 mod discover;
+mod generalize;
 mod input;
 mod manual;
 mod modules;

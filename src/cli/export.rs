@@ -1,0 +1,49 @@
+//! `bitsat export`.
+
+use super::args::{Export, RuleFormat};
+use super::plan::{Content, Plan};
+use super::rule_files::{self, Loaded};
+use super::{Exit, Result, files};
+use crate::discover::{self, Entry};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// The output holds every input's rules, so it may replace an input of its own format.
+fn check_files(args: &Export) -> Result<()> {
+    let (content, extension) = match args.format {
+        RuleFormat::Json => (Content::RuleJson, Some("json")),
+        RuleFormat::Rules => (Content::Rules, Some("rules")),
+        RuleFormat::Ll => (Content::Llvm, None),
+    };
+    let mut plan = Plan::default();
+    plan.reads(args.paths.iter().filter(|path| Some(files::extension(path).as_str()) != extension));
+    plan.writes(args.output.as_deref(), content);
+    plan.check()
+}
+
+/// Makes one of the rules that say the same. It is blamed on the first file that has a rule of its name.
+fn merge(loaded: Vec<Loaded>) -> Vec<Loaded> {
+    let mut files: FxHashMap<String, String> = FxHashMap::default();
+    for Loaded { file, finding } in &loaded {
+        files.entry(finding.rule.name.clone()).or_insert_with(|| file.clone());
+    }
+    let merged = discover::merge(loaded.into_iter().map(|loaded| loaded.finding));
+    merged.into_iter().map(|finding| Loaded { file: files[&finding.rule.name].clone(), finding }).collect()
+}
+
+pub(super) fn run(args: &Export) -> Result<Exit> {
+    check_files(args)?;
+    let loaded = if args.paths.is_empty() { rule_files::built_in() } else { rule_files::read_all(&args.paths)? };
+    let admitted = rule_files::admit(merge(loaded))?;
+    let entries = admitted.into_par_iter().with_max_len(1).map(|rule| Entry::new(rule.finding, rule.proof)).collect();
+    let mut entries = discover::consolidate(entries);
+    discover::rank(&mut entries);
+    discover::make_names_distinct(entries.iter_mut().map(|entry| &mut entry.finding.rule));
+    let text = match args.format {
+        RuleFormat::Json => discover::to_json(&entries, false),
+        RuleFormat::Ll => discover::to_llvm(&entries),
+        RuleFormat::Rules => entries.iter().map(|entry| format!("{}\n", entry.finding.rule)).collect(),
+    };
+    files::write(args.output.as_deref(), &text)?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,97 @@
+//! A proved rule, with all that is worked out about it for its readers.
+
+use super::fold::Fold;
+use super::necessity::{Necessity, necessity};
+use crate::cost::Target;
+use crate::ir::{Id, IdSet, Program};
+use crate::llvm::write::ModuleWriter;
+use crate::prove::{Budget, Prover, RuleProof};
+use crate::rules::Finding;
+use crate::rules::json::{self, Pair, Record};
+use std::sync::LazyLock;
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub finding: Finding,
+    pub proof: RuleProof,
+    pub necessity: Option<Necessity>,
+    pub(super) example: Option<Fold>,
+}
+
+/// On the generic target, so that any two files can be merged.
+pub(super) fn generic_cost(program: &Program) -> u32 {
+    static GENERIC: LazyLock<Target> = LazyLock::new(Target::generic);
+    GENERIC.price(&program.dag, program.root(), &IdSet::default()).value
+}
+
+fn module(name: &str, program: &Program, assumed: &[Id]) -> String {
+    let mut module = ModuleWriter::default();
+    module.function(name, program, assumed);
+    module.finish()
+}
+
+impl Entry {
+    pub fn new(finding: Finding, proof: RuleProof) -> Entry {
+        let necessity = necessity(&finding.rule, &proof.proved);
+        let example = Fold::example(&finding.rule, &proof.proved);
+        Entry { finding, proof, necessity, example }
+    }
+
+    /// `None` unless the rule is proved at every width that it claims.
+    pub fn prove(finding: Finding) -> Option<Entry> {
+        let proof = Prover::default().rule(&finding.rule, Budget::FULL);
+        if proof.holds() { Some(Entry::new(finding, proof)) } else { None }
+    }
+
+    /// The example, as `@src` and `@tgt`.
+    pub fn example_module(&self) -> Option<String> {
+        let mut module = ModuleWriter::default();
+        self.example.as_ref()?.write("", &mut module);
+        Some(module.finish())
+    }
+
+    pub fn cost_before(&self) -> u32 {
+        self.example.as_ref().map_or(0, |example| generic_cost(&example.source))
+    }
+
+    pub fn cost_after(&self) -> u32 {
+        self.example.as_ref().map_or(0, |example| generic_cost(&example.target))
+    }
+
+    fn record(&self) -> Record {
+        let name = &self.finding.rule.name;
+        let pair = |fold: &Fold| Pair {
+            source: module(name, &fold.source, &fold.assumed),
+            target: module(name, &fold.target, &[]),
+        };
+        Record {
+            stated: self.finding.stated(),
+            widths_proved: self.proof.proved.iter().map(|width| width.bits()).collect(),
+            all_widths: self.proof.all_widths,
+            guard_is_necessary: self.necessity.as_ref().map(|found| matches!(found, Necessity::Necessary(_))),
+            cost_before: self.cost_before(),
+            cost_after: self.cost_after(),
+            llvm: self.example.as_ref().map(pair),
+        }
+    }
+}
+
+/// `is_part` marks the rules of a shard, or of a run that was cut short.
+pub(crate) fn to_json(entries: &[Entry], is_part: bool) -> String {
+    json::write(entries.iter().map(Entry::record).collect(), is_part)
+}
+
+/// Pairs of functions, named as Alive2 pairs them: `@src` and `@tgt`, followed by the rule's name if there are several.
+pub(crate) fn to_llvm(entries: &[Entry]) -> String {
+    let mut module = ModuleWriter::default();
+    for entry in entries {
+        let rule = &entry.finding.rule;
+        let suffix = if entries.len() == 1 { String::new() } else { format!("_{}", rule.name) };
+        module.comment(&rule.to_string());
+        match &entry.example {
+            Some(fold) => fold.write(&suffix, &mut module),
+            None => module.comment("No instance was found whose source is ever defined."),
+        }
+    }
+    module.finish()
+}

@@ -1,0 +1,147 @@
+//! Turning the wins in a corpus into rules, a file at a time.
+
+use super::core::{Core, CoreKey, cores};
+use super::generalize::{self, cost_by_rules};
+use super::novel::{Opt, Question, are_novel};
+use crate::cost::Target;
+use crate::ir::random::Sampler;
+use crate::ir::{Id, Op, Program, Width};
+use crate::optimize::{Item, Win};
+use crate::rules::{Finding, Rule, RuleSet};
+use crate::solve::{Effort, Optimizer};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// What became of the wins.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub wins: usize,
+    /// Those that the rules in use, or LLVM, do not find, and that say more than a branch above them does.
+    pub new: usize,
+    /// Those of them that became rules, and those that became rules at several widths.
+    pub ruled: usize,
+    pub general: usize,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        self.wins += other.wins;
+        self.new += other.new;
+        self.ruled += other.ruled;
+        self.general += other.general;
+    }
+}
+
+pub(crate) struct Miner<'a> {
+    target: &'a Target,
+    /// With this, a core is new if LLVM misses it, whatever bitsat's rules know.
+    opt: Option<Opt<'a>>,
+    /// Has the rules in use.
+    by_rules: Optimizer,
+    /// Real code repeats itself, so each core is generalized once.
+    rules: Mutex<FxHashMap<CoreKey, Arc<OnceLock<Option<Rule>>>>>,
+}
+
+/// A win's new cores.
+struct Lead {
+    origin: String,
+    /// What the win saved where it stood. Values with other uses may make that less than its cores do.
+    saving: u32,
+    cores: Vec<Core>,
+}
+
+impl Core {
+    /// Whether the core says only that a test is known: it compares plain values that its conditions order, or one of
+    /// its conditions is one of its tests. A flag's promise is no such condition.
+    fn restates_a_condition(&self) -> bool {
+        const SAMPLES: usize = 256;
+        let mut dag = self.dag.clone();
+        let left = dag.cone(&[self.lhs]);
+        let mut promises = Vec::new();
+        for &id in left.iter().filter(|&&id| !self.dag[id].op.is_comparison()) {
+            promises.extend(self.dag[id].op.allowed_flags().each().map(|flag| dag.keeps(id, flag)));
+        }
+        let mut sampler = Sampler::new(&dag, self.widths.clone());
+        let runs: Vec<Vec<u128>> = (0..SAMPLES).map(|_| dag.evaluate(&sampler.draw())).collect();
+        let agree = |a: Id, b: Id, flip: u128| runs.iter().all(|values| values[a.index()] == values[b.index()] ^ flip);
+        let mut assumed = self.conditions.clone();
+        assumed.retain(|&condition| !promises.iter().any(|&promise| agree(condition, promise, 0)));
+        let is_assumed = |&test: &Id| assumed.iter().any(|&known| agree(known, test, 0) || agree(known, test, 1));
+        let is_settled_test = dag[self.lhs].op.is_comparison() && dag[self.rhs].op == Op::Const && !assumed.is_empty();
+        is_settled_test || left.iter().filter(|&&id| dag[id].width == Width::BOOL).any(is_assumed)
+    }
+
+    fn question(&self) -> Question {
+        let source = self.program();
+        let target = Program::straight(source.dag.clone(), source.inputs.clone(), self.rhs);
+        Question { source, target, assumed: self.conditions.clone() }
+    }
+}
+
+impl<'a> Miner<'a> {
+    /// `known` are the rules in use besides the built-in ones.
+    pub fn new(known: &[Rule], target: &'a Target, opt: Option<Opt<'a>>) -> Self {
+        let by_rules = Optimizer::new(RuleSet::new(known.to_vec()), Effort::Rules);
+        Miner { target, opt, by_rules, rules: Mutex::default() }
+    }
+
+    fn new_cores(&self, win: &Win) -> Vec<Core> {
+        let asks_rules = self.opt.is_none();
+        if asks_rules && self.by_rules.region_cost(&win.region, self.target) <= win.after {
+            return Vec::new();
+        }
+        let is_derived =
+            |core: &Core| cost_by_rules(&self.by_rules, &core.program(), self.target) <= core.cost_after(self.target);
+        let mut cores = cores(win, self.target);
+        cores.retain(|core| !(core.restates_a_condition() || asks_rules && is_derived(core)));
+        cores
+    }
+
+    fn rule(&self, core: &Core) -> Option<Rule> {
+        let cell = self.rules.lock().unwrap_or_else(PoisonError::into_inner).entry(core.key()).or_default().clone();
+        cell.get_or_init(|| generalize::for_saving(core, self.by_rules.rules.extra(), self.target)).clone()
+    }
+
+    fn follow(&self, lead: &Lead, found: &(impl Fn(Finding) + Sync)) -> Tally {
+        let mut is_ruled = true;
+        let mut is_general = true;
+        for core in &lead.cores {
+            let Some(rule) = self.rule(core) else {
+                is_ruled = false;
+                continue;
+            };
+            is_general &= rule.open_widths() > 0;
+            let saving = lead.saving.min(core.cost_before(self.target) - core.cost_after(self.target));
+            let origins = vec![lead.origin.clone()];
+            found(Finding { rule, occurrences: 1, saving: saving.into(), origins, is_provisional: true });
+        }
+        Tally { wins: 0, new: 1, ruled: is_ruled.into(), general: (is_ruled && is_general).into() }
+    }
+
+    /// Calls `found` with each rule as soon as it is proved, in no fixed order.
+    pub fn mine(&self, file: &str, items: &[Item], found: impl Fn(Finding) + Sync) -> Result<Tally, String> {
+        let wins: Vec<(&Item, &Win)> =
+            items.iter().flat_map(|item| item.wins.iter().map(move |win| (item, win))).collect();
+        let lead = |&(item, win): &(&Item, &Win)| Lead {
+            origin: format!("{file}:{}", item.name),
+            saving: win.before.saturating_sub(win.after),
+            cores: self.new_cores(win),
+        };
+        let mut leads: Vec<Lead> = wins.par_iter().with_max_len(1).map(lead).collect();
+        if let Some(opt) = self.opt {
+            let questions: Vec<Question> = leads.iter().flat_map(|lead| &lead.cores).map(Core::question).collect();
+            let mut verdicts = are_novel(&questions, opt, self.target)?.into_iter();
+            for lead in &mut leads {
+                lead.cores.retain(|_| verdicts.next() == Some(true));
+            }
+        }
+        leads.retain(|lead| !lead.cores.is_empty());
+        let outcomes: Vec<Tally> = leads.par_iter().with_max_len(1).map(|lead| self.follow(lead, &found)).collect();
+        let mut tally = Tally { wins: wins.len(), ..Tally::default() };
+        for outcome in outcomes {
+            tally += outcome;
+        }
+        Ok(tally)
+    }
+}

@@ -18,7 +18,7 @@ fn main() -> std::io::Result<()> {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
     }
     let mut hasher = DefaultHasher::new();
-    for folder in ["src", "rules"] {
+    for folder in ["src", "rules", "targets"] {
         println!("cargo::rerun-if-changed={folder}");
         digest(Path::new(folder), &mut hasher)?;
     }

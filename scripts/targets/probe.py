@@ -10,18 +10,26 @@ COMPARISONS = ["eq", "ne", "ult", "ule", "slt", "sle"]
 INSTRUCTIONS = ["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "and", "or", "xor", "shl", "lshr", "ashr"]
 # What a call to the runtime library is taken to add, in instructions and in cycles.
 CALL = 40
+MAX_PRICE = 1000
+INSTRUCTION = re.compile(r"(?m)^\t([a-z].*?)\s*(?:#|//|;|@) encoding: \[(.*)\]")
 MOVE = re.compile(r"(mov[bwlq]?|mv|v_mov_b32_e32)\s+%?[a-z]+\d*[a-z]?, %?(?![wx]zr)[a-z]+\d*[a-z]?$")
+# What a probe has only because it is a function: the return, the stack frame, and WebAssembly's locals.
+FRAME = re.compile(r"^(ret|bx\tlr|s_waitcnt|s_setpc|s_nop|end_|local\.|(push|pop)(q|\.w)?\t)|\bsp\b")
+LIBRARY_CALL = re.compile(r"\b__(?!stack_pointer)")
 
 
 class Machine(NamedTuple):
     triple: str
     options: list[str]
-    scheduling_cpu: str
+    # Where llvm-mca has no model, each instruction is taken to be one cycle.
+    scheduling_cpu: str | None
+    register_bits: int = 64
 
 
 class Price(NamedTuple):
     size: int
     latency: int
+    is_call: bool = False
 
 
 class Probe(NamedTuple):
@@ -105,25 +113,44 @@ def run(command: list[str], text: str) -> str:
     return subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE, check=True).stdout
 
 
+class Instruction(NamedTuple):
+    text: str
+    byte_count: int
+
+
+def instructions(body: str) -> list[Instruction]:
+    """Those that count. Register moves do only where a branch needs them."""
+    found = [Instruction(text, len(code.split(","))) for text, code in INSTRUCTION.findall(body)]
+    has_branch = ".LBB" in body
+    return [one for one in found if not FRAME.search(one.text) and (has_branch or not MOVE.match(one.text))]
+
+
+def cycles(machine: Machine, bodies: list[list[Instruction]]) -> list[int]:
+    """How long each body takes, its calls and branches aside. The first must be one addition."""
+    timed = [[one.text for one in body if not re.search(r"\.L|__|table", one.text)] for body in bodies]
+    if machine.scheduling_cpu is None:
+        return [len(lines) for lines in timed]
+    listing = "".join("# LLVM-MCA-BEGIN\n" + "\n".join(lines) + "\n# LLVM-MCA-END\n" for lines in timed if lines)
+    options = [f"-mtriple={machine.triple}", f"-mcpu={machine.scheduling_cpu}", "-iterations=1", "-all-views=false"]
+    summaries = iter(re.findall(r"Total Cycles: +(\d+)", run(["llvm-mca-22", *options, "-summary-view"], listing)))
+    totals = [int(next(summaries)) if lines else 0 for lines in timed]
+    # An addition takes one cycle; the rest of its total is the pipeline's.
+    pipeline = totals[0] - 1
+    return [max(total - pipeline, 0) for total in totals]
+
+
 def measure(machine: Machine, probes: list[Probe]) -> dict[Probe, Price]:
-    """The return is not counted, nor register moves unless a branch needs them. On a GPU, size is in 32-bit words."""
+    """On a GPU, size is in 32-bit words."""
     probes = [Probe(("add", "?x", "?y"), 32), *probes]
     module = "".join(Function(machine).text(f"f{at}", probe) for at, probe in enumerate(probes))
     module += "@table = internal constant [256 x i8] zeroinitializer\n"
     assembly = run(["llc-22", "-O2", f"-mtriple={machine.triple}", *machine.options, "-show-mc-encoding"], module)
-    sizes, regions = [], []
-    for body in re.findall(r"(?ms)^f\d+:.*?$(.*?)^\.Lfunc_end", assembly):
-        lines = re.findall(r"(?m)^\t(?!ret|s_waitcnt|s_setpc|s_nop)([a-z].*?)\s*(?:#|//|;) encoding: \[(.*)\]", body)
-        kept = [(text, len(code.split(","))) for text, code in lines if ".LBB" in body or not MOVE.match(text)]
-        calls = CALL * sum("__" in text for text, _ in kept)
-        sizes.append(calls + sum(length // 4 if machine.triple == "amdgcn" else 1 for _, length in kept))
-        regions.append((calls, [text for text, _ in kept if not re.search(r"\.L|__|table", text)]))
-    assert len(sizes) == len(probes)
-    listing = "".join("# LLVM-MCA-BEGIN\n" + "\n".join(lines) + "\n# LLVM-MCA-END\n" for _, lines in regions if lines)
-    options = [f"-mtriple={machine.triple}", f"-mcpu={machine.scheduling_cpu}", "-iterations=1", "-all-views=false"]
-    timing = run(["llvm-mca-22", *options, "-summary-view"], listing)
-    cycles = iter(map(int, re.findall(r"Total Cycles: +(\d+)", timing)))
-    totals = [calls + next(cycles) if lines else 0 for calls, lines in regions]
-    # The first probe, one addition, takes one cycle; the rest of its total is the pipeline's.
-    latencies = [max(total - totals[0] + 1, min(size, 1)) for total, size in zip(totals, sizes)]
-    return {probe: Price(min(size, 1000), min(latency, 1000)) for probe, size, latency in zip(probes, sizes, latencies)}
+    end = r"\tend_function" if machine.triple == "wasm32" else r"\.Lfunc_end"
+    bodies = [instructions(body) for body in re.findall(rf"(?ms)^f\d+:.*?$(.*?)^{end}", assembly)]
+    prices = {}
+    for probe, body, latency in zip(probes, bodies, cycles(machine, bodies), strict=True):
+        size = sum(one.byte_count // 4 for one in body) if machine.triple == "amdgcn" else len(body)
+        library = CALL * sum(1 for one in body if LIBRARY_CALL.search(one.text))
+        latency = max(latency, 1) if body else 0
+        prices[probe] = Price(min(size + library, MAX_PRICE), min(latency + library, MAX_PRICE), library > 0)
+    return prices

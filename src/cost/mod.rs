@@ -1,5 +1,7 @@
 //! Targets as data: what operators, constants and fused forms cost. Knows nothing of egg or Z3.
 
+mod built_in;
+mod fold;
 mod price;
 mod read;
 mod shape;

@@ -1,9 +1,8 @@
 //! A target's tables, and the price of one node.
 
+use super::fold::Fold;
 use super::shape::Shape;
 use crate::ir::{Node, Op, Width};
-use crate::matcher::Pattern;
-use crate::syntax::template::{NodeId, Template};
 
 /// What to make small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -19,13 +18,31 @@ pub(crate) enum Objective {
 pub(super) struct Price {
     pub size: u32,
     pub latency: u32,
+    /// Whether the machine has no code of its own for this, and calls the runtime library.
+    pub is_call: bool,
+}
+
+impl Price {
+    /// Of this many plain instructions, one after the other.
+    pub fn of_instructions(count: u32) -> Price {
+        Price { size: count, latency: count, is_call: false }
+    }
+
+    /// Of this, and then `next`.
+    fn then(self, next: Price) -> Price {
+        Price {
+            size: self.size + next.size,
+            latency: self.latency + next.latency,
+            is_call: self.is_call || next.is_call,
+        }
+    }
 }
 
 /// Prices by rising width.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Prices(pub Vec<(Width, Price)>);
 
-/// Machines have registers of these widths, or pairs of them. Any other is priced as the next one up.
+/// The register, or pair of registers, that holds a value: the next power of two from a byte up.
 pub(super) fn register(width: Width) -> Width {
     if width == Width::BOOL { width } else { Width::of(width.bits().next_power_of_two().max(8)) }
 }
@@ -33,31 +50,48 @@ pub(super) fn register(width: Width) -> Width {
 impl Prices {
     /// The price at the next listed width, or past them all at the last.
     pub fn nearest(&self, width: Width) -> Option<Price> {
-        self.0.iter().find(|(listed, _)| *listed >= width).or(self.0.last()).map(|(_, price)| *price)
+        let (_, price) = self.0.iter().find(|(listed, _)| *listed >= width).or(self.0.last())?;
+        Some(*price)
     }
 
+    /// The price that is listed for the width's register.
     pub fn exactly(&self, width: Width) -> Option<Price> {
-        self.0.iter().find(|(listed, _)| *listed == register(width)).map(|(_, price)| *price)
+        let register = register(width);
+        let (_, price) = self.0.iter().find(|(listed, _)| *listed == register)?;
+        Some(*price)
     }
 }
 
-/// One line of an operator's table. Its prices go by the width of the last operand.
+/// An operator with its operands in registers. Prices go by the width of the last operand.
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct RegisterForm {
+    /// For a cast, the width of the result.
     pub to: Option<Width>,
-    /// The constant operand that the instruction holds, so that it need not be built.
-    pub with: Option<Shape>,
     pub prices: Prices,
 }
 
-/// Operators that the target does as one.
+/// An operator with a constant that the instruction holds, so that it need not be built.
 #[derive(Clone, Debug)]
-pub(super) struct Fold {
-    pub template: Template,
-    pub pattern: Pattern,
-    pub guard: Option<NodeId>,
-    /// By the widest type in the match.
+pub(super) struct ImmediateForm {
+    pub shape: Shape,
     pub prices: Prices,
+}
+
+/// All that a target says of one operator.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Operator {
+    pub in_registers: Vec<RegisterForm>,
+    pub constant_last: Vec<ImmediateForm>,
+    pub constant_first: Vec<ImmediateForm>,
+    /// Those that have this operator at their root.
+    pub folds: Vec<Fold>,
+}
+
+/// The cheapest instruction for a node.
+pub(super) struct Instruction {
+    pub price: Price,
+    /// The position of the operand that it holds as an immediate.
+    pub immediate: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -66,92 +100,125 @@ pub(crate) struct Target {
     /// Of the file that it was read from.
     pub digest: blake3::Hash,
     pub(super) default: Price,
-    /// These two are indexed by operator.
-    pub(super) entries: Vec<Vec<Entry>>,
-    pub(super) folds: Vec<Vec<Fold>>,
-    pub(super) constants: Vec<(Shape, Prices)>,
+    /// Indexed by operator.
+    pub(super) operators: Vec<Operator>,
+    /// The ways to put a constant in a register.
+    pub(super) constants: Vec<ImmediateForm>,
+    /// Whether it prices constants or folds. One that does not only counts LLVM's instructions.
+    pub(super) is_machine: bool,
 }
 
-macro_rules! embedded {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../targets/", $name, ".target"))),)*] };
+/// How many instructions it takes to clear or fill the spare bits of a register, for an operator that reads them.
+fn extension_cost(op: Op) -> u32 {
+    use Op::*;
+    match op {
+        Add | Sub | Mul | And | Or | Xor | Shl | Select | Trunc | Freeze | Load => 0,
+        AShr | SDiv | SRem | Slt | Sle | SExt | Abs | SMin | SMax | SCmp => 2,
+        SAddSat | SSubSat | SShlSat | SAddO | SSubO | SMulO => 2,
+        _ => 1,
+    }
 }
-
-const FILES: &[(&str, &str)] = embedded!("generic" "x86-64" "x86-64-v3" "aarch64" "riscv64" "riscv64-zbb" "amdgpu");
 
 impl Target {
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        FILES.iter().map(|(name, _)| *name)
-    }
-
-    pub fn built_in(name: &str, objective: Objective) -> Option<Target> {
-        let (_, text) = FILES.iter().find(|(known, _)| *known == name)?;
-        Some(Target::read(text, objective).unwrap_or_else(|error| panic!("{}", error.render(name, text))))
-    }
-
-    pub fn generic() -> Target {
-        Target::built_in("generic", Objective::Size).expect("it is built in")
-    }
-
-    /// The name of the built-in target nearest to what a module says that it is for.
-    pub fn detect(triple: &str, cpu: &str, features: &str) -> &'static str {
-        let has = |feature: &str| features.split(',').any(|listed| listed.strip_prefix('+') == Some(feature));
-        // rustc names a processor without listing its features.
-        let modern = ["x86-64-v3", "x86-64-v4", "haswell", "broadwell", "znver", "sapphire", "emerald", "granite"];
-        let is_modern = modern.iter().any(|name| cpu.starts_with(name)) || cpu.contains("lake");
-        match triple.split('-').next().unwrap_or("") {
-            "x86_64" | "amd64" if (has("bmi2") && has("lzcnt")) || (is_modern && !features.contains("-bmi")) => {
-                "x86-64-v3"
-            }
-            "x86_64" | "amd64" => "x86-64",
-            "aarch64" | "arm64" | "arm64e" => "aarch64",
-            "riscv64" if has("zbb") || has("b") => "riscv64-zbb",
-            "riscv64" => "riscv64",
-            "amdgcn" => "amdgpu",
-            _ => "generic",
-        }
-    }
-
     /// Whether new code may use an operator. The 24-bit multiplies exist only where the target prices them.
     pub fn offers(&self, op: Op) -> bool {
-        !op.is_mul24() || !self.entries[op as usize].is_empty()
+        let operator = self.operator(op);
+        !op.is_mul24() || !operator.in_registers.is_empty() || !operator.constant_last.is_empty()
+    }
+
+    /// Whether the prices are those of machine code, and not of LLVM's instructions.
+    pub fn is_machine(&self) -> bool {
+        self.is_machine
     }
 
     /// Whether a program costs the sum of its instructions, whatever their context.
     pub fn is_additive(&self) -> bool {
-        self.objective == Objective::Size && self.constants.is_empty() && self.folds.iter().all(Vec::is_empty)
+        self.objective == Objective::Size && !self.is_machine
     }
 
-    pub(super) fn chosen(&self, price: Price) -> u32 {
-        if self.objective == Objective::Size { price.size } else { price.latency }
+    pub(super) fn operator(&self, op: Op) -> &Operator {
+        &self.operators[op as usize]
+    }
+
+    /// The part of a price that the objective is about.
+    pub(super) fn cost_of(&self, price: Price) -> u32 {
+        match self.objective {
+            Objective::Size => price.size,
+            Objective::Latency => price.latency,
+        }
     }
 
     pub(super) fn in_registers(&self, op: Op, from: Width, to: Width) -> Price {
-        let fits = |entry: &&Entry| entry.with.is_none() && entry.to.is_none_or(|listed| listed == register(to));
-        let mut entries = self.entries[op as usize].iter().filter(fits);
-        entries.find_map(|entry| entry.prices.nearest(from)).unwrap_or(self.default)
+        let fits = |form: &&RegisterForm| form.to.is_none_or(|listed| listed == register(to));
+        let mut forms = self.operator(op).in_registers.iter().filter(fits);
+        forms.find_map(|form| form.prices.nearest(from)).unwrap_or(self.default)
+    }
+
+    /// The cheapest of `forms` that can hold a constant.
+    fn holding(&self, forms: &[ImmediateForm], width: Width, constant: u128) -> Option<Price> {
+        let admitting = forms.iter().filter(|form| form.shape.admits(width, constant));
+        let prices = admitting.filter_map(|form| form.prices.exactly(width));
+        prices.min_by_key(|&price| (self.cost_of(price), price.size))
     }
 
     /// What it takes to put a constant in a register. That is off every path, so it has no latency.
-    pub(super) fn building(&self, width: Width, value: u128) -> Price {
-        let ways = self.constants.iter().filter(|(shape, _)| shape.admits(width, value));
-        Price { size: ways.filter_map(|(_, prices)| Some(prices.nearest(width)?.size)).min().unwrap_or(0), latency: 0 }
+    pub(super) fn building(&self, width: Width, constant: u128) -> Price {
+        let admitting = self.constants.iter().filter(|form| form.shape.admits(width, constant));
+        let sizes = admitting.filter_map(|form| form.prices.nearest(width)).map(|price| price.size);
+        Price { size: sizes.min().unwrap_or(0), ..Price::default() }
     }
 
-    /// A node's price, and which operand is a constant that the instruction holds.
-    pub(super) fn node_price<I: Copy + Default>(
+    /// The instruction that the tables list for a node, as if its operands filled their registers.
+    fn listed<I: Copy + Default>(&self, node: &Node<I>, from: Width, value: impl Fn(I) -> Option<u128>) -> Instruction {
+        let operator = self.operator(node.op);
+        let last = node.op.arity() - 1;
+        let first_forms = if !operator.constant_first.is_empty() {
+            &operator.constant_first[..]
+        } else if node.op.is_commutative() || node.op.is_comparison() {
+            &operator.constant_last[..]
+        } else {
+            &[]
+        };
+        for (position, forms) in [(last, &operator.constant_last[..]), (0, first_forms)] {
+            if !forms.is_empty()
+                && let Some(constant) = value(node.operands[position])
+                && let Some(price) = self.holding(forms, from, constant)
+            {
+                return Instruction { price, immediate: Some(position) };
+            }
+        }
+        Instruction { price: self.in_registers(node.op, from, node.width), immediate: None }
+    }
+
+    /// `from` is the width of the node's last operand, and `value` gives those of its operands that are constants.
+    pub(super) fn instruction<I: Copy + Default>(
         &self,
         node: &Node<I>,
         from: Width,
         value: impl Fn(I) -> Option<u128>,
-    ) -> (Price, Option<usize>) {
-        let plain = (self.in_registers(node.op, from, node.width), None);
-        let last = node.op.arity() - 1;
-        let either_side = node.op.is_commutative() || node.op.is_comparison();
-        let constant = |at: usize| value(node.operands[at]).map(|constant| (at, constant));
-        let Some((at, constant)) = constant(last).or_else(|| constant(0).filter(|_| either_side)) else { return plain };
-        let holds = |entry: &&Entry| entry.with.is_some_and(|shape| shape.admits(from, constant));
-        let held = self.entries[node.op as usize].iter().filter(holds).filter_map(|entry| entry.prices.exactly(from));
-        held.min_by_key(|&price| (self.chosen(price), price.size)).map_or(plain, |price| (price, Some(at)))
+    ) -> Instruction {
+        let mut instruction = self.listed(node, from, &value);
+        if !self.is_machine || register(from) == from {
+            return instruction;
+        }
+        if node.op.is_funnel() {
+            return self.odd_funnel_shift(from, value(node.operands[2]).is_some());
+        }
+        let variables = node.args().iter().filter(|&&arg| value(arg).is_none()).count() as u32;
+        instruction.price = instruction.price.then(Price::of_instructions(variables * extension_cost(node.op)));
+        instruction
+    }
+
+    /// No machine rotates a part of a register. That takes a mask, two shifts and an `or`, and an amount that is not
+    /// known must first be reduced by the width and subtracted from it.
+    fn odd_funnel_shift(&self, width: Width, has_constant_amount: bool) -> Instruction {
+        let shifts = Price::of_instructions(4);
+        if has_constant_amount {
+            return Instruction { price: shifts, immediate: Some(2) };
+        }
+        let by_width = Node::new(Op::URem, width, &[None, Some(width.value())]);
+        let remainder = self.listed(&by_width, width, |constant| constant).price;
+        Instruction { price: remainder.then(Price::of_instructions(2)).then(shifts), immediate: None }
     }
 
     /// A node's cost out of context, its constants included. `from` is the width of its last operand.
@@ -159,35 +226,33 @@ impl Target {
         if node.op.arity() == 0 {
             return 0;
         }
-        let (price, held) = self.node_price(node, from, &value);
-        let built = node.args().iter().enumerate().filter(|&(at, _)| held != Some(at));
-        let built = built.filter_map(|(_, &arg)| Some(self.chosen(self.building(from, value(arg)?))));
-        self.chosen(price) + built.sum::<u32>()
+        let instruction = self.instruction(node, from, &value);
+        let mut cost = self.cost_of(instruction.price);
+        for (position, &arg) in node.args().iter().enumerate() {
+            if instruction.immediate != Some(position)
+                && let Some(constant) = value(arg)
+            {
+                cost += self.cost_of(self.building(from, constant));
+            }
+        }
+        cost
     }
 
     /// What the search takes an operator to cost before it knows the operands: the least that it can on its own.
     pub fn least_cost(&self, op: Op, from: Width, to: Width) -> u32 {
-        let held = self.entries[op as usize].iter().filter(|entry| entry.with == Some(Shape::Any));
-        let alone =
-            self.folds[op as usize].iter().filter(|fold| op.is_funnel() && fold.pattern.operators().count() == 1);
-        let special = held.map(|entry| &entry.prices).chain(alone.map(|fold| &fold.prices));
-        let prices = special.filter_map(|prices| prices.exactly(from)).chain([self.in_registers(op, from, to)]);
-        prices.map(|price| self.chosen(price)).min().unwrap_or(0)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_module_names_its_target() {
-        assert_eq!(Target::detect("x86_64-pc-linux-gnu", "x86-64", "+cmov,+sse2"), "x86-64");
-        assert_eq!(Target::detect("x86_64-pc-linux-gnu", "", "+bmi,+bmi2,+lzcnt"), "x86-64-v3");
-        assert_eq!(Target::detect("x86_64-unknown-linux-gnu", "znver3", ""), "x86-64-v3");
-        assert_eq!(Target::detect("riscv64-unknown-linux-gnu", "", "+m,-zbb"), "riscv64");
-        assert_eq!(Target::detect("riscv64-unknown-linux-gnu", "", "+m,+zbb"), "riscv64-zbb");
-        assert_eq!(Target::detect("arm64-apple-macosx", "apple-m1", ""), "aarch64");
-        assert_eq!(Target::detect("wasm32-unknown-unknown", "", ""), "generic");
+        let operator = self.operator(op);
+        let mut least = self.cost_of(self.in_registers(op, from, to));
+        let mut consider = |prices: &Prices| {
+            if let Some(price) = prices.exactly(from) {
+                least = least.min(self.cost_of(price));
+            }
+        };
+        for form in operator.constant_last.iter().filter(|form| form.shape == Shape::Any) {
+            consider(&form.prices);
+        }
+        for fold in operator.folds.iter().filter(|fold| fold.is_rotation()) {
+            consider(&fold.prices);
+        }
+        least
     }
 }

@@ -1,5 +1,6 @@
 //! Solves one region: saturates, searches, legalizes and proves. Knows nothing of LLVM text or of the terminal.
 
+mod back_end;
 mod cache;
 mod explore;
 mod freezes;

@@ -4,7 +4,7 @@
 use super::explore::Findings;
 use super::legalize::Legalizer;
 use super::region::{Dialect, Outcome, Region};
-use super::{Effort, Optimizer, steps};
+use super::{Effort, Optimizer, back_end, steps};
 use crate::ir::poison::{self, CareForm};
 use crate::ir::{Dag, Flags, Id, Node, Op};
 use crate::prove::{Answer, Budget, Claim, Engine, Prover};
@@ -95,7 +95,7 @@ impl Optimizer {
         let mut prover = self.prover.clone();
         prover.engine = engine;
         let budget = if self.effort == Effort::Deep { Budget::FULL } else { Budget::NORMAL };
-        for term in candidates(&terms) {
+        for term in back_end::real_gains(&mut work, region, &total, candidates(&terms)) {
             let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
             let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {
                 outcome.left_unproved = true;
@@ -134,8 +134,12 @@ impl Optimizer {
         for &term in &free_terms {
             graph.add(&dag, term);
         }
+        // A machine keeps a comparison in its flags, and so makes it again for each new user.
+        let source_terms = dag.cone(&[total.root]);
+        let is_made_again =
+            |term: Id| dialect.target.is_machine() && dag[term].op.is_comparison() && !source_terms.contains(&term);
         Workspace {
-            free: free_terms.into_iter().filter(|&term| dag[term].op.arity() > 0).collect(),
+            free: free_terms.into_iter().filter(|&term| dag[term].op.arity() > 0 && !is_made_again(term)).collect(),
             widths: region.program.inputs.iter().map(|input| input.width).collect(),
             care: total.care.clone(),
             source: total.root,

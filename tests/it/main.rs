@@ -9,6 +9,7 @@ mod input;
 mod manual;
 mod modules;
 mod page;
+mod targets;
 #[path = "../../src/testing.rs"]
 mod testing;
 

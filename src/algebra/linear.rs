@@ -6,7 +6,7 @@
 
 use crate::ir::{Dag, Id, IdMap, Op};
 
-pub(crate) const MAX_LEAVES: usize = 6;
+const MAX_LEAVES: usize = 6;
 
 /// Signatures over shared leaves. Row `r` is where leaf `i` is bit `i` of `r`.
 pub(crate) struct Linear {
@@ -14,82 +14,105 @@ pub(crate) struct Linear {
     pub signatures: Vec<Vec<i128>>,
 }
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// Arithmetic may have bitwise operands, but not the other way round.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Bitwise,
     Arithmetic,
 }
 
-/// What a node may be, if its user allows `level`; `None` for a leaf.
-fn kind(dag: &Dag, id: Id) -> Option<Level> {
+/// `None` for a node that can only be a leaf.
+fn level_of(dag: &Dag, id: Id) -> Option<Level> {
     let node = &dag[id];
     let constant = |at: usize| dag[node.operands[at]].constant();
     match node.op {
         Op::Const if node.imm == 0 || node.imm == node.width.mask() => Some(Level::Bitwise),
-        Op::Xor if dag.complemented(id).is_some() => Some(Level::Bitwise),
         Op::And | Op::Or | Op::Xor => Some(Level::Bitwise),
         Op::Const | Op::Add | Op::Sub => Some(Level::Arithmetic),
-        Op::Mul if constant(0).or(constant(1)).is_some() => Some(Level::Arithmetic),
+        Op::Mul if constant(0).is_some() || constant(1).is_some() => Some(Level::Arithmetic),
+        // The factor of a shift must fit in an `i128`.
         Op::Shl if constant(1).is_some_and(|amount| amount < node.width.value().min(127)) => Some(Level::Arithmetic),
         _ => None,
+    }
+}
+
+/// The nodes under some roots, parted into leaves and the linear operations over them. Both have operands first.
+#[derive(Default)]
+struct Shape {
+    leaves: Vec<Id>,
+    operations: Vec<Id>,
+}
+
+impl Shape {
+    fn of(dag: &Dag, roots: &[Id], is_leaf: impl Fn(Id) -> bool) -> Shape {
+        let cone = dag.cone_until(roots, |id| level_of(dag, id).is_none() || is_leaf(id));
+        // The highest level that all users of a node can take.
+        let mut allowed: IdMap<Level> = roots.iter().map(|&root| (root, Level::Arithmetic)).collect();
+        let mut shape = Shape::default();
+        for &id in cone.iter().rev() {
+            let Some(&limit) = allowed.get(&id) else { continue };
+            let level = match level_of(dag, id) {
+                Some(level) if level <= limit && !is_leaf(id) => level,
+                _ => {
+                    shape.leaves.push(id);
+                    continue;
+                }
+            };
+            shape.operations.push(id);
+            // A complement is also `-1 - x`, so arithmetic may go on under it.
+            let below = if dag.complemented(id).is_some() { limit } else { level };
+            for &arg in dag[id].args() {
+                let is_factor = matches!(dag[id].op, Op::Mul | Op::Shl) && dag[arg].op == Op::Const;
+                if !is_factor {
+                    let limit = allowed.entry(arg).or_insert(below);
+                    *limit = below.min(*limit);
+                }
+            }
+        }
+        shape.leaves.reverse();
+        shape.operations.reverse();
+        shape
+    }
+}
+
+/// One row of an operation's signature, or `None` if it overflows.
+fn entry(dag: &Dag, id: Id, row: usize, signatures: &IdMap<Vec<i128>>) -> Option<i128> {
+    let node = &dag[id];
+    let [a, b, _] = node.operands;
+    let value = |operand: Id| signatures[&operand][row];
+    match node.op {
+        Op::Const => node.width.signed(node.imm).checked_neg(),
+        Op::Xor if dag.complemented(id).is_some() => 1i128.checked_sub(value(a)),
+        Op::And => Some(value(a) & value(b)),
+        Op::Or => Some(value(a) | value(b)),
+        Op::Xor => Some(value(a) ^ value(b)),
+        Op::Add => value(a).checked_add(value(b)),
+        Op::Sub => value(a).checked_sub(value(b)),
+        _ => match (node.op, dag[a].constant(), dag[b].constant()) {
+            (Op::Shl, None, Some(amount)) => value(a).checked_mul(1 << amount),
+            (Op::Mul, None, Some(factor)) => value(a).checked_mul(node.width.signed(factor)),
+            (Op::Mul, Some(factor), None) => value(b).checked_mul(node.width.signed(factor)),
+            _ => None,
+        },
     }
 }
 
 impl Linear {
     /// Reads terms of one width as linear, over as few leaves as possible. Arithmetic under a bitwise operator is a leaf.
     pub fn of(dag: &Dag, roots: &[Id], is_leaf: impl Fn(Id) -> bool) -> Option<Linear> {
-        let cone = dag.cone_until(roots, |id| kind(dag, id).is_none() || is_leaf(id));
-        let mut allowed: IdMap<Level> = roots.iter().map(|&root| (root, Level::Arithmetic)).collect();
-        let (mut leaves, mut inner) = (Vec::new(), Vec::new());
-        for &id in cone.iter().rev() {
-            let Some(&level) = allowed.get(&id) else { continue };
-            let Some(own) = kind(dag, id).filter(|&own| own <= level && !is_leaf(id)) else {
-                leaves.insert(0, id);
-                continue;
-            };
-            inner.push(id);
-            // A complement is also `-1 - x`, so arithmetic may go on under it.
-            let below = if dag.complemented(id).is_some() { level } else { own };
-            let scales = matches!(dag[id].op, Op::Mul | Op::Shl);
-            for &arg in dag[id].args().iter().filter(|&&arg| !scales || dag[arg].op != Op::Const) {
-                allowed
-                    .entry(arg)
-                    .and_modify(|level| *level = if below < *level { below } else { *level })
-                    .or_insert(below);
-            }
-        }
+        let Shape { leaves, operations } = Shape::of(dag, roots, is_leaf);
         if leaves.len() > MAX_LEAVES {
             return None;
         }
-        let rows = 0..1usize << leaves.len();
-        let mut tables: IdMap<Vec<i128>> = IdMap::default();
-        tables.extend(
-            leaves
-                .iter()
-                .enumerate()
-                .map(|(at, &leaf)| (leaf, rows.clone().map(|row| (row >> at & 1) as i128).collect())),
-        );
-        for &id in inner.iter().rev() {
-            let node = &dag[id];
-            let value = |at: usize, row: usize| tables[&node.operands[at]][row];
-            let factor = |at: usize| dag[node.operands[at]].constant().map(|value| node.width.signed(value));
-            let entry = |row: usize| match node.op {
-                Op::Const => node.width.signed(node.imm).checked_neg(),
-                Op::Xor if dag.complemented(id).is_some() => 1i128.checked_sub(value(0, row)),
-                Op::And => Some(value(0, row) & value(1, row)),
-                Op::Or => Some(value(0, row) | value(1, row)),
-                Op::Xor => Some(value(0, row) ^ value(1, row)),
-                Op::Add => value(0, row).checked_add(value(1, row)),
-                Op::Sub => value(0, row).checked_sub(value(1, row)),
-                _ if factor(0).is_some() && factor(1).is_some() => None,
-                Op::Shl => value(0, row).checked_mul(1 << dag[node.operands[1]].imm),
-                _ => {
-                    factor(1).map_or_else(|| value(1, row).checked_mul(factor(0)?), |by| value(0, row).checked_mul(by))
-                }
-            };
-            let table = rows.clone().map(entry).collect::<Option<_>>()?;
-            tables.insert(id, table);
+        let rows = 1usize << leaves.len();
+        let mut signatures: IdMap<Vec<i128>> = IdMap::default();
+        for (position, &leaf) in leaves.iter().enumerate() {
+            signatures.insert(leaf, (0..rows).map(|row| (row >> position & 1) as i128).collect());
         }
-        Some(Linear { leaves, signatures: roots.iter().map(|root| tables[root].clone()).collect() })
+        for id in operations {
+            let signature = (0..rows).map(|row| entry(dag, id, row, &signatures)).collect::<Option<_>>()?;
+            signatures.insert(id, signature);
+        }
+        Some(Linear { leaves, signatures: roots.iter().map(|root| signatures[root].clone()).collect() })
     }
 }

@@ -1,7 +1,13 @@
 //! Normal forms that both the search and the prover use. Trusted only where Z3 does not confirm a proof.
 
+mod bitwise;
 mod linear;
+mod mixed;
+mod modular;
 mod polynomial;
 
+pub(crate) use bitwise::{Bitwise, Conjunction, Leaf};
 pub(crate) use linear::Linear;
-pub(crate) use polynomial::{Monomial, Polynomial};
+pub(crate) use mixed::{Mixed, Reading};
+pub(crate) use modular::Modular;
+pub(crate) use polynomial::{Atom, Monomial, Polynomial};

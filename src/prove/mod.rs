@@ -1,13 +1,15 @@
 //! Refinement proofs, rule proofs and proofs of the analyses. The only user of the `z3` crate; knows nothing of egg.
 //!
-//! Everything is reduced to [`Claim`]s about total terms, which [`portfolio`] decides.
+//! Everything is reduced to [`Claim`]s about total terms, which a [`Prover`] decides with a [`portfolio`] of tactics.
 
 mod claim;
 mod decompose;
+mod expand;
 mod methods;
 mod native;
 mod never;
 mod portfolio;
+mod prover;
 mod refine;
 mod rule;
 mod smt;
@@ -15,10 +17,12 @@ mod smt;
 mod tests;
 pub(crate) mod transfer;
 
-pub(crate) use claim::{Claim, expand};
+pub(crate) use claim::Claim;
+pub(crate) use expand::expand;
+use methods::Method;
 pub(crate) use methods::Methods;
 pub(crate) use never::never_true;
-pub(crate) use portfolio::{Answer, Budget, Engine, Prover};
+pub(crate) use prover::{Answer, Budget, Engine, Prover};
 pub(crate) use refine::{Counterexample, Fault, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};
 pub(crate) use smt::z3_advice;

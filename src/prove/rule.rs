@@ -2,7 +2,7 @@
 
 use super::{Answer, Budget, Claim, Methods, Prover};
 use crate::algebra::Linear;
-use crate::ir::{Op, Width};
+use crate::ir::{Dag, Id, Op, Width};
 use crate::rules::{Instance, Rule};
 use crate::syntax::template::{Kind, Literal};
 
@@ -27,36 +27,51 @@ impl RuleProof {
     }
 }
 
-/// Whether the rule is an identity of linear mixed boolean-arithmetic, perhaps where some bitwise terms are zero.
-fn holds_at_all_widths(rule: &Rule) -> bool {
-    let template = &rule.template;
-    let plain = |kind: &Kind| match kind {
+/// Whether a part of a rule means the same at every width.
+fn is_independent_of_width(kind: &Kind) -> bool {
+    match kind {
         Kind::Literal(literal) => matches!(literal, Literal::Number { magnitude: ..=0xffff_ffff, .. }),
         Kind::Op(node) => node.op.is_bitwise() || matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Eq),
         Kind::Variable(_) => true,
-    };
-    let widths: Vec<Width> = template.fixed.iter().map(|fixed| fixed.unwrap_or(Width::MAX)).collect();
-    let Some(Instance { mut dag, lhs, rhs, guard, .. }) =
-        rule.instance(&widths).filter(|_| template.nodes.values().all(plain))
-    else {
-        return false;
-    };
-    let mut roots = vec![lhs, rhs];
-    for condition in guard.map_or(Vec::new(), |guard| dag.conjuncts(guard, true)) {
+    }
+}
+
+/// The terms that a guard says are zero, if it says nothing else and they are all bitwise.
+fn bitwise_zeros(dag: &mut Dag, guard: Id) -> Option<Vec<Id>> {
+    let mut zeros = Vec::new();
+    for condition in dag.conjuncts(guard, true) {
         let node = dag[condition];
         if node.op != Op::Eq || dag[node.operands[1]].constant() != Some(0) {
-            return false;
+            return None;
         }
-        roots.push(node.operands[0]);
+        zeros.push(node.operands[0]);
     }
-    let bitwise = dag.cone(&roots[2..]).into_iter().all(|id| dag[id].op.is_bitwise() || dag[id].op.arity() == 0);
-    let linear = Linear::of(&dag, &roots, |_| false)
-        .filter(|_| bitwise && roots.iter().all(|&root| dag[root].width == Width::MAX));
-    linear.is_some_and(|Linear { signatures, .. }| {
-        let excluded = |row: usize| signatures[2..].iter().any(|zero| zero[row] != 0);
-        signatures[2..].iter().flatten().all(|entry| (0..=1).contains(entry))
-            && (0..signatures[0].len()).all(|row| excluded(row) || signatures[0][row] == signatures[1][row])
-    })
+    let is_bitwise = dag.cone(&zeros).into_iter().all(|id| dag[id].op.is_bitwise() || dag[id].op.arity() == 0);
+    is_bitwise.then_some(zeros)
+}
+
+/// Whether the rule is an identity of linear mixed boolean-arithmetic, perhaps where some bitwise terms are zero.
+fn holds_at_all_widths(rule: &Rule) -> bool {
+    if !rule.template.nodes.values().all(is_independent_of_width) {
+        return false;
+    }
+    let widths: Vec<Width> = rule.template.fixed.iter().map(|fixed| fixed.unwrap_or(Width::MAX)).collect();
+    let Some(Instance { mut dag, lhs, rhs, guard, .. }) = rule.instance(&widths) else { return false };
+    let mut roots = vec![lhs, rhs];
+    if let Some(guard) = guard {
+        let Some(zeros) = bitwise_zeros(&mut dag, guard) else { return false };
+        roots.extend(zeros);
+    }
+    if roots.iter().any(|&root| dag[root].width != Width::MAX) {
+        return false;
+    }
+    let Some(linear) = Linear::of(&dag, &roots, |_| false) else { return false };
+    let [left, right, zeros @ ..] = &linear.signatures[..] else { return false };
+    // A constant in the guard would make it say more than that some rows never occur.
+    if zeros.iter().flatten().any(|entry| !(0..=1).contains(entry)) {
+        return false;
+    }
+    (0..left.len()).all(|row| left[row] == right[row] || zeros.iter().any(|zero| zero[row] != 0))
 }
 
 impl Prover {
@@ -64,36 +79,52 @@ impl Prover {
     pub fn instance(&mut self, instance: &Instance, budget: Budget) -> Option<Answer> {
         let Instance { dag, variables, lhs, rhs, guard, .. } = instance;
         let answer = self.decide(&Claim::new(dag, variables, guard.as_slice(), *lhs, *rhs), budget);
-        let never = guard
-            .filter(|_| !matches!(answer, Answer::Refuted(_)))
-            .map(|guard| Claim::that(&mut dag.clone(), variables, &[], guard, false));
-        match never.filter(|never| never.refute_by_samples(1).is_none()).map(|never| self.decide(&never, budget)) {
-            Some(Answer::Proved(_)) => None,
-            _ => Some(answer),
+        if let Some(guard) = *guard
+            && !matches!(answer, Answer::Refuted(_))
+        {
+            let never = Claim::that(&mut dag.clone(), variables, &[], guard, false);
+            if never.refute_by_samples(1).is_none() && matches!(self.decide(&never, budget), Answer::Proved(_)) {
+                return None;
+            }
         }
+        Some(answer)
     }
 
+    /// Proves a rule at each of its widths, and stops at the first instance that fails.
     pub fn rule(&mut self, rule: &Rule, budget: Budget) -> RuleProof {
         let mut proof = RuleProof::default();
         for width in rule.widths.clone().unwrap_or_else(|| rule.usual_widths(&WIDTHS.map(Width::of))) {
-            let (mut applies, mut unknown) = (false, false);
-            for instance in rule.instances(width, &WIDTHS.map(Width::of)) {
-                match self.instance(&instance, budget) {
-                    Some(Answer::Proved(methods)) => (applies, proof.methods) = (true, proof.methods.and(methods)),
-                    Some(Answer::Refuted(mut inputs)) => {
-                        return RuleProof { refuted: Some((instance, inputs.swap_remove(0))), ..proof };
-                    }
-                    Some(Answer::Unknown) => unknown = true,
-                    None => {}
-                }
-                if unknown {
-                    break;
-                }
+            self.rule_at(rule, width, budget, &mut proof);
+            if proof.refuted.is_some() {
+                return proof;
             }
-            proof.unknown.extend(unknown.then_some(width));
-            proof.proved.extend((applies && !unknown).then_some(width));
         }
         proof.all_widths = proof.holds() && rule.widths.is_none() && holds_at_all_widths(rule);
         proof
+    }
+
+    /// Adds to `proof` the instances whose widest type is `width`.
+    fn rule_at(&mut self, rule: &Rule, width: Width, budget: Budget, proof: &mut RuleProof) {
+        let mut applies = false;
+        for instance in rule.instances(width, &WIDTHS.map(Width::of)) {
+            match self.instance(&instance, budget) {
+                None => {}
+                Some(Answer::Proved(methods)) => {
+                    applies = true;
+                    proof.methods = proof.methods.and(methods);
+                }
+                Some(Answer::Refuted(mut inputs)) => {
+                    proof.refuted = Some((instance, inputs.swap_remove(0)));
+                    return;
+                }
+                Some(Answer::Unknown) => {
+                    proof.unknown.push(width);
+                    return;
+                }
+            }
+        }
+        if applies {
+            proof.proved.push(width);
+        }
     }
 }

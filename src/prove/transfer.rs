@@ -8,10 +8,21 @@ use crate::analysis::{self, Known, Order, Range, SIGNED, UNSIGNED, Word, demande
 use crate::ir::{Dag, Id, Node, Op, Signature, Width};
 use std::cell::RefCell;
 
+const OPERAND_NAMES: [&str; 3] = ["a", "b", "c"];
+/// The widths of the results at which a cast or a three-way comparison is proved.
+const RESULT_WIDTHS: [u32; 6] = [1, 2, 5, 8, 32, 128];
+
+/// An input of a soundness claim.
+pub(crate) struct Variable {
+    pub name: String,
+    pub width: Width,
+}
+
+/// Where [`Term`]s are built. Words are `Copy` and have operators, so they share it through cells.
 #[derive(Default)]
 pub(crate) struct Workspace {
     dag: RefCell<Dag>,
-    inputs: RefCell<Vec<(String, Width)>>,
+    inputs: RefCell<Vec<Variable>>,
 }
 
 /// A symbolic word, or at width 1 a symbolic truth value.
@@ -62,9 +73,23 @@ impl Word for Term<'_> {
         yes: impl FnOnce() -> [Self; N],
         no: impl FnOnce() -> [Self; N],
     ) -> [Self; N] {
-        let (yes, no) = (yes(), no());
+        let yes = yes();
+        let no = no();
         std::array::from_fn(|at| Term::of(Op::Select, yes[at].width(), &[condition, yes[at], no[at]]))
     }
+}
+
+/// A value, and some facts that admit it.
+#[derive(Clone, Copy)]
+struct Described<'a, F> {
+    value: Term<'a>,
+    facts: F,
+}
+
+/// The same for each operand of an operator. Those past its arity repeat the first.
+struct Operands<'a, F> {
+    values: [Term<'a>; 3],
+    facts: [F; 3],
 }
 
 /// A soundness claim being put together.
@@ -76,33 +101,37 @@ pub(crate) struct Setting<'a> {
 impl<'a> Setting<'a> {
     fn variable(&self, name: String, width: Width) -> Term<'a> {
         let mut inputs = self.workspace.inputs.borrow_mut();
-        inputs.push((name, width));
+        inputs.push(Variable { name, width });
         Term { workspace: self.workspace, id: self.workspace.dag.borrow_mut().input(width, inputs.len() - 1) }
     }
 
     /// A value and any known bits that admit it.
-    fn known(&mut self, name: &str, width: Width) -> (Term<'a>, Known<Term<'a>>) {
-        let (value, mask) = (self.variable(name.into(), width), self.variable(format!("{name}.known"), width));
-        (value, Known { zeros: !value & mask, ones: value & mask })
+    fn known(&mut self, name: &str, width: Width) -> Described<'a, Known<Term<'a>>> {
+        let value = self.variable(name.into(), width);
+        let mask = self.variable(format!("{name}.known"), width);
+        Described { value, facts: Known { zeros: !value & mask, ones: value & mask } }
     }
 
-    fn ranged(&mut self, name: &str, width: Width, order: Order) -> (Term<'a>, Range<Term<'a>>) {
+    /// A value and any range that admits it.
+    fn ranged(&mut self, name: &str, width: Width, order: Order) -> Described<'a, Range<Term<'a>>> {
         let [value, min, max] = ["", ".min", ".max"].map(|part| self.variable(format!("{name}{part}"), width));
-        self.assumed.push(order.admits(Range { min, max }, value));
-        (value, Range { min, max })
+        let range = Range { min, max };
+        self.assumed.push(order.admits(range, value));
+        Described { value, facts: range }
     }
 
-    /// The operands of `op`, from `describe`; those past its arity repeat the first.
-    fn operands<T: Copy>(
+    fn operands<F: Copy>(
         &mut self,
         op: Op,
         from: Width,
-        mut describe: impl FnMut(&mut Self, &str, Width) -> (Term<'a>, T),
-    ) -> ([Term<'a>; 3], [T; 3]) {
-        let width = |at: usize| if op == Op::Select && at == 0 { Width::BOOL } else { from };
-        let all: Vec<(Term, T)> = (0..op.arity()).map(|at| describe(self, ["a", "b", "c"][at], width(at))).collect();
-        let all: [(Term, T); 3] = std::array::from_fn(|at| *all.get(at).unwrap_or(&all[0]));
-        (all.map(|pair| pair.0), all.map(|pair| pair.1))
+        mut describe: impl FnMut(&mut Self, &str, Width) -> Described<'a, F>,
+    ) -> Operands<'a, F> {
+        let first_width = if op == Op::Select { Width::BOOL } else { from };
+        let mut operands = [describe(self, OPERAND_NAMES[0], first_width); 3];
+        for position in 1..op.arity() {
+            operands[position] = describe(self, OPERAND_NAMES[position], from);
+        }
+        Operands { values: operands.map(|operand| operand.value), facts: operands.map(|operand| operand.facts) }
     }
 
     /// That a known-bits transfer function is sound for `op`.
@@ -113,8 +142,48 @@ impl<'a> Setting<'a> {
         to: Width,
         transfer: impl Fn([Known<Term<'a>>; 3]) -> Known<Term<'a>>,
     ) -> Term<'a> {
-        let (values, facts) = self.operands(op, from, Self::known);
+        let Operands { values, facts } = self.operands(op, from, Self::known);
         transfer(facts).admits(Term::of(op, to, &values))
+    }
+
+    /// That changing the operands where they are not demanded leaves the demanded bits of the result alone.
+    fn demanded_bits(&mut self, op: Op, from: Width, to: Width) -> Term<'a> {
+        let Operands { values, facts } = self.operands(op, from, Self::known);
+        let demand = self.variable("demand".into(), to);
+        let masks = demanded::transfer(op, demand, facts);
+        let mut changed = values;
+        for position in 0..op.arity() {
+            let change = self.variable(format!("{}.change", OPERAND_NAMES[position]), values[position].width());
+            changed[position] = values[position] ^ (change & !masks[position]);
+        }
+        let difference = Term::of(op, to, &values) ^ Term::of(op, to, &changed);
+        (difference & demand).is(0)
+    }
+
+    fn range(&mut self, op: Op, from: Width, to: Width, order: Order) -> Term<'a> {
+        let Operands { values, facts } =
+            self.operands(op, from, |setting, name, width| setting.ranged(name, width, order));
+        order.admits(order.transfer(op, to, facts), Term::of(op, to, &values))
+    }
+
+    /// That the ranges which known bits imply admit the value.
+    fn exchange_from_bits(&mut self, width: Width) -> Term<'a> {
+        let Described { value, facts } = self.known("a", width);
+        let [unsigned, signed] = analysis::ranges_of_bits(facts);
+        UNSIGNED.admits(unsigned, value) & SIGNED.admits(signed, value)
+    }
+
+    /// That the known bits, the other range and the sign bits which a range implies admit the value.
+    fn exchange_from_range(&mut self, width: Width, order: Order) -> Term<'a> {
+        let Described { value, facts: range } = self.ranged("a", width, order);
+        let other = if order == SIGNED { UNSIGNED } else { SIGNED };
+        let other_range = analysis::in_other_order(range, other.full(value));
+        let admitted = analysis::bits_of_range(range).admits(value) & other.admits(other_range, value);
+        if order == UNSIGNED {
+            return admitted;
+        }
+        let magnitude = range.magnitude_bits();
+        admitted & SIGNED.admits(Range { min: !magnitude, max: magnitude }, value)
     }
 }
 
@@ -144,9 +213,14 @@ pub(crate) struct TransferProof {
 
 impl Transfer {
     pub fn all() -> Vec<Transfer> {
-        let domains = [Domain::KnownBits, Domain::UnsignedRange, Domain::SignedRange, Domain::DemandedBits];
-        let ops = |domain: Domain| Op::pure().map(Some).chain((domain != Domain::DemandedBits).then_some(None));
-        domains.into_iter().flat_map(|domain| ops(domain).map(move |op| Transfer { domain, op })).collect()
+        let mut all = Vec::new();
+        for domain in [Domain::KnownBits, Domain::UnsignedRange, Domain::SignedRange, Domain::DemandedBits] {
+            all.extend(Op::pure().map(|op| Transfer { domain, op: Some(op) }));
+            if domain != Domain::DemandedBits {
+                all.push(Transfer { domain, op: None });
+            }
+        }
+        all
     }
 
     pub fn name(self) -> String {
@@ -170,87 +244,67 @@ impl Transfer {
         }
     }
 
+    fn result_widths(self, from: Width) -> Vec<Width> {
+        let Some(op) = self.op else { return vec![from] };
+        let mut widths = match op.signature() {
+            Signature::Cast | Signature::Ordering => RESULT_WIDTHS.map(Width::of).to_vec(),
+            Signature::Predicate => vec![Width::BOOL],
+            _ => vec![from],
+        };
+        widths.retain(|&to| op.accepts(from, to));
+        widths
+    }
+
     fn soundness<'a>(self, setting: &mut Setting<'a>, from: Width, to: Width) -> Term<'a> {
-        let (order, other) = if self.domain == Domain::SignedRange { (SIGNED, UNSIGNED) } else { (UNSIGNED, SIGNED) };
         match (self.domain, self.op) {
             (Domain::KnownBits, Some(op)) => setting.known_bits(op, from, to, |facts| known::transfer(op, to, facts)),
-            (Domain::DemandedBits, Some(op)) => {
-                let (values, facts) = setting.operands(op, from, Setting::known);
-                let demand = setting.variable("demand".into(), to);
-                let masks = demanded::transfer(op, demand, facts);
-                let changed: Vec<Term> = (0..op.arity())
-                    .map(|at| {
-                        values[at]
-                            ^ (setting.variable(format!("{}.change", ["a", "b", "c"][at]), values[at].width())
-                                & !masks[at])
-                    })
-                    .collect();
-                ((Term::of(op, to, &values) ^ Term::of(op, to, &changed)) & demand).is(0)
-            }
-            (_, Some(op)) => {
-                let (values, facts) =
-                    setting.operands(op, from, |setting, name, width| setting.ranged(name, width, order));
-                order.admits(order.transfer(op, to, facts), Term::of(op, to, &values))
-            }
-            (Domain::KnownBits | Domain::DemandedBits, None) => {
-                let (value, known) = setting.known("a", from);
-                let [unsigned, signed] = analysis::ranges_of_bits(known);
-                UNSIGNED.admits(unsigned, value) & SIGNED.admits(signed, value)
-            }
-            (_, None) => {
-                let (value, range) = setting.ranged("a", from, order);
-                let magnitude = range.magnitude_bits();
-                let sign_bits = SIGNED.admits(Range { min: !magnitude, max: magnitude }, value);
-                let passed = analysis::bits_of_range(range).admits(value)
-                    & other.admits(analysis::in_other_order(range, other.full(value)), value);
-                if order == SIGNED { passed & sign_bits } else { passed }
-            }
+            (Domain::DemandedBits, Some(op)) => setting.demanded_bits(op, from, to),
+            (Domain::UnsignedRange, Some(op)) => setting.range(op, from, to, UNSIGNED),
+            (Domain::SignedRange, Some(op)) => setting.range(op, from, to, SIGNED),
+            (Domain::KnownBits | Domain::DemandedBits, None) => setting.exchange_from_bits(from),
+            (Domain::UnsignedRange, None) => setting.exchange_from_range(from, UNSIGNED),
+            (Domain::SignedRange, None) => setting.exchange_from_range(from, SIGNED),
         }
     }
 }
 
 impl Prover {
-    /// Decides the claim that `state` builds. A refutation comes with its variables' names and widths.
-    pub fn soundness(
-        &mut self,
-        state: impl for<'a> FnOnce(&mut Setting<'a>) -> Term<'a>,
-    ) -> (Answer, Vec<(String, Width)>) {
+    /// Decides the claim that `state` builds, and returns its inputs too, for reading a refutation.
+    pub fn soundness(&mut self, state: impl for<'a> FnOnce(&mut Setting<'a>) -> Term<'a>) -> (Answer, Vec<Variable>) {
         let workspace = Workspace::default();
         let mut setting = Setting { workspace: &workspace, assumed: Vec::new() };
-        let sound = state(&mut setting).id;
+        let is_sound = state(&mut setting).id;
         let assumed: Vec<Id> = setting.assumed.iter().map(|term| term.id).collect();
-        let inputs = workspace.inputs.take();
-        let widths: Vec<Width> = inputs.iter().map(|(_, width)| *width).collect();
-        (self.decide(&Claim::that(&mut workspace.dag.take(), &widths, &assumed, sound, true), Budget::FULL), inputs)
+        let variables = workspace.inputs.take();
+        let widths: Vec<Width> = variables.iter().map(|variable| variable.width).collect();
+        let claim = Claim::that(&mut workspace.dag.take(), &widths, &assumed, is_sound, true);
+        (self.decide(&claim, Budget::FULL), variables)
     }
 
+    /// Proves a transfer function at each of its widths, and stops at the first that fails.
     pub fn transfer(&mut self, transfer: Transfer) -> TransferProof {
         let mut proof = TransferProof::default();
         for from in transfer.widths().iter().map(|&bits| Width::of(bits)) {
-            let results = match transfer.op.map(Op::signature) {
-                Some(Signature::Cast | Signature::Ordering) => [1, 2, 5, 8, 32, 128].map(Width::of).to_vec(),
-                Some(Signature::Predicate) => vec![Width::BOOL],
-                _ => vec![from],
-            };
-            let (mut applies, mut unknown) = (false, false);
-            for to in results.into_iter().filter(|&to| transfer.op.is_none_or(|op| op.accepts(from, to))) {
-                match self.soundness(|setting| transfer.soundness(setting, from, to)) {
-                    (Answer::Proved(methods), _) => (applies, proof.methods) = (true, proof.methods.and(methods)),
-                    (Answer::Unknown, _) => unknown = true,
-                    (Answer::Refuted(inputs), names) => {
-                        proof.refuted = Some(
-                            names
-                                .into_iter()
-                                .zip(&inputs[0])
-                                .map(|((name, width), &value)| (name, width, value))
-                                .collect(),
-                        );
+            let result_widths = transfer.result_widths(from);
+            let mut is_unknown = false;
+            for &to in &result_widths {
+                let (answer, variables) = self.soundness(|setting| transfer.soundness(setting, from, to));
+                match answer {
+                    Answer::Proved(methods) => proof.methods = proof.methods.and(methods),
+                    Answer::Unknown => is_unknown = true,
+                    Answer::Refuted(inputs) => {
+                        let values = variables.into_iter().zip(&inputs[0]);
+                        proof.refuted =
+                            Some(values.map(|(Variable { name, width }, &value)| (name, width, value)).collect());
                         return proof;
                     }
                 }
             }
-            proof.unknown.extend(unknown.then_some(from));
-            proof.proved.extend((applies && !unknown).then_some(from));
+            if is_unknown {
+                proof.unknown.push(from);
+            } else if !result_widths.is_empty() {
+                proof.proved.push(from);
+            }
         }
         proof
     }

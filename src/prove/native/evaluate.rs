@@ -1,16 +1,34 @@
 //! Deciding a claim by running it: on samples, which can only refute, or on every input.
 
 use crate::ir::random::Sampler;
-use crate::ir::{BATCH_SIZE, Evaluator, Lane, Op, with_lane};
-use crate::prove::Claim;
+use crate::ir::{BATCH_SIZE, Evaluator, Id, IdMap, Lane, Op, Width, with_lane};
+use crate::prove::{Answer, Claim, Method};
+
+/// Sampling stops once it has this many counterexamples.
+const ENOUGH_COUNTEREXAMPLES: usize = 6;
+/// The most input bits whose every setting is tried, whatever the budget.
+const MAX_INPUT_BITS: u32 = 32;
+/// A division takes about as long as this many other operations.
+const DIVISION_EFFORT: u64 = 8;
+
+/// The values of each node of a claim, on samples that meet its assumptions.
+pub(in crate::prove) struct Samples {
+    pub count: usize,
+    pub values: IdMap<Vec<u128>>,
+}
 
 impl Claim {
-    pub(in crate::prove) fn evaluator<L: Lane>(&self) -> Evaluator<L> {
-        Evaluator::new(&self.dag, &[&self.assumed[..], &[self.left, self.right]].concat())
+    fn widest(&self) -> Width {
+        self.cone().into_iter().map(|id| self.dag[id].width).max().expect("a claim has terms")
     }
 
-    /// The inputs of a lane that refutes the claim. `input` gives an input's value, by its number and the lane.
-    fn refutation<L: Lane>(
+    fn sampler(&self) -> Sampler {
+        Sampler::new(&self.dag, self.widths.clone())
+    }
+
+    /// Runs one batch, and returns the inputs of a lane that refutes the claim. `input` gives an input's value, by its
+    /// number and the lane.
+    fn run_batch<L: Lane>(
         &self,
         evaluator: &mut Evaluator<L>,
         input: impl Fn(usize, usize) -> u128,
@@ -24,45 +42,81 @@ impl Claim {
         Some((0..self.widths.len()).map(|number| input(number, lane)).collect())
     }
 
-    fn widest(&self) -> crate::ir::Width {
-        self.cone().into_iter().map(|id| self.dag[id].width).max().expect("a claim has terms")
-    }
-
-    pub(in crate::prove) fn sampler(&self) -> Sampler {
-        Sampler::new(&self.dag, self.widths.clone())
-    }
-
     /// A few inputs on which the claim fails. Each count of batches has samples of its own.
     pub(in crate::prove) fn refute_by_samples(&self, batches: usize) -> Option<Vec<Vec<u128>>> {
-        const ENOUGH: usize = 6;
-        let mut sampler = (batches > 0).then(|| self.sampler().reseeded(batches as u64))?;
-        let found: Vec<Vec<u128>> = with_lane!(self.widest(), L => {
-            let mut evaluator = self.evaluator::<L>();
-            let refutations = (0..batches).filter_map(|_| {
-                let samples: [Vec<u128>; BATCH_SIZE] = std::array::from_fn(|_| sampler.draw());
-                self.refutation(&mut evaluator, |input, lane| samples[lane][input])
-            });
-            refutations.take(ENOUGH).collect()
-        });
-        (!found.is_empty()).then_some(found)
+        if batches == 0 {
+            return None;
+        }
+        let found = with_lane!(self.widest(), L => self.failing_samples::<L>(batches));
+        if found.is_empty() { None } else { Some(found) }
     }
 
-    /// Tries every input, unless that takes more than `limit` batch operations. `Some(None)` is a proof.
-    pub(in crate::prove) fn try_every_input(&self, limit: u64) -> Option<Option<Vec<u128>>> {
-        let (cone, mut offsets, mut bits) = (self.cone(), vec![0; self.widths.len()], 0);
-        for node in cone.iter().map(|&id| &self.dag[id]).filter(|node| node.op == Op::Input) {
-            offsets[node.imm as usize] = bits;
-            bits += node.width.bits();
+    fn failing_samples<L: Lane>(&self, batches: usize) -> Vec<Vec<u128>> {
+        let mut sampler = self.sampler().reseeded(batches as u64);
+        let mut evaluator = Evaluator::<L>::new(&self.dag, &self.roots());
+        let mut found = Vec::new();
+        for _ in 0..batches {
+            let samples: [Vec<u128>; BATCH_SIZE] = std::array::from_fn(|_| sampler.draw());
+            found.extend(self.run_batch(&mut evaluator, |input, lane| samples[lane][input]));
+            if found.len() == ENOUGH_COUNTEREXAMPLES {
+                break;
+            }
         }
-        let batches = 1u64.checked_shl(bits).filter(|_| bits <= 32)?.div_ceil(BATCH_SIZE as u64);
-        let effort: u64 = cone.iter().map(|&id| if self.dag[id].op.is_division() { 8 } else { 1 }).sum();
-        let input = |batch: u64, at: usize, lane: usize| {
-            u128::from((batch * BATCH_SIZE as u64 + lane as u64) >> offsets[at]) & self.widths[at].mask()
-        };
-        (batches * effort <= limit).then(|| {
-            with_lane!(self.widest(), L => {
-                let mut evaluator = self.evaluator::<L>();
-                (0..batches).find_map(|batch| self.refutation(&mut evaluator, |at, lane| input(batch, at, lane)))
+        found
+    }
+
+    /// The values of `nodes`, which must be in the claim's cone.
+    pub(in crate::prove) fn samples(&self, nodes: &[Id], batches: usize) -> Samples {
+        let mut sampler = self.sampler();
+        let mut evaluator = Evaluator::<u128>::new(&self.dag, &self.roots());
+        let mut found = Samples { count: 0, values: nodes.iter().map(|&id| (id, Vec::new())).collect() };
+        for _ in 0..batches {
+            let samples: [Vec<u128>; BATCH_SIZE] = std::array::from_fn(|_| sampler.draw());
+            evaluator.run_lanes(|input, lane| samples[lane][input]);
+            let assumed = evaluator.lanes_where(&self.assumed);
+            let lanes: Vec<usize> = (0..BATCH_SIZE).filter(|lane| assumed >> lane & 1 == 1).collect();
+            found.count += lanes.len();
+            for (&id, values) in &mut found.values {
+                let batch = evaluator.value(id);
+                values.extend(lanes.iter().map(|&lane| batch[lane]));
+            }
+        }
+        found
+    }
+
+    /// Tries every input, unless that takes more than `limit` operations on batches.
+    pub(in crate::prove) fn try_every_input(&self, limit: u64) -> Answer {
+        // One counter runs through all settings, and each input is a field of it.
+        let mut offsets = vec![0; self.widths.len()];
+        let mut input_bits = 0;
+        let mut effort = 0;
+        for id in self.cone() {
+            let node = &self.dag[id];
+            effort += if node.op.is_division() { DIVISION_EFFORT } else { 1 };
+            if node.op == Op::Input {
+                offsets[node.imm as usize] = input_bits;
+                input_bits += node.width.bits();
+            }
+        }
+        if input_bits > MAX_INPUT_BITS {
+            return Answer::Unknown;
+        }
+        let batches = (1u64 << input_bits).div_ceil(BATCH_SIZE as u64);
+        if batches * effort > limit {
+            return Answer::Unknown;
+        }
+        match with_lane!(self.widest(), L => self.first_failure::<L>(batches, &offsets)) {
+            Some(inputs) => self.refuted_by([inputs]),
+            None => Answer::proved_by(Method::EveryInput),
+        }
+    }
+
+    fn first_failure<L: Lane>(&self, batches: u64, offsets: &[u32]) -> Option<Vec<u128>> {
+        let mut evaluator = Evaluator::<L>::new(&self.dag, &self.roots());
+        (0..batches).find_map(|batch| {
+            self.run_batch(&mut evaluator, |input, lane| {
+                let counter = batch * BATCH_SIZE as u64 + lane as u64;
+                u128::from(counter >> offsets[input]) & self.widths[input].mask()
             })
         })
     }

@@ -1,16 +1,16 @@
-//! Claims between linear mixed boolean-arithmetic terms, decided by their signatures.
+//! Claims between mixed boolean-arithmetic terms, proved by their normal forms.
 
-use crate::algebra::Linear;
+use crate::algebra::Mixed;
 use crate::prove::Claim;
 
-impl Claim {
-    pub(in crate::prove) fn sides_have_one_signature(&self) -> bool {
-        let width = self.dag[self.left].width;
-        Linear::of(&self.dag, &[self.left, self.right], |_| false).is_some_and(|linear| {
-            linear.signatures[0]
-                .iter()
-                .zip(&linear.signatures[1])
-                .all(|(&left, &right)| width.wrap(left) == width.wrap(right))
-        })
-    }
+/// How many terms of polynomials one claim may make.
+const FUEL: usize = 200_000;
+
+/// The normal forms of a claim's terms, if its two sides have the same one.
+pub(in crate::prove) fn common_form(claim: &Claim) -> Option<Mixed> {
+    let mut mixed = Mixed::new(claim.width(), FUEL);
+    mixed.add(&claim.dag, claim.left)?;
+    mixed.add(&claim.dag, claim.right)?;
+    let sides_coincide = mixed.polynomial(claim.left) == mixed.polynomial(claim.right);
+    sides_coincide.then_some(mixed)
 }

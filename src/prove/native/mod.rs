@@ -2,6 +2,11 @@
 
 pub(super) mod bdd;
 pub(super) mod circuit;
-pub(super) mod evaluate;
+mod diagrams;
+mod evaluate;
 pub(super) mod integer;
-mod mba;
+mod ite;
+pub(super) mod mba;
+#[cfg(test)]
+mod tests;
+mod words;

@@ -1,0 +1,10 @@
+//! Ways to turn a claim into easier ones. Each only substitutes: what is to be proved is left to the new claims.
+
+mod abstraction;
+mod cases;
+mod folding;
+mod sweep;
+
+pub(super) use cases::Amount;
+pub(super) use folding::Folding;
+pub(super) use sweep::Sweep;

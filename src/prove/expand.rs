@@ -1,0 +1,243 @@
+//! Every operator in terms of the basic ones, which are all that the provers know: `add sub mul udiv urem`, the bitwise
+//! operators, the three shifts, `eq ult slt select`, the casts, the counts, `bswap`, `bitreverse` and the two overflow
+//! bits of a product.
+
+use crate::ir::{Dag, Id, Node, Op, Width};
+
+/// Whether terms are simplified as they are built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Folded,
+    /// Operators give way to their definitions, and nothing else changes. This is what Z3 confirms.
+    Literal,
+}
+
+/// Adds a node in terms of the basic operators, folded.
+pub(crate) fn expand(dag: &mut Dag, node: Node) -> Id {
+    Form::Folded.add(dag, node)
+}
+
+impl Form {
+    /// Adds a node in terms of the basic operators.
+    pub fn add(self, dag: &mut Dag, node: Node) -> Id {
+        Expander { dag, form: self }.add(node)
+    }
+
+    pub fn op_constant(self, dag: &mut Dag, op: Op, a: Id, value: u128) -> Id {
+        Expander { dag, form: self }.op_constant(op, a, value)
+    }
+}
+
+struct Expander<'a> {
+    dag: &'a mut Dag,
+    form: Form,
+}
+
+impl Expander<'_> {
+    fn add(&mut self, node: Node) -> Id {
+        if let Some(term) = self.definition(node) {
+            return term;
+        }
+        match self.form {
+            Form::Literal => self.dag.add(node),
+            Form::Folded => self.easier_spelling(node).unwrap_or_else(|| self.dag.fold(node)),
+        }
+    }
+
+    fn op(&mut self, op: Op, args: &[Id]) -> Id {
+        self.add(self.dag.node(op, args))
+    }
+
+    fn op_constant(&mut self, op: Op, a: Id, value: u128) -> Id {
+        let b = self.dag.constant_like(a, value);
+        self.op(op, &[a, b])
+    }
+
+    fn cast(&mut self, op: Op, width: Width, a: Id) -> Id {
+        if self.dag[a].width == width { a } else { self.add(Node::new(op, width, &[a])) }
+    }
+
+    fn select(&mut self, condition: Id, yes: Id, no: Id) -> Id {
+        self.op(Op::Select, &[condition, yes, no])
+    }
+
+    fn is_negative(&mut self, a: Id) -> Id {
+        self.op_constant(Op::Slt, a, 0)
+    }
+
+    fn negated_if(&mut self, condition: Id, a: Id) -> Id {
+        let zero = self.dag.constant_like(a, 0);
+        let negated = self.op(Op::Sub, &[zero, a]);
+        self.select(condition, negated, a)
+    }
+
+    /// `None` for a basic operator.
+    fn definition(&mut self, node: Node) -> Option<Id> {
+        let [a, b, _] = node.operands;
+        Some(match node.op {
+            Op::Freeze => a,
+            Op::Ne | Op::Ule | Op::Sle => {
+                let inverse = self.add(node.inverse()?);
+                self.op_constant(Op::Xor, inverse, 1)
+            }
+            Op::Abs => {
+                let is_negative = self.is_negative(a);
+                self.negated_if(is_negative, a)
+            }
+            Op::SDiv | Op::SRem => self.signed_division(node),
+            Op::Fshl | Op::Fshr => self.funnel_shift(node),
+            Op::UMin | Op::UMax | Op::SMin | Op::SMax => self.min_max(node),
+            Op::UCmp | Op::SCmp => self.three_way_comparison(node),
+            Op::UAddSat | Op::USubSat | Op::SAddSat | Op::SSubSat | Op::UShlSat | Op::SShlSat => self.saturating(node),
+            Op::UAddO | Op::SAddO => self.sum_overflows(node),
+            Op::USubO => self.op(Op::Ult, &[a, b]),
+            Op::SSubO => {
+                let difference = self.op(Op::Sub, &[a, b]);
+                let seems_less = self.is_negative(difference);
+                let is_less = self.op(Op::Slt, &[a, b]);
+                self.op(Op::Xor, &[seems_less, is_less])
+            }
+            Op::MulU24 | Op::MulI24 | Op::MulHiU24 | Op::MulHiI24 => self.product_of_24_bits(node),
+            Op::Load => self.lookup(node),
+            _ => return None,
+        })
+    }
+
+    fn signed_division(&mut self, node: Node) -> Id {
+        let [a, b, _] = node.operands;
+        let magnitudes = [self.op(Op::Abs, &[a]), self.op(Op::Abs, &[b])];
+        if node.op == Op::SRem {
+            let remainder = self.op(Op::URem, &magnitudes);
+            let is_negative = self.is_negative(a);
+            return self.negated_if(is_negative, remainder);
+        }
+        let quotient = self.op(Op::UDiv, &magnitudes);
+        let signs = [self.is_negative(a), self.is_negative(b)];
+        let signs_differ = self.op(Op::Xor, &signs);
+        self.negated_if(signs_differ, quotient)
+    }
+
+    fn funnel_shift(&mut self, node: Node) -> Id {
+        let [high, low, amount] = node.operands;
+        let width = self.dag.constant(node.width, node.width.value());
+        let amount = self.op(Op::URem, &[amount, width]);
+        let rest = self.op(Op::Sub, &[width, amount]);
+        let (up, down) = if node.op == Op::Fshl { (amount, rest) } else { (rest, amount) };
+        let halves = [self.op(Op::Shl, &[high, up]), self.op(Op::LShr, &[low, down])];
+        self.op(Op::Or, &halves)
+    }
+
+    fn min_max(&mut self, node: Node) -> Id {
+        let [a, b, _] = node.operands;
+        let less = if matches!(node.op, Op::UMin | Op::UMax) { Op::Ult } else { Op::Slt };
+        let is_less = self.op(less, &[a, b]);
+        if matches!(node.op, Op::UMin | Op::SMin) { self.select(is_less, a, b) } else { self.select(is_less, b, a) }
+    }
+
+    fn three_way_comparison(&mut self, node: Node) -> Id {
+        let is_less = self.op(if node.op == Op::UCmp { Op::Ult } else { Op::Slt }, node.args());
+        let [below, same, above] = [u128::MAX, 0, 1].map(|value| self.dag.constant(node.width, value));
+        let is_equal = self.op(Op::Eq, node.args());
+        let otherwise = self.select(is_equal, same, above);
+        self.select(is_less, below, otherwise)
+    }
+
+    fn saturating(&mut self, node: Node) -> Id {
+        let [a, b, _] = node.operands;
+        let plain = match node.op {
+            Op::UAddSat | Op::SAddSat => self.op(Op::Add, &[a, b]),
+            Op::USubSat | Op::SSubSat => self.op(Op::Sub, &[a, b]),
+            _ => self.op(Op::Shl, &[a, b]),
+        };
+        let overflows = match node.op {
+            Op::UAddSat => self.op(Op::UAddO, &[a, b]),
+            Op::SAddSat => self.op(Op::SAddO, &[a, b]),
+            Op::USubSat => self.op(Op::USubO, &[a, b]),
+            Op::SSubSat => self.op(Op::SSubO, &[a, b]),
+            _ => {
+                let undone = self.op(if node.op == Op::UShlSat { Op::LShr } else { Op::AShr }, &[plain, b]);
+                self.op(Op::Ne, &[undone, a])
+            }
+        };
+        let limit = match node.op {
+            Op::UAddSat | Op::UShlSat => self.dag.constant(node.width, u128::MAX),
+            Op::USubSat => self.dag.constant(node.width, 0),
+            // A signed result overflows on the side of its first operand.
+            _ => {
+                let least = self.dag.constant(node.width, node.width.sign_bit());
+                let most = self.dag.constant(node.width, node.width.sign_bit() - 1);
+                let is_negative = self.is_negative(a);
+                self.select(is_negative, least, most)
+            }
+        };
+        self.select(overflows, limit, plain)
+    }
+
+    fn sum_overflows(&mut self, node: Node) -> Id {
+        // The operands are put in order, so that `a + b` and `b + a` get one term.
+        let first = node.operands[0].min(node.operands[1]);
+        let second = node.operands[0].max(node.operands[1]);
+        let sum = self.op(Op::Add, node.args());
+        if node.op == Op::UAddO {
+            return self.op(Op::Ult, &[sum, first]);
+        }
+        let fell = self.op(Op::Slt, &[sum, first]);
+        let should_fall = self.is_negative(second);
+        self.op(Op::Xor, &[fell, should_fall])
+    }
+
+    fn product_of_24_bits(&mut self, node: Node) -> Id {
+        let extension = if matches!(node.op, Op::MulU24 | Op::MulHiU24) { Op::ZExt } else { Op::SExt };
+        let is_high_half = matches!(node.op, Op::MulHiU24 | Op::MulHiI24);
+        let factors = [node.operands[0], node.operands[1]].map(|factor| {
+            let low = self.cast(Op::Trunc, Width::of(24), factor);
+            self.cast(extension, if is_high_half { Width::I64 } else { node.width }, low)
+        });
+        let product = self.op(Op::Mul, &factors);
+        if !is_high_half {
+            return product;
+        }
+        let high = self.op_constant(Op::LShr, product, 32);
+        self.cast(Op::Trunc, node.width, high)
+    }
+
+    /// A tree of selects on the bits of the index.
+    fn lookup(&mut self, load: Node) -> Id {
+        let index = load.operands[0];
+        let table = self.dag.table(&load).clone();
+        let mut level: Vec<Id> = table.values.iter().map(|&value| self.dag.constant(load.width, value)).collect();
+        let zero = self.dag.constant(load.width, 0);
+        let mut bit = 0;
+        while level.len() > 1 {
+            let shifted = self.op_constant(Op::LShr, index, bit);
+            let is_odd = self.cast(Op::Trunc, Width::BOOL, shifted);
+            level = level.chunks(2).map(|pair| self.select(is_odd, *pair.get(1).unwrap_or(&zero), pair[0])).collect();
+            bit += 1;
+        }
+        let is_inside = self.op_constant(Op::Ult, index, table.values.len() as u128);
+        self.select(is_inside, *level.first().unwrap_or(&zero), zero)
+    }
+
+    /// A term for a basic node that the provers have less trouble with.
+    fn easier_spelling(&mut self, node: Node) -> Option<Id> {
+        let [a, b, _] = node.operands;
+        match node.op {
+            Op::Mul if self.dag[a].op == Op::Const && self.dag[b].op != Op::Const => Some(self.add(node.commuted())),
+            Op::Mul | Op::UDiv | Op::URem => {
+                let power = self.dag[b].constant().filter(|value| value.is_power_of_two())?;
+                Some(match node.op {
+                    Op::Mul => self.op_constant(Op::Shl, a, power.ilog2().into()),
+                    Op::UDiv => self.op_constant(Op::LShr, a, power.ilog2().into()),
+                    _ => self.op_constant(Op::And, a, power - 1),
+                })
+            }
+            // Pushing a truncation towards the leaves lets a wide value meet a narrow spelling of its low half.
+            Op::Trunc if self.dag[a].op.is_bitwise() => {
+                let inner = self.dag[a];
+                let halves = [0, 1].map(|at| self.dag.fold(Node::new(Op::Trunc, node.width, &[inner.operands[at]])));
+                Some(self.dag.fold_op(inner.op, &halves))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Z3. Queries are SMT-LIB text, so what `--dump-smt` writes is exactly what was asked.
+
+mod bit_vector;
+pub(super) mod integer;
+pub(super) mod mixed;
+mod products;
+#[cfg(test)]
+mod tests;
+
+pub(super) use bit_vector::BitVectorQuery;
+
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+use z3::ast::BV;
+use z3::{Config, Model, Params, SatResult, Solver, Tactic};
+
+/// The clock is only a backstop, for the parts of Z3 that do not count their work.
+const BACKSTOP_MS: u32 = 20_000;
+/// How many times larger Z3 may make a product by multiplying it out. Its own limit is 10.
+const MAX_BLOWUP: u32 = 1_000_000;
+
+/// How Z3 goes about a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Strategy {
+    /// Its own choice for bit-vectors, which prepares the query with care.
+    BitVectors,
+    /// Straight to a SAT problem. On a small query this takes a third of the time.
+    Sat,
+    /// Multiplies out products of bit-vectors, and gives up unless that settles the query.
+    Ring,
+    /// Multiplies out products of integers, and then searches.
+    Integers,
+    /// The same, but first settles what interval arithmetic can. That is most of the steps to a polynomial.
+    Intervals,
+}
+
+impl Strategy {
+    /// Whether products are multiplied out first, and the tactics that follow.
+    fn tactics(self) -> (bool, &'static [&'static str]) {
+        match self {
+            Strategy::BitVectors => (false, &["qfbv"]),
+            Strategy::Sat => (false, &["bit-blast", "aig", "sat"]),
+            Strategy::Ring => (true, &["skip"]),
+            Strategy::Integers => (true, &["smt"]),
+            Strategy::Intervals => (true, &["propagate-ineqs", "smt"]),
+        }
+    }
+
+    fn solver(self) -> Solver {
+        let (multiplies_out, names) = self.tactics();
+        let mut tactic = Tactic::new("simplify");
+        if multiplies_out {
+            let mut params = Params::new();
+            params.set_bool("som", true);
+            params.set_u32("som_blowup", MAX_BLOWUP);
+            tactic = tactic.with(&params);
+        }
+        for name in names {
+            tactic = tactic.and_then(&Tactic::new(name));
+        }
+        tactic.solver()
+    }
+
+    /// A script for a stock Z3 that does what [`Strategy::solver`] does.
+    fn script(self, query: &str) -> String {
+        let (multiplies_out, names) = self.tactics();
+        let logic = if matches!(self, Strategy::Integers | Strategy::Intervals) { "QF_UFNIA" } else { "QF_BV" };
+        let simplify = format!("(using-params simplify :som {multiplies_out} :som_blowup {MAX_BLOWUP})");
+        format!("(set-logic {logic})\n{query}(check-sat-using (then {simplify} {}))\n", names.join(" "))
+    }
+}
+
+/// A bit-vector constant of a query.
+pub(super) struct Variable {
+    name: String,
+    bits: u32,
+}
+
+pub(super) struct Query {
+    pub text: String,
+    pub strategy: Strategy,
+    /// The constants whose values are wanted if the query can be satisfied.
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Clone)]
+pub(super) enum Reply {
+    Unsat,
+    /// With the value of each of the query's variables.
+    Sat(Vec<u128>),
+    Unknown,
+    TimedOut,
+}
+
+/// The queries put to Z3, each as a file's text.
+#[derive(Default)]
+pub(crate) struct Dump(pub Mutex<Vec<String>>);
+
+impl Dump {
+    pub(super) fn record(&self, query: &Query, rlimit: u32, reply: &Reply) {
+        let header = match reply {
+            Reply::Unsat => "(set-info :status unsat)\n".into(),
+            Reply::Sat(_) => "(set-info :status sat)\n".into(),
+            Reply::Unknown | Reply::TimedOut => format!("(set-info :status unknown)\n(set-option :rlimit {rlimit})\n"),
+        };
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(header + &query.strategy.script(&query.text));
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    text: blake3::Hash,
+    strategy: Strategy,
+    rlimit: u32,
+}
+
+/// Z3, with a memory of its replies that all clones share. A reply depends only on its key, so it makes no difference
+/// which thread asked first.
+#[derive(Clone, Default)]
+pub(super) struct Z3 {
+    replies: Arc<Mutex<FxHashMap<Key, Reply>>>,
+}
+
+impl Z3 {
+    pub fn ask(&self, query: &Query, rlimit: u32) -> Reply {
+        let replies = || self.replies.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = Key { text: blake3::hash(query.text.as_bytes()), strategy: query.strategy, rlimit };
+        if let Some(reply) = replies().get(&key) {
+            return reply.clone();
+        }
+        // A new context, so that no earlier query can change the answer.
+        let reply = z3::with_z3_config(&Config::new(), || check(query, rlimit));
+        replies().insert(key, reply.clone());
+        reply
+    }
+}
+
+/// Z3 swallows errors, but text that it rejects only leaves assertions out, and that cannot make a query unsatisfiable.
+fn check(query: &Query, rlimit: u32) -> Reply {
+    let solver = query.strategy.solver();
+    let mut params = Params::new();
+    params.set_u32("rlimit", rlimit);
+    params.set_u32("timeout", BACKSTOP_MS);
+    params.set_bool("ctrl_c", false);
+    solver.set_params(&params);
+    solver.from_string(query.text.as_str());
+    let started = Instant::now();
+    match solver.check() {
+        SatResult::Unsat => Reply::Unsat,
+        SatResult::Sat => match solver.get_model() {
+            Some(model) => Reply::Sat(query.variables.iter().map(|variable| value(&model, variable)).collect()),
+            None => Reply::Unknown,
+        },
+        SatResult::Unknown if started.elapsed().as_millis() >= BACKSTOP_MS.into() => Reply::TimedOut,
+        SatResult::Unknown => Reply::Unknown,
+    }
+}
+
+/// The crate reads at most 64 bits of a model at a time.
+fn value(model: &Model, variable: &Variable) -> u128 {
+    let wide = BV::new_const(variable.name.as_str(), variable.bits).zero_ext(128);
+    let half = |low: u32| model.eval(&wide.extract(low + 63, low), true).and_then(|half| half.as_u64()).unwrap_or(0);
+    u128::from(half(64)) << 64 | u128::from(half(0))
+}
+
+/// A line of advice if the Z3 in use is older than bitsat is made for.
+pub(crate) fn z3_advice() -> Option<String> {
+    const OLDEST_GOOD_VERSION: [u32; 3] = [4, 13, 3];
+    let version = z3::full_version().trim_start_matches("Z3 ");
+    let numbers: Vec<u32> = version.split('.').filter_map(|part| part.parse().ok()).collect();
+    if numbers[..] >= OLDEST_GOOD_VERSION[..] {
+        return None;
+    }
+    Some(format!("Z3 {version} is slow and leaves more unproved; `scripts/install` builds bitsat with a newer one"))
+}

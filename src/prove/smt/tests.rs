@@ -1,0 +1,105 @@
+//! The encodings against the interpreter, and Z3's checks against plans that are wrong.
+
+use super::{BitVectorQuery, Query, Strategy, integer, mixed};
+use crate::algebra::{Mixed, Polynomial};
+use crate::ir::{Dag, Id, Node, Op, Width, lane, random};
+use crate::prove::native::integer::{Integers, Lanes};
+use crate::prove::tests::claim_of;
+use crate::prove::{Claim, Prover};
+
+fn is_unsatisfiable(query: &Query) -> bool {
+    Prover::default().is_unsatisfiable(query, 50_000_000)
+}
+
+fn holds(claim: &Claim, strategy: Strategy) -> bool {
+    is_unsatisfiable(&BitVectorQuery::of([claim]).with_strategy(strategy))
+}
+
+/// That an operator has the interpreter's value on each tuple. The claim is literal, so Z3 does the evaluating.
+fn on_tuples(op: Op, from: Width, to: Width, tuples: &[[u128; 3]]) -> Claim {
+    let mut dag = Dag::default();
+    let mut all_are_right = dag.truth(true);
+    for &tuple in tuples {
+        let widths = [if op == Op::Select { Width::BOOL } else { from }, from, from];
+        let values = [0, 1, 2].map(|at| tuple[at] & widths[at].mask());
+        let args: Vec<Id> = (0..op.arity()).map(|at| dag.constant(widths[at], values[at])).collect();
+        let result = dag.add(Node::new(op, to, &args));
+        let is_right = dag.op_constant(Op::Eq, result, lane::evaluate(op, from, to, values));
+        all_are_right = dag.op(Op::And, &[all_are_right, is_right]);
+    }
+    Claim::that(&mut dag, &[], &[], all_are_right, true).literal()
+}
+
+#[test]
+fn the_bit_vector_encoding_agrees_with_the_interpreter() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    for op in Op::pure() {
+        for from in [1, 2, 13, 32, 128].map(Width::of) {
+            let Some(to) = [from, Width::BOOL, Width::of(40)].into_iter().find(|&to| op.accepts(from, to)) else {
+                continue;
+            };
+            let tuples: Vec<[u128; 3]> = match from.bits() {
+                ..=2 => (0..1u128 << (2 * op.arity())).map(|all| [all, all >> 2, all >> 4]).collect(),
+                _ => (0..24).map(|_| [0; 3].map(|_| random::value(&mut rng, from))).collect(),
+            };
+            assert!(holds(&on_tuples(op, from, to, &tuples), Strategy::Sat), "{op:?} at {from}");
+        }
+    }
+}
+
+/// Between them they use each operator that has a polynomial.
+const POLYNOMIAL_TERMS: [&str; 8] = [
+    "(add (mul (ashr x 3) (lshr y 2)) (sub (shl x 2) y))",
+    "(xor (or (and x 0x3c) (lshr y 5)) 0x11)",
+    "(add (udiv x 10) (urem y 7))",
+    "(add (udiv x y) (urem y x))",
+    "(select (xor (slt x y) (ult x 9)) x (sext i8 (trunc i3 y)))",
+    "(and (eq x y) (slt x 0))",
+    "(or (umul.overflow x y) (smul.overflow x y))",
+    "(ctpop (and x 0x37))",
+];
+
+#[test]
+fn z3_accepts_each_polynomial_and_no_corruption_of_one() {
+    for term in POLYNOMIAL_TERMS {
+        let claim = claim_of(term, term, 8).literal();
+        let lanes = if term.contains("ctpop") { Lanes::EveryBit } else { Lanes::WhereMasked };
+        assert!(is_unsatisfiable(&integer::steps(&Integers::of(&claim, lanes))), "{term}");
+        for id in claim.cone().into_iter().filter(|&id| claim.dag[id].op.arity() > 0) {
+            // The node's value is off by one, in a way that agrees with itself.
+            let mut integers = Integers::of(&claim, lanes);
+            let encoded = integers.nodes.get_mut(&id).unwrap();
+            for value in [&mut encoded.value, &mut encoded.derivation.as_mut().unwrap().unwrapped] {
+                value.polynomial = value.polynomial.minus(&Polynomial::constant(1));
+            }
+            assert!(!is_unsatisfiable(&integer::steps(&integers)), "{term}: {:?}", claim.dag[id]);
+        }
+        let mut integers = Integers::of(&claim, lanes);
+        let bounds = &mut integers.nodes.get_mut(&claim.left).unwrap().value.bounds;
+        bounds.high = bounds.low.clone();
+        assert!(!is_unsatisfiable(&integer::steps(&integers)), "{term} with false bounds");
+    }
+}
+
+/// Whether Z3 accepts `claim` with the normal forms of `planned`, whose nodes have the same ids.
+fn accepts_normal_forms(claim: &Claim, planned: &Claim) -> bool {
+    let mut forms = Mixed::new(planned.width(), 100_000);
+    for side in [planned.left, planned.right] {
+        forms.add(&planned.dag, side).unwrap();
+    }
+    let obligations = mixed::obligations(claim, &forms).unwrap();
+    holds(&obligations.ring, Strategy::Ring)
+        && holds(&obligations.bitwise, Strategy::Sat)
+        && obligations.laws.iter().all(|law| holds(law, Strategy::Sat))
+}
+
+#[test]
+fn z3_rejects_the_normal_forms_of_another_claim() {
+    let claim = |source: &str| claim_of(source, "(x ^ y) & z", 16).literal();
+    let right = claim("((x | y) - (x & y)) & z");
+    assert!(accepts_normal_forms(&right, &right));
+    for wrong in ["((x | y) + (x & y)) & z", "((x ^ y) - (x & y)) & z", "((x | y) - (x & y)) | z"].map(claim) {
+        assert!(!accepts_normal_forms(&wrong, &right), "{wrong:?}");
+        assert!(!accepts_normal_forms(&wrong, &wrong), "{wrong:?}");
+    }
+}

@@ -44,6 +44,9 @@ pub fn rules(text: &str) {
     for rule in shown(crate::rules::read(text), text).into_iter().flatten().chain(from_json) {
         rule.instances(Width::of(8), &[Width::BOOL, Width::of(4)]).for_each(drop);
     }
+    for replacement in shown(syntax::souper::read(text), text).into_iter().flatten() {
+        replacement.pair();
+    }
     shown(Target::read(text, Objective::Size), text);
 }
 
@@ -90,6 +93,11 @@ mod tests {
             (super::sexp, include_str!("../corpus/counts.sexp")),
             (super::sexp, include_str!("../corpus/known-bits.sexp")),
             (super::infix, body),
+            (
+                super::rules,
+                "%0:i8 = var (range=[1,9))\n%b = block 2\n%1:i9 = sadd.with.overflow %0, 3:i8\n%2 = extractvalue %1, 0\n\
+                %3 = phi %b, %2, %0\nblockpc %b 0 %0 1\ninfer %3 (demandedBits=00001111)\n%4:i8 = shlnw %0, 1\nresult %4\n",
+            ),
             (super::rules, include_str!("../rules/rotates.rules")),
             (super::rules, include_str!("../targets/generic.target")),
         ];

@@ -64,7 +64,7 @@ pub(super) enum Command {
   bitsat generalize before.ll after.ll -o rules.json
   bitsat generalize -e '(x & 15) + 16' -e '(x & 15) | 16'")]
     Generalize(Generalize),
-    /// Write rules, merged, as JSON or as pairs of LLVM functions
+    /// Write rules, merged, as JSON or for LLVM, Souper or Cranelift
     #[command(
         after_help = "Examples:\n  bitsat export a.json b.json -o all.json\n  bitsat export found.json --format ll"
     )]
@@ -166,7 +166,7 @@ pub(super) enum Form {
 
 #[derive(Args)]
 pub(super) struct Optimize {
-    /// Files (.ll, .sexp, .bc, .c, .cpp, .rs), folders, or - for standard input
+    /// Files (.ll, .sexp, .opt, .bc, .c, .cpp, .rs), folders, or - for standard input
     #[arg(value_name = "PATH", required_unless_present = "expression")]
     pub paths: Vec<PathBuf>,
     /// One expression: C-style infix, or an s-expression
@@ -276,6 +276,10 @@ pub(super) enum RuleFormat {
     Ll,
     /// The rule language
     Rules,
+    /// Souper's replacements, with constants as variables
+    Souper,
+    /// Cranelift's `simplify` rules, proved again under its meaning
+    Isle,
 }
 
 #[derive(Args)]

@@ -100,7 +100,7 @@ impl Batch {
                 match entry.map(walkdir::DirEntry::into_path) {
                     Ok(file)
                         if !file.is_dir()
-                            && (["ll", "sexp"].contains(&&*extension(&file))
+                            && (["ll", "sexp", "opt"].contains(&&*extension(&file))
                                 || tools::translator(&extension(&file)).is_some()) =>
                     {
                         found.push((folder.join(file.strip_prefix(path).unwrap_or(&file)), file));
@@ -146,6 +146,10 @@ impl Batch {
         width: Width,
     ) -> Result<(String, Vec<Item>)> {
         let is_wanted = |name: &str| self.shard.is_none_or(|shard| shard.has(name));
+        if source.is_souper() {
+            let dialect = Dialect { target: &targets.of(None), version: None };
+            return super::souper::optimize(source, optimizer, dialect, is_wanted);
+        }
         if !source.is_sexp {
             let module = source.module()?;
             self.progress

@@ -4,7 +4,8 @@ use super::args::{Export, RuleFormat};
 use super::plan::{Content, Plan};
 use super::rule_files::{self, Loaded};
 use super::{Exit, Result, files};
-use crate::discover::{self, Entry};
+use crate::discover::{self, Entry, Isle};
+use crate::syntax::forms;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -14,6 +15,7 @@ fn check_files(args: &Export) -> Result<()> {
         RuleFormat::Json => (Content::RuleJson, Some("json")),
         RuleFormat::Rules => (Content::Rules, Some("rules")),
         RuleFormat::Ll => (Content::Llvm, None),
+        RuleFormat::Souper | RuleFormat::Isle => (Content::Other, None),
     };
     let mut plan = Plan::default();
     plan.reads(args.paths.iter().filter(|path| Some(files::extension(path).as_str()) != extension));
@@ -31,6 +33,15 @@ fn merge(loaded: Vec<Loaded>) -> Vec<Loaded> {
     merged.into_iter().map(|finding| Loaded { file: files[&finding.rule.name].clone(), finding }).collect()
 }
 
+fn isle(entries: &[Entry]) -> String {
+    let Isle { text, left_out } = discover::to_isle(entries);
+    for (name, reason) in &left_out {
+        note!("left out: {}: {reason}", forms::as_atom(name));
+    }
+    note!("rules written: {} of {}", entries.len() - left_out.len(), entries.len());
+    text
+}
+
 pub(super) fn run(args: &Export) -> Result<Exit> {
     check_files(args)?;
     let loaded = if args.paths.is_empty() { rule_files::built_in() } else { rule_files::read_all(&args.paths)? };
@@ -42,6 +53,8 @@ pub(super) fn run(args: &Export) -> Result<Exit> {
     let text = match args.format {
         RuleFormat::Json => discover::to_json(&entries, false),
         RuleFormat::Ll => discover::to_llvm(&entries),
+        RuleFormat::Souper => discover::to_souper(&entries),
+        RuleFormat::Isle => isle(&entries),
         RuleFormat::Rules => entries.iter().map(|entry| format!("{}\n", entry.finding.rule)).collect(),
     };
     files::write(args.output.as_deref(), &text)?;

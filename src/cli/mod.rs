@@ -23,6 +23,7 @@ mod progress;
 mod prove;
 mod rule_files;
 mod settings;
+mod souper;
 mod verdicts;
 mod verify;
 

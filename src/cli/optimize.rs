@@ -71,7 +71,8 @@ fn as_llvm(program: &Program) -> String {
 fn file(args: &Optimize, batch: &Batch, file: &File, optimizer: &Optimizer, targets: &Targets) -> Result<Done> {
     let (source, width) = (Source::read(&file.path)?, args.reading.width);
     let (text, items) = batch.optimize(&source, optimizer, targets, width)?;
-    let form = args.emit.filter(|&form| form != if source.is_sexp { Form::Sexp } else { Form::Ll });
+    let form =
+        args.emit.filter(|&form| source.is_souper() || form != if source.is_sexp { Form::Sexp } else { Form::Ll });
     let destination = destination(args, batch, file);
     let is_wanted = destination.is_some() || (batch.is_single && !args.check);
     let written =

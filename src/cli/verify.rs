@@ -42,9 +42,27 @@ fn units(source: &Source, width: Width) -> Result<Vec<Unit>> {
 /// Each target, with its source if it has one.
 type Pairs = Vec<(Option<Unit>, Unit)>;
 
+/// Each replacement that has a result is a pair.
+fn from_souper(files: &[Source]) -> Result<Pairs> {
+    let [file] = files else { return Err("a file in Souper's format holds its own pairs, so give it alone".into()) };
+    let mut pairs = Vec::new();
+    for (name, replacement) in file.replacements()? {
+        if let Some([source, target]) = replacement.pair() {
+            pairs.push((Some(Unit::of(name.clone(), source)), Unit::of(name, target)));
+        }
+    }
+    if pairs.is_empty() {
+        return Err(format!("{}: expected `cand`, or `infer` with `result`", file.name).into());
+    }
+    Ok(pairs)
+}
+
 fn from_files(args: &Verify) -> Result<(String, Pairs)> {
     let files = args.paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
     let (first, last) = (&files[0], &files[files.len() - 1]);
+    if files.iter().any(Source::is_souper) {
+        return Ok((last.name.clone(), from_souper(&files)?));
+    }
     let mut targets = units(last, args.reading.width)?;
     let sources = if files.len() == 1 { targets.clone() } else { units(first, args.reading.width)? };
     let mut sources: FxHashMap<String, Unit> = sources.into_iter().map(|unit| (unit.name.clone(), unit)).collect();

@@ -1,6 +1,6 @@
 //! A proved rule, with all that is worked out about it for its readers.
 
-use super::fold::Fold;
+use super::fold::{self, Fold};
 use super::necessity::{Necessity, necessity};
 use crate::cost::Target;
 use crate::ir::{Id, IdSet, Program};
@@ -8,6 +8,7 @@ use crate::llvm::write::ModuleWriter;
 use crate::prove::{Budget, Prover, RuleProof};
 use crate::rules::Finding;
 use crate::rules::json::{self, Pair, Record};
+use rayon::prelude::*;
 use std::sync::LazyLock;
 
 #[derive(Clone)]
@@ -94,4 +95,13 @@ pub(crate) fn to_llvm(entries: &[Entry]) -> String {
         }
     }
     module.finish()
+}
+
+pub(crate) fn to_souper(entries: &[Entry]) -> String {
+    let replacement = |entry: &Entry| {
+        let rule = &entry.finding.rule;
+        let text = fold::to_souper(rule, &entry.proof.proved);
+        format!("; {rule}\n{}", text.as_deref().unwrap_or("; No instance was found whose source is ever defined.\n"))
+    };
+    entries.par_iter().with_max_len(1).map(replacement).collect::<Vec<_>>().join("\n")
 }

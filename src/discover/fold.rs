@@ -10,6 +10,12 @@ use crate::ir::{Dag, Flags, Id, IdMap, Input, Llvm, Node, Op, Program, Width};
 use crate::llvm::write::ModuleWriter;
 use crate::prove::{Budget, Prover, Verdict};
 use crate::rules::{Instance, Rule};
+use crate::syntax::souper;
+
+/// The widths at which a rule is shown with its constants as arguments, the best first. A checker is quick at these.
+const GENERAL_WIDTHS: [u32; 4] = [8, 16, 32, 64];
+/// And with numbers for them.
+const EXAMPLE_WIDTHS: [u32; 6] = [32, 64, 16, 8, 128, 1];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Repair {
@@ -79,11 +85,15 @@ impl Terms {
         Terms { dag, inputs, lhs: new[&instance.lhs], rhs: new[&instance.rhs], conditions }
     }
 
+    fn guard_by_assumptions(&self) -> Guard {
+        Guard { flags: IdMap::default(), assumed: self.conditions.clone() }
+    }
+
     /// The guard with no assumption for what a flag says, or what the source needs anyway. This is a guess from
     /// samples, which can make the fold narrower or fail its proof, but not wrong.
     fn guard_by_flags(&mut self) -> Guard {
         const SAMPLES: usize = 256;
-        let mut guard = Guard { flags: IdMap::default(), assumed: self.conditions.clone() };
+        let mut guard = self.guard_by_assumptions();
         if guard.assumed.is_empty() {
             return guard;
         }
@@ -169,16 +179,17 @@ impl Terms {
         Some(repairs)
     }
 
+    fn fold_with(&self, guard: Guard) -> Option<Fold> {
+        let source = self.source(&guard);
+        let repairs = self.fewest_repairs(&source)?;
+        Some(Fold { target: self.target(&repairs), source, assumed: guard.assumed })
+    }
+
     /// A flag says less than an assumption where a select hides its poison, so both are tried.
     fn fold(&mut self) -> Option<Fold> {
-        let mut guards =
-            vec![self.guard_by_flags(), Guard { flags: IdMap::default(), assumed: self.conditions.clone() }];
+        let mut guards = vec![self.guard_by_flags(), self.guard_by_assumptions()];
         guards.dedup();
-        guards.iter().find_map(|guard| {
-            let source = self.source(guard);
-            let repairs = self.fewest_repairs(&source)?;
-            Some(Fold { target: self.target(&repairs), source, assumed: guard.assumed.clone() })
-        })
+        guards.into_iter().find_map(|guard| self.fold_with(guard))
     }
 }
 
@@ -242,7 +253,7 @@ impl Fold {
 
     /// The rule with numbers for its constants, at a width that real code has.
     pub fn example(rule: &Rule, proved: &[Width]) -> Option<Fold> {
-        for instance in instances(rule, proved, &[32, 64, 16, 8, 128, 1]) {
+        for instance in instances(rule, proved, &EXAMPLE_WIDTHS) {
             for constants in constants::choices(rule, &instance) {
                 match Terms::new(rule, &instance, Some(&constants)).fold() {
                     Some(fold) if !fold.is_vacuous() => return Some(fold),
@@ -252,4 +263,16 @@ impl Fold {
         }
         None
     }
+}
+
+/// The general rule as a replacement. Souper's variables are never poison, and its path conditions take the guard whole.
+pub(super) fn to_souper(rule: &Rule, proved: &[Width]) -> Option<String> {
+    instances(rule, proved, &GENERAL_WIDTHS).find_map(|instance| {
+        let mut terms = Terms::new(rule, &instance, None);
+        for input in &mut terms.inputs {
+            *input = Input::plain("", input.width);
+        }
+        let fold = terms.fold_with(terms.guard_by_assumptions()).filter(|fold| !fold.is_vacuous())?;
+        Some(souper::write_pair(&fold.target.dag, &fold.assumed, terms.lhs, fold.target.root()))
+    })
 }

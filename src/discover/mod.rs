@@ -14,6 +14,7 @@ mod fold;
 mod generalize;
 mod guard;
 mod holes;
+mod isle;
 mod mine;
 mod necessity;
 mod novel;
@@ -27,8 +28,9 @@ mod weaken;
 mod words;
 
 pub(crate) use catalog::{Catalog, consolidate, make_names_distinct, merge, rank};
-pub(crate) use entry::{Entry, to_json, to_llvm};
+pub(crate) use entry::{Entry, to_json, to_llvm, to_souper};
 pub(crate) use enumerate::enumerate;
+pub(crate) use isle::{Isle, to_isle};
 pub(crate) use mine::{Miner, Tally};
 pub(crate) use novel::Opt;
 pub(crate) use pair::from_pair;

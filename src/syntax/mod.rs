@@ -6,6 +6,7 @@ pub(crate) mod forms;
 pub(crate) mod infix;
 mod names;
 pub(crate) mod sexp;
+pub(crate) mod souper;
 pub(crate) mod source;
 pub(crate) mod speculate;
 pub(crate) mod template;

@@ -8,6 +8,7 @@ mod generalize;
 mod input;
 mod manual;
 mod modules;
+mod other_compilers;
 mod page;
 mod targets;
 #[path = "../../src/testing.rs"]

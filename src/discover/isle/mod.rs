@@ -1,0 +1,103 @@
+//! Rules as Cranelift's `simplify` rules, in ISLE.
+//!
+//! Cranelift's instructions are not quite a rule's operators: a shift's amount is masked, a truth value is a byte of
+//! which a select tests every bit, and a division traps. So a rule is translated word for word, and what that
+//! translation means ([`meaning`]) is proved anew at each choice of Cranelift's types.
+
+mod constants;
+mod meaning;
+mod text;
+
+use super::Entry;
+use crate::ir::{Op, Width};
+use crate::rules::Rule;
+use crate::syntax::template::Kind;
+use rayon::prelude::*;
+use text::Naming;
+
+const TYPES: [Width; 4] = [Width::of(8), Width::of(16), Width::of(32), Width::of(64)];
+
+/// Why a rule is left out.
+type Refusal = String;
+
+/// The type that Cranelift holds a value in.
+fn stored(width: Width) -> Width {
+    width.max(TYPES[0])
+}
+
+/// Whether Cranelift has well-typed code of the left side's shape at these widths.
+fn can_match(rule: &Rule, widths: &[Width]) -> bool {
+    let template = &rule.template;
+    rule.pattern.operators().all(|node| {
+        let Kind::Op(operation) = &template.nodes[node] else { return true };
+        let from = widths[template.slot(operation.operands[0])];
+        let to = widths[template.slot(node)];
+        match operation.op {
+            Op::SExt if from == Width::BOOL => true,
+            Op::ZExt | Op::SExt | Op::Trunc | Op::Bswap => operation.op.accepts(stored(from), stored(to)),
+            _ => true,
+        }
+    })
+}
+
+/// Each choice of a type for every slot at which the left side can match.
+fn typings(rule: &Rule) -> Result<Vec<Vec<Width>>, Refusal> {
+    let mut all: Vec<Vec<Width>> = vec![Vec::new()];
+    for fixed in &rule.template.fixed {
+        if let Some(odd) = fixed.filter(|&width| width != Width::BOOL && !TYPES.contains(&width)) {
+            return Err(format!("it needs the type {odd}"));
+        }
+        let options = if fixed.is_some() { fixed.as_slice() } else { &TYPES };
+        all = all.iter().flat_map(|start| options.iter().map(move |&width| [&start[..], &[width]].concat())).collect();
+    }
+    all.retain(|widths| can_match(rule, widths));
+    Ok(all)
+}
+
+/// One rule for all types if it holds at all of them, and otherwise one for each typing at which it does.
+fn translate(rule: &Rule) -> Result<Vec<String>, Refusal> {
+    let typings = typings(rule)?;
+    let mut refusal = Refusal::from("it applies at none of Cranelift's types");
+    let mut proved = Vec::new();
+    for widths in &typings {
+        let Some(instance) = rule.instance(widths) else { continue };
+        let texts = text::rules(rule, widths, Naming::Variables)?;
+        match meaning::prove(rule, &instance) {
+            Ok(()) => proved.push((widths, texts)),
+            Err(reason) => refusal = reason,
+        }
+    }
+    let Some((_, first)) = proved.first() else { return Err(refusal) };
+    if proved.len() == typings.len() && proved.iter().all(|(_, texts)| texts == first) {
+        return Ok(first.clone());
+    }
+    let mut all = Vec::new();
+    for (widths, _) in proved {
+        all.extend(text::rules(rule, widths, Naming::Types)?);
+    }
+    Ok(all)
+}
+
+pub(crate) struct Isle {
+    pub text: String,
+    /// The name of each rule that is left out, and why.
+    pub left_out: Vec<(String, Refusal)>,
+}
+
+pub(crate) fn to_isle(entries: &[Entry]) -> Isle {
+    let translations: Vec<_> = entries.par_iter().with_max_len(1).map(|entry| translate(&entry.finding.rule)).collect();
+    let mut isle = Isle { text: String::new(), left_out: Vec::new() };
+    for (entry, translation) in entries.iter().zip(translations) {
+        let rule = &entry.finding.rule;
+        isle.text += &format!(";; {rule}\n");
+        match translation {
+            Ok(texts) => isle.text += &texts.concat(),
+            Err(reason) => {
+                isle.text += &format!(";; Left out: {reason}.\n");
+                isle.left_out.push((rule.name.clone(), reason));
+            }
+        }
+        isle.text.push('\n');
+    }
+    isle
+}

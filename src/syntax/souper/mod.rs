@@ -1,0 +1,36 @@
+//! Souper's format, which Cranelift's harvester also writes.
+//!
+//! A file is a list of *replacements*. Each defines values, states path conditions with `pc`, and ends with `infer`
+//! and perhaps `result`, or with `cand`. Instructions mean what LLVM's do. A `var` is never poison or undef.
+
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub(crate) use read::{Replacement, read};
+pub(crate) use write::{expressible, write_pair, write_result};
+
+use crate::ir::{Flags, Op};
+
+/// The operators that Souper has under bitsat's own names. A comparison may also be a "greater" one.
+fn is_plain_instruction(op: Op) -> bool {
+    let is_missing = matches!(op, Op::Abs | Op::UCmp | Op::SCmp | Op::UShlSat | Op::SShlSat | Op::Load);
+    op.arity() > 0 && !(is_missing || op.is_min_max() || op.is_mul24() || op.overflow_base().is_some())
+}
+
+/// The endings that give an instruction flags, as in `addnsw`.
+fn suffixes(op: Op) -> Vec<(&'static str, Flags)> {
+    match op {
+        Op::Add | Op::Sub | Op::Mul | Op::Shl => {
+            vec![("nw", Flags::NUW | Flags::NSW), ("nsw", Flags::NSW), ("nuw", Flags::NUW), ("", Flags::NONE)]
+        }
+        Op::LShr | Op::AShr | Op::UDiv | Op::SDiv => vec![("exact", Flags::EXACT), ("", Flags::NONE)],
+        _ => vec![("", Flags::NONE)],
+    }
+}
+
+/// As in `sadd.with.overflow`.
+fn overflow_name(op: Op) -> String {
+    op.name().replace("overflow", "with.overflow")
+}

@@ -1,40 +1,41 @@
 //! `bitsat analyze`.
 
 use super::args::Analyze;
-use super::batch::{Batch, File, Source};
-use super::{Exit, Failure, Result, files};
+use super::batch::Batch;
+use super::inputs::{File, Inputs};
+use super::source::Source;
+use super::{Exit, Result, files};
 use crate::optimize::survey;
 use crate::report;
 
-fn file(args: &Analyze, file: &File) -> Result<String> {
-    let source = Source::read(&file.path)?;
-    let tables: Vec<String> = match source.is_sexp {
-        true => source
-            .snippets(args.reading.width)?
-            .iter()
-            .map(|(name, snippet)| report::table(name, &survey::snippet(snippet)))
-            .collect(),
-        false => source
-            .module()?
-            .functions
-            .iter()
-            .map(|function| report::table(&format!("@{}", function.name), &survey::function(function)))
-            .collect(),
-    };
+/// A table for each function or snippet of a file.
+fn tables(args: &Analyze, file: &File) -> Result<String> {
+    let source = Source::of(file)?;
+    let mut tables = Vec::new();
+    if source.is_sexp {
+        for (name, snippet) in source.snippets(args.reading.width)? {
+            tables.push(report::table(&name, &survey::snippet(&snippet)));
+        }
+    } else {
+        for function in source.module()?.functions.iter().filter(|function| source.is_own(&function.name)) {
+            tables.push(report::table(&format!("@{}", function.name), &survey::function(function)));
+        }
+    }
     Ok(tables.join("\n"))
 }
 
 pub(super) fn run(args: &Analyze) -> Result<Exit> {
     if let Some(text) = &args.expression {
-        return files::print(&report::table("", &survey::snippet(&args.reading.expression(text)?.snippet)))
-            .map(|()| Exit::Done);
+        let snippet = args.reading.expression(text)?.snippet;
+        files::print(&report::table("", &survey::snippet(&snippet)))?;
+        return Ok(Exit::Done);
     }
-    let mut batch = Batch::new(&args.paths, None, None);
-    let mut exit = batch.failures.iter().map(Failure::report).max().unwrap_or_default();
-    for (input, tables) in batch.each(|_, input| (files::name(&input.path), file(args, input))) {
+    let mut batch = Batch::new(Inputs::find(&args.paths, &args.compiling, "generic", None)?, None);
+    let mut exit = batch.report_failures();
+    for (name, tables) in batch.each(|_, file| (files::name(&file.path), tables(args, file))) {
         match tables {
-            Ok(tables) if batch.is_single => files::print(&tables)?,
-            Ok(tables) => files::print(&format!("{input}:\n{tables}\n"))?,
+            Ok(tables) if batch.inputs.is_single => files::print(&tables)?,
+            Ok(tables) => files::print(&format!("{name}:\n{tables}\n"))?,
             Err(failure) => exit = failure.report(),
         }
     }

@@ -37,7 +37,9 @@ pub(super) enum Command {
   bitsat optimize -e '(x << n) | (x >> (32 - n))' --assume 'n < 32' --explain
   bitsat optimize hash.c --emit c
   bitsat optimize corpus -o out --report report.html
-  bitsat optimize src --check")]
+  bitsat optimize src --check -- -Iinclude -DNDEBUG
+  bitsat optimize -p build/compile_commands.json --target auto --confirm --report out.sarif
+  bitsat optimize Cargo.toml --check -- --all-features")]
     Optimize(Optimize),
     /// Prove that one program may replace another
     #[command(after_help = "Examples:
@@ -69,10 +71,21 @@ pub(super) enum Command {
         after_help = "Examples:\n  bitsat export a.json b.json -o all.json\n  bitsat export found.json --format ll"
     )]
     Export(Export),
+    /// Stand in for clang in a build, and optimize each file on the way
+    #[command(after_help = "Examples:
+  make CC='bitsat cc' CFLAGS=-O2
+  CC='bitsat cc' cmake -B build -DCMAKE_BUILD_TYPE=Release
+  BITSAT_FLAGS='--effort quick --confirm' bitsat cc -O2 -c hash.c")]
+    Cc {
+        /// As for clang. Options for `bitsat optimize` go in BITSAT_FLAGS
+        #[arg(value_name = "ARG", allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
     /// Print a completion script
     #[command(after_help = "Example:\n  bitsat completions bash > ~/.local/share/bash-completion/completions/bitsat")]
     Completions { shell: clap_complete::Shell },
     /// Measure how many candidates a second the search evaluates
+    #[command(after_help = "Example:\n  bitsat throughput")]
     Throughput,
 }
 
@@ -88,9 +101,22 @@ pub(super) struct Shard {
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
-    let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
-    let shard = numbers.map(|(index, count)| Shard { index, count });
-    shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("expected K/N, with K from 1 to N")
+    const EXPECTED: &str = "expected K/N, with K from 1 to N";
+    let (index, count) = text.split_once('/').ok_or(EXPECTED)?;
+    match (index.parse(), count.parse()) {
+        (Ok(index), Ok(count)) if (1..=count).contains(&index) => Ok(Shard { index, count }),
+        _ => Err(EXPECTED),
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Compiling {
+    /// A compile_commands.json or its folder; with no PATH, all of its files
+    #[arg(short = 'p', long = "compile-commands", value_name = "FILE")]
+    pub database: Option<PathBuf>,
+    /// Flags for clang or rustc; for a Cargo.toml, for `cargo build`
+    #[arg(last = true, value_name = "FLAG")]
+    pub flags: Vec<String>,
 }
 
 #[derive(Args)]
@@ -145,7 +171,7 @@ pub(super) enum Discharge {
 
 #[derive(Args)]
 pub(super) struct Proving {
-    /// Write a report: JSON for .json, a page for .html
+    /// Write a report: JSON for .json, a page for .html, SARIF for .sarif
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// Who discharges the steps of a proof
@@ -166,11 +192,11 @@ pub(super) enum Form {
 
 #[derive(Args)]
 pub(super) struct Optimize {
-    /// Files (.ll, .sexp, .opt, .bc, .c, .cpp, .rs), folders, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present = "expression")]
+    /// Files (.ll, .sexp, .opt, .bc, .c, .cpp, .h, .rs), a Cargo.toml, folders, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present_any = ["expression", "database", "flags"])]
     pub paths: Vec<PathBuf>,
     /// One expression: C-style infix, or an s-expression
-    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["paths", "shard"])]
+    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["paths", "shard", "database", "flags"])]
     pub expression: Option<String>,
     /// Where the result goes; for several inputs, a folder that mirrors them
     #[arg(short, long, value_name = "OUT")]
@@ -181,6 +207,9 @@ pub(super) struct Optimize {
     /// List what can be improved, and exit 1 if anything can
     #[arg(long)]
     pub check: bool,
+    /// Keep a function's changes only if llc makes no more instructions of it than before
+    #[arg(long, conflicts_with = "emit")]
+    pub confirm: bool,
     /// Show the steps from each input to its result
     #[arg(long)]
     pub explain: bool,
@@ -190,6 +219,8 @@ pub(super) struct Optimize {
     /// Show how often each rule fired, and how many nodes it added
     #[arg(long)]
     pub rule_stats: bool,
+    #[command(flatten)]
+    pub compiling: Compiling,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
@@ -233,11 +264,13 @@ pub(super) struct Prove {
 #[derive(Args)]
 pub(super) struct Analyze {
     /// Files, folders, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present = "expression")]
+    #[arg(value_name = "PATH", required_unless_present_any = ["expression", "database", "flags"])]
     pub paths: Vec<PathBuf>,
     /// One expression: C-style infix, or an s-expression
     #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with = "paths")]
     pub expression: Option<String>,
+    #[command(flatten)]
+    pub compiling: Compiling,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -245,7 +278,7 @@ pub(super) struct Analyze {
 #[derive(Args)]
 pub(super) struct Discover {
     /// Files, folders, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present = "enumerate")]
+    #[arg(value_name = "PATH", required_unless_present_any = ["enumerate", "database", "flags"])]
     pub paths: Vec<PathBuf>,
     /// Where the rules go [default: standard output]
     #[arg(short, long, value_name = "RULES.json")]
@@ -257,7 +290,7 @@ pub(super) struct Discover {
     #[arg(long)]
     pub novel: bool,
     /// Use no corpus: pair small terms that agree
-    #[arg(long, conflicts_with_all = ["paths", "shard", "rules"])]
+    #[arg(long, conflicts_with_all = ["paths", "shard", "rules", "database", "flags"])]
     pub enumerate: bool,
     /// The operators to enumerate
     #[arg(long, value_delimiter = ',', default_value = "and,or,xor,add,sub,shl", requires = "enumerate")]
@@ -265,6 +298,8 @@ pub(super) struct Discover {
     /// The most operators in an enumerated term
     #[arg(long, value_name = "N", default_value = "2", requires = "enumerate", value_parser = clap::value_parser!(u8).range(1..=3))]
     pub size: u8,
+    #[command(flatten)]
+    pub compiling: Compiling,
     #[command(flatten)]
     pub searching: Searching,
 }

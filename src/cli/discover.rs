@@ -1,8 +1,10 @@
 //! `bitsat discover`.
 
 use super::args::Discover;
-use super::batch::{Batch, Source};
+use super::batch::Batch;
+use super::inputs::Inputs;
 use super::plan::{Content, Plan};
+use super::source::Source;
 use super::{Exit, Result, files, settings};
 use crate::discover::{self, Catalog, Entry, Miner, Opt, Tally};
 use crate::ir::{Op, Signature, Width};
@@ -64,9 +66,11 @@ impl Outputs {
 }
 
 fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
-    let mut batch = Batch::new(&args.paths, None, args.searching.shard);
+    let inputs = Inputs::find(&args.paths, &args.compiling, &args.searching.target, None)?;
+    let mut batch = Batch::new(inputs, args.searching.shard);
     let mut plan = Plan::default();
     plan.reads(batch.paths());
+    plan.reads(&args.compiling.database);
     plan.reads(args.searching.paths());
     outputs.check(plan)?;
     let optimizer = args.searching.optimizer()?;
@@ -82,11 +86,11 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     outputs.write_on_interrupt(catalog.clone());
 
     let results = batch.each(|batch, file| -> Result<Tally> {
-        let source = Source::read(&file.path)?;
+        let source = Source::of(file)?;
         let (_, items) = batch.optimize(&source, &optimizer, &targets, Width::I32)?;
         Ok(miner.mine(&source.name, &items, |finding| catalog.add(finding))?)
     });
-    let mut exit = batch.failures.iter().map(|failure| failure.report()).max().unwrap_or_default();
+    let mut exit = batch.report_failures();
     let mut tally = Tally::default();
     for result in results {
         match result {

@@ -1,13 +1,41 @@
 //! Results in another form than their input's. Only what is one term can be written so.
 
 use super::args::Form;
+use super::plan::Content;
 use crate::ir::Width;
 use crate::llvm::write::ModuleWriter;
 use crate::optimize::Item;
 use crate::syntax::source::{self, Language};
-use crate::syntax::{forms, sexp};
+use crate::syntax::{forms, sexp, speculate};
 
-const REASON: &str = "it is not loop-free integer logic";
+const WHY_LEFT_OUT: &str = "it is not loop-free integer logic";
+
+fn as_source(language: Language, items: &[Item]) -> String {
+    let mut definitions = Vec::new();
+    for item in items {
+        let program = item.program.as_ref().map(|(program, _)| program);
+        definitions.push((item.name.as_str(), program.ok_or(WHY_LEFT_OUT)));
+    }
+    source::write(language, &definitions)
+}
+
+fn as_snippet(item: &Item, width: Width) -> String {
+    match &item.program {
+        Some((program, assumed)) => sexp::write(Some(&item.name), program, assumed, width) + "\n",
+        None => format!("; {} is left out: {WHY_LEFT_OUT}.\n", forms::as_atom(&item.name)),
+    }
+}
+
+fn as_module(items: &[Item]) -> String {
+    let mut module = ModuleWriter::default();
+    for item in items {
+        if let Some((program, assumed)) = &item.program {
+            let (program, assumed) = speculate::without_guarded_traps(program, assumed);
+            module.function(&item.name, &program, &assumed);
+        }
+    }
+    module.finish()
+}
 
 impl Form {
     pub fn extension(self) -> &'static str {
@@ -19,30 +47,21 @@ impl Form {
         }
     }
 
-    pub fn write(self, items: &[Item], width: Width) -> String {
-        let definitions = items
-            .iter()
-            .map(|item| (item.name.as_str(), item.program.as_ref().map(|(program, _)| program).ok_or(REASON)));
+    pub fn content(self) -> Content {
         match self {
-            Form::C => source::write(Language::C, &definitions.collect::<Vec<_>>()),
-            Form::Rust => source::write(Language::Rust, &definitions.collect::<Vec<_>>()),
-            Form::Sexp => {
-                let snippet = |item: &Item| match &item.program {
-                    Some((program, assumed)) => sexp::write(Some(&item.name), program, assumed, width) + "\n",
-                    None => format!("; {} is left out: {REASON}.\n", forms::as_atom(&item.name)),
-                };
-                items.iter().map(snippet).collect::<Vec<_>>().join("\n")
-            }
-            Form::Ll => {
-                let mut module = ModuleWriter::default();
-                for item in items {
-                    if let Some((program, assumed)) = &item.program {
-                        let (program, assumed) = crate::syntax::speculate::without_guarded_traps(program, assumed);
-                        module.function(&item.name, &program, &assumed);
-                    }
-                }
-                module.finish()
-            }
+            Form::Ll => Content::Llvm,
+            Form::Sexp => Content::Snippets,
+            Form::C => Content::C,
+            Form::Rust => Content::Rust,
+        }
+    }
+
+    pub fn write(self, items: &[Item], width: Width) -> String {
+        match self {
+            Form::Ll => as_module(items),
+            Form::Sexp => items.iter().map(|item| as_snippet(item, width)).collect::<Vec<_>>().join("\n"),
+            Form::C => as_source(Language::C, items),
+            Form::Rust => as_source(Language::Rust, items),
         }
     }
 }

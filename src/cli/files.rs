@@ -66,6 +66,12 @@ pub(super) fn real_path(path: &Path) -> PathBuf {
     real
 }
 
+/// A real path as a person would give it: from the working folder, if it is under that.
+pub(super) fn shortened(path: &Path) -> PathBuf {
+    let here = real_path(Path::new("."));
+    path.strip_prefix(here).unwrap_or(path).to_owned()
+}
+
 /// The open descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
 fn descriptor(path: &Path) -> Option<RawFd> {
     let descriptors = Path::new("/dev/fd").canonicalize().ok()?;

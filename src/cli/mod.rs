@@ -11,26 +11,34 @@ macro_rules! note {
 mod analyze;
 mod args;
 mod batch;
+mod cc;
+mod confirm;
+mod destinations;
 mod discover;
 mod emit;
 mod exit;
 mod export;
 mod files;
 mod generalize;
+mod inputs;
 mod optimize;
+mod places;
 mod plan;
 mod progress;
 mod prove;
 mod rule_files;
 mod settings;
 mod souper;
+mod source;
 mod verdicts;
 mod verify;
 
 use crate::ir::Width;
+use crate::project::cargo;
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use exit::{Exit, Failure, Result};
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// Decision diagrams recurse once for each input bit.
@@ -65,6 +73,7 @@ fn run(command: Command) -> Result<Exit> {
         Command::Discover(args) => discover::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Generalize(args) => generalize::run(&args),
+        Command::Cc { .. } => Err("`cc` takes no option before it; put bitsat's own in BITSAT_FLAGS".into()),
         Command::Throughput => throughput(),
         Command::Completions { shell } => completions(shell),
     }
@@ -77,8 +86,23 @@ fn on_threads<T: Send>(jobs: Option<u16>, work: impl FnOnce() -> Result<T> + Sen
     pool.install(work)
 }
 
-pub(crate) fn main() -> ExitCode {
+fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
+    if let Some(ended) = cargo::stand_in_for_rustc(arguments) {
+        return ended.map_err(|error| format!("cannot run rustc for Cargo: {error}").into());
+    }
+    // All that follows `cc` is the compiler's, even where bitsat has an option of the same name.
+    if let [command, rest @ ..] = arguments
+        && command == "cc"
+        && rest != ["--help"]
+    {
+        return cc::run(rest);
+    }
     let cli = Cli::parse();
     files::guard_against_signals();
-    on_threads(cli.jobs, || run(cli.command)).unwrap_or_else(|failure| failure.report()).into()
+    on_threads(cli.jobs, || run(cli.command)).map(ExitCode::from)
+}
+
+pub(crate) fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    dispatch(&arguments).unwrap_or_else(|failure| failure.report().into())
 }

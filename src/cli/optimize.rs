@@ -1,150 +1,248 @@
 //! `bitsat optimize`.
 
 use super::args::{Form, Optimize};
-use super::batch::{Batch, File, Source};
+use super::batch::Batch;
+use super::confirm::{self, Comparisons, Confirmer};
+use super::destinations::{self, Destinations};
+use super::inputs::{File, Inputs};
+use super::places::Locator;
+use super::plan::{Content, Plan};
 use super::settings::{self, Targets};
+use super::source::Source;
 use super::{Exit, Failure, Result, files};
 use crate::ir::Program;
 use crate::llvm::write::ModuleWriter;
 use crate::optimize::Item;
-use crate::project::tools;
+use crate::project::{self, Machine, Origin};
 use crate::report::{self, Entry, Status};
 use crate::solve::{Dialect, Optimizer};
+use crate::syntax::expression::Notation;
 use crate::syntax::sexp;
-use std::path::PathBuf;
+use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::Mutex;
 
 /// What is kept of one input once its result is written.
 #[derive(Default)]
 struct Done {
     entries: Vec<Entry>,
-    dots: Vec<String>,
+    drawings: Vec<String>,
     failure: Option<Failure>,
 }
 
-impl Done {
-    fn of(args: &Optimize, file: &str, items: Vec<Item>, show: &dyn Fn(&Program) -> String) -> Done {
-        let show = args.proving.report.is_some().then_some(show);
-        let entries = items.iter().map(|item| Entry::optimized(file, item, show)).collect();
-        Done { entries, dots: items.into_iter().flat_map(|item| item.dots).collect(), failure: None }
-    }
+/// The results of one input, before they become entries of the report.
+struct Results<'a> {
+    file: &'a str,
+    origin: Option<&'a Origin>,
+    items: Vec<Item>,
+    /// Empty without `--confirm`.
+    comparisons: Comparisons,
 }
 
-fn expression(args: &Optimize, text: &str, optimizer: &Optimizer, targets: &Targets) -> Result<Done> {
-    let (expression, width) = (args.reading.expression(text)?, args.reading.width);
-    let (snippet, dialect) = (&expression.snippet, Dialect { target: &targets.of(None), version: None });
-    let items =
-        vec![optimizer.program(snippet.name.as_deref().unwrap_or("f"), &snippet.program, &snippet.assumed, dialect)];
-    let result = items[0].program.as_ref().map_or(&snippet.program, |(program, _)| program);
-    if !args.check || args.output.is_some() {
-        let text = args.emit.map_or_else(|| expression.write(result, width) + "\n", |form| form.write(&items, width));
-        files::write(args.output.as_deref(), &text)?;
-    }
-    Ok(Done::of(args, "<expression>", items, &|program| expression.write(program, width)))
+struct Run<'a> {
+    args: &'a Optimize,
+    optimizer: Optimizer,
+    targets: Targets,
 }
 
-/// Where a file's result goes. It changes its extension with its form, unless that could be another input's name.
-fn destination(args: &Optimize, batch: &Batch, file: &File) -> Option<PathBuf> {
-    let output = args.output.as_ref()?;
-    if batch.is_single && !output.is_dir() {
-        return Some(output.clone());
-    }
-    let own = files::extension(&file.path);
-    let form = args.emit.or(tools::translator(&own).map(|_| Form::Ll)).filter(|form| form.extension() != own);
-    let has_sibling = || {
-        let extensions = ["ll", "sexp", "bc", "c", "cc", "cpp", "cxx", "rs"].into_iter().filter(|&other| other != own);
-        extensions.map(|other| file.path.with_extension(other)).any(|sibling| sibling.exists())
-    };
-    Some(output.join(match form {
-        Some(form) if has_sibling() => file.relative.with_extension(format!("{own}.{}", form.extension())),
-        Some(form) => file.relative.with_extension(form.extension()),
-        None => file.relative.clone(),
-    }))
-}
-
+/// One function, without the declarations that follow it.
 fn as_llvm(program: &Program) -> String {
     let mut module = ModuleWriter::default();
     module.function("f", program, &program.assumptions());
     module.finish().lines().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-fn file(args: &Optimize, batch: &Batch, file: &File, optimizer: &Optimizer, targets: &Targets) -> Result<Done> {
-    let (source, width) = (Source::read(&file.path)?, args.reading.width);
-    let (text, items) = batch.optimize(&source, optimizer, targets, width)?;
-    let form =
-        args.emit.filter(|&form| source.is_souper() || form != if source.is_sexp { Form::Sexp } else { Form::Ll });
-    let destination = destination(args, batch, file);
-    let is_wanted = destination.is_some() || (batch.is_single && !args.check);
-    let written =
-        is_wanted.then(|| files::write(destination.as_deref(), &form.map_or(text, |form| form.write(&items, width))));
-    let show = |program: &Program| {
-        if source.is_sexp { sexp::write(None, program, &program.assumptions(), width) } else { as_llvm(program) }
-    };
-    Ok(Done { failure: written.and_then(Result::err), ..Done::of(args, &source.name, items, &show) })
+impl<'a> Run<'a> {
+    fn new(args: &'a Optimize) -> Result<Run<'a>> {
+        let prover = args.proving.prover()?;
+        let targets = args.searching.targets()?;
+        let mut optimizer = args.searching.optimizer()?;
+        optimizer.prover = prover;
+        optimizer.explain = args.explain || args.proving.wants_page();
+        optimizer.dot = args.dot.is_some();
+        if args.rule_stats {
+            optimizer.rule_uses = Some(Mutex::default());
+        }
+        Ok(Run { args, optimizer, targets })
+    }
+
+    fn machine(&self) -> Option<&'static Machine> {
+        Machine::named(&self.args.searching.target)
+    }
+
+    /// `notation` writes a program as the input would.
+    fn done(&self, results: Results, notation: &dyn Fn(&Program) -> String) -> Done {
+        let is_shown = self.args.check || self.args.proving.report.is_some();
+        let mut locator = Locator::new(results.origin);
+        let mut comparisons = results.comparisons.into_iter();
+        let mut done = Done::default();
+        for item in results.items {
+            let mut locate = |place: Option<&_>| locator.locate(&item.name, place);
+            let mut entry = Entry::optimized(results.file, &item, &mut locate, is_shown.then_some(notation));
+            entry.demangled = project::demangled(&item.name);
+            if let Some(code) = comparisons.next().flatten() {
+                entry.confirm(code);
+            }
+            done.entries.push(entry);
+            done.drawings.extend(item.dots);
+        }
+        done
+    }
+
+    fn expression(&self, text: &str) -> Result<Done> {
+        let args = self.args;
+        let width = args.reading.width;
+        let expression = args.reading.expression(text)?;
+        let snippet = &expression.snippet;
+        let dialect = Dialect { target: &self.targets.of(None), version: None };
+        let name = snippet.name.as_deref().unwrap_or("f");
+        let mut items = vec![self.optimizer.program(name, &snippet.program, &snippet.assumed, dialect)];
+        let comparisons = if args.confirm { confirm::programs(&mut items, self.machine())? } else { Vec::new() };
+
+        if !args.check || args.output.is_some() {
+            let result = items[0].wins.first().map_or(&snippet.program, |win| &win.result);
+            let text = match args.emit {
+                Some(form) => form.write(&items, width),
+                None => expression.write(result, width) + "\n",
+            };
+            files::write(args.output.as_deref(), &text)?;
+        }
+        let results = Results { file: report::EXPRESSION, origin: None, items, comparisons };
+        Ok(self.done(results, &|program| expression.write(program, width)))
+    }
+
+    fn file(&self, batch: &Batch, file: &File, destination: Option<&Path>) -> Result<Done> {
+        let Run { args, optimizer, targets } = self;
+        let width = args.reading.width;
+        let source = Source::of(file)?;
+        let (mut text, mut items) = batch.optimize(&source, optimizer, targets, width)?;
+        let mut comparisons = Vec::new();
+        if args.confirm {
+            let confirmer = Confirmer { optimizer, targets, machine: self.machine(), width };
+            comparisons = confirmer.file(&source, &mut text, &mut items)?;
+        }
+
+        let mut failure = None;
+        if destination.is_some() || (batch.inputs.is_single && !args.check) {
+            let own_form = if source.is_sexp { Form::Sexp } else { Form::Ll };
+            if let Some(form) = args.emit.filter(|&form| form != own_form || source.is_souper()) {
+                text = form.write(&items, width);
+            }
+            failure = files::write(destination, &text).err();
+        }
+        let notation = |program: &Program| {
+            if source.is_sexp { sexp::write(None, program, &program.assumptions(), width) } else { as_llvm(program) }
+        };
+        let results = Results { file: &source.name, origin: source.origin.as_ref(), items, comparisons };
+        Ok(Done { failure, ..self.done(results, &notation) })
+    }
+
+    fn files(&self, batch: &mut Batch, destinations: &Destinations) -> Vec<Done> {
+        batch.each(|batch, file| {
+            let destination = destinations.get(&file.path).map(AsRef::as_ref);
+            self.file(batch, file, destination).unwrap_or_else(|failure| {
+                let entries = vec![Entry::failed(&files::name(&file.path), &failure.message)];
+                Done { entries, drawings: Vec::new(), failure: Some(failure) }
+            })
+        })
+    }
+
+    /// Says what there is to say of one input, and gives the exit code that it asks for.
+    fn remark_on(&self, done: &Done) -> Exit {
+        if let Some(failure) = &done.failure {
+            return failure.report();
+        }
+        for line in done.entries.iter().flat_map(|entry| report::remarks(entry, self.args.explain)) {
+            note!("{line}");
+        }
+        let has_failed = done.entries.iter().any(|entry| entry.status == Status::Failed);
+        if has_failed { Exit::Unknown } else { Exit::Done }
+    }
+
+    /// Writes all that is about the whole run. `exit` is what has gone wrong so far.
+    fn conclude(self, all: Vec<Done>, mut exit: Exit) -> Result<Exit> {
+        let args = self.args;
+        let mut entries = Vec::new();
+        let mut drawings = String::new();
+        for done in all {
+            exit = exit.max(self.remark_on(&done));
+            entries.extend(done.entries);
+            drawings.extend(done.drawings);
+        }
+        if args.check && entries.iter().any(|entry| entry.status == Status::Improved) {
+            files::print(&report::diagnostics(&entries))?;
+            exit = exit.max(Exit::Refuted);
+        }
+        if let Some(path) = &args.dot {
+            files::write(Some(path), &drawings)?;
+        }
+        args.proving.finish("optimize", &entries, &self.optimizer.prover)?;
+        settings::warn_of_cache(&self.optimizer);
+        // After the error of a lone input there is nothing to sum up.
+        if exit != Exit::BadInput || entries.len() > 1 {
+            if let Some(line) = report::machine_savings(&entries) {
+                note!("{line}");
+            }
+            note!("{}", report::savings(&entries));
+        }
+        if args.rule_stats {
+            show_rule_stats(self.optimizer);
+        }
+        Ok(exit)
+    }
 }
 
 fn show_rule_stats(optimizer: Optimizer) {
     let mut uses = optimizer.rule_uses.and_then(|uses| uses.into_inner().ok()).unwrap_or_default();
     uses.resize(optimizer.rules.len(), Default::default());
-    let mut rows: Vec<_> = uses
-        .iter()
-        .enumerate()
-        .map(|(number, used)| (used.fired, used.nodes, &optimizer.rules.get(number).name))
-        .collect();
-    rows.sort_by_key(|&(fired, ..)| !fired);
+    let mut rows: Vec<_> = uses.iter().enumerate().collect();
+    rows.sort_by_key(|(_, used)| Reverse(used.fired));
     note!("{:>8} {:>8}  rule", "fired", "nodes");
-    rows.iter().for_each(|(fired, nodes, name)| note!("{fired:8} {nodes:8}  {name}"));
+    for (number, used) in rows {
+        note!("{:8} {:8}  {}", used.fired, used.nodes, optimizer.rules.get(number).name);
+    }
+}
+
+/// The files that the options read and write, whatever the inputs are.
+fn plan(args: &Optimize) -> Plan {
+    let mut plan = args.proving.plan();
+    plan.reads(args.searching.paths());
+    plan.reads(&args.compiling.database);
+    plan.writes(args.dot.as_deref(), Content::Drawing);
+    plan
+}
+
+fn run_on_expression(args: &Optimize, text: &str) -> Result<Exit> {
+    let mut plan = plan(args);
+    let is_infix = matches!(args.reading.expression(text)?.notation, Notation::Infix);
+    let own_content = if is_infix { Content::Other } else { Content::Snippets };
+    plan.writes(args.output.as_deref(), args.emit.map_or(own_content, Form::content));
+    plan.check()?;
+
+    let run = Run::new(args)?;
+    let done = run.expression(text)?;
+    run.conclude(vec![done], Exit::Done)
+}
+
+fn run_on_files(args: &Optimize) -> Result<Exit> {
+    let run = Run::new(args)?;
+    let inputs = Inputs::find(&args.paths, &args.compiling, &args.searching.target, args.output.as_deref())?;
+    let destinations = destinations::choose(args, &inputs)?;
+    let mut plan = plan(args);
+    plan.reads(&args.paths);
+    plan.reads(inputs.files.iter().map(|file| &file.path));
+    destinations::add_to_plan(&mut plan, args, &inputs, &destinations);
+    plan.check()?;
+
+    let mut batch = Batch::new(inputs, args.searching.shard);
+    let exit = batch.report_failures();
+    let all = run.files(&mut batch, &destinations);
+    run.conclude(all, exit)
 }
 
 pub(super) fn run(args: &Optimize) -> Result<Exit> {
-    let (prover, targets) = (args.proving.prover()?, args.searching.targets()?);
-    let mut optimizer = args.searching.optimizer()?;
-    (optimizer.explain, optimizer.dot) = (args.explain || args.proving.wants_page(), args.dot.is_some());
-    (optimizer.prover, optimizer.rule_uses) = (prover, args.rule_stats.then(Mutex::default));
-    let mut exit = Exit::Done;
-    let all = match &args.expression {
-        Some(text) => vec![expression(args, text, &optimizer, &targets)?],
-        None => {
-            let mut batch = Batch::new(&args.paths, args.output.as_deref(), args.searching.shard);
-            match &args.output {
-                _ if batch.is_single => {}
-                None if !args.check && args.proving.report.is_none() => {
-                    return Err("several inputs need `-o FOLDER`, `--check` or `--report FILE`".into());
-                }
-                Some(output) if output.is_file() || output == "-" => {
-                    return Err(format!("{}: several inputs need a folder", output.display()).into());
-                }
-                _ => {}
-            }
-            exit = batch.failures.iter().map(Failure::report).max().unwrap_or_default();
-            batch.each(|batch, input| {
-                file(args, batch, input, &optimizer, &targets).unwrap_or_else(|failure| {
-                    let entries = vec![Entry::failed(&files::name(&input.path), &failure.message)];
-                    Done { entries, failure: Some(failure), ..Done::default() }
-                })
-            })
-        }
-    };
-    let (mut entries, mut dots) = (Vec::new(), String::new());
-    for done in all {
-        for entry in done.entries.iter().filter(|_| done.failure.is_none()) {
-            report::remarks(entry, args.explain).iter().for_each(|line| note!("{line}"));
-            exit = exit.max(if entry.status == Status::Failed { Exit::Unknown } else { Exit::Done });
-        }
-        exit = exit.max(done.failure.map_or(Exit::Done, |failure| failure.report()));
-        entries.extend(done.entries);
-        dots.extend(done.dots);
+    match &args.expression {
+        Some(text) => run_on_expression(args, text),
+        None => run_on_files(args),
     }
-    if args.check && entries.iter().any(|entry| entry.status == Status::Improved) {
-        files::print(&entries.iter().flat_map(report::findings).collect::<String>())?;
-        exit = exit.max(Exit::Refuted);
-    }
-    args.dot.as_ref().map(|path| files::write(Some(path), &dots)).transpose()?;
-    args.proving.finish("optimize", &entries, &optimizer.prover)?;
-    settings::warn_of_cache(&optimizer);
-    if exit != Exit::BadInput || entries.len() > 1 {
-        note!("{}", report::savings(&entries));
-    }
-    args.rule_stats.then(|| show_rule_stats(optimizer));
-    Ok(exit)
 }

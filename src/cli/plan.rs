@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(dead_code)]
 pub(super) enum Content {
     Llvm,
     Bitcode,
@@ -23,12 +22,12 @@ pub(super) enum Content {
 
 impl Content {
     /// What a file's name says that it holds, if that is something that people write or build.
-    fn named_by(path: &Path) -> Option<Content> {
+    pub fn named_by(path: &Path) -> Option<Content> {
         match files::extension(path).as_str() {
             "ll" => Some(Content::Llvm),
             "bc" => Some(Content::Bitcode),
             "sexp" => Some(Content::Snippets),
-            "c" | "cc" | "cpp" | "cxx" | "h" | "hh" | "hpp" => Some(Content::C),
+            "c" | "cc" | "cpp" | "cxx" | "h" | "hh" | "hpp" | "hxx" => Some(Content::C),
             "rs" => Some(Content::Rust),
             "rules" => Some(Content::Rules),
             _ => None,
@@ -91,15 +90,13 @@ impl Plan {
         }
     }
 
-    /// The result of `input` in another format.
-    #[expect(dead_code)]
+    /// A result of `input` that may not take its place.
     pub fn converts(&mut self, input: &Path, output: &Path, content: Content) {
         let origin = Some(input.to_owned());
         self.outputs.push(Output { path: output.to_owned(), content, origin, may_replace_origin: false });
     }
 
     /// A new version of `input`, which may be written over it.
-    #[expect(dead_code)]
     pub fn rewrites(&mut self, input: &Path, output: &Path, content: Content) {
         let origin = Some(input.to_owned());
         self.outputs.push(Output { path: output.to_owned(), content, origin, may_replace_origin: true });

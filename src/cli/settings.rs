@@ -6,7 +6,7 @@ use super::{Result, files, rule_files};
 use crate::cost::{Objective, Target};
 use crate::llvm::Module;
 use crate::prove::{Engine, Prover, z3_advice};
-use crate::report::{self, Entry};
+use crate::report::{self, Entry, Format};
 use crate::rules::RuleSet;
 use crate::solve::{Cache, Optimizer};
 use crate::syntax::expression::Expression;
@@ -15,10 +15,19 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::{Arc, PoisonError};
 
+/// How much of a query's digest names its file.
+const NAME_DIGITS: usize = 16;
+
 pub(super) enum Targets {
     One(Box<Target>),
     /// Whatever each module says that it is for.
     Auto(Objective),
+}
+
+/// The name of the built-in target that a module is for.
+fn stated_target(module: &Module) -> &'static str {
+    let [triple, cpu, features] = [module.triple, module.cpu, module.features].map(Option::unwrap_or_default);
+    Target::detect(triple, cpu, features)
 }
 
 impl Targets {
@@ -26,15 +35,17 @@ impl Targets {
         match self {
             Targets::One(target) => Cow::Borrowed(target),
             Targets::Auto(objective) => {
-                let said = module.map_or([None; 3], |module| [module.triple, module.cpu, module.features]);
-                let [triple, cpu, features] = said.map(Option::unwrap_or_default);
-                Cow::Owned(
-                    Target::built_in(Target::detect(triple, cpu, features), *objective)
-                        .expect("it names a built-in target"),
-                )
+                let name = module.map_or("generic", stated_target);
+                Cow::Owned(Target::built_in(name, *objective).expect("it names a built-in target"))
             }
         }
     }
+}
+
+pub(super) fn unknown_target(name: &str) -> String {
+    let hint = suggestion(name, Target::names());
+    let names = Target::names().collect::<Vec<_>>().join(", ");
+    format!("unknown target `{name}`{hint}\n  the targets are {names}")
 }
 
 impl Searching {
@@ -45,28 +56,29 @@ impl Searching {
     }
 
     pub fn targets(&self) -> Result<Targets> {
-        let (name, path) = (&self.target, Path::new(&self.target));
-        let target = match Target::built_in(name, self.objective) {
-            Some(target) => target,
-            None if name == "auto" => return Ok(Targets::Auto(self.objective)),
-            None if path.exists() || name.contains(['/', '.']) => {
-                let text = files::read(path)?;
-                Target::read(&text, self.objective).map_err(|error| error.render(name, &text))?
-            }
-            None => {
-                let (names, hint) = (Target::names().collect::<Vec<_>>().join(", "), suggestion(name, Target::names()));
-                return Err(format!("unknown target `{name}`{hint}\n  the targets are {names}, auto, or a file").into());
-            }
-        };
+        let name = &self.target;
+        if name == "auto" {
+            return Ok(Targets::Auto(self.objective));
+        }
+        if let Some(target) = Target::built_in(name, self.objective) {
+            return Ok(Targets::One(Box::new(target)));
+        }
+        let path = Path::new(name);
+        if !path.exists() && !name.contains(['/', '.']) {
+            return Err(format!("{}, auto, or a file", unknown_target(name)).into());
+        }
+        let text = files::read(path)?;
+        let target = Target::read(&text, self.objective).map_err(|error| error.render(name, &text))?;
         Ok(Targets::One(Box::new(target)))
     }
 
     pub fn optimizer(&self) -> Result<Optimizer> {
         let mut optimizer = Optimizer::new(RuleSet::new(rule_files::trusted(&self.rules)?), self.effort);
-        let open = |folder: &Path| {
-            Cache::open(folder).map_err(|error| format!("cannot use {} as a cache: {error}", folder.display()))
-        };
-        optimizer.cache = self.cache.as_deref().map(open).transpose()?;
+        if let Some(folder) = &self.cache {
+            let cache =
+                Cache::open(folder).map_err(|error| format!("cannot use {} as a cache: {error}", folder.display()))?;
+            optimizer.cache = Some(cache);
+        }
         Ok(optimizer)
     }
 }
@@ -84,7 +96,7 @@ impl Reading {
 
     pub fn expression(&self, text: &str) -> Result<Expression> {
         let mut expression =
-            Expression::read(text, self.settings()).map_err(|error| error.render("<expression>", text))?;
+            Expression::read(text, self.settings()).map_err(|error| error.render(report::EXPRESSION, text))?;
         for condition in &self.assume {
             expression.assume(condition, self.settings()).map_err(|error| error.render("<assumption>", condition))?;
         }
@@ -93,6 +105,25 @@ impl Reading {
         }
         Ok(expression)
     }
+}
+
+fn report_format(path: &Path) -> Result<Format> {
+    match files::extension(path).as_str() {
+        "json" => Ok(Format::Json),
+        "html" | "htm" => Ok(Format::Page),
+        "sarif" => Ok(Format::Sarif),
+        _ => Err(format!("{}: a report's name ends in .json, .html or .sarif", path.display()).into()),
+    }
+}
+
+fn write_queries(folder: &Path, prover: &Prover) -> Result<()> {
+    let Some(dump) = &prover.dump else { return Ok(()) };
+    std::fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
+    for query in dump.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        let digest = blake3::hash(query.as_bytes()).to_hex();
+        files::write(Some(&folder.join(format!("{}.smt2", &digest[..NAME_DIGITS]))), query)?;
+    }
+    Ok(())
 }
 
 impl Proving {
@@ -104,16 +135,17 @@ impl Proving {
     }
 
     pub fn wants_page(&self) -> bool {
-        self.report.as_deref().is_some_and(|path| files::extension(path).starts_with("htm"))
+        self.report.as_deref().is_some_and(|path| matches!(report_format(path), Ok(Format::Page)))
     }
 
     /// Also refuses a report that could not be written, before the work is done.
     pub fn prover(&self) -> Result<Prover> {
-        if let Some(path) = self.report.as_deref().filter(|path| !self.wants_page() && files::extension(path) != "json")
-        {
-            return Err(format!("{}: a report's name ends in .json or .html", path.display()).into());
+        if let Some(path) = &self.report {
+            report_format(path)?;
         }
-        z3_advice().inspect(|advice| note!("note: {advice}"));
+        if let Some(advice) = z3_advice() {
+            note!("note: {advice}");
+        }
         let engine = match (self.prover, &self.dump_smt) {
             (Discharge::Z3, _) => Engine::Z3Only,
             (_, Some(_)) => Engine::Z3First,
@@ -125,15 +157,11 @@ impl Proving {
     /// Writes the report and the queries.
     pub fn finish(&self, command: &str, entries: &[Entry], prover: &Prover) -> Result<()> {
         if let Some(path) = &self.report {
-            files::write(
-                Some(path),
-                &if self.wants_page() { report::page(command, entries) } else { report::json(command, entries) },
-            )?;
+            files::write(Some(path), &report_format(path)?.write(command, entries))?;
         }
-        let Some((folder, dump)) = self.dump_smt.as_ref().zip(prover.dump.as_ref()) else { return Ok(()) };
-        std::fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
-        let queries = dump.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = |query: &String| format!("{}.smt2", &blake3::hash(query.as_bytes()).to_hex()[..16]);
-        queries.iter().try_for_each(|query| files::write(Some(&folder.join(name(query))), query))
+        if let Some(folder) = &self.dump_smt {
+            write_queries(folder, prover)?;
+        }
+        Ok(())
     }
 }

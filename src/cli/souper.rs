@@ -1,7 +1,7 @@
 //! Optimizing a file in Souper's format: each `infer` that has something cheaper gets a `result`.
 
 use super::Result;
-use super::batch::Source;
+use super::source::Source;
 use crate::ir::IdSet;
 use crate::optimize::{Item, Status};
 use crate::prove::Verdict;

@@ -1,7 +1,7 @@
 //! `bitsat verify`.
 
 use super::args::Verify;
-use super::batch::Source;
+use super::source::Source;
 use super::{Exit, Result, progress, verdicts};
 use crate::ir::{Program, Width};
 use crate::llvm::Function;

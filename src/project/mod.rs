@@ -1,3 +1,23 @@
 //! The user's source files and the compilers that turn them into LLVM text. Knows nothing of the terminal.
+//!
+//! A lone file, an entry of a compilation database and a crate of a Cargo package each become a [`Unit`], which can be
+//! compiled any number of times.
 
+pub(crate) mod assembly;
+pub(crate) mod cargo;
+mod clang;
+mod database;
+mod definitions;
+mod depfile;
+pub(crate) mod driver;
+mod machine;
+mod rustc;
 pub(crate) mod tools;
+mod translate;
+mod unit;
+
+pub(crate) use database::Database;
+pub(crate) use definitions::demangled;
+pub(crate) use machine::Machine;
+pub(crate) use translate::Origin;
+pub(crate) use unit::{Language, Platform, Stage, Unit};

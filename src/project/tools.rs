@@ -1,65 +1,95 @@
 //! The user's own compilers and LLVM tools.
 
-use std::ffi::OsStr;
-use std::io::ErrorKind;
-use std::path::Path;
+use std::env;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use tempfile::TempDir;
 
-/// What `BITSAT_CLANG` and the like name, or else the first of the tool's usual names that exists.
-fn names(tool: &str) -> Vec<String> {
-    if let Ok(chosen) = std::env::var(format!("BITSAT_{}", tool.to_uppercase().replace('-', "_"))) {
-        return vec![chosen];
+/// The versions that a tool's name may end in, as in `clang-22`.
+const VERSIONS: std::ops::RangeInclusive<u32> = 14..=30;
+
+/// The names that a tool may have, best first.
+fn usual_names(tool: &str) -> Vec<String> {
+    let plain = std::iter::once(tool.to_owned());
+    let versioned = VERSIONS.rev().map(|version| format!("{tool}-{version}"));
+    match tool {
+        "rustc" | "cargo" => plain.collect(),
+        // The compiler that the user means is the plain one, but only the newest reader takes what any compiler wrote.
+        "clang" => plain.chain(versioned).collect(),
+        _ => versioned.chain(plain).collect(),
     }
-    let mut names: Vec<String> =
-        (14..=30).rev().filter(|_| tool != "rustc").map(|version| format!("{tool}-{version}")).collect();
-    // A newer reader takes what any compiler wrote, but the compiler that the user means is the plain one.
-    names.insert(if tool == "clang" { 0 } else { names.len() }, tool.to_owned());
-    names
+}
+
+/// The result is absolute, so that it holds for a command that runs in another folder.
+fn locate(name: &str) -> Option<PathBuf> {
+    std::path::absolute(which::which(name).ok()?).ok()
+}
+
+/// A command for what `BITSAT_CLANG` or the like names, or else for the first of the tool's usual names that exists.
+pub(crate) fn command(tool: &str) -> Result<Command, String> {
+    let variable = format!("BITSAT_{}", tool.to_uppercase().replace('-', "_"));
+    let program = match env::var(&variable) {
+        Ok(chosen) => locate(&chosen)
+            .ok_or_else(|| format!("this needs `{tool}`, and {variable} names `{chosen}`, which is no program"))?,
+        Err(_) => usual_names(tool).iter().find_map(|name| locate(name)).ok_or_else(|| {
+            format!("this needs `{tool}`, which is not on the PATH; install it, or name it in {variable}")
+        })?,
+    };
+    Ok(Command::new(program))
+}
+
+/// Runs a command and returns what it prints. If it fails, the error holds its message.
+pub(crate) fn output(command: &mut Command) -> Result<String, String> {
+    let name = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+    let output = command.stdin(Stdio::null()).output().map_err(|error| format!("cannot run `{name}`: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("`{name}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// A path in a form that no tool takes for an option, or for a file of options.
+pub(crate) fn operand(path: &Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(path),
+        _ => path.to_owned(),
+    }
 }
 
 /// Runs a tool on a file and returns what it prints.
 pub(crate) fn run(tool: &str, options: &[&str], file: &Path) -> Result<String, String> {
-    // With a folder in front, a file's name cannot be taken for an option.
-    let (shown, file) = (
-        file.display(),
-        if file.as_os_str().as_encoded_bytes().starts_with(b"-") { &Path::new(".").join(file) } else { file },
-    );
-    for name in names(tool) {
-        let output =
-            match Command::new(&name).args(options.iter().map(OsStr::new)).arg(file).stdin(Stdio::null()).output() {
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                other => other.map_err(|error| format!("{shown}: cannot run `{name}`: {error}"))?,
-            };
-        return match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => Err(format!("{shown}: `{name}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end())),
-        };
-    }
-    let variable = tool.to_uppercase().replace('-', "_");
-    Err(format!("{shown}: this needs `{tool}`, which is not on the PATH; install it, or name it in BITSAT_{variable}"))
+    let printed = command(tool).and_then(|mut command| output(command.args(options).arg(operand(file))));
+    printed.map_err(|error| format!("{}: {error}", file.display()))
 }
 
-/// The tool that turns files with this extension into LLVM text, and its options.
-pub(crate) fn translator(extension: &str) -> Option<(&'static str, &'static [&'static str])> {
-    Some(match extension {
-        "bc" => ("llvm-dis", &["-o", "-"]),
-        "c" | "cc" | "cpp" | "cxx" => {
-            ("clang", &["-O2", "-g", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-"])
-        }
-        // Without the last option, rustc leaves small functions for their callers to compile.
-        "rs" => (
-            "rustc",
-            &[
-                "-O",
-                "-Cdebuginfo=1",
-                "-Ccodegen-units=1",
-                "--edition=2021",
-                "--crate-type=lib",
-                "--crate-name=input",
-                "--emit=llvm-ir=-",
-                "-Clink-dead-code",
-            ],
-        ),
-        _ => return None,
-    })
+/// A private folder for the files of one run of a tool, removed when it is dropped.
+pub(crate) struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Result<Scratch, String> {
+        let folder = tempfile::Builder::new().prefix("bitsat-").permissions(Permissions::from_mode(0o700)).tempdir();
+        folder.map(Scratch).map_err(|error| format!("cannot make a temporary folder: {error}"))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> Result<PathBuf, String> {
+        let path = self.path(name);
+        std::fs::write(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        Ok(path)
+    }
+
+    /// A file that a tool was asked to write.
+    pub fn read(&self, name: &str) -> Result<String, String> {
+        let bytes = std::fs::read(self.path(name)).map_err(|error| format!("the compiler wrote no {name}: {error}"))?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
 }

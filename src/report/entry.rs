@@ -2,12 +2,13 @@
 
 use crate::ir::interpret::Outcome;
 use crate::ir::{Program, Width};
-use crate::optimize::{self, Item, Win};
-use crate::prove::transfer::{Transfer, TransferProof};
-use crate::prove::{Fault, Methods, RuleProof, Verdict};
-use crate::rules::Rule;
+use crate::prove::{Fault, Verdict};
 use crate::solve::StepText;
 use serde::Serialize;
+use std::fmt;
+
+/// The file of what was given with `-e`.
+pub(crate) const EXPRESSION: &str = "<expression>";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,6 +29,50 @@ pub(crate) enum Status {
 pub(crate) struct Place {
     pub file: String,
     pub line: u32,
+    /// In characters, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    /// The line itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.column {
+            Some(column) => write!(formatter, "{}:{}:{column}", self.file, self.line),
+            None => write!(formatter, "{}:{}", self.file, self.line),
+        }
+    }
+}
+
+/// A win in C-like notation.
+#[derive(Serialize)]
+pub(crate) struct Formula {
+    pub before: String,
+    pub after: String,
+    /// Each as in `u32 x`.
+    pub inputs: Vec<String>,
+    /// Some of what is known of the inputs where the win is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<String>,
+    /// The same for all wins that differ only in their inputs' names.
+    pub group: String,
+}
+
+/// What llc makes of a function before and after its changes.
+#[derive(Serialize)]
+pub(crate) struct MachineCode {
+    pub instructions_before: u32,
+    pub instructions_after: u32,
+    pub assembly_before: String,
+    pub assembly_after: String,
+}
+
+impl MachineCode {
+    pub fn is_longer(&self) -> bool {
+        self.instructions_after > self.instructions_before
+    }
 }
 
 #[derive(Serialize)]
@@ -38,9 +83,12 @@ pub(crate) struct Change {
     pub source: Option<Place>,
     pub cost_before: u32,
     pub cost_after: u32,
+    pub loop_depth: u32,
     pub method: String,
     pub before: Option<String>,
     pub after: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub formula: Option<Formula>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepText>,
 }
@@ -74,6 +122,8 @@ pub(crate) struct Counterexample {
 #[derive(Default, Serialize)]
 pub(crate) struct Entry {
     pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub demangled: Option<String>,
     pub file: String,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,17 +150,15 @@ pub(crate) struct Entry {
     pub left_unproved: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub timed_out: bool,
+    #[serde(flatten)]
+    pub machine_code: Option<MachineCode>,
 }
 
-fn place(place: &Option<(String, u32)>) -> Option<Place> {
-    place.clone().map(|(file, line)| Place { file, line })
-}
-
-fn argument(name: &str, width: Width, value: Option<u128>) -> Argument {
-    Argument {
-        name: name.to_owned(),
-        width: width.bits(),
-        value: value.map_or("poison".into(), |value| width.show(value)),
+impl Argument {
+    /// With no value, it is poison.
+    pub(super) fn new(name: &str, width: Width, value: Option<u128>) -> Argument {
+        let value = value.map_or("poison".into(), |value| width.show(value));
+        Argument { name: name.to_owned(), width: width.bits(), value }
     }
 }
 
@@ -129,39 +177,9 @@ impl Entry {
         }
     }
 
-    /// `show` writes the code before and after each win, if that is wanted.
-    pub fn optimized(file: &str, item: &Item, show: Option<&dyn Fn(&Program) -> String>) -> Entry {
-        let (status, reason) = match &item.status {
-            optimize::Status::Improved => (Status::Improved, None),
-            optimize::Status::Unchanged => (Status::Unchanged, None),
-            optimize::Status::Skipped(reason) => (Status::Skipped, Some(reason.clone())),
-            optimize::Status::Failed(reason) => (Status::Failed, Some(reason.clone())),
-        };
-        let change = |win: &Win| Change {
-            value: win.value.clone(),
-            source: place(&win.place),
-            cost_before: win.before,
-            cost_after: win.after,
-            method: win.methods.to_string(),
-            before: show.map(|show| show(&win.region.program)),
-            after: show.map(|show| show(&win.result)),
-            steps: win.steps.clone(),
-        };
-        Entry {
-            cost_before: Some(item.before),
-            cost_after: Some(item.after),
-            reason,
-            method: item.wins.iter().map(|win| win.methods).reduce(Methods::and).map(|methods| methods.to_string()),
-            wins: item.wins.iter().map(change).collect(),
-            near_misses: item
-                .near_misses
-                .iter()
-                .map(|(message, at)| NearMiss { message: message.clone(), source: place(at) })
-                .collect(),
-            left_unproved: item.left_unproved,
-            timed_out: item.clock_struck,
-            ..Entry::new(&item.name, file, status)
-        }
+    /// The name as the source spells it.
+    pub(super) fn shown_name(&self) -> &str {
+        self.demangled.as_ref().unwrap_or(&self.name)
     }
 
     pub fn verified(name: &str, file: &str, source: &Program, verdict: &Verdict) -> Entry {
@@ -188,65 +206,11 @@ impl Entry {
                     .inputs
                     .iter()
                     .zip(&case.arguments)
-                    .map(|(input, &value)| argument(&input.name, input.width, value));
+                    .map(|(input, &value)| Argument::new(&input.name, input.width, value));
                 let (source, target) = (Some(show(case.source)), Some(show(case.target)));
                 let counterexample = Some(Counterexample { fault, inputs: inputs.collect(), source, target });
                 Entry { counterexample, ..entry(Status::Refuted, Some(reason)) }
             }
         }
-    }
-
-    fn by_widths(
-        self,
-        [proved, unknown]: [&[Width]; 2],
-        methods: Methods,
-        counterexample: Option<Counterexample>,
-    ) -> Entry {
-        let bits = |widths: &[Width]| widths.iter().map(|width| width.bits()).collect();
-        let (status, reason) = match () {
-            _ if counterexample.is_some() => (Status::Refuted, Some("the values differ")),
-            _ if !unknown.is_empty() => (Status::Unknown, None),
-            _ if proved.is_empty() => {
-                (Status::Vacuous, Some("there is no width at which it applies and its guard can hold"))
-            }
-            _ => (Status::Proved, None),
-        };
-        let method = (!proved.is_empty() && counterexample.is_none()).then(|| methods.to_string());
-        let (widths_proved, widths_unknown) = (Some(bits(proved)), bits(unknown));
-        Entry {
-            status,
-            reason: reason.map(str::to_owned),
-            method,
-            counterexample,
-            widths_proved,
-            widths_unknown,
-            ..self
-        }
-    }
-
-    pub fn rule(rule: &Rule, file: &str, proof: &RuleProof) -> Entry {
-        let counterexample = proof.refuted.as_ref().map(|(instance, inputs)| {
-            let values = instance.dag.evaluate(inputs);
-            let [source, target] =
-                [instance.lhs, instance.rhs].map(|side| Some(instance.dag[side].width.show(values[side.index()])));
-            let named = rule.template.variables.iter().zip(&instance.variables).zip(inputs);
-            let inputs =
-                named.map(|((variable, &width), &value)| argument(&variable.name, width, Some(value))).collect();
-            Counterexample { fault: "value", inputs, source, target }
-        });
-        let entry = Entry { all_widths: proof.all_widths, ..Entry::new(&rule.name, file, Status::Proved) };
-        entry.by_widths([&proof.proved, &proof.unknown], proof.methods, counterexample)
-    }
-
-    pub fn transfer(transfer: Transfer, proof: &TransferProof) -> Entry {
-        let counterexample = proof.refuted.as_ref().map(|inputs| {
-            let inputs = inputs.iter().map(|(name, width, value)| argument(name, *width, Some(*value))).collect();
-            Counterexample { fault: "value", inputs, source: None, target: None }
-        });
-        Entry::new(&transfer.name(), "src/analysis", Status::Proved).by_widths(
-            [&proof.proved, &proof.unknown],
-            proof.methods,
-            counterexample,
-        )
     }
 }

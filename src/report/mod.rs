@@ -1,28 +1,60 @@
-//! Results as JSON, text and a page. Knows nothing of how they were reached. `docs/formats.md` describes the JSON.
+//! Results as JSON, SARIF, text and a page. Knows nothing of how they were reached. `docs/formats.md` describes the JSON.
 
+mod diagnostics;
 mod entry;
+mod findings;
+mod notation;
+mod optimized;
+mod proofs;
 mod rules;
+mod sarif;
+mod table;
 mod text;
 
-pub(crate) use entry::{Entry, Status};
+pub(crate) use diagnostics::diagnostics;
+pub(crate) use entry::{EXPRESSION, Entry, MachineCode, Place, Status};
 pub(crate) use rules::{general_rule, rules_page};
-pub(crate) use text::{counts, findings, remarks, savings, table, verdict};
+pub(crate) use table::table;
+pub(crate) use text::{counts, machine_savings, remarks, savings, verdict};
 
-#[derive(serde::Serialize)]
+use findings::Finding;
+use serde::Serialize;
+
+const SCHEMA_VERSION: u32 = 1;
+
+#[derive(Serialize)]
 struct Report<'a> {
     schema_version: u32,
     command: &'a str,
     results: &'a [Entry],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    findings: Vec<Finding<'a>>,
 }
 
-pub(crate) fn json(command: &str, results: &[Entry]) -> String {
-    serde_json::to_string_pretty(&Report { schema_version: 1, command, results }).expect("it has only plain fields")
-        + "\n"
+#[derive(Clone, Copy)]
+pub(crate) enum Format {
+    Json,
+    Page,
+    Sarif,
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("it has only plain fields") + "\n"
 }
 
 /// The page carries the report as data and shows every string as text. Without a `<`, the data cannot end its element.
-pub(crate) fn page(command: &str, results: &[Entry]) -> String {
-    let data =
-        serde_json::to_string(&Report { schema_version: 1, command, results }).expect("it has only plain fields");
-    include_str!("page.html").replacen("@REPORT@", &data.replace('<', "\\u003c"), 1)
+fn page(report: &Report) -> String {
+    let data = serde_json::to_string(report).expect("it has only plain fields").replace('<', "\\u003c");
+    include_str!("page.html").replacen("@SCRIPT@", include_str!("page.js"), 1).replacen("@REPORT@", &data, 1)
+}
+
+impl Format {
+    pub fn write(self, command: &str, results: &[Entry]) -> String {
+        let report = Report { schema_version: SCHEMA_VERSION, command, results, findings: findings::ranked(results) };
+        match self {
+            Format::Json => pretty(&report),
+            Format::Page => page(&report),
+            Format::Sarif => pretty(&sarif::log(results, &report.findings)),
+        }
+    }
 }

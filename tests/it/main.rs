@@ -1,15 +1,19 @@
 //! The binary, as users run it.
 
 mod batch;
+mod cc;
 mod commands;
 mod corpus;
 mod discover;
+mod findings;
 mod generalize;
 mod input;
 mod manual;
 mod modules;
 mod other_compilers;
+mod outputs;
 mod page;
+mod projects;
 mod targets;
 #[path = "../../src/testing.rs"]
 mod testing;

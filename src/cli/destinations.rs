@@ -1,0 +1,96 @@
+//! Where the result of each input of `optimize` goes.
+
+use super::args::{Form, Optimize};
+use super::inputs::{File, Inputs};
+use super::plan::{Content, Plan};
+use super::{Result, files};
+use crate::project::Unit;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+const INPUT_EXTENSIONS: [&str; 8] = ["ll", "sexp", "bc", "c", "cc", "cpp", "cxx", "rs"];
+
+/// By the input's path.
+pub(super) type Destinations = FxHashMap<PathBuf, PathBuf>;
+
+/// The form of a file's result, if that may differ from the file's own.
+fn new_form(args: &Optimize, file: &File) -> Option<Form> {
+    let extension = files::extension(&file.path);
+    let is_translated = file.unit.is_some() || extension == "bc";
+    if is_translated {
+        return Some(args.emit.unwrap_or(Form::Ll));
+    }
+    args.emit.filter(|form| form.extension() != extension)
+}
+
+/// Whether another input, of this run or of a later one, could have the same name but for its extension.
+fn has_namesake(file: &File) -> bool {
+    let own = files::extension(&file.path);
+    let is_header = file.unit.as_ref().is_some_and(Unit::is_header);
+    is_header || INPUT_EXTENSIONS.iter().any(|&other| other != own && file.path.with_extension(other).exists())
+}
+
+/// A result takes the extension of its form: in place of its own, or with `keeps_extension` after it.
+fn name_in_folder(file: &File, form: Option<Form>, keeps_extension: bool) -> PathBuf {
+    match form {
+        Some(form) if form.extension() == files::extension(&file.path) => file.relative.clone(),
+        Some(form) if keeps_extension => {
+            let mut name = file.relative.clone().into_os_string();
+            name.push(format!(".{}", form.extension()));
+            name.into()
+        }
+        Some(form) => file.relative.with_extension(form.extension()),
+        None => file.relative.clone(),
+    }
+}
+
+fn in_folder(args: &Optimize, inputs: &Inputs, folder: &Path) -> Destinations {
+    let short_name = |file: &File| name_in_folder(file, new_form(args, file), false);
+    let mut claims: FxHashMap<PathBuf, usize> = FxHashMap::default();
+    for file in &inputs.files {
+        *claims.entry(short_name(file)).or_default() += 1;
+    }
+    let mut destinations = Destinations::default();
+    for file in &inputs.files {
+        let keeps_extension = claims[&short_name(file)] > 1 || has_namesake(file);
+        let name = name_in_folder(file, new_form(args, file), keeps_extension);
+        destinations.insert(file.path.clone(), folder.join(name));
+    }
+    destinations
+}
+
+/// Empty if there is no `-o`.
+pub(super) fn choose(args: &Optimize, inputs: &Inputs) -> Result<Destinations> {
+    let Some(output) = &args.output else {
+        if !inputs.is_single && !args.check && args.proving.report.is_none() {
+            return Err("several inputs need `-o FOLDER`, `--check` or `--report FILE`".into());
+        }
+        return Ok(Destinations::default());
+    };
+    if inputs.is_single && !output.is_dir() {
+        return Ok(inputs.files.iter().map(|file| (file.path.clone(), output.clone())).collect());
+    }
+    if output.is_file() || files::is_stream(output) {
+        return Err(format!("{}: several inputs need a folder", output.display()).into());
+    }
+    Ok(in_folder(args, inputs, output))
+}
+
+pub(super) fn add_to_plan(plan: &mut Plan, args: &Optimize, inputs: &Inputs, destinations: &Destinations) {
+    for file in &inputs.files {
+        let Some(destination) = destinations.get(&file.path) else { continue };
+        if let Some(form) = new_form(args, file) {
+            plan.converts(&file.path, destination, form.content());
+            continue;
+        }
+        // Where the input's name does not give its format, it is not known yet, and the output's name may say either.
+        let is_text = |content: &Content| matches!(content, Content::Llvm | Content::Snippets);
+        let content = Content::named_by(&file.path).or(Content::named_by(destination)).filter(is_text);
+        let content = content.unwrap_or(Content::Other);
+        if args.check {
+            plan.converts(&file.path, destination, content);
+        } else {
+            plan.rewrites(&file.path, destination, content);
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! From the paths on a command line to the files of a run.
+
+use super::args::Compiling;
+use super::{Failure, Result, files};
+use crate::project::{Database, Language, Machine, Unit, cargo};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+/// The extensions of what is read without a compiler.
+const PLAIN_EXTENSIONS: [&str; 4] = ["ll", "sexp", "opt", "bc"];
+
+pub(super) struct File {
+    pub path: PathBuf,
+    /// Its place under the folder that holds all of the inputs.
+    pub relative: PathBuf,
+    /// How to compile it, if it is source code.
+    pub unit: Option<Unit>,
+}
+
+pub(super) struct Inputs {
+    pub files: Vec<File>,
+    /// The folders and projects that could not be read.
+    pub failures: Vec<Failure>,
+    /// Whether it is one file, given as such.
+    pub is_single: bool,
+}
+
+/// A file whose `relative` path is not known yet.
+struct Found {
+    /// Absolute.
+    place: PathBuf,
+    path: PathBuf,
+    unit: Option<Unit>,
+}
+
+struct Finder<'a> {
+    flags: &'a [String],
+    machine: Option<&'static Machine>,
+    database: Option<Database>,
+    /// The real path of a folder that holds no inputs.
+    skipped: Option<PathBuf>,
+    found: Vec<Found>,
+    /// The real folders that the inputs were found in.
+    folders: Vec<PathBuf>,
+    failures: Vec<Failure>,
+}
+
+fn is_named(path: &Path, name: &str) -> bool {
+    path.file_name().is_some_and(|own| own == name)
+}
+
+fn real_folder_of(file: &Path) -> PathBuf {
+    let folder = file.parent().filter(|folder| *folder != "");
+    files::real_path(folder.unwrap_or(Path::new(".")))
+}
+
+fn common_ancestor(folders: &[PathBuf]) -> &Path {
+    let Some(first) = folders.first() else { return Path::new("") };
+    let holds_all = |ancestor: &&Path| folders.iter().all(|folder| folder.starts_with(ancestor));
+    first.ancestors().find(holds_all).unwrap_or(Path::new(""))
+}
+
+impl Finder<'_> {
+    /// `path` is the database or its folder.
+    fn read_database(&self, path: &Path) -> Result<Database> {
+        let path = if path.is_dir() { path.join(Database::FILE_NAME) } else { path.to_owned() };
+        let database = Database::read(&files::read(&path)?, &real_folder_of(&path), self.flags, self.machine)
+            .map_err(|error| format!("{}: {error}", path.display()))?;
+        if database.units.is_empty() {
+            return Err(format!("{}: it lists no C or C++ file", path.display()).into());
+        }
+        Ok(database)
+    }
+
+    fn unit(&self, path: &Path) -> Option<Unit> {
+        let listed = self.database.as_ref().and_then(|database| database.unit(&files::real_path(path)));
+        listed.or_else(|| Unit::of(path, self.flags, self.machine))
+    }
+
+    fn add_file(&mut self, path: &Path) {
+        let folder = real_folder_of(path);
+        let place = folder.join(path.file_name().unwrap_or_default());
+        self.found.push(Found { place, path: path.to_owned(), unit: self.unit(path) });
+        self.folders.push(folder);
+    }
+
+    fn add_units(&mut self, units: impl IntoIterator<Item = Unit>) {
+        for unit in units {
+            let place = files::real_path(&unit.path());
+            self.folders.push(real_folder_of(&place));
+            self.found.push(Found { path: files::shortened(&place), place, unit: Some(unit) });
+        }
+    }
+
+    fn add_package(&mut self, manifest: &Path) -> Result<()> {
+        let named = |error: String| format!("{}: {error}", manifest.display());
+        let package = cargo::build(manifest, self.flags, self.machine).map_err(named)?;
+        self.folders.push(real_folder_of(manifest));
+        self.add_units(package.units);
+        match package.failure {
+            Some(failure) => Err(named(failure).into()),
+            None => Ok(()),
+        }
+    }
+
+    /// Every file under a folder that bitsat can read, leaving out hidden ones.
+    fn walk(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let is_entered = |entry: &DirEntry| {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            let is_skipped = entry.file_type().is_dir() && Some(files::real_path(entry.path())) == self.skipped;
+            entry.depth() == 0 || !(is_hidden || is_skipped)
+        };
+        let is_readable = |path: &Path| {
+            !path.is_dir() && (PLAIN_EXTENSIONS.contains(&&*files::extension(path)) || Language::of(path).is_some())
+        };
+        let mut paths = Vec::new();
+        for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_entered) {
+            match entry {
+                Ok(entry) if is_readable(entry.path()) => paths.push(entry.into_path()),
+                Ok(_) => {}
+                Err(error) => self.failures.push(error.to_string().into()),
+            }
+        }
+        paths
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        let real = files::real_path(folder);
+        self.folders.push(real.clone());
+        let listed = self.database.iter().flat_map(|database| &database.units);
+        let listed: Vec<Unit> = listed.filter(|unit| unit.path().starts_with(&real)).cloned().collect();
+        if !listed.is_empty() {
+            self.add_units(listed);
+            return Ok(());
+        }
+
+        let mut found = Vec::new();
+        for path in self.walk(folder) {
+            let place = real.join(path.strip_prefix(folder).unwrap_or(&path));
+            found.push(Found { place, unit: self.unit(&path), path });
+        }
+        // Many headers compile only within the files that include them, and are seen through those.
+        let is_header = |file: &Found| file.unit.as_ref().is_some_and(Unit::is_header);
+        if !found.iter().all(is_header) {
+            found.retain(|file| !is_header(file));
+        }
+        if found.is_empty() {
+            return Err(format!("{}: it holds no .ll, .sexp, .bc, .c, .cpp, .h or .rs file", folder.display()).into());
+        }
+        self.found.append(&mut found);
+        Ok(())
+    }
+
+    fn add(&mut self, path: &Path) -> Result<()> {
+        if path.is_dir() {
+            self.add_folder(path)?;
+        } else if is_named(path, cargo::MANIFEST) {
+            self.add_package(path)?;
+        } else if is_named(path, Database::FILE_NAME) {
+            self.add_units(self.read_database(path)?.units);
+        } else {
+            self.add_file(path);
+        }
+        Ok(())
+    }
+
+    /// Each file once, in the order in which they were found.
+    fn files(&mut self) -> Vec<File> {
+        let base = common_ancestor(&self.folders);
+        let mut seen = FxHashSet::default();
+        let mut files = Vec::new();
+        for Found { place, path, unit } in self.found.drain(..) {
+            let relative = place.strip_prefix(base).unwrap_or(&place).to_owned();
+            if seen.insert(place) {
+                files.push(File { path, relative, unit });
+            }
+        }
+        files
+    }
+}
+
+impl Inputs {
+    /// Source files are compiled for the machine that `target` names, if any. `output` is not searched for inputs.
+    pub fn find(paths: &[PathBuf], compiling: &Compiling, target: &str, output: Option<&Path>) -> Result<Inputs> {
+        // With no other input, `--` only ends the options.
+        let after_dashes: Vec<PathBuf> = compiling.flags.iter().map(PathBuf::from).collect();
+        let has_flags = !paths.is_empty() || compiling.database.is_some();
+        let paths = if has_flags { paths } else { &after_dashes };
+        let mut finder = Finder {
+            flags: if has_flags { &compiling.flags } else { &[] },
+            machine: Machine::named(target),
+            database: None,
+            skipped: output.map(files::real_path),
+            found: Vec::new(),
+            folders: Vec::new(),
+            failures: Vec::new(),
+        };
+
+        if let Some(path) = &compiling.database {
+            let database = finder.read_database(path)?;
+            if paths.is_empty() {
+                finder.add_units(database.units.iter().cloned());
+            }
+            finder.database = Some(database);
+        }
+        for path in paths {
+            if let Err(failure) = finder.add(path) {
+                finder.failures.push(failure);
+            }
+        }
+        let is_collection =
+            |path: &Path| path.is_dir() || is_named(path, cargo::MANIFEST) || is_named(path, Database::FILE_NAME);
+        let is_single = matches!(paths, [only] if !is_collection(only));
+        Ok(Inputs { files: finder.files(), failures: finder.failures, is_single })
+    }
+}

@@ -1,0 +1,65 @@
+//! From the places in debug info to the user's files and lines.
+
+use super::files;
+use crate::project::{Language, Origin};
+use crate::report::Place;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+/// A longer line was written by a program, and would drown the finding.
+const LONGEST_EXCERPT: usize = 400;
+
+pub(super) struct Locator<'a> {
+    /// Of a module that bitsat had compiled.
+    origin: Option<&'a Origin>,
+    /// The lines of each file that has been asked for.
+    lines: FxHashMap<PathBuf, Vec<String>>,
+}
+
+/// A module can name any file, so only source code is read.
+fn source_lines(path: &Path) -> Vec<String> {
+    if Language::of(path).is_none() || !path.is_file() {
+        return Vec::new();
+    }
+    files::read(path).map(|text| text.lines().map(str::to_owned).collect()).unwrap_or_default()
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(origin: Option<&'a Origin>) -> Locator<'a> {
+        Locator { origin, lines: FxHashMap::default() }
+    }
+
+    fn place(&mut self, path: PathBuf, line: u32, column: u32) -> Place {
+        let lines = self.lines.entry(path.clone()).or_insert_with(|| source_lines(&path));
+        let text = line.checked_sub(1).and_then(|index| lines.get(index as usize));
+        let mut column = column.checked_sub(1).map(|offset| offset as usize);
+        // clang counts bytes, where rustc and editors count characters.
+        if let Some(before) = text.zip(column).and_then(|(text, offset)| text.get(..offset))
+            && Language::of(&path) != Some(Language::Rust)
+        {
+            column = Some(before.chars().count());
+        }
+        Place {
+            file: path.display().to_string(),
+            line,
+            column: column.map(|offset| offset as u32 + 1),
+            text: text.filter(|text| text.len() <= LONGEST_EXCERPT).cloned(),
+        }
+    }
+
+    /// Where to show what debug info puts at `place`, in `function`. Code of a library is shown at the user's function.
+    pub fn locate(&mut self, function: &str, place: Option<&(String, u32)>) -> Option<Place> {
+        let Some(origin) = self.origin else {
+            let (file, line) = place?;
+            return Some(self.place(file.into(), *line, 0));
+        };
+        if let Some((file, line)) = place
+            && let Some(path) = origin.own_file(Path::new(file))
+        {
+            return Some(self.place(files::shortened(&path), *line, 0));
+        }
+        let definition = origin.own_functions.get(function)?;
+        let path = origin.own_file(definition.file.as_ref()?)?;
+        Some(self.place(files::shortened(&path), definition.line, 0))
+    }
+}

@@ -1,0 +1,79 @@
+//! The machine code that `llc` makes of a module.
+
+use super::Machine;
+use super::tools::{self, Scratch};
+use rustc_hash::FxHashMap;
+
+/// One function's machine code.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Assembly {
+    pub instructions: u32,
+    /// Its instructions and the labels of its blocks, a line each.
+    pub text: String,
+}
+
+impl Assembly {
+    /// Takes one line of llc's output. Directives, comments and the labels of debug info are left out.
+    fn add(&mut self, line: &str) {
+        let code = line.split(" # ").next().unwrap_or(line);
+        let code = ["// ", "@ ", "; "].iter().fold(code, |code, mark| code.split(mark).next().unwrap_or(code));
+        let is_instruction = code.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+        if is_instruction {
+            self.instructions += 1;
+            self.text += &format!("  {}\n", code.trim().replace('\t', " "));
+        } else if code.trim_start_matches('.').starts_with("LBB") {
+            self.text += &format!("{}\n", code.trim());
+        }
+    }
+}
+
+/// On every machine, llc brackets a function with two comments, of which the first has its name.
+fn functions(listing: &str) -> FxHashMap<String, Assembly> {
+    let mut functions = FxHashMap::default();
+    for part in listing.split(" -- Begin function ").skip(1) {
+        let (name, rest) = part.split_once('\n').unwrap_or_default();
+        let mut assembly = Assembly::default();
+        for line in rest.lines().take_while(|line| !line.ends_with("-- End function")) {
+            assembly.add(line);
+        }
+        functions.insert(name.to_owned(), assembly);
+    }
+    functions
+}
+
+/// Each function of a module with this `triple`, by name. Without a machine, the module says what it is for.
+pub(crate) fn compile(
+    text: &str,
+    triple: Option<&str>,
+    machine: Option<&Machine>,
+) -> Result<FxHashMap<String, Assembly>, String> {
+    let scratch = Scratch::new()?;
+    let mut command = tools::command("llc")?;
+    command.args(["-O2", "-asm-verbose", "-o", "-"]);
+    let Some(machine) = machine else {
+        return Ok(functions(&tools::output(command.arg(scratch.write("module.ll", text)?))?));
+    };
+
+    // A function's own attributes would overrule the options, so they get names that mean nothing.
+    let mut text = text.replace("\"target-cpu\"=", "\"former-cpu\"=");
+    if !triple.is_some_and(|triple| machine.matches(triple)) {
+        command.arg(format!("-mtriple={}", machine.triple));
+        text =
+            text.replace("\"target-features\"=", "\"former-features\"=").replace("\"tune-cpu\"=", "\"former-tune\"=");
+    }
+    command.arg(format!("-mcpu={}", machine.cpu)).arg(format!("-mattr={}", machine.features));
+    Ok(functions(&tools::output(command.arg(scratch.write("module.ll", &text)?))?))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_instructions_count() {
+        let listing = "\t.globl\tf   # -- Begin function f\nf:   # @f\n\t.cfi_startproc\n# %bb.0:\n\t#DEBUG_VALUE: f:x\n\
+            \tmovl\t%edi, %eax   # imm\n.Ltmp0:\n.LBB0_1:   // %loop\n\tadd\tw0, w0, #1  // =1\n\
+            \x20  # -- End function\n\tnop\n";
+        let assembly = &super::functions(listing)["f"];
+        assert_eq!(assembly.text, "  movl %edi, %eax\n.LBB0_1:\n  add w0, w0, #1\n");
+        assert_eq!(assembly.instructions, 2);
+    }
+}

@@ -1,0 +1,161 @@
+//! Rust to LLVM text.
+
+use super::tools::{self, Scratch};
+use super::unit::{Emitted, Overlay, Platform, Stage, Unit};
+use super::{definitions, depfile};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+/// Without `link-dead-code`, rustc leaves small and `#[inline]` functions for their callers to compile.
+const EMIT: [&str; 4] = ["-Cdebuginfo=1", "-Ccodegen-units=1", "-Clink-dead-code", "--cap-lints=allow"];
+/// What a file on its own is compiled as.
+const DEFAULTS: [(&str, &str); 3] = [("--edition", "2021"), ("--crate-type", "lib"), ("--crate-name", "input")];
+/// Level 1 is the highest that merges no functions. Only `v0` names tell the instances of a generic function apart.
+const AS_WRITTEN: [&str; 2] = ["-Copt-level=1", "-Csymbol-mangling-version=v0"];
+
+/// rustc with the unit's flags, and no file yet.
+pub(super) fn command(unit: &Unit, platform: Platform) -> Result<Command, String> {
+    let mut command = unit.bare_command()?;
+    for (option, value) in DEFAULTS {
+        if !unit.has_flag(option) {
+            command.args([option, value]);
+        }
+    }
+    if let Some(machine) = unit.machine
+        && platform == Platform::Target
+        && !unit.has_flag("--target")
+    {
+        if !machine.is_host() {
+            command.args(["--target", machine.rust_triple]);
+        }
+        if !machine.cpu.is_empty() {
+            command.arg(format!("-Ctarget-cpu={}", machine.cpu));
+        }
+        if !machine.features.is_empty() {
+            command.arg(format!("-Ctarget-feature={}", machine.features));
+        }
+    }
+    command.args(&unit.flags);
+    Ok(command)
+}
+
+/// Makes `copy` a folder of links to all that `folder` holds, but with real folders on the way to each of `files`.
+fn mirror(folder: &Path, copy: &Path, files: [&Path; 2]) -> io::Result<()> {
+    fs::create_dir(copy)?;
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name();
+        let original = folder.join(&name);
+        if original.is_dir() && files.iter().any(|file| file.starts_with(&original)) {
+            mirror(&original, &copy.join(name), files)?;
+        } else {
+            std::os::unix::fs::symlink(original, copy.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+/// rustc has no virtual files, so it gets a mirror of the crate. Returns the folder of the mirror's root file.
+fn mirrored_folder(unit: &Unit, overlay: Overlay, scratch: &Scratch) -> io::Result<PathBuf> {
+    let path = std::path::absolute(unit.path())?;
+    let folder = path.parent().unwrap_or(&path).canonicalize()?;
+    let shared = folder.ancestors().find(|ancestor| overlay.path.starts_with(ancestor)).unwrap_or(&folder);
+    // One level more takes in what crates commonly include, such as `../README.md`.
+    let top = shared.parent().unwrap_or(shared);
+    let copy = scratch.path("mirror");
+    let in_copy = |path: &Path| copy.join(path.strip_prefix(top).unwrap_or(Path::new("")));
+    mirror(top, &copy, [&folder, overlay.path])?;
+    // The link goes first, or the write would follow it to the user's file.
+    fs::remove_file(in_copy(overlay.path))?;
+    fs::write(in_copy(overlay.path), overlay.text)?;
+    Ok(in_copy(&folder))
+}
+
+fn emit(unit: &Unit, platform: Platform, overlay: Option<Overlay>, options: &[&str]) -> Result<Emitted, String> {
+    // In a folder that they shared, two runs of rustc would pick the same name for a temporary file.
+    let scratch = Scratch::new()?;
+    let mut command = command(unit, platform)?;
+    command.args(options).args(EMIT).arg("--emit=llvm-ir,dep-info").arg("-o").arg(scratch.path("unit"));
+
+    let folder = unit.file.parent().unwrap_or(Path::new(""));
+    let mut mirror = None;
+    if let Some(overlay) = overlay {
+        let copy =
+            mirrored_folder(unit, overlay, &scratch).map_err(|error| format!("cannot copy the crate: {error}"))?;
+        command.arg(format!("--remap-path-prefix={}={}", copy.display(), folder.display()));
+        command.arg(copy.join(unit.file.file_name().unwrap_or_default()));
+        mirror = Some(copy);
+    } else {
+        command.arg(tools::operand(&unit.file));
+    }
+    tools::output(&mut command)?;
+
+    let mut own_files = depfile::prerequisites(&scratch.read("unit.d")?);
+    for file in &mut own_files {
+        if let Some(inside) = mirror.as_ref().and_then(|mirror| file.strip_prefix(mirror).ok()) {
+            *file = folder.join(inside);
+        }
+    }
+    Ok(Emitted { text: scratch.read("unit.ll")?, own_files })
+}
+
+/// Whether a text may hold unsafe code. A comment that says so counts too, which is the safe way to be wrong.
+fn says_unsafe(text: &str) -> bool {
+    let harmless = ["(no_mangle)", "_code"];
+    text.split("unsafe").skip(1).any(|rest| !harmless.iter().any(|start| rest.starts_with(start)))
+}
+
+/// Calls each function by its path within its crate, so that two versions of a crate use the same names.
+fn with_plain_names(text: &str) -> String {
+    let globals = || text.split('@').skip(1).map(definitions::first_word);
+    let mut taken: FxHashSet<String> = globals().map(definitions::meaning).collect();
+    let mut names: FxHashMap<String, String> = FxHashMap::default();
+    for definition in definitions::scan(text) {
+        let Some(path) = definitions::demangled(&definition.symbol) else { continue };
+        let name = path.replace("input::", "");
+        if name.is_ascii() && !name.contains(['"', '\\']) && taken.insert(name.clone()) {
+            names.insert(definition.symbol, name);
+        }
+    }
+
+    let mut renamed = String::new();
+    for line in text.split_inclusive('\n') {
+        let mut parts = line.split('@');
+        renamed.extend(parts.next());
+        for part in parts {
+            let word = definitions::first_word(part);
+            match names.get(word) {
+                // In a string constant, the same text is data.
+                Some(name) if !line.contains(" c\"") => renamed.extend(["@\"", name, "\"", &part[word.len()..]]),
+                _ => renamed.extend(["@", part]),
+            }
+        }
+    }
+    renamed
+}
+
+/// Safe Rust has no undefined behaviour for LLVM to lose or exploit, so LLVM may clear away its iterators and closures.
+fn as_written(unit: &Unit, platform: Platform, overlay: Option<Overlay>) -> Result<Emitted, String> {
+    // Arithmetic wraps, as in a release build, unless the unit's own flags ask for `overflow-checks`.
+    let mut emitted = emit(unit, platform, overlay, &AS_WRITTEN)?;
+    let is_unsafe = |file: &PathBuf| fs::read_to_string(unit.directory.join(file)).is_ok_and(|text| says_unsafe(&text));
+    if emitted.own_files.iter().any(is_unsafe) || overlay.is_some_and(|overlay| says_unsafe(overlay.text)) {
+        emitted = emit(unit, platform, overlay, &[&AS_WRITTEN[..], &["-Cno-prepopulate-passes"]].concat())?;
+    }
+    Ok(Emitted { text: with_plain_names(&emitted.text), ..emitted })
+}
+
+pub(super) fn compile(
+    unit: &Unit,
+    stage: Stage,
+    platform: Platform,
+    overlay: Option<Overlay>,
+) -> Result<Emitted, String> {
+    let has_level = unit.flags.iter().any(|flag| flag.contains("opt-level"));
+    match stage {
+        Stage::Optimized if has_level => emit(unit, platform, overlay, &[]),
+        Stage::Optimized => emit(unit, platform, overlay, &["-Copt-level=3"]),
+        Stage::AsWritten => as_written(unit, platform, overlay),
+    }
+}

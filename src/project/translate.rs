@@ -1,0 +1,134 @@
+//! Compiling a unit, and telling its own code from that of its libraries.
+
+use super::definitions::{self, Definition};
+use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
+use super::{clang, rustc};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub(crate) struct Compiled {
+    /// LLVM text.
+    pub text: String,
+    pub origin: Origin,
+}
+
+/// Where the code of a compiled unit comes from.
+pub(crate) struct Origin {
+    pub unit: Unit,
+    pub platform: Platform,
+    /// The real paths of the unit's files, without system headers and other crates.
+    own_files: FxHashSet<PathBuf>,
+    /// The functions that those files define, by symbol.
+    pub own_functions: FxHashMap<String, Definition>,
+}
+
+impl Origin {
+    /// The real path of a file that debug info names, if it is one of the user's own.
+    pub fn own_file(&self, name: &Path) -> Option<PathBuf> {
+        let path = self.unit.directory.join(name).canonicalize().ok()?;
+        self.own_files.contains(&path).then_some(path)
+    }
+}
+
+impl Compiled {
+    fn new(unit: &Unit, emitted: Emitted, platform: Platform) -> Compiled {
+        let own_files = emitted.own_files.iter().filter_map(|file| unit.directory.join(file).canonicalize().ok());
+        let mut origin = Origin {
+            unit: unit.clone(),
+            platform,
+            own_files: own_files.collect(),
+            own_functions: FxHashMap::default(),
+        };
+        for definition in definitions::scan(&emitted.text) {
+            // A function with no debug info may be the user's, marked `nodebug`. Those of the compiler start with `_`.
+            let is_own = match &definition.file {
+                Some(file) => origin.own_file(file).is_some(),
+                None => unit.language != Language::Rust && !definition.is_reserved(),
+            };
+            if is_own {
+                origin.own_functions.insert(definition.symbol.clone(), definition);
+            }
+        }
+        Compiled { text: emitted.text, origin }
+    }
+}
+
+impl Unit {
+    /// The compiler with the unit's flags. The caller adds what it should do, and then [`Unit::file`].
+    #[allow(dead_code)]
+    pub fn command(&self, platform: Platform) -> Result<Command, String> {
+        match self.language {
+            Language::Rust => rustc::command(self, platform),
+            Language::C | Language::Cpp => clang::command(self, platform),
+        }
+    }
+
+    /// Compiles the unit for one platform, perhaps with other text for one of its files.
+    pub fn compile_on(&self, platform: Platform, stage: Stage, overlay: Option<Overlay>) -> Result<Compiled, String> {
+        let emitted = match self.language {
+            Language::Rust => rustc::compile(self, stage, platform, overlay)?,
+            Language::C | Language::Cpp => clang::compile(self, stage, platform, overlay)?,
+        };
+        Ok(Compiled::new(self, emitted, platform))
+    }
+
+    /// Whether the host may stand in for the unit's machine. A proof about the source needs types of the same sizes.
+    fn may_use_host(&self, stage: Stage) -> bool {
+        let Some(machine) = self.machine else { return false };
+        !machine.is_host() && (stage == Stage::Optimized || machine.pointer_bits == usize::BITS)
+    }
+
+    /// Compiles the unit for its machine, or with the host's libraries if only those will do.
+    /// The result's [`Origin`] has the unit and the platform that worked, to compile it again in the same way.
+    pub fn compile(&self, stage: Stage) -> Result<Compiled, String> {
+        let mut compiled = self.compile_on(Platform::Target, stage, None);
+        if let Err(message) = &compiled
+            && self.is_from_build
+            && let Some(unit) = clang::without_unknown_flags(self, message)
+        {
+            return unit.compile(stage);
+        }
+        if compiled.is_err() && self.may_use_host(stage) {
+            compiled = self.compile_on(Platform::Host, stage, None).or(compiled);
+        }
+        compiled
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::has_tools;
+
+    /// Compiles `root` with `part` replaced by a text in which 1111 is 2222.
+    fn overlaid(root: (&str, &str), part: (&str, &str)) {
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().canonicalize().unwrap().join("src");
+        std::fs::create_dir(&source).unwrap();
+        for (name, text) in [root, part] {
+            std::fs::write(source.join(name), text).unwrap();
+        }
+        let unit = Unit::of(&source.join(root.0), &[], None).unwrap();
+        let overlay = Overlay { path: &source.join(part.0), text: &part.1.replace("1111", "2222") };
+        for stage in [Stage::Optimized, Stage::AsWritten] {
+            let compiled = unit.compile_on(Platform::Target, stage, Some(overlay)).unwrap();
+            assert!(compiled.text.contains(", 2222") && !compiled.text.contains(", 1111"), "{}", compiled.text);
+            let [function] = &compiled.origin.own_functions.values().collect::<Vec<_>>()[..] else { panic!() };
+            assert_eq!(compiled.origin.own_file(function.file.as_ref().unwrap()).unwrap(), overlay.path);
+        }
+        assert_eq!(std::fs::read_to_string(overlay.path).unwrap(), part.1);
+    }
+
+    #[test]
+    fn an_overlay_stands_in_for_a_header_and_leaves_it_alone() {
+        if has_tools(&["clang-22"]) {
+            overlaid(("a.c", "#include \"b.h\"\n"), ("b.h", "unsigned f(unsigned x) { return x ^ 1111; }\n"));
+        }
+    }
+
+    #[test]
+    fn an_overlay_stands_in_for_a_module_and_leaves_it_alone() {
+        overlaid(("lib.rs", "pub mod b;\n"), ("b.rs", "pub fn f(x: u32) -> u32 { x ^ 1111 }\n"));
+    }
+}

@@ -1,0 +1,121 @@
+//! A source file, with all that is needed to compile it.
+
+use super::Machine;
+use super::tools;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    C,
+    Cpp,
+    Rust,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Option<Language> {
+        let extension = path.extension()?.to_str()?;
+        match extension.to_lowercase().as_str() {
+            // To a compiler, `.C` is C++.
+            "c" | "h" if extension.chars().all(char::is_lowercase) => Some(Language::C),
+            "c" | "cc" | "cpp" | "cxx" | "h" | "hh" | "hpp" | "hxx" => Some(Language::Cpp),
+            "rs" => Some(Language::Rust),
+            _ => None,
+        }
+    }
+}
+
+/// How far the compiler takes the code. Both stages have debug info.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// As a release build would. Of a header or of Rust, every function is kept, even if nothing calls it.
+    Optimized,
+    /// With the source's own meaning: no undefined behaviour is lost or exploited, and every function is kept.
+    #[allow(dead_code)]
+    AsWritten,
+}
+
+/// Text that stands in for one file of a unit. The file itself is left alone.
+#[derive(Clone, Copy)]
+pub(crate) struct Overlay<'a> {
+    /// Absolute, with no links.
+    pub path: &'a Path,
+    pub text: &'a str,
+}
+
+/// A translation unit of C or C++, a header on its own, or a crate.
+#[derive(Clone, Debug)]
+pub(crate) struct Unit {
+    /// The file that the compiler is given, from `directory`.
+    pub file: PathBuf,
+    pub language: Language,
+    /// Where the compiler runs. It is empty for the working folder.
+    pub directory: PathBuf,
+    /// The user's or the build's. They come after the machine's flags, and before those of the [`Stage`].
+    pub flags: Vec<String>,
+    pub machine: Option<&'static Machine>,
+    /// Whether the flags are those of a build, which may be meant for another compiler.
+    pub(super) is_from_build: bool,
+    /// The rustc that Cargo chose, and the variables that it set.
+    pub(super) compiler: Option<PathBuf>,
+    pub(super) environment: Vec<(String, String)>,
+}
+
+impl Unit {
+    /// A file on its own, if it is source code.
+    pub fn of(path: &Path, flags: &[String], machine: Option<&'static Machine>) -> Option<Unit> {
+        Some(Unit {
+            file: path.to_owned(),
+            language: Language::of(path)?,
+            directory: PathBuf::new(),
+            flags: flags.to_vec(),
+            machine,
+            is_from_build: false,
+            compiler: None,
+            environment: Vec::new(),
+        })
+    }
+
+    /// The file, from the working folder.
+    pub fn path(&self) -> PathBuf {
+        self.directory.join(&self.file)
+    }
+
+    pub fn is_header(&self) -> bool {
+        self.file.extension().is_some_and(|extension| extension.to_string_lossy().starts_with(['h', 'H']))
+    }
+
+    /// Whether a flag starts with this text.
+    pub(super) fn has_flag(&self, start: &str) -> bool {
+        self.flags.iter().any(|flag| flag.starts_with(start))
+    }
+
+    /// The compiler, in its folder and its environment, with no arguments yet.
+    pub(super) fn bare_command(&self) -> Result<Command, String> {
+        let mut command = match (&self.compiler, self.language) {
+            (Some(compiler), _) => Command::new(compiler),
+            (None, Language::Rust) => tools::command("rustc")?,
+            (None, _) => tools::command("clang")?,
+        };
+        if self.directory != Path::new("") {
+            command.current_dir(&self.directory);
+        }
+        command.envs(self.environment.iter().cloned());
+        Ok(command)
+    }
+}
+
+/// Which machine's types and libraries a unit with a [`Machine`] is compiled with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Platform {
+    Target,
+    /// The target's headers or standard library are not installed, so the host's stand in for them.
+    Host,
+}
+
+/// What one run of a compiler gives.
+pub(super) struct Emitted {
+    pub text: String,
+    /// The unit's files, from its `directory`, without system headers and other crates.
+    pub own_files: Vec<PathBuf>,
+}

@@ -1,0 +1,65 @@
+//! The entry of a function or a snippet that was optimized.
+
+use super::entry::{Change, Entry, MachineCode, NearMiss, Place, Status};
+use super::notation;
+use crate::ir::Program;
+use crate::optimize::{self, Item, Win};
+use crate::prove::Methods;
+
+/// Finds the user's line for a place in debug info.
+type Locate<'a> = &'a mut dyn FnMut(Option<&(String, u32)>) -> Option<Place>;
+/// Writes a program in the notation of the input.
+type Notation<'a> = &'a dyn Fn(&Program) -> String;
+
+fn change(win: &Win, locate: Locate, notation: Option<Notation>) -> Change {
+    Change {
+        value: win.value.clone(),
+        source: locate(win.place.as_ref()),
+        cost_before: win.before,
+        cost_after: win.after,
+        loop_depth: 0,
+        method: win.methods.to_string(),
+        before: notation.map(|write| write(&win.region.program)),
+        after: notation.map(|write| write(&win.result)),
+        formula: notation.map(|_| notation::formula(win)),
+        steps: win.steps.clone(),
+    }
+}
+
+impl Entry {
+    /// With a `notation`, each win has its code before and after.
+    pub fn optimized(file: &str, item: &Item, locate: Locate, notation: Option<Notation>) -> Entry {
+        let (status, reason) = match &item.status {
+            optimize::Status::Improved => (Status::Improved, None),
+            optimize::Status::Unchanged => (Status::Unchanged, None),
+            optimize::Status::Skipped(reason) => (Status::Skipped, Some(reason.clone())),
+            optimize::Status::Failed(reason) => (Status::Failed, Some(reason.clone())),
+        };
+        let methods = item.wins.iter().map(|win| win.methods).reduce(Methods::and);
+        let wins = item.wins.iter().map(|win| change(win, locate, notation)).collect();
+        let mut near_misses = Vec::new();
+        for (message, place) in &item.near_misses {
+            near_misses.push(NearMiss { message: message.clone(), source: locate(place.as_ref()) });
+        }
+        Entry {
+            cost_before: Some(item.before),
+            cost_after: Some(item.after),
+            reason,
+            method: methods.map(|methods| methods.to_string()),
+            wins,
+            near_misses,
+            left_unproved: item.left_unproved,
+            timed_out: item.clock_struck,
+            ..Entry::new(&item.name, file, status)
+        }
+    }
+
+    /// Adds what llc made of the function before and after its changes.
+    pub fn confirm(&mut self, code: MachineCode) {
+        if code.is_longer() {
+            let MachineCode { instructions_before: before, instructions_after: after, .. } = code;
+            self.reason = Some(format!("its changes are dropped, as llc makes {after} instructions, and not {before}"));
+        }
+        self.machine_code = Some(code);
+    }
+}

@@ -30,6 +30,7 @@
 ; Permutations
 (idiom bswap (bswap x))
 (idiom bitreverse (bitreverse x))
+(idiom reverse-low-bits (lshr (lshr (bitreverse x) 1) (xor n (sub width 1))))
 (idiom rotl (rotl x n))
 (idiom rotr (rotr x n))
 (idiom fshl (fshl x y n))

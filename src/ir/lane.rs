@@ -244,6 +244,19 @@ impl<L: Lane> Shape<L> {
     }
 }
 
+/// The positions of the ones in a set of bits, lowest first.
+#[inline]
+pub(crate) fn ones_of(mut bits: u128) -> impl Iterator<Item = u32> + Clone {
+    std::iter::from_fn(move || {
+        if bits == 0 {
+            return None;
+        }
+        let lowest = bits.trailing_zeros();
+        bits &= bits - 1;
+        Some(lowest)
+    })
+}
+
 /// The value of `op` on operands, the last of width `from`, for a result of width `to`.
 pub(crate) fn evaluate(op: Op, from: Width, to: Width, [a, b, c]: [u128; 3]) -> u128 {
     Shape::new(from, to).apply(op, a, b, c)

@@ -23,6 +23,7 @@ pub(crate) use throughput::throughput;
 
 use crate::analysis::Facts;
 use crate::cost::{Cost, Target};
+use crate::ir::lane::ones_of;
 use crate::ir::{Dag, Id, IdMap, IdSet, OpSet, Width};
 use crate::prove::Prover;
 use crate::saturate::Graph;
@@ -57,6 +58,11 @@ impl Workspace<'_> {
     /// Whether the node is an operation that the result would have to do itself.
     pub fn is_work(&self, id: Id) -> bool {
         self.dag[id].op.arity() > 0 && !self.free.contains(&id)
+    }
+
+    /// Whether a result may have every operator that computing `root` takes.
+    fn allows(&self, root: Id) -> bool {
+        self.operations(root).into_iter().all(|id| self.allowed.has(self.dag[id].op))
     }
 
     /// What the node adds to a result that needs it.
@@ -109,18 +115,6 @@ struct Guess {
     /// How it was found, as `--explain` shows it.
     method: &'static str,
     term: Id,
-}
-
-/// The positions of the ones in a set of bits, lowest first.
-fn ones_of(mut bits: u128) -> impl Iterator<Item = u32> + Clone {
-    std::iter::from_fn(move || {
-        if bits == 0 {
-            return None;
-        }
-        let lowest = bits.trailing_zeros();
-        bits &= bits - 1;
-        Some(lowest)
-    })
 }
 
 /// Whether a set of lanes holds a lane.

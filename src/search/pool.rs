@@ -88,6 +88,11 @@ impl<L: Lane> Pool<L> {
         Ok(Pool { kernel: *evaluator.kernel(), samples, counterexamples: Vec::new(), learnt: 0, evaluator })
     }
 
+    /// Whether every value under `root` fits a lane.
+    pub fn can_evaluate(dag: &Dag, root: Id) -> bool {
+        dag.cone(&[root]).into_iter().all(|id| dag[id].width.bits() <= L::BITS)
+    }
+
     pub fn sample(&self, place: usize) -> &[u128] {
         &self.samples[place]
     }

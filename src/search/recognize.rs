@@ -141,13 +141,14 @@ impl Recognizer {
         }
         let candidates = candidates(work, &mut verifier.pool, site);
         for Candidate { instance, .. } in candidates.iter().filter(|candidate| candidate.mismatches == 0) {
-            self.recognized.extend(&site.cone);
             let replacement = Replacement { old: site.id, new: instance.term };
-            if let Some(root) = verifier.offer(work, best, replacement, &instance.method()).taken() {
-                return Some(root);
+            let reply = verifier.offer(work, best, replacement, &instance.method());
+            // The offer may have brought a counterexample.
+            if mismatches(work, &mut verifier.pool, site, instance.term).is_empty() {
+                self.recognized.extend(&site.cone);
             }
-            if !mismatches(work, &mut verifier.pool, site, instance.term).is_empty() {
-                self.recognized.retain(|&id| !site.owns(id));
+            if let Some(root) = reply.taken() {
+                return Some(root);
             }
         }
         if self.recognized.contains(&site.id) {

@@ -6,7 +6,7 @@ use super::site::{Site, Survey};
 use super::synthesis::{self, Layer, Limits, Problem};
 use super::verifier::{Replacement, Reply, Verifier};
 use super::{NearMiss, Workspace, forms};
-use crate::ir::{Id, Lane, Op, Width, with_lane};
+use crate::ir::{Id, IdSet, Lane, Op, Width, with_lane};
 use crate::prove::Budget;
 use rustc_hash::FxHashSet;
 
@@ -99,6 +99,8 @@ static METHODS: &[Method] = &[
 pub(crate) trait Searcher {
     /// A term that is cheaper than `best` and proved equal to it. The equality is added to the graph.
     fn improve(&mut self, work: &mut Workspace, best: Id) -> Option<Id>;
+    /// As [`Searcher::improve`], but only by replacing the whole term. That goes by its values, whatever its size.
+    fn replace_whole(&mut self, work: &mut Workspace, best: Id) -> Option<Id>;
     fn near_misses(&mut self) -> Vec<NearMiss>;
 }
 
@@ -159,6 +161,29 @@ fn start_with<L: Lane + 'static>(work: &mut Workspace, depth: Depth) -> Start {
 }
 
 impl<L: Lane> Search<L> {
+    fn try_methods(&mut self, work: &mut Workspace, best: Id, max_sites: usize) -> Option<Id> {
+        if !Pool::<L>::can_evaluate(&work.dag, best) {
+            return None;
+        }
+        let survey = Survey::of(work, best, max_sites);
+        for (place, method) in METHODS.iter().enumerate() {
+            for site in &survey.sites {
+                if self.verifier.has_given_up() {
+                    return None;
+                }
+                let attempt = Attempt { method: place, site: site.id, saving: site.saving, demand: site.demand };
+                if self.failed.contains(&attempt) {
+                    continue;
+                }
+                if let Some(root) = self.attempt(work, &survey, site, method) {
+                    return Some(root);
+                }
+                self.failed.insert(attempt);
+            }
+        }
+        None
+    }
+
     fn attempt(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, method: &Method) -> Option<Id> {
         match method {
             Method::Idioms => self.recognizer.improve(work, &mut self.verifier, survey.root, site),
@@ -168,18 +193,23 @@ impl<L: Lane> Search<L> {
         }
     }
 
-    /// Offers the few normal forms that make the whole term cheapest.
+    /// Offers the normal forms, first the one that makes the whole term cheapest.
     fn normal_forms(&mut self, work: &mut Workspace, survey: &Survey, site: &Site) -> Option<Id> {
-        const MAX_OFFERS: usize = 3;
+        const MAX_OFFERS: usize = 10;
         let mut guesses = forms::guesses::<L>(work, site);
         guesses.sort_by_cached_key(|guess| {
             let root = work.replaced(survey.root, site.id, guess.term);
             work.price(root)
         });
-        guesses.into_iter().take(MAX_OFFERS).find_map(|guess| {
-            let replacement = Replacement { old: site.id, new: guess.term };
-            self.verifier.offer(work, survey.root, replacement, guess.method).taken()
-        })
+        let mut offered = IdSet::default();
+        for guess in guesses.into_iter().filter(|guess| offered.insert(guess.term)).take(MAX_OFFERS) {
+            match self.verifier.offer(work, survey.root, Replacement { old: site.id, new: guess.term }, guess.method) {
+                Reply::Taken(root) => return Some(root),
+                Reply::Dearer => break,
+                Reply::Refuted | Reply::Dropped => {}
+            }
+        }
+        None
     }
 
     /// Guesses from samples, learns from the counterexample, and guesses again.
@@ -214,27 +244,11 @@ impl<L: Lane> Search<L> {
 
 impl<L: Lane> Searcher for Search<L> {
     fn improve(&mut self, work: &mut Workspace, best: Id) -> Option<Id> {
-        let fits_lanes = work.dag.cone(&[best]).iter().all(|&id| work.dag[id].width.bits() <= L::BITS);
-        if !fits_lanes {
-            return None;
-        }
-        let survey = Survey::of(work, best);
-        for (place, method) in METHODS.iter().enumerate() {
-            for site in &survey.sites {
-                if self.verifier.has_given_up() {
-                    return None;
-                }
-                let attempt = Attempt { method: place, site: site.id, saving: site.saving, demand: site.demand };
-                if self.failed.contains(&attempt) {
-                    continue;
-                }
-                if let Some(root) = self.attempt(work, &survey, site, method) {
-                    return Some(root);
-                }
-                self.failed.insert(attempt);
-            }
-        }
-        None
+        self.try_methods(work, best, usize::MAX)
+    }
+
+    fn replace_whole(&mut self, work: &mut Workspace, best: Id) -> Option<Id> {
+        self.try_methods(work, best, 1)
     }
 
     fn near_misses(&mut self) -> Vec<NearMiss> {

@@ -92,7 +92,8 @@ impl Site {
 }
 
 impl Survey {
-    pub fn of(work: &mut Workspace, root: Id) -> Survey {
+    /// Only the last `max_sites` operations are sites.
+    pub fn of(work: &mut Workspace, root: Id, max_sites: usize) -> Survey {
         let cone = work.cone(root);
         let facts = work.facts(&cone);
         let operations = work.operations(root);
@@ -103,6 +104,9 @@ impl Survey {
         for &id in operations.iter().rev() {
             let demand = demands[&id];
             uses.insert(id, analysis::operand_uses(&work.dag[id], demand, &facts));
+            if sites.len() == max_sites {
+                continue;
+            }
             let cone = fanout_free_cone(work, id, &use_counts);
             let saving = cone.iter().map(|&id| work.node_cost(id)).sum();
             sites.push(Site { id, cone, saving, demand });

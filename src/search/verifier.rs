@@ -53,9 +53,8 @@ impl<L: Lane> Verifier<L> {
 
     /// Offers a replacement for one site of the term `best`. `method` says how it was found.
     pub fn offer(&mut self, work: &mut Workspace, best: Id, site: Replacement, method: &str) -> Reply {
-        const COUNTEREXAMPLES_KEPT: usize = 4;
         let whole = Replacement { old: best, new: work.replaced(best, site.old, site.new) };
-        if !is_usable::<L>(work, site.new) {
+        if !work.allows(site.new) {
             return Reply::Dropped;
         }
         if work.price(whole.new) >= work.price(whole.old) {
@@ -67,14 +66,14 @@ impl<L: Lane> Verifier<L> {
         // An inner equality is the easier proof and tells the graph more, but only the whole need hold.
         let equalities = if site.old == best { &[whole][..] } else { &[site, whole] };
         for &equality in equalities {
-            let wrong: Vec<usize> = self.differences(work, whole).take(COUNTEREXAMPLES_KEPT).collect();
+            let wrong = self.counterexamples(work, whole);
             if !wrong.is_empty() {
                 for place in wrong {
                     self.pool.remember(place);
                 }
                 return Reply::Refuted;
             }
-            if self.differences(work, equality).next().is_some() {
+            if !self.counterexamples(work, equality).is_empty() {
                 continue;
             }
             match prove(work, equality, self.budget) {
@@ -93,17 +92,14 @@ impl<L: Lane> Verifier<L> {
         Reply::Refuted
     }
 
-    fn differences(&mut self, work: &Workspace, replacement: Replacement) -> impl Iterator<Item = usize> + '_ {
-        self.pool.differences(&work.dag, replacement.old, replacement.new, u128::MAX)
+    /// The places of a few samples on which the two terms differ. A term that is too wide for the pool has none.
+    fn counterexamples(&mut self, work: &Workspace, replacement: Replacement) -> Vec<usize> {
+        const ENOUGH: usize = 4;
+        if !Pool::<L>::can_evaluate(&work.dag, replacement.new) {
+            return Vec::new();
+        }
+        self.pool.differences(&work.dag, replacement.old, replacement.new, u128::MAX).take(ENOUGH).collect()
     }
-}
-
-/// Whether the term fits the pool's lanes, and has only operators that the result may have.
-fn is_usable<L: Lane>(work: &Workspace, term: Id) -> bool {
-    work.cone(term).into_iter().all(|id| {
-        let node = &work.dag[id];
-        node.width.bits() <= L::BITS && (!work.is_work(id) || work.allowed.has(node.op))
-    })
 }
 
 /// The divisions, and the shifts by a variable, that the new term has and the old one has not.

@@ -12,6 +12,9 @@ const MAX_PASSES: usize = 8;
 /// The node limit seldom stops the rules on a term of fewer nodes than this, so a second pass would only repeat the
 /// first.
 const SMALL_TERM: usize = 16;
+/// A term of this many operations is likely to be an unrolled loop. The rules would be slow on it, and its values may
+/// show a closed form at once, so the search goes first.
+const LARGE_TERM: usize = 80;
 /// Code that comes to no more operations than this was hardly meant to be some other idiom.
 const SIMPLE_RESULT: usize = 2;
 
@@ -52,6 +55,14 @@ impl Optimizer {
         let mut terms = vec![best];
         // The search is started only once it is needed, since that takes samples.
         let mut start = None;
+        if operation_count(work, best) >= LARGE_TERM
+            && let Some(depth) = self.effort.search_depth()
+            && let Start::Ready(searcher) = start.insert(search::start(work, depth))
+            && let Some(closed_form) = searcher.replace_whole(work, best)
+        {
+            best = closed_form;
+            terms.push(best);
+        }
         for _ in 0..MAX_TURNS {
             best = self.rewrite(work, best, &mut uses);
             terms.push(best);

@@ -3,6 +3,7 @@
 mod batch;
 mod cc;
 mod commands;
+mod constructions;
 mod corpus;
 mod discover;
 mod findings;

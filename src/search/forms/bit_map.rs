@@ -1,7 +1,9 @@
-//! Maps that are affine over GF(2). One is rebuilt from the diagonals of its matrix, each a shift and a mask, perhaps
-//! after a byte swap or a reversal.
+//! Maps that are affine over GF(2). Each leaf's share is built in every way that suits it, and the cheapest is kept. The
+//! plain way is by the diagonals of its matrix, each a shift and a mask, perhaps after a byte swap or a reversal.
 
-use super::probe::{Affine, Share, bits_of};
+use super::bits::{cheapest, keep, length, moved, shift};
+use super::probe::{Affine, Column, Share, bits_of};
+use super::{moves, prefix};
 use crate::ir::{Dag, Id, Op, Width, lane};
 use crate::search::{Workspace, ones_of};
 use std::collections::BTreeMap;
@@ -113,18 +115,80 @@ fn by_parity(dag: &mut Dag, map: &Affine, share: &Share) -> Option<Part> {
     Some(Part { term: dag.fold_constant(Op::Shl, parity, target.ilog2().into()), bits: target })
 }
 
+/// If the leaf's top bit fills the top of the result, an arithmetic shift does that and the diagonal below it.
+fn by_sign_extension(dag: &mut Dag, map: &Affine, share: &Share) -> Option<Part> {
+    let width = dag[share.leaf].width;
+    let sign = share.live().last()?;
+    let lowest_copy = sign.effect.trailing_zeros();
+    let fills_top = sign.effect == map.demand >> lowest_copy << lowest_copy && sign.effect.count_ones() > 1;
+    if width != map.width || sign.bit != width.bits() - 1 || !fills_top {
+        return None;
+    }
+    let amount = sign.bit - lowest_copy;
+    let mut rest = share.clone();
+    let mut bits = 0;
+    for column in &mut rest.columns {
+        let supplied = if column.bit == sign.bit { column.effect } else { column.effect & (1 << column.bit >> amount) };
+        bits |= supplied;
+        column.effect ^= supplied;
+    }
+    let shifted = dag.fold_constant(Op::AShr, share.leaf, amount.into());
+    let term = keep(dag, shifted, (share.possible >> amount | sign.effect) & map.demand, bits);
+    let rest = by_diagonals(dag, map, &rest, None)?;
+    Some(Part { term, bits }.plus(dag, rest))
+}
+
 fn cheapest_part(work: &mut Workspace, map: &Affine, share: &Share) -> Option<Part> {
     let dag = &mut work.dag;
+    let leaf_width = dag[share.leaf].width;
     let mut parts = Vec::from_iter(by_diagonals(dag, map, share, None));
     for op in [Op::Bswap, Op::Bitreverse] {
-        for width in [dag[share.leaf].width, map.width] {
+        for width in [leaf_width, map.width] {
             if op.accepts(width, width) {
                 parts.extend(by_diagonals(dag, map, share, Some(Reordering { op, width })));
             }
         }
     }
     parts.extend(by_parity(dag, map, share));
-    parts.into_iter().min_by_key(|part| work.price(part.term))
+    parts.extend(by_sign_extension(dag, map, share));
+    let mut terms: Vec<Id> = parts.into_iter().map(|part| part.term).collect();
+    terms.extend(prefix::build(dag, map, share, Op::Xor));
+    terms.extend(moves::build(work, map, share));
+    Some(Part { term: cheapest(work, terms)?, bits: share.reach() })
+}
+
+/// Two leaves that are treated alike but for a shift, as when their bits are interleaved. They are put in the halves of
+/// a word twice as wide, and treated at once.
+pub(super) fn side_by_side(work: &mut Workspace, map: &Affine) -> Option<Id> {
+    let [a, b] = &map.shares[..] else { return None };
+    let [low, high] = if a.reach() < b.reach() { [a, b] } else { [b, a] };
+    let half = map.width.bits();
+    let width = Width::new(2 * half).filter(|&width| width <= Width::I64)?;
+    let offset = high.reach().trailing_zeros().checked_sub(low.reach().trailing_zeros())?;
+    let is_alike =
+        |(low, high): (Column, Column)| low.bit == high.bit && moved(low.effect, offset as i32, width) == high.effect;
+    let fits = [low, high].iter().all(|share| length(share.possible) <= half);
+    if !fits || low.live().count() != high.live().count() || !low.live().zip(high.live()).all(is_alike) {
+        return None;
+    }
+    let dag = &mut work.dag;
+    let [lower, upper] = [low, high].map(|share| dag.fold_resize(share.leaf, width, Op::ZExt));
+    let upper = shift(dag, upper, half as i32);
+    let copies = low.live().map(|column| Column { bit: column.bit + half, effect: column.effect << half });
+    let both = Share {
+        leaf: dag.fold_op(Op::Or, &[lower, upper]),
+        possible: low.possible | high.possible << half,
+        columns: low.live().chain(copies).collect(),
+    };
+    let treated = build(work, &Affine { width, demand: width.mask(), base: 0, shares: vec![both] })?;
+    let dag = &mut work.dag;
+    let brought_down = shift(dag, treated, offset as i32 - half as i32);
+    // The lower half is shifted too, and must fall off the end.
+    let strays = moved(low.reach(), offset as i32 - half as i32, width);
+    let brought_down = keep(dag, brought_down, strays, high.reach());
+    let sum = Part { term: treated, bits: low.reach() }.plus(dag, Part { term: brought_down, bits: high.reach() });
+    let result = dag.fold_resize(sum.term, map.width, Op::ZExt);
+    (strays & high.reach() == 0).then(|| dag.fold_constant(Op::Xor, result, map.base))
 }
 
 pub(super) fn build(work: &mut Workspace, map: &Affine) -> Option<Id> {

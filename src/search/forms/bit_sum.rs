@@ -1,5 +1,6 @@
 //! Weighted sums of bits. Bits of one weight are counted; the rest are read as fields, each a number times a factor.
 
+use super::fields;
 use super::probe::{Affine, Share, bits_of};
 use super::sum::{self, Scaled};
 use crate::ir::{Dag, Id, Op, Width};
@@ -83,6 +84,20 @@ fn by_fields(dag: &mut Dag, function: &Affine, counted: Counted) -> Option<Id> {
     Some(sum::build(dag, function.width, &terms, function.base))
 }
 
+/// Each leaf's fields are added up all at once.
+fn by_whole_words(dag: &mut Dag, function: &Affine) -> Option<Id> {
+    let mut terms = Vec::new();
+    for share in &function.shares {
+        terms.push(Scaled { term: fields::build(dag, share, function.width, function.demand)?, factor: 1 });
+    }
+    Some(sum::build(dag, function.width, &terms, function.base))
+}
+
 pub(super) fn build(dag: &mut Dag, function: &Affine) -> Vec<Id> {
-    [Counted::Alike, Counted::All].into_iter().filter_map(|counted| by_fields(dag, function, counted)).collect()
+    let terms = [
+        by_fields(dag, function, Counted::Alike),
+        by_fields(dag, function, Counted::All),
+        by_whole_words(dag, function),
+    ];
+    terms.into_iter().flatten().collect()
 }

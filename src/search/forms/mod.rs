@@ -2,15 +2,29 @@
 
 mod bit_map;
 mod bit_sum;
+mod bits;
+mod bytes;
+mod crc;
+mod fields;
+mod keys;
 mod linear;
+mod moves;
+mod packed;
+mod prefix;
 mod probe;
 mod sum;
+mod swaps;
+mod table;
 mod truth;
 
+use super::cut::cuts;
 use super::site::Site;
 use super::{Guess, Workspace};
 use crate::ir::{Id, Lane, Op};
 use probe::Probe;
+
+/// The saving from which the longer constructions can pay.
+const DEAR: u32 = 8;
 
 pub(super) fn guesses<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<Guess> {
     let mut guesses = Vec::new();
@@ -22,19 +36,51 @@ pub(super) fn guesses<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<Guess> 
             word_forms(work, site, &|_| true, &mut guesses);
         }
     }
-    if site.cone.len() >= 3 {
+    // A single dear operation, such as a reversal that the machine lacks, may have a cheaper construction.
+    if site.cone.len() >= 3 || site.saving >= DEAR {
         for leaves in probe::leaf_sets(work, site) {
             bit_forms::<L>(work, site, &leaves, &mut guesses);
         }
     }
+    value_forms::<L>(work, site, &mut guesses);
+    guesses.retain(|guess| work.allows(guess.term));
     guesses
+}
+
+fn add(guesses: &mut Vec<Guess>, method: &'static str, terms: impl IntoIterator<Item = Id>) {
+    guesses.extend(terms.into_iter().map(|term| Guess { method, term }));
+}
+
+/// The forms that are read off the site's values, as a function of one word or of two.
+fn value_forms<L: Lane>(work: &mut Workspace, site: &Site, guesses: &mut Vec<Guess>) {
+    /// No table is cheaper than this. Work on a whole word at once needs a site that is [`DEAR`].
+    const MIN_SAVING: u32 = 4;
+    /// How many cuts of each size are tried.
+    const MAX_CUTS: usize = 2;
+    if site.saving < MIN_SAVING {
+        return;
+    }
+    let is_large = site.saving >= DEAR;
+    let cuts = cuts(work, site);
+    for cut in cuts.iter().filter(|cut| cut.len() == 1).take(MAX_CUTS) {
+        let tables = keys::build::<L>(work, site, cut[0]);
+        add(guesses, "table", tables);
+        if is_large {
+            add(guesses, "bytewise", bytes::build::<L>(&mut work.dag, site.id, cut[0]));
+        }
+    }
+    if is_large {
+        for cut in cuts.iter().filter(|cut| cut.len() == 2).take(MAX_CUTS) {
+            let words = [cut[0], cut[1]];
+            add(guesses, "fieldwise", packed::build::<L>(&mut work.dag, site.id, words));
+            add(guesses, "fill", prefix::occluded_fills::<L>(&mut work.dag, site.id, words));
+        }
+    }
 }
 
 /// The forms that are read off the term's structure, looking only into the nodes that `opens` allows.
 fn word_forms(work: &mut Workspace, site: &Site, opens: &dyn Fn(Id) -> bool, guesses: &mut Vec<Guess>) {
-    if let Some(term) = sum::collect(work, site.id, opens) {
-        guesses.push(Guess { method: "sum", term });
-    }
+    add(guesses, "sum", sum::collect(work, site.id, opens));
     guesses.extend(linear::guesses(&mut work.dag, site.id, opens));
 }
 
@@ -42,13 +88,16 @@ fn word_forms(work: &mut Workspace, site: &Site, opens: &dyn Fn(Id) -> bool, gue
 fn bit_forms<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id], guesses: &mut Vec<Guess>) {
     let mut probe = Probe::<L>::new(work, site, leaves);
     let linearity = probe.linearity();
-    if linearity.over_xor
-        && let Some(term) = bit_map::build(work, &probe.bit_map())
-    {
-        guesses.push(Guess { method: "bit-map", term });
+    if linearity.over_xor {
+        let map = probe.bit_map();
+        add(guesses, "bit-map", bit_map::build(work, &map));
+        add(guesses, "bit-map", bit_map::side_by_side(work, &map));
+        add(guesses, "crc", crc::build(work, &map));
+    } else if linearity.over_or && leaves.len() == 1 {
+        let map = probe.bit_map();
+        add(guesses, "fill", prefix::build(&mut work.dag, &map, &map.shares[0], Op::Or));
     }
     if linearity.over_add {
-        let terms = bit_sum::build(&mut work.dag, &probe.bit_sum());
-        guesses.extend(terms.into_iter().map(|term| Guess { method: "bit-sum", term }));
+        add(guesses, "bit-sum", bit_sum::build(&mut work.dag, &probe.bit_sum()));
     }
 }

@@ -45,6 +45,7 @@ pub(super) struct Column {
 }
 
 /// One leaf's share of a linear function.
+#[derive(Clone)]
 pub(super) struct Share {
     pub leaf: Id,
     /// The bits of the leaf that can be one.
@@ -66,6 +67,8 @@ pub(super) struct Affine {
 /// How the effects of single bits combine, as far as samples show.
 pub(super) struct Linearity {
     pub over_xor: bool,
+    /// And with nothing set where no input bit is.
+    pub over_or: bool,
     pub over_add: bool,
 }
 
@@ -125,11 +128,12 @@ impl<L: Lane> Probe<L> {
         let adds_up = |&[a, b, both]: &[u128; 3]| a.wrapping_add(b).wrapping_sub(base) & self.demand == both;
         Linearity {
             over_xor: triples.iter().all(|&[a, b, both]| a ^ b ^ base == both),
+            over_or: base == 0 && triples.iter().all(|&[a, b, both]| a | b == both),
             over_add: is_low_mask && triples.iter().all(adds_up),
         }
     }
 
-    /// The site as a map over GF(2), if it is one.
+    /// The site as a map that is linear over `xor` or `or`, if it is one.
     pub fn bit_map(&mut self) -> Affine {
         self.affine(|result, base| result ^ base)
     }
@@ -162,6 +166,11 @@ impl Share {
     /// The columns of the bits that have an effect.
     pub fn live(&self) -> impl Iterator<Item = Column> + Clone + '_ {
         self.columns.iter().copied().filter(|column| column.effect != 0)
+    }
+
+    /// The bits that some column affects.
+    pub fn reach(&self) -> u128 {
+        self.columns.iter().fold(0, |bits, column| bits | column.effect)
     }
 
     /// The number of ones among some bits of the leaf, at a width.

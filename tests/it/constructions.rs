@@ -1,0 +1,121 @@
+//! What experts construct, from the loops that people write. Each bound is the cost of the known construction.
+
+use super::Sandbox;
+
+/// Optimizes each piece of C, and checks that its result costs at most the bound.
+fn reaches(options: &str, cases: &[(u64, &str)]) {
+    let sandbox = Sandbox::new();
+    let mut misses = Vec::new();
+    for &(bound, code) in cases {
+        sandbox.write("code", code);
+        let run = sandbox.expect(0, &format!("bitsat optimize -e \"$(cat code)\" {options} --report report.json"));
+        let cost = sandbox.results("report.json")[0]["cost_after"].as_u64().unwrap();
+        if cost > bound {
+            misses.push(format!("{code}\n  costs {cost}, not {bound}: {}{}", run.out, run.err));
+        }
+    }
+    assert!(misses.is_empty(), "{}", misses.join("\n"));
+}
+
+#[test]
+fn bit_loops_become_counts() {
+    reaches(
+        "",
+        &[
+            (1, "u32 x; u32 n = 0; for (; x; x &= x - 1) n++; n"),
+            (2, "u32 x; u32 p = 0; while (x) { p ^= x & 1; x >>= 1; } p"),
+            (1, "u32 x; u32 r = 0; for (int i = 0; i < 32; i++) r |= (x >> i & 1) << (31 - i); r"),
+            (2, "u32 x; u32 b = 1; while (x & b) b <<= 1; x | b"),
+            (3, "u32 x; u32 digits = 0; while (x) { x >>= 4; digits++; } digits"),
+            (4, "u64 x; u64 n = 1; while (x >= 32) { x >>= 5; n++; } n"),
+            (4, "u32 x; u64 p = 1; while (p < x) p <<= 1; p"),
+        ],
+    );
+}
+
+#[test]
+fn bits_are_gathered_and_spread() {
+    reaches(
+        "",
+        &[
+            (3, "u64 x; u64 r = 0; for (int i = 0; i < 8; i++) r |= (x >> (8 * i + 2) & 1) << i; r"),
+            (9, "u32 x; u32 r = 0; for (int i = 0; i < 10; i++) r |= (x >> i & 1) << 3 * i; r"),
+            (10, "u32 x; u32 r = 0; for (int i = 0; i < 16; i++) r |= (x >> (2 * i + 1) & 1) << i; r"),
+            (6, "u8 b; u64 r = 0; for (int i = 0; i < 8; i++) if (b >> i & 1) r |= 0xffull << 8 * i; r"),
+        ],
+    );
+    reaches("--target x86-64", &[(9, "u8 b; bitreverse(b)")]);
+}
+
+#[test]
+fn permutations_become_delta_swaps() {
+    reaches(
+        "",
+        &[
+            // A matrix of 8 by 8 bits, reflected in its other diagonal.
+            (18, "u64 x; u64 r = 0; for (int i = 0; i < 64; i++) r |= (x >> i & 1) << (63 - i / 8 - i % 8 * 8); r"),
+            // No pattern: a Beneš network has nine swaps.
+            (54, "u32 x; u32 r = 0; for (int i = 0; i < 32; i++) r |= (x >> i & 1) << (2 * i * i + 7 * i + 3) % 32; r"),
+        ],
+    );
+}
+
+#[test]
+fn prefixes_and_fills_take_logarithmic_steps() {
+    reaches(
+        "",
+        &[
+            (10, "u32 x; u32 r = 0; for (; x; x <<= 1) r ^= x; r"),
+            (9, "u64 x; for (int i = 0; i < 7; i++) x |= x >> 1 & 0x7f7f7f7f7f7f7f7f; x"),
+            (13, "u64 x, walls; for (int i = 0; i < 7; i++) x |= x << 8 & walls; x"),
+            (14, "u64 x, open; for (int i = 0; i < 7; i++) x |= x << 9 & open & 0xfefefefefefefefe; x"),
+        ],
+    );
+}
+
+#[test]
+fn crc_steps_become_a_few_shifts() {
+    reaches(
+        "",
+        &[
+            (9, "u8 c, d; c ^= d; for (int i = 0; i < 8; i++) c = c & 128 ? c << 1 ^ 7 : c << 1; c"),
+            (13, "u16 c; u8 d; c ^= d; for (int i = 0; i < 8; i++) c = c & 1 ? c >> 1 ^ 0x8408 : c >> 1; c"),
+        ],
+    );
+}
+
+#[test]
+fn all_bytes_are_treated_at_once() {
+    let each_byte = "for (int i = 0; i < 64; i += 8)";
+    reaches(
+        "",
+        &[
+            (6, &format!("u64 w; bool ok = 1; {each_byte} ok &= (u8)(w >> i) >= 'a' && (u8)(w >> i) <= 'z'; ok")),
+            (7, &format!("u64 w; u64 n = 0; {each_byte} n += (u8)(w >> i) == 10; n")),
+            (6, "u64 w; u64 n = 0; while (n < 8 && (u8)w) { n++; w >>= 8; } n"),
+            (
+                9,
+                &format!(
+                    "u64 w; u64 r = 0; {each_byte} {{ u8 c = w >> i; if (c > 96 && c < 123) c -= 32; r |= (u64)c << i; }} r"
+                ),
+            ),
+            (6, &format!("u64 w; u64 s = 0; {each_byte} s += (u8)(w >> i); s")),
+            (9, &format!("u64 w; u64 v = 0; {each_byte} v = v * 10 + (w >> i & 15); v")),
+            (6, &format!("u64 a, b; u64 r = 0; {each_byte} r |= (u64)(u8)((a >> i) + (b >> i)) << i; r")),
+        ],
+    );
+}
+
+#[test]
+fn small_tables_become_arithmetic_or_constants() {
+    reaches(
+        "",
+        &[
+            (4, "u32 v; ((v & 63) * 255 + 31) / 63"),
+            (4, "u32 c; c == 2 || c == 3 || c == 5 || c == 7 || c == 11 || c == 13 || c == 17 || c == 29"),
+            (4, "u32 x; u32 k = x & 7; k == 0 ? 5 : k == 1 ? 9 : k == 2 ? 2 : k == 3 ? 14 : k == 5 ? 1 : 7"),
+        ],
+    );
+    let hex_digit = "u32 c; c <= '9' ? c - '0' : c >= 'a' ? c - 'a' + 10 : c - 'A' + 10";
+    reaches("--assume 'c - 48 < 10 || (c | 32) - 97 < 6'", &[(4, hex_digit)]);
+}

@@ -3,8 +3,8 @@
 use crate::cost::{Objective, Target};
 use crate::ir::Width;
 use crate::llvm;
-use crate::optimize::{Item, Status};
-use crate::prove::{self, Prover};
+use crate::optimize::Item;
+use crate::prove::{self, Engine};
 use crate::report::{self, Entry};
 use crate::rules::RuleSet;
 use crate::solve::{self, Dialect, Optimizer};
@@ -29,6 +29,16 @@ pub enum Effort {
     Deep,
 }
 
+/// Who has the last word on a proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Prover {
+    /// Z3 confirms every step. What it cannot confirm is not proved.
+    Z3,
+    /// The quickest complete method, which may be one of bitsat's own.
+    Any,
+}
+
 /// Settings, to be changed from their [`Default`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -39,11 +49,13 @@ pub struct Options {
     pub target: String,
     /// The width of whatever an expression leaves unstated; 32 by default.
     pub width: u32,
+    /// By default [`Prover::Z3`] where code is changed, and [`Prover::Any`] where it is only verified.
+    pub prover: Option<Prover>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { effort: Effort::default(), target: "generic".into(), width: 32 }
+        Options { effort: Effort::default(), target: "generic".into(), width: 32, prover: None }
     }
 }
 
@@ -86,41 +98,57 @@ impl Options {
         Width::new(self.width).ok_or_else(|| Error("a width is from 1 to 128".into()))
     }
 
-    fn prepare(&self) -> Result<(Optimizer, Target), Error> {
+    fn built_in_target(&self) -> Result<Target, Error> {
+        let name = &self.target;
+        Target::built_in(name, Objective::Size)
+            .ok_or_else(|| Error(format!("unknown target `{name}`{}", suggestion(name, Target::names()))))
+    }
+
+    fn prover_or(&self, default: Prover) -> prove::Prover {
+        let engine = match self.prover.unwrap_or(default) {
+            Prover::Z3 => Engine::Z3Only,
+            Prover::Any => Engine::Any,
+        };
+        prove::Prover::new(engine, None)
+    }
+
+    fn optimizer(&self) -> Optimizer {
         let effort = match self.effort {
             Effort::Quick => solve::Effort::Quick,
             Effort::Normal => solve::Effort::Normal,
             Effort::Deep => solve::Effort::Deep,
         };
-        let unknown =
-            || Error(format!("unknown target `{}`{}", self.target, suggestion(&self.target, Target::names())));
-        Ok((
-            Optimizer::new(RuleSet::new(Vec::new()), effort),
-            Target::built_in(&self.target, Objective::Size).ok_or_else(unknown)?,
-        ))
+        let mut optimizer = Optimizer::new(RuleSet::new(Vec::new()), effort);
+        optimizer.prover = self.prover_or(Prover::Z3);
+        optimizer
     }
 }
 
 fn optimized(text: String, items: &[Item]) -> Optimized {
-    let total = |cost: fn(&Item) -> u32| items.iter().map(cost).map(u64::from).sum();
-    Optimized { text, cost_before: total(|item| item.before), cost_after: total(|item| item.after) }
+    let cost_before = items.iter().map(|item| u64::from(item.before)).sum();
+    let cost_after = items.iter().map(|item| u64::from(item.after)).sum();
+    Optimized { text, cost_before, cost_after }
 }
 
 /// Optimizes one expression, in C-style infix or as an s-expression.
 pub fn optimize_expression(text: &str, options: &Options) -> Result<Optimized, Error> {
-    let (width, (optimizer, target)) = (options.default_width()?, options.prepare()?);
+    let width = options.default_width()?;
+    let dialect = Dialect { target: &options.built_in_target()?, version: None };
     let expression = Expression::read(text, reading(width)).map_err(placed(text))?;
-    let (snippet, dialect) = (&expression.snippet, Dialect { target: &target, version: None });
-    let item = optimizer.program("f", &snippet.program, &snippet.assumed, dialect);
-    let text =
-        if item.status == Status::Improved { expression.write(&item.wins[0].result, width) } else { text.to_owned() };
+    let snippet = &expression.snippet;
+    let item = options.optimizer().program("f", &snippet.program, &snippet.assumed, dialect);
+    let text = match item.wins.first() {
+        Some(win) => expression.write(&win.result, width),
+        None => text.to_owned(),
+    };
     Ok(optimized(text, &[item]))
 }
 
 /// Optimizes a module of LLVM text, on rayon's current thread pool. Whatever does not improve comes back byte for byte.
 pub fn optimize_llvm(text: &str, options: &Options) -> Result<Optimized, Error> {
-    let (optimizer, target) = options.prepare()?;
-    let (text, items) = optimizer.module(&llvm::read(text).map_err(placed(text))?, &target, |_| true, || ());
+    let target = options.built_in_target()?;
+    let module = llvm::read(text).map_err(placed(text))?;
+    let (text, items) = options.optimizer().module(&module, &target, |_| true, || ());
     Ok(optimized(text, &items))
 }
 
@@ -128,11 +156,12 @@ pub fn optimize_llvm(text: &str, options: &Options) -> Result<Optimized, Error> 
 pub fn verify_expressions(source: &str, target: &str, options: &Options) -> Result<Verdict, Error> {
     let width = options.default_width()?;
     let mut first = Expression::read(source, reading(width)).map_err(placed(source))?;
-    let (new, old) = (first.beside(target, reading(width)).map_err(placed(target))?, &first.snippet.program);
-    Ok(match Prover::default().verify(old, &new) {
+    let new = first.beside(target, reading(width)).map_err(placed(target))?;
+    let old = &first.snippet.program;
+    Ok(match options.prover_or(Prover::Any).verify(old, &new) {
         prove::Verdict::Proved(_) => Verdict::Proved,
         prove::Verdict::Vacuous => Verdict::Vacuous,
         prove::Verdict::Unknown => Verdict::Unknown,
-        refuted => Verdict::Refuted(report::verdict(&Entry::verified("", "<expression>", old, &refuted))),
+        refuted => Verdict::Refuted(report::verdict(&Entry::verified("", report::EXPRESSION, old, &refuted))),
     })
 }

@@ -9,13 +9,16 @@ use crate::solve::{Effort, Optimizer};
 use crate::syntax::expression::Expression;
 use crate::syntax::{self, Error, source};
 
+/// What was read, if anything. An error must be one that can be shown with its place.
 fn shown<T>(result: Result<T, Error>, text: &str) -> Option<T> {
     result.inspect_err(|error| assert!(error.render("input", text).starts_with("input:"))).ok()
 }
 
 pub fn llvm(text: &str) {
     let Some(module) = shown(llvm::read(text), text) else { return };
-    module.functions.iter().for_each(|function| drop(survey::function(function)));
+    for function in &module.functions {
+        survey::function(function);
+    }
     let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Rules);
     let (text, items) = optimizer.module(&module, &Target::generic(), |_| true, || ());
     assert!(items.iter().all(|item| !matches!(item.status, crate::optimize::Status::Failed(_))), "{items:?}");
@@ -72,7 +75,8 @@ mod tests {
         ];
         let mut words: Vec<&str> = text.split_inclusive([' ', '(', ')', '\n', ',']).collect();
         for _ in 0..rng.usize(1..4) {
-            let (at, other) = (rng.usize(..words.len()), rng.usize(..words.len()));
+            let at = rng.usize(..words.len());
+            let other = rng.usize(..words.len());
             match rng.u8(..4) {
                 0 => words[at] = "",
                 1 => words[at] = words[other],

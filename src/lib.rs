@@ -39,7 +39,9 @@ mod syntax;
 #[cfg(test)]
 mod testing;
 
-pub use api::{Effort, Error, Optimized, Options, Verdict, optimize_expression, optimize_llvm, verify_expressions};
+pub use api::{
+    Effort, Error, Optimized, Options, Prover, Verdict, optimize_expression, optimize_llvm, verify_expressions,
+};
 
 /// Runs the `bitsat` command on the process's own arguments.
 pub fn run_command_line() -> std::process::ExitCode {

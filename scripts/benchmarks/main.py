@@ -9,6 +9,7 @@ from pathlib import Path
 from machines import targets
 from measure import BITSAT, WORK, costs, llvm, optimize, run, table
 from native import native
+from real import real
 
 
 def quality(files: list[Path]) -> None:
@@ -102,7 +103,7 @@ def scaling(_: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (quality, speed, proofs, targets, native, discovery, scaling)}
+    sections = {each.__name__: each for each in (quality, speed, proofs, targets, native, discovery, scaling, real)}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
         "files", nargs="*", type=Path, help="LLVM files; by default, corpus/idioms.ll and corpus/missed.ll"

@@ -35,16 +35,39 @@ impl Occurrence<'_> {
     }
 }
 
+/// What makes two wins one finding.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness<'a> {
+    /// The same code, but for the names of its inputs.
+    Code(&'a str),
+    /// The same line of source and the same code but for its numbers, as in the rounds of an unrolled loop.
+    Line { file: &'a str, line: u32, outline: String },
+}
+
+fn likenesses(change: &Change) -> Vec<Likeness<'_>> {
+    let Some(formula) = &change.formula else { return Vec::new() };
+    let mut likenesses = vec![Likeness::Code(&formula.group)];
+    if let Some(place) = &change.source {
+        let code = format!("{} {}", formula.before, formula.after);
+        let words = code.split_inclusive(|character: char| !character.is_alphanumeric());
+        let outline = words.filter(|word| !word.starts_with(char::is_numeric)).collect();
+        likenesses.push(Likeness::Line { file: &place.file, line: place.line, outline });
+    }
+    likenesses
+}
+
 /// Findings of equal score stay in the order of the input.
 pub(super) fn ranked(entries: &[Entry]) -> Vec<Finding<'_>> {
     let mut findings: Vec<Finding> = Vec::new();
-    let mut positions: FxHashMap<&str, usize> = FxHashMap::default();
+    let mut positions: FxHashMap<Likeness, usize> = FxHashMap::default();
     for (result, entry) in entries.iter().enumerate() {
         for (win, change) in entry.wins.iter().enumerate() {
-            let position = match &change.formula {
-                Some(formula) => *positions.entry(&formula.group).or_insert(findings.len()),
-                None => findings.len(),
-            };
+            let likenesses = likenesses(change);
+            let known = likenesses.iter().find_map(|likeness| positions.get(likeness));
+            let position = known.copied().unwrap_or(findings.len());
+            for likeness in likenesses {
+                positions.entry(likeness).or_insert(position);
+            }
             if position == findings.len() {
                 findings.push(Finding { score: 0, occurrences: Vec::new() });
             }

@@ -1,9 +1,10 @@
 //! A win in C-like notation, for people.
 
 use super::entry::Formula;
-use crate::ir::{Id, IdSet, Op, Program, Width};
+use crate::ir::{Dag, Id, IdSet, Llvm, Node, Op, Program, Width};
 use crate::optimize::Win;
 use crate::syntax::infix::{self, Type};
+use std::collections::BTreeMap;
 
 /// A reader wants the gist of what was known, and the report has all of it.
 const MOST_CONDITIONS: usize = 3;
@@ -37,34 +38,72 @@ fn inputs_read(program: &Program, terms: &[Id]) -> Vec<usize> {
     inputs
 }
 
-/// `names` has one for each input.
-fn written(program: &Program, terms: &[Id], names: &[String]) -> String {
+/// A node without what is noise to a reader: poison, freezes, and the selects that stand for logic on branches.
+fn plainly(dag: &mut Dag<Llvm>, node: Node) -> Id {
+    let [first, second, third] = node.operands;
+    if let Some(arm) = dag.unpoisoned(&node) {
+        return arm;
+    }
+    if node.op == Op::Freeze {
+        return first;
+    }
+    if node.op != Op::Select || node.width != Width::BOOL {
+        return dag.add(node);
+    }
+    match (dag[second].constant(), dag[third].constant()) {
+        (Some(1), Some(0)) => first,
+        (Some(0), Some(1)) => match dag[first].inverse() {
+            Some(inverse) => dag.add(inverse),
+            None => dag.not(first),
+        },
+        (_, Some(0)) => dag.op(Op::And, &[first, second]),
+        (Some(1), _) => dag.op(Op::Or, &[first, third]),
+        _ => dag.add(node),
+    }
+}
+
+/// The width that most of a program has. Arithmetic at that width is written without casts.
+fn usual_width(program: &Program) -> Width {
+    let mut counts: BTreeMap<Width, usize> = BTreeMap::new();
+    for id in program.dag.cone(&program.roots) {
+        *counts.entry(program.dag[id].width).or_default() += 1;
+    }
+    counts.retain(|width, _| width.bits() >= 8);
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(Width::I32, |(width, _)| width)
+}
+
+struct Style<'a> {
+    /// One for each input.
+    names: &'a [String],
+    usual_width: Width,
+}
+
+fn written(program: &Program, terms: &[Id], style: &Style) -> String {
     let mut program = program.clone();
-    for (input, name) in program.inputs.iter_mut().zip(names) {
+    for (input, name) in program.inputs.iter_mut().zip(style.names) {
         input.name.clone_from(name);
     }
     let types: Vec<Type> = program.inputs.iter().map(|input| Type::unsigned(input.width)).collect();
-    let default_width = program.dag[terms[0]].width.max(Width::I32);
+    let plain = program.dag.rebuild(terms, |dag, _, node| plainly(dag, node));
     let mut texts = Vec::new();
-    // What an attribute or a flag makes poison is noise to a reader.
-    let plain = program.dag.rebuild(terms, |dag, _, node| dag.unpoisoned(&node).unwrap_or_else(|| dag.add(node)));
     for term in terms {
         program.roots = vec![plain[term]];
-        texts.push(infix::write(&program, &types, default_width));
+        texts.push(infix::write(&program, &types, style.usual_width));
     }
     texts.join(", ")
 }
 
 /// What the code around a region says of the `inputs` that the win shows.
-fn conditions(program: &Program, inputs: &[usize], names: &[String]) -> Vec<String> {
+fn conditions(program: &Program, inputs: &[usize], style: &Style) -> Vec<String> {
     let mut conditions = Vec::new();
     for condition in program.assumptions() {
-        if inputs_read(program, &[condition]).iter().all(|input| inputs.contains(input)) {
-            conditions.push(written(program, &[condition], names));
+        let read = inputs_read(program, &[condition]);
+        if !read.is_empty() && read.iter().all(|input| inputs.contains(input)) {
+            conditions.push(written(program, &[condition], style));
         }
     }
     for &position in inputs {
-        let (input, name) = (&program.inputs[position], &names[position]);
+        let (input, name) = (&program.inputs[position], &style.names[position]);
         let known = input.constraints.zeros | input.constraints.ones;
         if known != 0 {
             conditions.push(format!("({name} & {known:#x}) == {:#x}", input.constraints.ones));
@@ -90,7 +129,11 @@ pub(super) fn formula(win: &Win) -> Formula {
     for (position, &input) in inputs.iter().enumerate() {
         letters[input] = letter(position);
     }
-    let sides = |names: &[String]| (written(before, &before.roots, names), written(after, &after.roots, names));
+    let usual_width = usual_width(before);
+    let sides = |names: &[String]| {
+        let style = Style { names, usual_width };
+        (written(before, &before.roots, &style), written(after, &after.roots, &style))
+    };
     let declarations = |names: &[String]| -> Vec<String> {
         inputs.iter().map(|&input| format!("u{} {}", after.inputs[input].width.bits(), names[input])).collect()
     };
@@ -106,7 +149,7 @@ pub(super) fn formula(win: &Win) -> Formula {
         before: old,
         after: new,
         inputs: declarations(names),
-        given: conditions(before, &inputs, names),
+        given: conditions(before, &inputs, &Style { names, usual_width }),
         group: digest.to_hex()[..16].to_owned(),
     }
 }

@@ -15,6 +15,7 @@ mod other_compilers;
 mod outputs;
 mod page;
 mod projects;
+mod stored;
 mod targets;
 #[path = "../../src/testing.rs"]
 mod testing;

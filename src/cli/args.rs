@@ -141,9 +141,9 @@ pub(super) struct Reading {
 #[derive(Args)]
 pub(super) struct Searching {
     /// generic, x86-64, x86-64-v3, aarch64, cortex-m0, cortex-m4, riscv32, riscv64, riscv64-zbb, wasm32, amdgpu, auto,
-    /// or a target file
-    #[arg(long, value_name = "NAME", default_value = "generic")]
-    pub target: String,
+    /// or a target file [default: generic]
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
     /// What to make small
     #[arg(long, default_value = "size")]
     pub objective: Objective,

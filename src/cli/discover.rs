@@ -66,7 +66,7 @@ impl Outputs {
 }
 
 fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
-    let inputs = Inputs::find(&args.paths, &args.compiling, &args.searching.target, None)?;
+    let inputs = Inputs::find(&args.paths, &args.compiling, args.searching.target(), None)?;
     let mut batch = Batch::new(inputs, args.searching.shard);
     let mut plan = Plan::default();
     plan.reads(batch.paths());

@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
     }
 
     fn machine(&self) -> Option<&'static Machine> {
-        Machine::named(&self.args.searching.target)
+        Machine::named(self.args.searching.target())
     }
 
     /// `notation` writes a program as the input would.
@@ -178,6 +178,9 @@ impl<'a> Run<'a> {
         }
         args.proving.finish("optimize", &entries, &self.optimizer.prover)?;
         settings::warn_of_cache(&self.optimizer);
+        if let Some(hint) = self.targets.hint() {
+            note!("note: {hint}");
+        }
         // After the error of a lone input there is nothing to sum up.
         if exit != Exit::BadInput || entries.len() > 1 {
             if let Some(line) = report::machine_savings(&entries) {
@@ -226,7 +229,7 @@ fn run_on_expression(args: &Optimize, text: &str) -> Result<Exit> {
 
 fn run_on_files(args: &Optimize) -> Result<Exit> {
     let run = Run::new(args)?;
-    let inputs = Inputs::find(&args.paths, &args.compiling, &args.searching.target, args.output.as_deref())?;
+    let inputs = Inputs::find(&args.paths, &args.compiling, args.searching.target(), args.output.as_deref())?;
     let destinations = destinations::choose(args, &inputs)?;
     let mut plan = plan(args);
     plan.reads(&args.paths);

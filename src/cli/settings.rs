@@ -13,6 +13,7 @@ use crate::syntax::expression::Expression;
 use crate::syntax::{infix, suggestion};
 use std::borrow::Cow;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError};
 
 /// How much of a query's digest names its file.
@@ -20,6 +21,12 @@ const NAME_DIGITS: usize = 16;
 
 pub(super) enum Targets {
     One(Box<Target>),
+    /// `generic`, because none was asked for.
+    Default {
+        target: Box<Target>,
+        /// Whether some module was for a machine that has prices of its own.
+        met_machine: AtomicBool,
+    },
     /// Whatever each module says that it is for.
     Auto(Objective),
 }
@@ -34,10 +41,26 @@ impl Targets {
     pub fn of(&self, module: Option<&Module>) -> Cow<'_, Target> {
         match self {
             Targets::One(target) => Cow::Borrowed(target),
+            Targets::Default { target, met_machine } => {
+                if module.is_some_and(|module| stated_target(module) != "generic") {
+                    met_machine.store(true, Ordering::Relaxed);
+                }
+                Cow::Borrowed(target)
+            }
             Targets::Auto(objective) => {
                 let name = module.map_or("generic", stated_target);
                 Cow::Owned(Target::built_in(name, *objective).expect("it names a built-in target"))
             }
+        }
+    }
+
+    /// A line of advice, if the run could have had better prices.
+    pub fn hint(&self) -> Option<&'static str> {
+        match self {
+            Targets::Default { met_machine, .. } if met_machine.load(Ordering::Relaxed) => {
+                Some("costs count LLVM instructions; `--target auto` prices the machine that the input is for")
+            }
+            _ => None,
         }
     }
 }
@@ -49,19 +72,27 @@ pub(super) fn unknown_target(name: &str) -> String {
 }
 
 impl Searching {
+    pub fn target(&self) -> &str {
+        self.target.as_deref().unwrap_or("generic")
+    }
+
     /// The files that these options name.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let target_file = Some(Path::new(&self.target)).filter(|path| path.is_file());
+        let target_file = Some(Path::new(self.target())).filter(|path| path.is_file());
         self.rules.iter().map(AsRef::as_ref).chain(target_file)
     }
 
     pub fn targets(&self) -> Result<Targets> {
-        let name = &self.target;
+        let name = self.target();
         if name == "auto" {
             return Ok(Targets::Auto(self.objective));
         }
         if let Some(target) = Target::built_in(name, self.objective) {
-            return Ok(Targets::One(Box::new(target)));
+            let target = Box::new(target);
+            return Ok(match self.target {
+                Some(_) => Targets::One(target),
+                None => Targets::Default { target, met_machine: AtomicBool::new(false) },
+            });
         }
         let path = Path::new(name);
         if !path.exists() && !name.contains(['/', '.']) {

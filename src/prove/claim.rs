@@ -2,6 +2,7 @@
 
 use super::Answer;
 use super::expand::Form;
+use super::tables::{self, Exact, Generalized};
 use crate::ir::{Dag, Id, IdMap, Node, Op, Width};
 
 /// Up to this many bits, a product or a quotient troubles no method.
@@ -22,6 +23,8 @@ pub(crate) struct Claim {
     pub(super) form: Form,
     /// What the caller said. A claim that the prover made for itself has none.
     given: Option<Given>,
+    /// If the caller's loads were too large to keep, the claim with them.
+    pub(super) exact: Option<Exact>,
 }
 
 /// The roots of a claim in some DAG.
@@ -33,7 +36,7 @@ pub(super) struct Statement {
 }
 
 impl Statement {
-    fn roots(&self) -> Vec<Id> {
+    pub fn roots(&self) -> Vec<Id> {
         [&self.assumed[..], &[self.left, self.right]].concat()
     }
 
@@ -54,6 +57,10 @@ impl Claim {
     /// `dag` holds flagless terms over inputs of these `widths`.
     pub fn new(dag: &Dag, widths: &[Width], assumed: &[Id], left: Id, right: Id) -> Claim {
         let statement = Statement { assumed: assumed.to_vec(), left, right };
+        if let Some(Generalized { dag, widths, statement, exact }) = tables::generalize(dag, widths, &statement) {
+            let general = Claim::new(&dag, &widths, &statement.assumed, statement.left, statement.right);
+            return Claim { exact: Some(exact), ..general };
+        }
         let mut nodes = Vec::new();
         let mut into = dag.sibling();
         let new = dag.copy(&statement.roots(), &mut into, |into, id, node| {
@@ -76,7 +83,7 @@ impl Claim {
         let mut assumed: Vec<Id> = conditions.into_iter().flat_map(|id| dag.conjuncts(id, true)).collect();
         assumed.sort_unstable();
         assumed.dedup();
-        let mut claim = Claim { dag, widths, assumed, left, right, form, given: None };
+        let mut claim = Claim { dag, widths, assumed, left, right, form, given: None, exact: None };
         if form == Form::Folded && !claim.assumed.is_empty() {
             claim.fold_assumptions_into_sides();
         }

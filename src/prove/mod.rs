@@ -5,6 +5,7 @@
 mod claim;
 mod decompose;
 mod expand;
+mod meter;
 mod methods;
 mod native;
 mod never;
@@ -13,12 +14,14 @@ mod prover;
 mod refine;
 mod rule;
 mod smt;
+mod tables;
 #[cfg(test)]
 mod tests;
 pub(crate) mod transfer;
 
 pub(crate) use claim::Claim;
 pub(crate) use expand::expand;
+pub(crate) use meter::Meter;
 use methods::Method;
 pub(crate) use methods::Methods;
 pub(crate) use never::never_true;

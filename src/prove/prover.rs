@@ -6,9 +6,15 @@
 
 use super::decompose::Folding;
 use super::portfolio::{Attempt, Pass, is_easy_for_z3};
-use super::smt::{Dump, Query, Reply, Z3};
-use super::{Claim, Method, Methods};
+use super::smt::{Checked, Dump, Query, Reply, Z3};
+use super::{Claim, Meter, Method, Methods};
 use std::sync::Arc;
+
+/// The meter's rates. Starting Z3 takes this many units.
+const Z3_START_WORK: u64 = 1_500;
+const RLIMIT_PER_UNIT: u64 = 3;
+/// Of one node on one batch of samples.
+const BATCH_OPERATIONS_PER_UNIT: u64 = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
@@ -73,6 +79,8 @@ pub(crate) struct Prover {
     pub dump: Option<Arc<Dump>>,
     /// Whether the wall-clock backstop ended a query, so that a faster machine might answer otherwise.
     pub clock_struck: bool,
+    /// Every attempt is charged to this. Once it is empty, whatever is not trivial is unknown.
+    pub meter: Meter,
     z3: Z3,
 }
 
@@ -82,6 +90,21 @@ impl Prover {
     }
 
     pub fn decide(&mut self, claim: &Claim, budget: Budget) -> Answer {
+        let had_run_out = self.meter.ran_out;
+        // Making the claim took time too.
+        self.meter.charge(1 + claim.dag.len() as u64 / 4);
+        let answer = self.search_and_confirm(claim, budget);
+        if answer != Answer::Unknown {
+            // Whatever the meter cut short was not needed.
+            self.meter.ran_out = had_run_out;
+        }
+        match (answer, &claim.exact) {
+            (Answer::Refuted(candidates), Some(exact)) => exact.refuted_by(candidates),
+            (answer, _) => answer,
+        }
+    }
+
+    fn search_and_confirm(&mut self, claim: &Claim, budget: Budget) -> Answer {
         let found = self.search(claim, budget);
         let Answer::Proved(methods) = found else {
             if self.dump.is_some() && found != Answer::Unknown {
@@ -109,7 +132,7 @@ impl Prover {
                 Pass::Own(_) => 8,
                 _ => 64,
             };
-            if let Some(inputs) = claim.refute_by_samples(sample_batches) {
+            if let Some(inputs) = self.refute_by_samples(claim, sample_batches) {
                 return Answer::Refuted(inputs);
             }
             let answer = self.solve(claim, Attempt::whole(pass));
@@ -118,6 +141,16 @@ impl Prover {
             }
         }
         Answer::Unknown
+    }
+
+    pub(super) fn refute_by_samples(&mut self, claim: &Claim, batches: usize) -> Option<Vec<Vec<u128>>> {
+        /// Drawing a batch for one input takes as long as this many operations on it.
+        const DRAW_EFFORT: usize = 30;
+        let operations = batches * (claim.dag.len() + DRAW_EFFORT * claim.widths.len());
+        if !self.meter.try_charge(operations as u64 / BATCH_OPERATIONS_PER_UNIT) {
+            return None;
+        }
+        claim.refute_by_samples(batches)
     }
 
     /// Proves a literal claim with Z3 alone. `plan` is how it was proved before.
@@ -151,7 +184,13 @@ impl Prover {
     }
 
     pub(super) fn ask(&mut self, query: &Query, rlimit: u32) -> Reply {
-        let reply = self.z3.ask(query, rlimit);
+        if !self.meter.try_charge(Z3_START_WORK + query.text.len() as u64 / 4) {
+            return Reply::Unknown;
+        }
+        // An `rlimit` of zero would mean none.
+        let rlimit = self.meter.steps_within(rlimit.into(), RLIMIT_PER_UNIT).max(1) as u32;
+        let Checked { reply, rlimit_used } = self.z3.ask(query, rlimit);
+        self.meter.charge(u64::from(rlimit_used) / RLIMIT_PER_UNIT);
         self.clock_struck |= matches!(reply, Reply::TimedOut);
         if let Some(dump) = &self.dump {
             dump.record(query, rlimit, &reply);

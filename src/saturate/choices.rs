@@ -7,12 +7,18 @@
 use crate::cost::{Cost, Target};
 use crate::ir::{Dag, Id, IdSet, Node};
 use cranelift_entity::{PrimaryMap, entity_impl};
+use std::cell::Cell;
 
 /// A unit of cost weighs this much. What is less only breaks ties.
 pub(super) const COST_WEIGHT: u32 = 256;
 
 /// The most cost that a fold is expected to hide.
 const FOLD_SLACK: u32 = 4;
+
+/// Each try at a better choice walks the whole term, so a large term would otherwise take quadratic time.
+const MAX_STEPS: u64 = 1_000_000;
+/// Building and pricing a class takes as long as this many visits.
+const STEPS_PER_PRICE: usize = 5;
 
 /// A class that the root can reach. They are numbered from the root down.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +48,8 @@ pub(super) struct Choices<'a> {
     pub enodes: PrimaryMap<EnodeId, Enode>,
     pub target: &'a Target,
     pub free: &'a IdSet,
+    /// How many classes have been visited. Hill climbing stops where this reaches [`MAX_STEPS`].
+    pub steps: Cell<u64>,
 }
 
 /// The term that a selection gives. The better of two compares as less.
@@ -86,6 +94,10 @@ impl Choices<'_> {
         self.classes.keys().map(value).collect()
     }
 
+    fn count_steps(&self, steps: usize) {
+        self.steps.set(self.steps.get() + steps as u64);
+    }
+
     /// The first step: passes over the classes until none finds a lighter set of needs.
     pub fn bottom_up(&self) -> Selection {
         let mut selection = self.for_each_class(|class| self.classes[class][0]);
@@ -100,6 +112,7 @@ impl Choices<'_> {
                         continue;
                     }
                     let Some(weight) = gather_needs(enode, class, &lightest, &mut needs) else { continue };
+                    self.count_steps(1 + needs.len() / 4);
                     let best = &mut lightest[class];
                     if weight < best.weight {
                         selection[class] = id;
@@ -136,6 +149,7 @@ impl Choices<'_> {
                 }
             }
         }
+        self.count_steps(1 + cone.classes.len() / 2);
         Some(cone)
     }
 
@@ -145,6 +159,7 @@ impl Choices<'_> {
             let enode = &self.enodes[selection[class]];
             terms[class] = enode.free_term.unwrap_or_else(|| dag.fold(enode.node.map(|arg| terms[arg])));
         }
+        self.count_steps(STEPS_PER_PRICE * cone.classes.len());
         let term = terms[ROOT];
         Extracted { cost: self.target.price(dag, term, self.free), weight: cone.weight, term }
     }
@@ -167,6 +182,9 @@ impl Choices<'_> {
         loop {
             let mut improved = false;
             for class in cone.classes.clone() {
+                if self.steps.get() >= MAX_STEPS {
+                    return Some(best);
+                }
                 for &enode in &self.classes[class] {
                     let previous = selection[class];
                     if enode == previous {

@@ -8,6 +8,7 @@ use crate::cost::Target;
 use crate::ir::{Dag, Id, IdSet, Node, Op};
 use crate::matcher::Terms;
 use cranelift_entity::{EntitySet, PrimaryMap};
+use std::cell::Cell;
 
 /// Numbers egg's classes in the order in which they are met.
 struct Numbering {
@@ -46,7 +47,8 @@ impl Graph {
 
         let mut numbering = Numbering { classes: PrimaryMap::new(), numbers: vec![None; self.size()] };
         numbering.get_or_insert(root);
-        let mut choices = Choices { classes: PrimaryMap::new(), enodes: PrimaryMap::new(), target, free };
+        let mut choices =
+            Choices { classes: PrimaryMap::new(), enodes: PrimaryMap::new(), target, free, steps: Cell::new(0) };
         // Listing a class's e-nodes numbers their operands, which are listed in their turn.
         while let Some(&class) = numbering.classes.get(choices.classes.next_key()) {
             let free_term = free_terms.iter().find(|(_, other)| *other == class).map(|(term, _)| *term);
@@ -65,6 +67,7 @@ impl Graph {
         let in_hand = self.selection_of(dag, current, &choices, &numbering, &bottom_up);
         let starts = if in_hand == bottom_up { vec![bottom_up] } else { vec![in_hand, bottom_up] };
         let best = starts.into_iter().filter_map(|start| choices.improve(dag, start)).min();
+        self.steps += choices.steps.get() + 4 * choices.enodes.len() as u64;
         match best {
             Some(best) if best.cost <= target.price(dag, current, free) => best.term,
             _ => current,

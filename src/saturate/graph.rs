@@ -13,13 +13,20 @@ pub(crate) struct Graph {
     pub(super) allowed: OpSet,
     /// Every union and its cause, if the steps are wanted.
     pub(super) log: Option<Vec<Union>>,
+    /// The steps that matching and extraction have taken since they were last asked for.
+    pub(super) steps: u64,
 }
 
 impl Graph {
     pub fn new(dag: &Dag, allowed: OpSet, explain: bool) -> Graph {
         let egraph = EGraph::new(FactAnalysis { tables: dag.sibling(), conflict: false });
         let log = if explain { Some(Vec::new()) } else { None };
-        Graph { egraph, classes: IdMap::default(), allowed, log }
+        Graph { egraph, classes: IdMap::default(), allowed, log, steps: 0 }
+    }
+
+    /// The work done since this was last called, in steps of a few tens of nanoseconds.
+    pub fn take_steps(&mut self) -> u64 {
+        std::mem::take(&mut self.steps)
     }
 
     /// How many e-nodes were ever added. Class ids are below this.

@@ -39,6 +39,10 @@ pub(crate) struct RuleUse {
 /// The matches of one rule at one e-node that are kept in a round.
 const MAX_MATCHES: usize = 6;
 
+/// What a round takes for each e-node of the graph, and for each search or match.
+const STEPS_PER_ENODE: u64 = 4;
+const STEPS_PER_SEARCH: u64 = 3;
+
 /// A match whose guard holds.
 struct Application {
     /// The rule's number in its set.
@@ -82,6 +86,7 @@ impl Graph {
         self.rebuild();
         for _ in 0..limits.rounds {
             let mut applications = self.find_applications(rules, root);
+            self.steps += STEPS_PER_ENODE * self.size() as u64;
             applications.sort_by_key(|application| rules.get(application.rule).growth);
             let mut changed = false;
             let mut is_full = false;
@@ -140,10 +145,11 @@ impl Graph {
     }
 
     /// The matches that are worth applying, in the classes that `root` can reach.
-    fn find_applications(&self, rules: &RuleSet, root: Class) -> Vec<Application> {
+    fn find_applications(&mut self, rules: &RuleSet, root: Class) -> Vec<Application> {
         let reachable = self.reachable(root);
         let mut applications = Vec::new();
         let mut scratch = Match::default();
+        let mut steps = 0;
         for &class in &reachable.classes {
             for enode in self.egraph.enodes(class) {
                 let operands = enode.map(|arg| reachable.operators_of(arg)).operands;
@@ -151,9 +157,11 @@ impl Graph {
                     if !operands_fit(enode.op, operands, needs) {
                         continue;
                     }
+                    steps += STEPS_PER_SEARCH;
                     let rule = rules.get(number);
                     let limit = applications.len() + MAX_MATCHES;
                     rule.pattern.search(&rule.template, &self.egraph, (class, enode), &mut scratch, &mut |found| {
+                        steps += STEPS_PER_SEARCH;
                         if applications.len() < limit && (Instance { rule, found }).is_worth_applying(self) {
                             applications.push(Application { rule: number, found: found.clone() });
                         }
@@ -161,6 +169,7 @@ impl Graph {
                 }
             }
         }
+        self.steps += steps;
         applications
     }
 

@@ -96,6 +96,14 @@ static METHODS: &[Method] = &[
     }),
 ];
 
+/// The rate at which synthesis is charged to the meter.
+const FUEL_PER_UNIT: u64 = 20;
+
+/// What the meter is charged for an attempt that looks at the samples of so many nodes.
+fn work_to_sample(nodes: usize) -> u64 {
+    50 + 5 * nodes as u64
+}
+
 pub(crate) trait Searcher {
     /// A term that is cheaper than `best` and proved equal to it. The equality is added to the graph.
     fn improve(&mut self, work: &mut Workspace, best: Id) -> Option<Id>;
@@ -145,6 +153,7 @@ pub(crate) fn start(work: &mut Workspace, depth: Depth) -> Start {
 }
 
 fn start_with<L: Lane + 'static>(work: &mut Workspace, depth: Depth) -> Start {
+    work.prover.meter.charge(work_to_sample(work.dag.len()));
     let pool = match Pool::<L>::new(work) {
         Ok(pool) => pool,
         Err(NoSamples::EmptyCareSet) => return Start::EmptyCareSet,
@@ -166,9 +175,10 @@ impl<L: Lane> Search<L> {
             return None;
         }
         let survey = Survey::of(work, best, max_sites);
+        work.prover.meter.charge(survey.sites.iter().map(|site| site.cone.len() as u64).sum());
         for (place, method) in METHODS.iter().enumerate() {
             for site in &survey.sites {
-                if self.verifier.has_given_up() {
+                if self.verifier.has_given_up() || !work.prover.meter.has_any_left() {
                     return None;
                 }
                 let attempt = Attempt { method: place, site: site.id, saving: site.saving, demand: site.demand };
@@ -186,8 +196,14 @@ impl<L: Lane> Search<L> {
 
     fn attempt(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, method: &Method) -> Option<Id> {
         match method {
-            Method::Idioms => self.recognizer.improve(work, &mut self.verifier, survey.root, site),
-            Method::NormalForms => self.normal_forms(work, survey, site),
+            Method::Idioms => {
+                work.prover.meter.charge(work_to_sample(site.cone.len()));
+                self.recognizer.improve(work, &mut self.verifier, survey.root, site)
+            }
+            Method::NormalForms => {
+                work.prover.meter.charge(work_to_sample(site.cone.len()));
+                self.normal_forms(work, survey, site)
+            }
             Method::Synthesis(stage) if stage.depth > self.depth || site.saving < stage.saving => None,
             Method::Synthesis(stage) => self.synthesize(work, survey, site, &stage.limits),
         }
@@ -222,9 +238,11 @@ impl<L: Lane> Search<L> {
         let method = if enumerates { "synthesis" } else { "closed-form" };
         let mut seeds = if enumerates { recognize::seeds(work, site, L::BITS) } else { Vec::new() };
         seeds.extend(site.masked_operands(work, &mut self.verifier.pool));
+        let term_size = work.cone(survey.root).len();
         let mut problem = Problem { survey, site, seeds: &seeds, cost_bound: site.saving };
         for _ in 0..MAX_ROUNDS {
             let outcome = synthesis::synthesize(work, &mut self.verifier.pool, &problem, limits);
+            work.prover.meter.charge(work_to_sample(term_size) + outcome.fuel_spent.unsigned_abs() / FUEL_PER_UNIT);
             if enumerates {
                 self.fuel -= outcome.fuel_spent;
             }
@@ -234,7 +252,7 @@ impl<L: Lane> Search<L> {
                 Reply::Refuted => {}
                 Reply::Dearer | Reply::Dropped => problem.cost_bound = found.cost,
             }
-            if enumerates && self.fuel <= 0 {
+            if (enumerates && self.fuel <= 0) || !work.prover.meter.has_any_left() {
                 break;
             }
         }

@@ -5,6 +5,7 @@
 //! regrouped chains, and the rules of `targets/back-end.rules`. Each is then priced by the cheapest term in its class.
 
 use super::Region;
+use super::explore::charge_for_graph;
 use crate::cost::Objective;
 use crate::ir::poison::CareForm;
 use crate::ir::{Dag, Flags, Id, Node, Op};
@@ -47,6 +48,7 @@ pub(super) fn real_gains(work: &mut Workspace, region: &Region, total: &CareForm
     }
     let source_cost = least_cost(work, work.source);
     candidates.retain(|&term| !doubtful.contains(&term) || least_cost(work, term) < source_cost);
+    charge_for_graph(work);
     work.graph = full_graph;
     candidates
 }

@@ -18,6 +18,10 @@ const LARGE_TERM: usize = 80;
 /// Code that comes to no more operations than this was hardly meant to be some other idiom.
 const SIMPLE_RESULT: usize = 2;
 
+/// The rates at which the meter is charged.
+const WORK_PER_NORMALIZED_NODE: u64 = 3;
+const GRAPH_STEPS_PER_UNIT: u64 = 30;
+
 impl Effort {
     /// For one pass of the rules over a term of `size` nodes.
     fn rule_limits(self, size: usize) -> Limits {
@@ -55,6 +59,7 @@ impl Optimizer {
         let mut terms = vec![best];
         // The search is started only once it is needed, since that takes samples.
         let mut start = None;
+        let limit = work.prover.meter.limit;
         if operation_count(work, best) >= LARGE_TERM
             && let Some(depth) = self.effort.search_depth()
             && let Start::Ready(searcher) = start.insert(search::start(work, depth))
@@ -71,7 +76,7 @@ impl Optimizer {
                 break;
             }
             let Some(depth) = self.effort.search_depth() else { break };
-            if work.price(best).value == 0 {
+            if work.price(best).value == 0 || !work.prover.meter.has_any_left() {
                 break;
             }
             let searcher = match start.get_or_insert_with(|| search::start(work, depth)) {
@@ -85,6 +90,8 @@ impl Optimizer {
             let Some(better) = searcher.improve(work, best) else { break };
             best = better;
             terms.push(best);
+            // The final proof will cost about as much as those of the guesses, so it is now left more.
+            work.prover.meter.limit = limit / 4 * 3;
         }
         terms.dedup();
         self.count_uses(&uses);
@@ -103,7 +110,11 @@ impl Optimizer {
     fn rewrite(&self, work: &mut Workspace, mut best: Id, uses: &mut [RuleUse]) -> Id {
         for pass in 0..MAX_PASSES {
             let is_first = pass == 0;
+            if !is_first && !work.prover.meter.has_any_left() {
+                break;
+            }
             let size = work.cone(best).len();
+            work.prover.meter.charge(WORK_PER_NORMALIZED_NODE * size as u64);
             let forms_changed = work.normalize(best);
             if !is_first && !forms_changed && size < SMALL_TERM {
                 break;
@@ -114,6 +125,7 @@ impl Optimizer {
             }
             let previous = best;
             best = work.graph.extract(&mut work.dag, best, work.target, &work.free);
+            charge_for_graph(work);
             if best == previous {
                 break;
             }
@@ -125,6 +137,10 @@ impl Optimizer {
         }
         best
     }
+}
+
+pub(super) fn charge_for_graph(work: &mut Workspace) {
+    work.prover.meter.charge(work.graph.take_steps() / GRAPH_STEPS_PER_UNIT);
 }
 
 fn operation_count(work: &Workspace, term: Id) -> usize {

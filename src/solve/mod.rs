@@ -1,6 +1,7 @@
 //! Solves one region: saturates, searches, legalizes and proves. Knows nothing of LLVM text or of the terminal.
 
 mod back_end;
+mod budget;
 mod cache;
 mod explore;
 mod freezes;

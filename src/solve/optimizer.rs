@@ -23,6 +23,15 @@ pub(crate) enum Effort {
     Deep,
 }
 
+/// What solving one region may use.
+#[derive(Clone, Copy)]
+pub(super) struct Means {
+    /// For the proof of the result.
+    pub engine: Engine,
+    /// In the units of a [`Meter`](crate::prove::Meter).
+    pub work: u64,
+}
+
 /// Filled by the first thread that needs it, while any other waits.
 type SharedOutcome = Arc<OnceLock<Arc<Outcome>>>;
 
@@ -83,30 +92,35 @@ impl Optimizer {
     /// The cheapest program that the quickest methods prove to refine the region. Whoever writes it out has Z3 confirm
     /// it then, once.
     pub(crate) fn solve(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
-        self.solve_once(region, dialect, Engine::Any)
+        self.solve_within(region, dialect, self.effort.work_for_whole(region))
+    }
+
+    /// As [`Optimizer::solve`], for a region that gets only this much of its function's work.
+    pub(super) fn solve_within(&self, region: &Region, dialect: Dialect, work: u64) -> Arc<Outcome> {
+        self.solve_once(region, dialect, Means { engine: Engine::Any, work })
     }
 
     /// As [`Optimizer::solve`], but each candidate in turn is put to the engine of [`Optimizer::prover`]. This is for a
     /// region whose first solution Z3 gave up on.
     #[allow(dead_code, reason = "the output checker is its caller")]
     pub(crate) fn solve_confirmed(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
-        self.solve_once(region, dialect, self.prover.engine)
+        self.solve_once(region, dialect, Means { engine: self.prover.engine, work: self.effort.work_for_whole(region) })
     }
 
-    fn solve_once(&self, region: &Region, dialect: Dialect, engine: Engine) -> Arc<Outcome> {
-        let key = self.key(region, dialect, engine);
+    fn solve_once(&self, region: &Region, dialect: Dialect, means: Means) -> Arc<Outcome> {
+        let key = self.key(region, dialect, means);
         let shared = self.solved.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        shared.get_or_init(|| Arc::new(self.load_or_run(&key, region, dialect, engine))).clone()
+        shared.get_or_init(|| Arc::new(self.load_or_run(&key, region, dialect, means))).clone()
     }
 
-    fn load_or_run(&self, key: &blake3::Hash, region: &Region, dialect: Dialect, engine: Engine) -> Outcome {
+    fn load_or_run(&self, key: &blake3::Hash, region: &Region, dialect: Dialect, means: Means) -> Outcome {
         // A run that is to show its queries or count its rules must do the work.
         let must_run = self.prover.dump.is_some() || self.rule_uses.is_some();
         let cache = if must_run { None } else { self.cache.as_ref() };
         if let Some(outcome) = cache.and_then(|cache| cache.get(key)) {
             return outcome;
         }
-        let outcome = self.run(region, dialect, engine);
+        let outcome = self.run(region, dialect, means);
         // Where the clock ended a proof, another run may do better.
         if let Some(cache) = cache
             && !outcome.clock_struck
@@ -117,12 +131,12 @@ impl Optimizer {
     }
 
     /// Everything that an outcome depends on.
-    fn key(&self, region: &Region, dialect: Dialect, engine: Engine) -> blake3::Hash {
+    fn key(&self, region: &Region, dialect: Dialect, means: Means) -> blake3::Hash {
         let mut digest = Digest::default();
         // A digest of bitsat's source, the built-in rules included.
         digest.add(env!("BITSAT_BUILD"));
         digest.add(self.rules_digest());
-        digest.add((self.effort, self.explain, self.dot, engine as u8));
+        digest.add((self.effort, self.explain, self.dot, means.engine as u8, means.work));
         digest.add((dialect.target.digest, dialect.target.objective, dialect.version));
 
         let Region { program, free, counted } = region;

@@ -3,11 +3,12 @@
 
 use super::explore::Findings;
 use super::legalize::Legalizer;
+use super::optimizer::Means;
 use super::region::{Dialect, Outcome, Region};
 use super::{Effort, Optimizer, back_end, steps};
 use crate::ir::poison::{self, CareForm};
 use crate::ir::{Dag, Flags, Id, Node, Op};
-use crate::prove::{Answer, Budget, Claim, Engine, Prover};
+use crate::prove::{Answer, Budget, Claim, Engine, Meter, Prover};
 use crate::saturate::Graph;
 use crate::search::Workspace;
 
@@ -70,16 +71,19 @@ fn cost_to_beat(region: &Region, work: &Workspace) -> u32 {
 }
 
 impl Optimizer {
-    /// `engine` is for the proof of the result.
-    pub(super) fn run(&self, region: &Region, dialect: Dialect, engine: Engine) -> Outcome {
+    pub(super) fn run(&self, region: &Region, dialect: Dialect, means: Means) -> Outcome {
         if let Some(region) = region.with_shared_freezes_as_inputs() {
             // A near miss would name inputs that the caller does not have.
-            return Outcome { near_misses: Vec::new(), ..self.run(&region, dialect, engine) };
+            return Outcome { near_misses: Vec::new(), ..self.run(&region, dialect, means) };
         }
         let mut dag = region.program.dag.sibling();
         let total = lower(region, &mut dag);
-        // Guesses are many and small, so they always go to the quickest method.
-        let mut guess_prover = Prover::default();
+        // Guesses are many and small, so they always go to the quickest method, and are not shown.
+        let mut guess_prover = self.prover.clone();
+        guess_prover.engine = Engine::Any;
+        guess_prover.dump = None;
+        // The rest is kept for the proof of the result, without which all would be lost.
+        guess_prover.meter = Meter::with_limit(means.work / 3 * 2);
         let mut work = self.workspace(region, dialect, dag, &total, &mut guess_prover);
         let before = cost_to_beat(region, &work);
         bound_shift_amounts(&mut work);
@@ -92,10 +96,12 @@ impl Optimizer {
             outcome.dot = Some(work.graph.to_dot("e-graph", &region.program.inputs));
         }
 
+        let gains = back_end::real_gains(&mut work, region, &total, candidates(&terms));
         let mut prover = self.prover.clone();
-        prover.engine = engine;
+        prover.engine = means.engine;
+        prover.meter = Meter::with_limit(means.work.saturating_sub(work.prover.meter.spent()).max(means.work / 3));
         let budget = if self.effort == Effort::Deep { Budget::FULL } else { Budget::NORMAL };
-        for term in back_end::real_gains(&mut work, region, &total, candidates(&terms)) {
+        for term in gains {
             let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
             let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {
                 outcome.left_unproved = true;
@@ -108,6 +114,8 @@ impl Optimizer {
             break;
         }
         outcome.clock_struck = prover.clock_struck || guess_prover.clock_struck;
+        outcome.work = prover.meter.spent() + guess_prover.meter.spent();
+        outcome.out_of_budget = prover.meter.ran_out || guess_prover.meter.ran_out;
         outcome
     }
 

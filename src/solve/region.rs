@@ -23,6 +23,13 @@ impl Region {
         Region { program, free: Vec::new(), counted }
     }
 
+    /// How many instructions the region could replace.
+    pub(super) fn instruction_count(&self) -> usize {
+        let dag = &self.program.dag;
+        let cone = dag.cone_until(&self.program.roots, |id| self.free.contains(&id));
+        cone.into_iter().filter(|id| dag[*id].op.arity() > 0 && !self.free.contains(id)).count()
+    }
+
     /// Other code sees what a freeze under a free value chose, so the region may not choose again. If there are such
     /// freezes, this is the region with an input in place of each. Ids stay as they are, so a solution of one region
     /// is a solution of the other.
@@ -115,7 +122,18 @@ pub(crate) struct Outcome {
     pub left_unproved: bool,
     /// Whether the wall clock ended a proof, so that a faster machine might answer otherwise.
     pub clock_struck: bool,
+    /// What solving it was charged, in the units of a [`Meter`](crate::prove::Meter).
+    pub work: u64,
+    /// Whether the budget cut the search or a proof short, so that more work might find more.
+    pub out_of_budget: bool,
     pub near_misses: Vec<NearMiss>,
     /// The e-graph as a drawing, if one was asked for.
     pub dot: Option<String>,
+}
+
+impl Outcome {
+    /// What the region costs once it is solved.
+    pub fn cost(&self) -> u32 {
+        self.solution.as_ref().map_or(self.before, |solution| solution.cost)
+    }
 }

@@ -70,3 +70,33 @@ fn only_a_confirmed_solution_is_put_to_the_chosen_engine() {
     assert!(!optimizer.solve(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
     assert!(optimizer.solve_confirmed(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
 }
+
+/// A chain of remainders and products, on which every proof stalls.
+fn hard_region(seed: u32) -> Region {
+    let step = |at: u32| format!("(let v{} (srem (mul (urem v{at} {}) y) {})) ", at + 1, 101 + seed + at, 977 - at);
+    let steps: String = (0..6).map(step).collect();
+    let text = format!("(snippet f (inputs (v0 i64) (y i64)) {steps} v6)");
+    Region::of(sexp::read_one(&text, Width::I32, &|_| None).unwrap().program, &Target::generic())
+}
+
+#[test]
+fn a_region_keeps_to_its_share_and_says_when_that_ran_out() {
+    let dialect = Dialect { target: &Target::generic(), version: None };
+    let optimizer = optimizer();
+    let hard = optimizer.solve_within(&hard_region(0), dialect, 20_000);
+    assert!(hard.out_of_budget && hard.work < 40_000, "{hard:?}");
+
+    let easy = region("(sub (or z 5) (and z 5))");
+    assert!(optimizer.solve_within(&easy, dialect, 0).out_of_budget);
+    let with_more = optimizer.solve_within(&easy, dialect, 20_000);
+    assert!(!with_more.out_of_budget && with_more.cost() == 1, "{with_more:?}");
+}
+
+#[test]
+fn the_regions_of_a_function_share_its_fixed_work() {
+    let dialect = Dialect { target: &Target::generic(), version: None };
+    let regions: Vec<Region> = (0..12).map(hard_region).collect();
+    let outcomes = optimizer().solve_all(&regions, dialect, 12 * 18);
+    let spent: u64 = outcomes.iter().map(|outcome| outcome.work).sum();
+    assert!(spent < Effort::Normal.work_for_whole(&regions[0]), "{spent}");
+}

@@ -78,3 +78,17 @@ fn each_small_machine_uses_the_instructions_that_it_has() {
         assert_eq!(result.contains("ctlz"), counts_zeros, "for {target}: {result}");
     }
 }
+
+#[test]
+fn a_module_that_names_a_machine_gets_a_hint_unless_a_target_was_chosen() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plain.ll", NO_GAIN);
+    sandbox.write("arm.ll", format!("target triple = \"thumbv7em-none-eabi\"\n{NO_GAIN}"));
+    let hints = |arguments: &str| {
+        let printed = sandbox.ok(&format!("bitsat optimize {arguments} --effort rules 2>&1 >/dev/null"));
+        printed.matches("`--target auto`").count()
+    };
+    assert_eq!(hints("arm.ll"), 1);
+    assert_eq!(hints("plain.ll"), 0);
+    assert_eq!(hints("arm.ll --target generic"), 0);
+}

@@ -67,6 +67,10 @@ impl Circuit {
         Some(circuit)
     }
 
+    pub fn size(&self) -> u64 {
+        self.gates.len() as u64
+    }
+
     /// Whether propagating constants has already shown that the claim holds.
     pub(super) fn is_settled(&self) -> bool {
         self.assumed.contains(&Wire::FALSE) || self.differences.iter().all(|&wire| wire == Wire::FALSE)

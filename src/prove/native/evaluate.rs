@@ -84,27 +84,36 @@ impl Claim {
         found
     }
 
-    /// Tries every input, unless that takes more than `limit` operations on batches.
-    pub(in crate::prove) fn try_every_input(&self, limit: u64) -> Answer {
-        // One counter runs through all settings, and each input is a field of it.
-        let mut offsets = vec![0; self.widths.len()];
+    /// How many operations on batches it takes to try every input.
+    pub(in crate::prove) fn operations_for_every_input(&self) -> u64 {
         let mut input_bits = 0;
         let mut effort = 0;
         for id in self.cone() {
             let node = &self.dag[id];
             effort += if node.op.is_division() { DIVISION_EFFORT } else { 1 };
             if node.op == Op::Input {
-                offsets[node.imm as usize] = input_bits;
                 input_bits += node.width.bits();
             }
         }
         if input_bits > MAX_INPUT_BITS {
+            return u64::MAX;
+        }
+        (1u64 << input_bits).div_ceil(BATCH_SIZE as u64) * effort
+    }
+
+    /// Tries every input, unless that takes more than `limit` operations on batches.
+    pub(in crate::prove) fn try_every_input(&self, limit: u64) -> Answer {
+        if self.operations_for_every_input() > limit.min(u64::MAX - 1) {
             return Answer::Unknown;
+        }
+        // One counter runs through all settings, and each input is a field of it.
+        let mut offsets = vec![0; self.widths.len()];
+        let mut input_bits = 0;
+        for node in self.cone().into_iter().map(|id| &self.dag[id]).filter(|node| node.op == Op::Input) {
+            offsets[node.imm as usize] = input_bits;
+            input_bits += node.width.bits();
         }
         let batches = (1u64 << input_bits).div_ceil(BATCH_SIZE as u64);
-        if batches * effort > limit {
-            return Answer::Unknown;
-        }
         match with_lane!(self.widest(), L => self.first_failure::<L>(batches, &offsets)) {
             Some(inputs) => self.refuted_by([inputs]),
             None => Answer::proved_by(Method::EveryInput),

@@ -7,10 +7,12 @@ use crate::prove::native::circuit::Circuit;
 use crate::prove::native::integer::{Integers, Lanes};
 use crate::prove::native::mba;
 use crate::prove::smt::{self, BitVectorQuery, Reply, Strategy};
-use crate::prove::{Answer, Claim, Method, Prover};
+use crate::prove::{Answer, Claim, Meter, Method, Prover};
 
 /// One step of a diagram takes about as long as this many operations on a batch.
 const BATCH_OPERATIONS_PER_STEP: u64 = 4;
+/// The rate at which the meter is charged for such steps, and for gates.
+const STEPS_PER_UNIT: u64 = 10;
 /// A unit of `rlimit` takes Z3 far longer over the integers than in a SAT problem, so there it gets fewer. With only two
 /// limits, a confirmation often finds its query already answered.
 const INTEGER_RLIMIT: u32 = 100_000;
@@ -18,11 +20,53 @@ const THOROUGH_INTEGER_RLIMIT: u32 = 1_000_000;
 /// The least `rlimit` for a query that only checks steps which our own methods have found. These seldom fail.
 const CHECKING_RLIMIT: u32 = 2_000_000;
 
-pub(super) fn every_input(claim: &Claim, steps: u64) -> Answer {
+pub(super) fn every_input(claim: &Claim, steps: u64, meter: &mut Meter) -> Answer {
+    let needed = claim.operations_for_every_input() / BATCH_OPERATIONS_PER_STEP;
+    if needed > steps || !meter.try_charge(needed / STEPS_PER_UNIT) {
+        return Answer::Unknown;
+    }
     claim.try_every_input(steps * BATCH_OPERATIONS_PER_STEP)
 }
 
-pub(super) fn diagram(claim: &Claim, steps: u64, obstacles: Obstacles) -> Answer {
+/// The claim as a circuit of at most about `max_gates`.
+pub(super) fn circuit(claim: &Claim, max_gates: u64, meter: &mut Meter) -> Option<Circuit> {
+    let max_gates = meter.steps_within(max_gates, STEPS_PER_UNIT);
+    let circuit = Circuit::of(claim, max_gates);
+    meter.charge(circuit.as_ref().map_or(max_gates, Circuit::size) / STEPS_PER_UNIT);
+    circuit
+}
+
+/// One attempt at the circuit's diagram. What it takes of `steps` is also charged to the meter.
+pub(super) fn build_diagram(
+    claim: &Claim,
+    circuit: &Circuit,
+    order: Order,
+    amounts: &[usize],
+    steps: &mut u64,
+    meter: &mut Meter,
+) -> Answer {
+    let granted = meter.steps_within(*steps, STEPS_PER_UNIT);
+    let mut left = granted;
+    let answer = bdd::decide(claim, circuit, order, amounts, &mut left);
+    *steps -= granted - left;
+    meter.charge((granted - left) / STEPS_PER_UNIT);
+    answer
+}
+
+/// About how many gates Z3 makes of a claim. It builds them all before it heeds its `rlimit`.
+fn gate_count(claim: &Claim) -> u64 {
+    let gates = |id| {
+        let bits = u64::from(claim.dag.operand_width(&claim.dag[id]).bits());
+        match claim.dag[id].op {
+            Op::UDiv | Op::URem if claim.is_hard(id) => 3 * bits * bits,
+            _ if claim.is_hard(id) => bits * bits,
+            _ => bits,
+        }
+    };
+    claim.cone().into_iter().map(gates).sum()
+}
+
+pub(super) fn diagram(claim: &Claim, steps: u64, obstacles: Obstacles, meter: &mut Meter) -> Answer {
     // Where a diagram is unlikely to stay small, it gets only a part of a large budget.
     let steps = if obstacles.wide_arithmetic {
         steps.min(8_000 + steps / 40)
@@ -31,10 +75,10 @@ pub(super) fn diagram(claim: &Claim, steps: u64, obstacles: Obstacles) -> Answer
     } else {
         steps
     };
-    let Some(circuit) = Circuit::of(claim, steps) else { return Answer::Unknown };
+    let Some(circuit) = circuit(claim, steps, meter) else { return Answer::Unknown };
     let amounts: Vec<usize> = claim.amounts().iter().map(|amount| amount.input).collect();
     for (order, mut steps) in [(Order::Interleaved, steps), (Order::DepthFirst, steps / 2)] {
-        let answer = bdd::decide(claim, &circuit, order, &amounts, &mut steps);
+        let answer = build_diagram(claim, &circuit, order, &amounts, &mut steps, meter);
         if answer != Answer::Unknown {
             return answer;
         }
@@ -114,6 +158,9 @@ impl Prover {
             Pass::Confirm { rlimit, .. } if rlimit <= THOROUGH_RLIMIT => (Strategy::Sat, rlimit),
             Pass::Confirm { rlimit, .. } | Pass::Z3(rlimit) => (Strategy::BitVectors, rlimit),
         };
+        if !self.meter.try_charge(gate_count(claim)) {
+            return Answer::Unknown;
+        }
         let query = BitVectorQuery::of([claim]);
         match self.ask(&query.with_strategy(strategy), rlimit) {
             Reply::Unsat => Answer::proved_by(Method::BitBlasting),

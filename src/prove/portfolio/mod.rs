@@ -160,7 +160,12 @@ impl Prover {
             return Answer::Proved(Methods::default());
         }
         let obstacles = Obstacles::of(claim);
+        let size = claim.dag.len() as u64;
         for &tactic in order(attempt.pass, obstacles) {
+            // Each tactic at least walks the claim. Those that do much more charge for that themselves.
+            if !self.meter.try_charge(size) {
+                break;
+            }
             let answer = self.apply(tactic, claim, attempt, obstacles);
             if answer != Answer::Unknown {
                 return answer;
@@ -171,8 +176,8 @@ impl Prover {
 
     fn apply(&mut self, tactic: Tactic, claim: &Claim, attempt: Attempt, obstacles: Obstacles) -> Answer {
         match (tactic, attempt.pass) {
-            (Tactic::EveryInput, Pass::Own(steps)) => complete::every_input(claim, steps),
-            (Tactic::Diagram, Pass::Own(steps)) => complete::diagram(claim, steps, obstacles),
+            (Tactic::EveryInput, Pass::Own(steps)) => complete::every_input(claim, steps, &mut self.meter),
+            (Tactic::Diagram, Pass::Own(steps)) => complete::diagram(claim, steps, obstacles, &mut self.meter),
             (Tactic::Mixed, Pass::Own(_)) => complete::mixed(claim),
             (Tactic::Mixed, Pass::Confirm { rlimit, .. }) => self.confirm_mixed(claim, rlimit),
             (Tactic::Polynomials, Pass::Own(_)) => complete::polynomials(claim),

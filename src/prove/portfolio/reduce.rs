@@ -1,9 +1,8 @@
 //! The tactics that reduce a claim to others.
 
-use super::{Attempt, Pass};
+use super::{Attempt, Pass, complete};
 use crate::prove::decompose::{Amount, Sweep};
-use crate::prove::native::bdd::{self, Order};
-use crate::prove::native::circuit::Circuit;
+use crate::prove::native::bdd::Order;
 use crate::prove::{Answer, Budget, Claim, Method, Methods, Prover};
 
 /// How many lemmas of a sweep may stay unknown before the rest are not tried.
@@ -28,7 +27,7 @@ impl Prover {
         match &mut attempt.pass {
             Pass::Own(_) => {}
             Pass::Z3(_) => {
-                if let Some(inputs) = claim.refute_by_samples(16) {
+                if let Some(inputs) = self.refute_by_samples(claim, 16) {
                     return Answer::Refuted(inputs);
                 }
             }
@@ -52,6 +51,11 @@ impl Prover {
     }
 
     pub(super) fn by_inner_values(&mut self, claim: &Claim, attempt: Attempt) -> Answer {
+        /// For sampling one node, and looking for its equals.
+        const WORK_PER_NODE: u64 = 3;
+        if !self.meter.try_charge(WORK_PER_NODE * claim.dag.len() as u64) {
+            return Answer::Unknown;
+        }
         let Some(mut sweep) = Sweep::of(claim) else { return Answer::Unknown };
         let attempt = Attempt { may_sweep: false, ..attempt };
         // Each lemma may cost as much as the claim, so the nodes of all of them together are limited.
@@ -133,10 +137,13 @@ impl Prover {
         if claim.is_trivial() {
             return Answer::proved_by(Method::Cases);
         }
+        if !self.meter.try_charge(claim.dag.len() as u64 / 4) {
+            return Answer::Unknown;
+        }
         let Some((&amount, others)) = amounts.split_first() else {
             let Pass::Own(steps) = pass else { return self.solve(claim, Attempt::last(*pass)) };
-            let Some(circuit) = Circuit::of(claim, *steps) else { return Answer::Unknown };
-            return bdd::decide(claim, &circuit, Order::DepthFirst, &[], steps);
+            let Some(circuit) = complete::circuit(claim, *steps, &mut self.meter) else { return Answer::Unknown };
+            return complete::build_diagram(claim, &circuit, Order::DepthFirst, &[], steps, &mut self.meter);
         };
         let mut methods = Methods::default().with(Method::Cases);
         for low_bits in 0..1 << amount.bits {

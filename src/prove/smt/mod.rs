@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use z3::ast::BV;
-use z3::{Config, Model, Params, SatResult, Solver, Tactic};
+use z3::{Config, Model, Params, SatResult, Solver, StatisticsValue, Tactic};
 
 /// The clock is only a backstop, for the parts of Z3 that do not count their work.
 const BACKSTOP_MS: u32 = 20_000;
@@ -93,6 +93,13 @@ pub(super) enum Reply {
     TimedOut,
 }
 
+/// A reply, and the work that it took.
+#[derive(Clone)]
+pub(super) struct Checked {
+    pub reply: Reply,
+    pub rlimit_used: u32,
+}
+
 /// The queries put to Z3, each as a file's text.
 #[derive(Default)]
 pub(crate) struct Dump(pub Mutex<Vec<String>>);
@@ -119,11 +126,11 @@ struct Key {
 /// which thread asked first.
 #[derive(Clone, Default)]
 pub(super) struct Z3 {
-    replies: Arc<Mutex<FxHashMap<Key, Reply>>>,
+    replies: Arc<Mutex<FxHashMap<Key, Checked>>>,
 }
 
 impl Z3 {
-    pub fn ask(&self, query: &Query, rlimit: u32) -> Reply {
+    pub fn ask(&self, query: &Query, rlimit: u32) -> Checked {
         let replies = || self.replies.lock().unwrap_or_else(PoisonError::into_inner);
         let key = Key { text: blake3::hash(query.text.as_bytes()), strategy: query.strategy, rlimit };
         if let Some(reply) = replies().get(&key) {
@@ -137,7 +144,7 @@ impl Z3 {
 }
 
 /// Z3 swallows errors, but text that it rejects only leaves assertions out, and that cannot make a query unsatisfiable.
-fn check(query: &Query, rlimit: u32) -> Reply {
+fn check(query: &Query, rlimit: u32) -> Checked {
     let solver = query.strategy.solver();
     let mut params = Params::new();
     params.set_u32("rlimit", rlimit);
@@ -146,7 +153,7 @@ fn check(query: &Query, rlimit: u32) -> Reply {
     solver.set_params(&params);
     solver.from_string(query.text.as_str());
     let started = Instant::now();
-    match solver.check() {
+    let reply = match solver.check() {
         SatResult::Unsat => Reply::Unsat,
         SatResult::Sat => match solver.get_model() {
             Some(model) => Reply::Sat(query.variables.iter().map(|variable| value(&model, variable)).collect()),
@@ -154,7 +161,12 @@ fn check(query: &Query, rlimit: u32) -> Reply {
         },
         SatResult::Unknown if started.elapsed().as_millis() >= BACKSTOP_MS.into() => Reply::TimedOut,
         SatResult::Unknown => Reply::Unknown,
-    }
+    };
+    let rlimit_used = match solver.get_statistics().value("rlimit count") {
+        Some(StatisticsValue::UInt(count)) => count,
+        _ => rlimit,
+    };
+    Checked { reply, rlimit_used }
 }
 
 /// The crate reads at most 64 bits of a model at a time.

@@ -1,0 +1,75 @@
+//! How much work a function gets, and how its regions share that.
+//!
+//! A function gets a fixed amount, and more for each instruction. In real code nearly every win comes early or never, so
+//! each region first gets a small share. What the function has left then goes to the regions where more is likely to pay.
+
+use super::{Dialect, Effort, Optimizer, Outcome, Region};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// In the units of a [`Meter`](crate::prove::Meter). A function may be tried whole and then in parts, and the two
+/// together are to take no more than about two seconds, and five milliseconds an instruction.
+const FOR_WHOLE: u64 = 1_300_000;
+const FOR_PARTS: u64 = 900_000;
+const PER_INSTRUCTION: u64 = 1_500;
+/// The most that a region first gets beyond what its instructions earn.
+const FIRST_EXTRA: u64 = 32_768;
+/// In a function of no more regions than this, every search that was cut short is worth making again.
+const FEW_REGIONS: usize = 8;
+
+impl Effort {
+    fn scaled(self, work: u64) -> u64 {
+        if self == Effort::Deep { 50 * work } else { work }
+    }
+
+    fn work_for(self, fixed: u64, instructions: usize) -> u64 {
+        self.scaled(fixed + instructions as u64 * PER_INSTRUCTION)
+    }
+
+    /// What a region gets if it is all of its function.
+    pub(super) fn work_for_whole(self, region: &Region) -> u64 {
+        self.work_for(FOR_WHOLE, region.instruction_count())
+    }
+}
+
+/// An equal share, rounded down to its top three bits. It is part of the cache's key, and so equal regions of different
+/// functions often get the same.
+fn share(work: u64, regions: usize) -> u64 {
+    let exact = work / regions.max(1) as u64;
+    let dropped_bits = exact.max(1).ilog2().saturating_sub(2);
+    exact >> dropped_bits << dropped_bits
+}
+
+impl Optimizer {
+    /// Solves the regions of a function of so many instructions, in parallel, and within one budget for them all.
+    #[allow(dead_code, reason = "whoever cuts a function into regions is its caller")]
+    pub(crate) fn solve_all(&self, regions: &[Region], dialect: Dialect, instructions: usize) -> Vec<Arc<Outcome>> {
+        let total = self.effort.work_for(FOR_PARTS, instructions);
+        let earned = |region: &Region| self.effort.work_for(0, region.instruction_count());
+        let spare = total.saturating_sub(regions.iter().map(earned).sum());
+        let extra = share(spare, regions.len()).min(self.effort.scaled(FIRST_EXTRA));
+        let first_share = |region: &Region| earned(region) + extra;
+        let mut outcomes: Vec<_> =
+            regions.par_iter().map(|region| self.solve_within(region, dialect, first_share(region))).collect();
+
+        let deserves_more =
+            |outcome: &Outcome| outcome.out_of_budget && (outcome.left_unproved || regions.len() <= FEW_REGIONS);
+        let left = total.saturating_sub(outcomes.iter().map(|outcome| outcome.work).sum());
+        let second_share = share(left, outcomes.iter().filter(|outcome| deserves_more(outcome)).count());
+        // With less than this left, it is the function that has run out, and not only a region's first share.
+        let is_exhausted = extra < self.effort.scaled(FIRST_EXTRA) / 4;
+        outcomes.par_iter_mut().zip(regions).for_each(|(outcome, region)| {
+            if !deserves_more(outcome) {
+                if outcome.out_of_budget && !is_exhausted {
+                    Arc::make_mut(outcome).out_of_budget = false;
+                }
+            } else if second_share > first_share(region) {
+                let again = self.solve_within(region, dialect, second_share);
+                if again.cost() <= outcome.cost() {
+                    *outcome = again;
+                }
+            }
+        });
+        outcomes
+    }
+}

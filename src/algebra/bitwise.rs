@@ -39,6 +39,11 @@ impl Conjunction {
         self.without(leaf) != self
     }
 
+    /// Whether the two share a leaf.
+    pub fn meets(self, other: Conjunction) -> bool {
+        self.0 & other.0 != 0
+    }
+
     pub fn leaf_count(self) -> usize {
         self.0.count_ones() as usize
     }

@@ -148,7 +148,7 @@ impl Mixed {
     }
 
     /// The polynomial of a bitwise function.
-    fn written_out(&self, function: &Bitwise) -> Modular {
+    pub fn written_out(&self, function: &Bitwise) -> Modular {
         let mut sum = Modular::zero(self.width);
         for (conjunction, coefficient) in function.terms() {
             let factor = self.width.wrap(coefficient.into());
@@ -189,7 +189,7 @@ impl Mixed {
     }
 
     /// The bitwise function of the leaves that has this polynomial, if one is found.
-    pub fn recognize(&self, polynomial: &Modular) -> Option<Bitwise> {
+    fn recognize(&self, polynomial: &Modular) -> Option<Bitwise> {
         if let Some(function) = self.functions.get(polynomial) {
             return Some(function.clone());
         }

@@ -1,6 +1,7 @@
 //! Normal forms that both the search and the prover use. Trusted only where Z3 does not confirm a proof.
 
 mod bitwise;
+mod factor;
 mod linear;
 mod mixed;
 mod modular;

@@ -35,6 +35,10 @@ impl Modular {
         polynomial
     }
 
+    pub fn width(&self) -> Width {
+        self.width
+    }
+
     pub fn terms(&self) -> impl Iterator<Item = (&Product, u128)> {
         self.terms.iter().map(|(product, &coefficient)| (product, coefficient))
     }

@@ -10,6 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most instructions that one region owns. This is what keeps time and memory linear in the size of a function.
 pub(super) const MAX_OWNED: usize = 72;
+/// The same for a region of nothing but sums, products and bitwise operators, which may only simplify as a whole.
+const MAX_OWNED_MIXED: usize = 600;
 /// The most blocks between a phi and its dominator, and the most instructions in them, if it is to be read as selects.
 const MAX_APPROACH: usize = 48;
 const MAX_SPECULATED: usize = 128;
@@ -114,6 +116,13 @@ impl<'f> Partition<'f> {
     fn assign(&mut self) {
         let (function, mut owned) = (self.function, FxHashMap::<Value, Vec<Value>>::default());
         let loop_of = |value: Value| function.flow.innermost_loop[function.instructions[value].block];
+        let is_mixed = |value: &Value| match function.instructions[*value].kind {
+            Kind::Op(op, _) => op.is_bitwise() || matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl),
+            _ => false,
+        };
+        let has_room = |owned: &[Value], value: Value| {
+            owned.len() < MAX_OWNED || (owned.len() < MAX_OWNED_MIXED && is_mixed(&value) && owned.iter().all(is_mixed))
+        };
         for value in function.reachable().rev().filter(|&value| self.is_open[value] || self.is_removable[value]) {
             let users = &self.users[value];
             let common = users
@@ -123,7 +132,7 @@ impl<'f> Partition<'f> {
             let is_integer = function.instructions[value].width.is_some()
                 && !matches!(function.instructions[value].kind, Kind::Pair(_));
             self.owner[value] = match common
-                .filter(|&root| loop_of(root) == loop_of(value) && (owned[&root].len() < MAX_OWNED || !is_integer))
+                .filter(|&root| loop_of(root) == loop_of(value) && (has_room(&owned[&root], value) || !is_integer))
             {
                 None if is_integer && !users.is_empty() => Some(value),
                 root => root,

@@ -104,7 +104,8 @@ impl Claim {
         Claim::owning(into, widths, statement.renamed(&new), form)
     }
 
-    fn fold_assumptions_into_sides(&mut self) {
+    /// The truth values that the assumptions state outright.
+    pub(super) fn settled(&self) -> IdMap<bool> {
         let mut settled: IdMap<bool> = IdMap::default();
         for &id in &self.assumed {
             match self.dag.complemented(id) {
@@ -112,6 +113,11 @@ impl Claim {
                 None => settled.insert(id, true),
             };
         }
+        settled
+    }
+
+    fn fold_assumptions_into_sides(&mut self) {
+        let settled = self.settled();
         let new = self.dag.rebuild(&[self.left, self.right], |dag, id, node| match settled.get(&id) {
             Some(&value) if node.op != Op::Const => dag.truth(value),
             _ if dag[id] == node => id,

@@ -57,6 +57,11 @@ impl Optimizer {
         let poison = work.dag.add(Node::new(Op::Poison, work.dag[work.source].width, &[]));
         let mut best = work.source;
         let mut terms = vec![best];
+        // The rules would only scramble a large disguise, so it is taken off first.
+        if self.effort.search_depth().is_some() {
+            best = work.simplify_mixed(best);
+            terms.push(best);
+        }
         // The search is started only once it is needed, since that takes samples.
         let mut start = None;
         let limit = work.prover.meter.limit;

@@ -1,5 +1,6 @@
 //! The binary, as users run it.
 
+mod arithmetic;
 mod batch;
 mod cc;
 mod commands;

@@ -17,6 +17,22 @@ pub(in crate::prove) struct Samples {
     pub values: IdMap<Vec<u128>>,
 }
 
+/// Where an input gets its value when every input is tried.
+#[derive(Clone, Copy)]
+enum InputSource {
+    /// It is not used, or is a truth value that an assumption settles.
+    Fixed(u128),
+    /// A field of the one counter that runs through all settings.
+    Counter { offset: u32 },
+}
+
+/// A run through every input.
+struct Enumeration {
+    sources: Vec<InputSource>,
+    batches: u64,
+    operations: u64,
+}
+
 impl Claim {
     fn widest(&self) -> Width {
         self.cone().into_iter().map(|id| self.dag[id].width).max().expect("a claim has terms")
@@ -84,48 +100,58 @@ impl Claim {
         found
     }
 
-    /// How many operations on batches it takes to try every input.
-    pub(in crate::prove) fn operations_for_every_input(&self) -> u64 {
+    /// `None` if there are too many input bits.
+    fn enumeration(&self) -> Option<Enumeration> {
+        let mut sources = vec![InputSource::Fixed(0); self.widths.len()];
+        let settled = self.settled();
         let mut input_bits = 0;
         let mut effort = 0;
         for id in self.cone() {
             let node = &self.dag[id];
             effort += if node.op.is_division() { DIVISION_EFFORT } else { 1 };
-            if node.op == Op::Input {
+            if node.op != Op::Input {
+                continue;
+            }
+            if let Some(&value) = settled.get(&id) {
+                sources[node.imm as usize] = InputSource::Fixed(value.into());
+            } else {
+                sources[node.imm as usize] = InputSource::Counter { offset: input_bits };
                 input_bits += node.width.bits();
             }
         }
         if input_bits > MAX_INPUT_BITS {
-            return u64::MAX;
+            return None;
         }
-        (1u64 << input_bits).div_ceil(BATCH_SIZE as u64) * effort
+        let batches = (1u64 << input_bits).div_ceil(BATCH_SIZE as u64);
+        Some(Enumeration { sources, batches, operations: batches * effort })
+    }
+
+    /// How many operations on batches it takes to try every input.
+    pub(in crate::prove) fn operations_for_every_input(&self) -> u64 {
+        self.enumeration().map_or(u64::MAX, |enumeration| enumeration.operations)
     }
 
     /// Tries every input, unless that takes more than `limit` operations on batches.
     pub(in crate::prove) fn try_every_input(&self, limit: u64) -> Answer {
-        if self.operations_for_every_input() > limit.min(u64::MAX - 1) {
+        let Some(Enumeration { sources, batches, operations }) = self.enumeration() else { return Answer::Unknown };
+        if operations > limit {
             return Answer::Unknown;
         }
-        // One counter runs through all settings, and each input is a field of it.
-        let mut offsets = vec![0; self.widths.len()];
-        let mut input_bits = 0;
-        for node in self.cone().into_iter().map(|id| &self.dag[id]).filter(|node| node.op == Op::Input) {
-            offsets[node.imm as usize] = input_bits;
-            input_bits += node.width.bits();
-        }
-        let batches = (1u64 << input_bits).div_ceil(BATCH_SIZE as u64);
-        match with_lane!(self.widest(), L => self.first_failure::<L>(batches, &offsets)) {
+        match with_lane!(self.widest(), L => self.first_failure::<L>(batches, &sources)) {
             Some(inputs) => self.refuted_by([inputs]),
             None => Answer::proved_by(Method::EveryInput),
         }
     }
 
-    fn first_failure<L: Lane>(&self, batches: u64, offsets: &[u32]) -> Option<Vec<u128>> {
+    fn first_failure<L: Lane>(&self, batches: u64, sources: &[InputSource]) -> Option<Vec<u128>> {
         let mut evaluator = Evaluator::<L>::new(&self.dag, &self.roots());
         (0..batches).find_map(|batch| {
             self.run_batch(&mut evaluator, |input, lane| {
                 let counter = batch * BATCH_SIZE as u64 + lane as u64;
-                u128::from(counter >> offsets[input]) & self.widths[input].mask()
+                match sources[input] {
+                    InputSource::Fixed(value) => value,
+                    InputSource::Counter { offset } => u128::from(counter >> offset) & self.widths[input].mask(),
+                }
             })
         })
     }

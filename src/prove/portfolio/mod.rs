@@ -138,7 +138,8 @@ fn order(pass: Pass, obstacles: Obstacles) -> &'static [Tactic] {
             (false, false) => &[Diagram, Abstraction, InnerValues],
         },
         Pass::Z3(rlimit) => match (arithmetic, rlimit > THOROUGH_RLIMIT) {
-            (true, true) => &[OwnPass, Polynomials, Abstraction, InnerValues, Amounts, BitBlasting],
+            // The smaller claim that merging leaves is far quicker over the integers.
+            (true, true) => &[OwnPass, InnerValues, Polynomials, Abstraction, Amounts, BitBlasting],
             (true, false) => &[OwnPass, Polynomials, Abstraction, InnerValues, BitBlasting],
             (false, true) => &[OwnPass, Polynomials, Abstraction, InnerValues, BitBlasting],
             (false, false) => &[OwnPass, Polynomials, InnerValues, BitBlasting],

@@ -9,6 +9,8 @@ use crate::prove::{Answer, Budget, Claim, Method, Methods, Prover};
 const MAX_UNKNOWN_LEMMAS: usize = 3;
 /// About what a case takes of a diagram's steps, at the least.
 const STEPS_PER_CASE: u64 = 500;
+/// A claim may lead to many guesses, so each gets at most this much of Z3.
+const MAX_GUESS_RLIMIT: u32 = 2_000_000;
 /// The most cases that are put to Z3.
 const MAX_Z3_CASES: u64 = 128;
 
@@ -26,10 +28,11 @@ impl Prover {
     fn solve_guess(&mut self, claim: &Claim, mut attempt: Attempt) -> Answer {
         match &mut attempt.pass {
             Pass::Own(_) => {}
-            Pass::Z3(_) => {
+            Pass::Z3(rlimit) => {
                 if let Some(inputs) = self.refute_by_samples(claim, 16) {
                     return Answer::Refuted(inputs);
                 }
+                *rlimit = MAX_GUESS_RLIMIT.min(*rlimit);
             }
             Pass::Confirm { plan, .. } => match self.search(&claim.folded(), Budget::QUICK) {
                 Answer::Proved(methods) => *plan = methods,

@@ -41,6 +41,11 @@ fn signed(term: &str, width: u32) -> String {
     format!("(ite (< {term} {}) {term} (- {term} {}))", power(width - 1), power(width))
 }
 
+/// What a shift by `amount` multiplies or divides by. Z3 is told only its bounds.
+fn shift_factor(amount: &str, width: u32) -> String {
+    format!("(shift_factor {amount} {width})")
+}
+
 fn congruent(a: &str, b: &str, width: u32) -> String {
     format!("(= 0 (mod (- {a} {b}) {}))", power(width))
 }
@@ -105,6 +110,14 @@ impl<'a> Writer<'a> {
             self.products.describe_product(&a.polynomial, &b.polynomial);
             let [a_text, b_text] = [self.products.text(&a.polynomial), self.products.text(&b.polynomial)];
             self.products.state_bounds(&a_text, &a.bounds, &b_text, &b.bounds);
+        }
+        if let Hint::Power(factor) = &derivation.hint {
+            let width = node.width.bits();
+            let bounds = Bounds::new(1, power(width));
+            let amount = self.value(node.operands[1]);
+            self.state(Role::Premise, within(&shift_factor(&amount, width), &bounds));
+            let [shifted, factor] = [self.value(node.operands[0]), self.products.text(factor)];
+            self.products.state_bounds(&shifted, &integers.value(node.operands[0]).bounds, &factor, &bounds);
         }
         if integers.is_assumed_to_fit(id) {
             let [a, b] = [self.value(node.operands[0]), self.value(node.operands[1])];
@@ -175,6 +188,14 @@ impl<'a> Writer<'a> {
             (Op::And, [a, b], _) => is(self.and(a, b, id, hint)),
             (Op::Or, [a, b], _) => is(format!("(- (+ {a} {b}) {})", self.and(a, b, id, hint))),
             (Op::Xor, [a, b], _) => is(format!("(- (+ {a} {b}) (* 2 {}))", self.and(a, b, id, hint))),
+            (Op::Shl | Op::LShr, [a, amount], Hint::Power(factor)) => {
+                let factor = self.products.text(factor);
+                self.state(Role::Step, format!("(= {factor} {})", shift_factor(amount, width)));
+                match node.op {
+                    Op::Shl => is(format!("(* {a} {factor})")),
+                    _ => format!("(<= 0 (- {a} (* {factor} {result})) (- {factor} 1))"),
+                }
+            }
             (Op::Shl | Op::LShr | Op::AShr, [a, _], _) => match self.constant(node.operands[1]) {
                 Some(amount) => {
                     let amount = amount.min(width.into()) as u32;
@@ -259,6 +280,9 @@ impl<'a> Writer<'a> {
             }
             Definition::IsNegative(value) => format!("(= {atom} (ite (< {} 0) 1 0))", products.text(value)),
             Definition::IsZero(value) => format!("(= {atom} (ite (= {} 0) 1 0))", products.text(value)),
+            Definition::Power { amount, width } => {
+                format!("(= {atom} {})", shift_factor(&products.text(amount), *width))
+            }
             Definition::And(a, b) => format!("(= {atom} (band {} {}))", products.text(a), products.text(b)),
             Definition::Quotient { dividend, divisor } => {
                 let rest = format!("(- {} {})", products.text(dividend), products.times(divisor, &own));
@@ -272,7 +296,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The small factors of the claim's products, and the atoms that its products have.
+    /// The small terms that a quotient may be equal to, the likeliest first.
     fn factors(&self) -> Vec<Polynomial> {
         let claim = self.integers.claim;
         let products = claim.cone().into_iter().filter(|&id| matches!(claim.dag[id].op, Op::Mul | Op::UMulO));
@@ -280,7 +304,11 @@ impl<'a> Writer<'a> {
             products.flat_map(|id| claim.dag[id].args()).map(|&id| self.integers.value(id).polynomial.clone());
         let atoms = self.products.monomials.iter().flatten().filter(|&&atom| !self.integers.atoms.is_bit(atom));
         let mut factors = Vec::new();
-        for factor in operands.chain(atoms.map(|&atom| Polynomial::atom(atom))) {
+        let is_quotient =
+            |atom: &Atom| matches!(self.integers.atoms.all[*atom].definition, Definition::Quotient { .. });
+        let quotients = self.integers.atoms.all.keys().filter(is_quotient).map(Polynomial::atom);
+        let magnitudes = self.integers.magnitudes.iter().cloned();
+        for factor in magnitudes.chain(quotients).chain(operands).chain(atoms.map(|&atom| Polynomial::atom(atom))) {
             if factor.term_count() <= MAX_FACTOR_TERMS && !factors.contains(&factor) {
                 factors.push(factor);
             }
@@ -318,7 +346,7 @@ impl<'a> Writer<'a> {
     fn query(mut self, goal: &str, strategy: Strategy) -> Query {
         let atoms = &self.integers.atoms.all;
         let definitions: Vec<String> = atoms.keys().map(|atom| self.definition(atom)).collect();
-        let mut text = String::from("(declare-fun band (Int Int) Int)\n");
+        let mut text = String::from("(declare-fun band (Int Int) Int)\n(declare-fun shift_factor (Int Int) Int)\n");
         for atom in atoms.keys() {
             let _ = writeln!(text, "(declare-const {atom} Int)");
         }

@@ -48,11 +48,12 @@ fn the_bit_vector_encoding_agrees_with_the_interpreter() {
 }
 
 /// Between them they use each operator that has a polynomial.
-const POLYNOMIAL_TERMS: [&str; 8] = [
+const POLYNOMIAL_TERMS: [&str; 9] = [
     "(add (mul (ashr x 3) (lshr y 2)) (sub (shl x 2) y))",
     "(xor (or (and x 0x3c) (lshr y 5)) 0x11)",
     "(add (udiv x 10) (urem y 7))",
     "(add (udiv x y) (urem y x))",
+    "(udiv (shl (abs x) y) (lshr y x))",
     "(select (xor (slt x y) (ult x 9)) x (sext i8 (trunc i3 y)))",
     "(and (eq x y) (slt x 0))",
     "(or (umul.overflow x y) (smul.overflow x y))",

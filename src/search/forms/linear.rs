@@ -128,6 +128,17 @@ impl Signature {
     }
 }
 
+/// Terms for the function of `leaves` that has this signature.
+pub(super) fn terms_of_signature(
+    dag: &mut Dag,
+    width: Width,
+    leaves: &[Id],
+    rows: impl Iterator<Item = u128>,
+) -> Vec<Id> {
+    let signature = Signature { width, rows: rows.collect() };
+    signature.combinations().iter().map(|combination| combination.build(dag, width, leaves)).collect()
+}
+
 /// Terms for `root`, looking only into the nodes that `opens` allows.
 pub(super) fn guesses(dag: &mut Dag, root: Id, opens: &dyn Fn(Id) -> bool) -> Vec<Guess> {
     let is_leaf = |id: Id| dag[id].op != Op::Const && !opens(id);

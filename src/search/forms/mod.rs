@@ -8,6 +8,7 @@ mod crc;
 mod fields;
 mod keys;
 mod linear;
+mod mixed;
 mod moves;
 mod packed;
 mod prefix;

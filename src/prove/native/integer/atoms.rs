@@ -35,6 +35,11 @@ pub(in crate::prove) enum Definition {
     },
     /// The bitwise and of two unsigned values.
     And(Polynomial, Polynomial),
+    /// 2 to the power of a shift amount, or of the width if that is less.
+    Power {
+        amount: Polynomial,
+        width: u32,
+    },
 }
 
 pub(in crate::prove) struct AtomData {
@@ -192,6 +197,8 @@ impl Atoms {
     }
 
     pub(super) fn is_negative(&mut self, value: Value) -> Value {
+        // In a difference, terms may have cancelled that the bounds still count twice.
+        let value = self.bounded(value.polynomial).within(value.bounds);
         let surely = value.bounds.high.is_negative();
         let possibly = value.bounds.low.is_negative();
         self.define(Definition::IsNegative(value.polynomial), Bounds::new(surely, possibly))

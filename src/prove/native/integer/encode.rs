@@ -35,6 +35,9 @@ impl Integers<'_> {
             (Op::UDiv, [a, b]) => plain(self.quotient(a, b, width)),
             (Op::URem, [a, b]) => self.remainder(a, b),
             (Op::And | Op::Or | Op::Xor, [a, b]) => self.bitwise(node.op, a, b, width),
+            (Op::Shl | Op::LShr, [a, amount]) if self.divides_by_variable && constant_of(amount).is_none() => {
+                self.variable_shift(node.op, a, amount, width)
+            }
             (Op::Shl | Op::LShr | Op::AShr, [a, amount]) => {
                 let factor = power(constant_of(amount)?.min(width.into()) as u32);
                 let shifted = if node.op == Op::AShr { self.signed(node.operands[0]) } else { a.clone() };
@@ -45,12 +48,12 @@ impl Integers<'_> {
             }
             (Op::Eq, [a, b]) => plain(self.atoms.is_zero(a.minus(b))),
             (Op::Ult, [a, b]) => plain(self.atoms.is_negative(a.minus(b))),
-            // The sign bit, spelt as a shift spells it.
-            (Op::Slt, [a, b]) if b.polynomial.is_zero() => plain(self.atoms.floor(a, &power(width - 1))),
+            (Op::Slt, [a, b]) if b.polynomial.is_zero() => plain(self.sign_bit(a, width)),
             (Op::Slt, _) => {
                 let difference = self.signed(node.operands[0]).minus(&self.signed(node.operands[1]));
                 plain(self.atoms.is_negative(difference))
             }
+            (Op::Select, [_, _, a]) if self.is_absolute_value(id) => plain(self.magnitude(a, width)?),
             (Op::Select, [condition, yes, no]) => {
                 let step = self.atoms.times(condition, &yes.minus(no))?;
                 plain(no.clone().plus(1, &step).within(yes.bounds.clone().hull(no.bounds.clone())))
@@ -65,14 +68,47 @@ impl Integers<'_> {
         }
     }
 
+    fn sign_bit(&mut self, value: &Value, width: u32) -> Value {
+        // Spelt as a shift, it meets the shifts that the code has. But that may take several wide atoms, and in a
+        // product a single bit is far easier.
+        if self.divides_by_variable && value.polynomial.term_count() > 1 {
+            return self.is_above(value, power(width - 1) - 1);
+        }
+        self.atoms.floor(value, &power(width - 1))
+    }
+
     fn signed(&mut self, id: Id) -> Value {
         if let Some(signed) = self.known_signed_value(id) {
             return signed.clone();
         }
         let value = self.value(id).clone();
         let width = self.claim.dag[id].width.bits();
-        let sign = self.atoms.floor(&value, &power(width - 1));
+        let sign = self.sign_bit(&value, width);
         value.plus(-power(width), &sign).within(Bounds::signed(width))
+    }
+
+    /// Whether a select is `a < 0 ? 0 - a : a`.
+    fn is_absolute_value(&self, select: Id) -> bool {
+        let dag = &self.claim.dag;
+        let [condition, negated, a] = dag[select].operands;
+        let is_zero = |id: Id| dag[id].constant() == Some(0);
+        let tests_sign =
+            matches!((dag[condition].op, dag[condition].args()), (Op::Slt, &[x, zero]) if x == a && is_zero(zero));
+        tests_sign && matches!((dag[negated].op, dag[negated].args()), (Op::Sub, &[zero, x]) if x == a && is_zero(zero))
+    }
+
+    /// The absolute value of the signed reading of `a`. A negative value is not zero, so its negation has no carry.
+    fn magnitude(&mut self, a: &Value, width: u32) -> Option<Value> {
+        let sign = self.sign_bit(a, width);
+        let step = self.atoms.times(&sign, &Value::constant(power(width)).plus(-2, a))?;
+        Some(a.clone().plus(1, &step).within(Bounds::new(0, power(width - 1))))
+    }
+
+    fn variable_shift(&mut self, op: Op, a: &Value, amount: &Value, width: u32) -> Option<Derivation> {
+        let definition = Definition::Power { amount: amount.polynomial.clone(), width };
+        let factor = self.atoms.define(definition, Bounds::new(1, power(width)));
+        let unwrapped = if op == Op::Shl { self.atoms.times(a, &factor)? } else { self.quotient_or_zero(a, &factor) };
+        Some(Derivation { unwrapped, hint: Hint::Power(factor.polynomial) })
     }
 
     fn is_above(&mut self, value: &Value, limit: BigInt) -> Value {
@@ -80,6 +116,10 @@ impl Integers<'_> {
     }
 
     fn signed_product_overflows(&mut self, a: Id, b: Id, width: u32) -> Option<Value> {
+        for factor in [a, b] {
+            let magnitude = self.magnitude(&self.value(factor).clone(), width)?;
+            self.magnitudes.push(magnitude.polynomial);
+        }
         let [a, b] = [self.signed(a), self.signed(b)];
         let product = self.atoms.times(&a, &b)?;
         let range = Bounds::signed(width);

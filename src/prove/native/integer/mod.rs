@@ -41,6 +41,8 @@ pub(in crate::prove) enum Hint {
         fields: Vec<Field>,
     },
     Quotient(Polynomial),
+    /// What a shift by a variable multiplies or divides by.
+    Power(Polynomial),
 }
 
 /// How an operation's value came from its operands.
@@ -64,7 +66,11 @@ pub(in crate::prove) struct Integers<'a> {
     pub nodes: IdMap<Encoded>,
     /// The bounds that assumptions state of single nodes.
     pub assumed_bounds: IdMap<Bounds>,
+    /// The magnitudes of the factors of signed products, which a signed quotient may turn out to be.
+    pub magnitudes: Vec<Polynomial>,
     lanes: Lanes,
+    /// Such a claim is not linear anyway, and gets encodings that suit products.
+    divides_by_variable: bool,
 }
 
 /// For each node, the bits at which its users take it apart.
@@ -113,9 +119,17 @@ impl<'a> Integers<'a> {
             let known = assumed_bounds.entry(id).or_insert(bounds.clone());
             *known = known.clone().intersection(bounds);
         }
-        let mut integers = Integers { claim, atoms: Atoms::default(), nodes: IdMap::default(), assumed_bounds, lanes };
-
         let cone = claim.cone();
+        let divides_by_variable = |&id: &Id| claim.dag[id].op.is_division() && claim.with_constant(id).is_none();
+        let mut integers = Integers {
+            claim,
+            atoms: Atoms::default(),
+            nodes: IdMap::default(),
+            assumed_bounds,
+            magnitudes: Vec::new(),
+            lanes,
+            divides_by_variable: cone.iter().any(divides_by_variable),
+        };
         let cuts = cuts(claim, &cone);
         let mut work_left = if lanes == Lanes::EveryBit { MAX_WORK_ON_BITS } else { MAX_WORK };
         for id in cone {

@@ -1,0 +1,58 @@
+//! Arithmetic that stalls bit-level methods: quotients of variables, and nonlinear mixed boolean-arithmetic.
+
+use crate::Sandbox;
+
+/// What `optimize` makes of a 64-bit expression, with Z3 confirming it.
+fn simplified(expression: &str) -> String {
+    Sandbox::new().ok(&format!("bitsat optimize --effort quick --prover z3 --width 64 -e '{expression}'")).trim().into()
+}
+
+fn cost(expression: &str) -> u32 {
+    let command = format!("bitsat optimize --effort quick --prover z3 --width 64 -e '{expression}'");
+    let summary = Sandbox::new().expect(0, &command).err;
+    let after = summary.split("-> ").nth(1).expect("the expression gets cheaper");
+    after.split(|letter: char| !letter.is_ascii_digit()).next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_product_in_disguise_is_found() {
+    assert_eq!(simplified("(x & y) * (x | y) + (x & ~y) * (~x & y)"), "x * y");
+}
+
+#[test]
+fn nested_disguises_come_off_from_the_leaves_up() {
+    let sum = "((a ^ b) + 2 * (a & b))";
+    let product = format!("(({sum} & c) * ({sum} | c) + ({sum} & ~c) * (~{sum} & c))");
+    // `((a + b) * c) ^ d`
+    assert_eq!(cost(&format!("{product} - d - 2 * ({product} | ~d) - 2")), 3);
+}
+
+#[test]
+fn a_sum_of_products_is_factored() {
+    // `(x | y) * (x ^ y)`, multiplied out over minterms.
+    let expanded = "(x&y)*(x&~y) + (x&y)*(~x&y) + (x&~y)*(x&~y) + 2*(x&~y)*(~x&y) + (~x&y)*(~x&y)";
+    assert_eq!(cost(expanded), 3);
+}
+
+fn assert_proved(source: &str, target: &str) {
+    let verdict = Sandbox::new().ok(&format!("bitsat verify -e '{source}' -e '{target}'"));
+    assert!(verdict.starts_with("proved"), "{verdict}");
+}
+
+#[test]
+fn a_remainder_that_was_lifted_to_a_wider_type_is_proved() {
+    let quotient = "(sdiv (ashr (shl (zext i64 n) 32) 32) (sext i64 d))";
+    assert_proved("(srem n d)", &format!("(trunc i32 (sub (zext i64 n) (mul {quotient} (zext i64 d))))"));
+}
+
+#[test]
+fn a_remainder_by_the_bits_of_a_fraction_is_proved_and_not_with_too_few() {
+    let by_fraction = |bits: u32| {
+        let mask = (1u64 << bits) - 1;
+        let inverse = format!("(add (udiv {mask} (zext i64 d)) 1)");
+        format!("(trunc i16 (lshr (mul (and (mul {inverse} (zext i64 n)) {mask}) (zext i64 d)) {bits}))")
+    };
+    let verify = |bits: u32| format!("bitsat verify --width 16 -e '(urem n d)' -e '{}'", by_fraction(bits));
+    assert!(Sandbox::new().ok(&verify(32)).starts_with("proved"));
+    assert!(Sandbox::new().expect(1, &verify(24)).out.starts_with("refuted"));
+}

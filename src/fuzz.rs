@@ -17,7 +17,7 @@ fn shown<T>(result: Result<T, Error>, text: &str) -> Option<T> {
 pub fn llvm(text: &str) {
     let Some(module) = shown(llvm::read(text), text) else { return };
     for function in &module.functions {
-        survey::function(function);
+        survey::function(&module, function);
     }
     let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Rules);
     let (text, items) = optimizer.module(&module, &Target::generic(), |_| true, || ());

@@ -17,6 +17,7 @@
 mod algebra;
 mod analysis;
 mod api;
+mod check;
 mod cli;
 mod cost;
 mod discover;

@@ -13,6 +13,6 @@ mod word;
 pub(crate) use facts::{Facts, bits_of_range, in_other_order, ranges_of_bits};
 pub(crate) use implied::implied;
 pub(crate) use known::Known;
-pub(crate) use program::{Demand, Uses, demands, facts, operand_demands, operand_uses, propagate_demands};
+pub(crate) use program::{Demand, Uses, demands, facts, operand_uses, propagate_demands};
 pub(crate) use range::{Order, Range, SIGNED, UNSIGNED};
 pub(crate) use word::{Bits, Word, word_operators};

@@ -17,8 +17,9 @@ fn tables(args: &Analyze, file: &File) -> Result<String> {
             tables.push(report::table(&name, &survey::snippet(&snippet)));
         }
     } else {
-        for function in source.module()?.functions.iter().filter(|function| source.is_own(&function.name)) {
-            tables.push(report::table(&format!("@{}", function.name), &survey::function(function)));
+        let module = source.module()?;
+        for function in module.functions.iter().filter(|function| source.is_own(&function.name)) {
+            tables.push(report::table(&format!("@{}", function.name), &survey::function(&module, function)));
         }
     }
     Ok(tables.join("\n"))

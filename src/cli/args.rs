@@ -174,9 +174,9 @@ pub(super) struct Proving {
     /// Write a report: JSON for .json, a page for .html, SARIF for .sarif
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Who discharges the steps of a proof
-    #[arg(long, default_value = "any")]
-    pub prover: Discharge,
+    /// Who discharges the steps of a proof [default: z3 where code is changed, and otherwise any]
+    #[arg(long)]
+    pub prover: Option<Discharge>,
     /// Put each step to Z3 first, and write the queries here as SMT-LIB
     #[arg(long, value_name = "DIR")]
     pub dump_smt: Option<PathBuf>,
@@ -237,6 +237,12 @@ pub(super) struct Verify {
     /// Twice: the source expression, and then the target
     #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with = "paths")]
     pub expression: Vec<String>,
+    /// Take no argument for undef
+    #[arg(long)]
+    pub no_undef: bool,
+    /// The most rounds to try for a loop; one that may run longer is never proved
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub unroll: Option<u16>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]

@@ -54,7 +54,7 @@ fn as_llvm(program: &Program) -> String {
 
 impl<'a> Run<'a> {
     fn new(args: &'a Optimize) -> Result<Run<'a>> {
-        let prover = args.proving.prover()?;
+        let prover = args.proving.confirming_prover()?;
         let targets = args.searching.targets()?;
         let mut optimizer = args.searching.optimizer()?;
         optimizer.prover = prover;

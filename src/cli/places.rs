@@ -48,15 +48,15 @@ impl<'a> Locator<'a> {
     }
 
     /// Where to show what debug info puts at `place`, in `function`. Code of a library is shown at the user's function.
-    pub fn locate(&mut self, function: &str, place: Option<&(String, u32)>) -> Option<Place> {
+    pub fn locate(&mut self, function: &str, place: Option<&crate::llvm::Place>) -> Option<Place> {
         let Some(origin) = self.origin else {
-            let (file, line) = place?;
-            return Some(self.place(file.into(), *line, 0));
+            let place = place?;
+            return Some(self.place(place.file.clone().into(), place.line, place.column));
         };
-        if let Some((file, line)) = place
-            && let Some(path) = origin.own_file(Path::new(file))
-        {
-            return Some(self.place(files::shortened(&path), *line, 0));
+        for place in std::iter::successors(place, |place| place.inlined_at.as_deref()) {
+            if let Some(path) = origin.own_file(Path::new(&place.file)) {
+                return Some(self.place(files::shortened(&path), place.line, place.column));
+            }
         }
         let definition = origin.own_functions.get(function)?;
         let path = origin.own_file(definition.file.as_ref()?)?;

@@ -171,13 +171,22 @@ impl Proving {
 
     /// Also refuses a report that could not be written, before the work is done.
     pub fn prover(&self) -> Result<Prover> {
+        self.prover_or(Discharge::Any)
+    }
+
+    /// As [`Proving::prover`], for a command that changes code.
+    pub fn confirming_prover(&self) -> Result<Prover> {
+        self.prover_or(Discharge::Z3)
+    }
+
+    fn prover_or(&self, default: Discharge) -> Result<Prover> {
         if let Some(path) = &self.report {
             report_format(path)?;
         }
         if let Some(advice) = z3_advice() {
             note!("note: {advice}");
         }
-        let engine = match (self.prover, &self.dump_smt) {
+        let engine = match (self.prover.unwrap_or(default), &self.dump_smt) {
             (Discharge::Z3, _) => Engine::Z3Only,
             (_, Some(_)) => Engine::Z3First,
             _ => Engine::Any,

@@ -3,52 +3,102 @@
 use super::args::Verify;
 use super::source::Source;
 use super::{Exit, Result, progress, verdicts};
+use crate::check::{self, Finding, Settings, Side};
 use crate::ir::{Program, Width};
-use crate::llvm::Function;
-use crate::report::{Entry, Status};
+use crate::llvm::Module;
+use crate::lower;
+use crate::prove::Prover;
+use crate::report::Entry;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-/// A function or a snippet: its name, the type of each parameter, and its program or why it has none.
 #[derive(Clone)]
-struct Unit {
-    name: String,
-    parameters: Vec<Option<Width>>,
-    program: std::result::Result<Program, String>,
+enum Code<'a> {
+    Function(Side<'a>),
+    /// An expression or a snippet.
+    Program(Box<Program>),
 }
 
-impl Unit {
-    fn of(name: String, program: Program) -> Unit {
-        Unit { name, parameters: program.inputs.iter().map(|input| Some(input.width)).collect(), program: Ok(program) }
+#[derive(Clone)]
+struct Unit<'a> {
+    name: String,
+    code: Code<'a>,
+}
+
+/// A target, with its source if it has one.
+struct Pair<'a> {
+    source: Option<Unit<'a>>,
+    target: Unit<'a>,
+}
+
+impl<'a> Unit<'a> {
+    fn of(name: &str, program: Program) -> Unit<'a> {
+        Unit { name: name.to_owned(), code: Code::Program(Box::new(program)) }
+    }
+
+    /// It as loop-free scalar logic, and the type of each parameter.
+    fn scalar(&self) -> std::result::Result<(Program, Vec<Option<Width>>), String> {
+        match &self.code {
+            Code::Program(program) => {
+                Ok((*program.clone(), program.inputs.iter().map(|input| Some(input.width)).collect()))
+            }
+            Code::Function(Side { module, function }) => {
+                let parameters = function.parameters().map(|parameter| function[parameter].width()).collect();
+                Ok((lower::whole(module, function)?.program, parameters))
+            }
+        }
     }
 }
 
-fn units(source: &Source, width: Width) -> Result<Vec<Unit>> {
-    if source.is_sexp {
+impl Pair<'_> {
+    fn of_programs(name: &str, source: Program, target: Program) -> Self {
+        Pair { source: Some(Unit::of(name, source)), target: Unit::of(name, target) }
+    }
+
+    fn programs(&self) -> std::result::Result<[Program; 2], String> {
+        let source = self.source.as_ref().ok_or("there is no source of this name")?;
+        let (old, old_parameters) = source.scalar().map_err(|reason| format!("the source: {reason}"))?;
+        let (new, new_parameters) = self.target.scalar().map_err(|reason| format!("the target: {reason}"))?;
+        if old_parameters != new_parameters || old.width() != new.width() {
+            return Err("the source and the target have different types".into());
+        }
+        Ok([old, new])
+    }
+
+    fn verify(&self, settings: &Settings, prover: &mut Prover) -> Finding {
+        if let (Some(Code::Function(source)), Code::Function(target)) =
+            (self.source.as_ref().map(|unit| &unit.code), &self.target.code)
+        {
+            return check::compare(*source, *target, settings, prover);
+        }
+        match self.programs() {
+            Ok([old, new]) => check::compare_programs(&old, &new, settings, prover),
+            Err(reason) => Finding::Unsupported(reason),
+        }
+    }
+}
+
+fn units<'a>(source: &Source, module: Option<&'a Module>, width: Width) -> Result<Vec<Unit<'a>>> {
+    let Some(module) = module else {
         return Ok(source
             .snippets(width)?
             .into_iter()
-            .map(|(name, snippet)| Unit::of(name, snippet.program))
+            .map(|(name, snippet)| Unit::of(&name, snippet.program))
             .collect());
-    }
-    let unit = |function: &Function| Unit {
-        name: function.name.clone(),
-        parameters: function.parameters().map(|(_, parameter)| parameter.width).collect(),
-        program: function.whole().map(|whole| whole.program),
     };
-    Ok(source.module()?.functions.iter().map(unit).collect())
+    let functions = module.functions.iter();
+    Ok(functions
+        .map(|function| Unit { name: function.name.clone(), code: Code::Function(Side { module, function }) })
+        .collect())
 }
 
-/// Each target, with its source if it has one.
-type Pairs = Vec<(Option<Unit>, Unit)>;
-
 /// Each replacement that has a result is a pair.
-fn from_souper(files: &[Source]) -> Result<Pairs> {
+fn from_souper<'a>(files: &[Source]) -> Result<Vec<Pair<'a>>> {
     let [file] = files else { return Err("a file in Souper's format holds its own pairs, so give it alone".into()) };
     let mut pairs = Vec::new();
     for (name, replacement) in file.replacements()? {
         if let Some([source, target]) = replacement.pair() {
-            pairs.push((Some(Unit::of(name.clone(), source)), Unit::of(name, target)));
+            pairs.push(Pair::of_programs(&name, source, target));
         }
     }
     if pairs.is_empty() {
@@ -57,32 +107,34 @@ fn from_souper(files: &[Source]) -> Result<Pairs> {
     Ok(pairs)
 }
 
-fn from_files(args: &Verify) -> Result<(String, Pairs)> {
-    let files = args.paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
+/// Pairs each function of the last file with its namesake in the first, or in one file each `@tgt` with its `@src`.
+fn from_files<'a>(files: &[Source], modules: &'a [Option<Module>], width: Width) -> Result<Vec<Pair<'a>>> {
     let (first, last) = (&files[0], &files[files.len() - 1]);
-    if files.iter().any(Source::is_souper) {
-        return Ok((last.name.clone(), from_souper(&files)?));
-    }
-    let mut targets = units(last, args.reading.width)?;
-    let sources = if files.len() == 1 { targets.clone() } else { units(first, args.reading.width)? };
+    let is_one_file = files.len() == 1;
+    let mut targets = units(last, modules[files.len() - 1].as_ref(), width)?;
+    let sources = if is_one_file { targets.clone() } else { units(first, modules[0].as_ref(), width)? };
     let mut sources: FxHashMap<String, Unit> = sources.into_iter().map(|unit| (unit.name.clone(), unit)).collect();
-    targets.retain(|target| files.len() == 2 || target.name.starts_with("tgt"));
-    let namesake =
-        |target: &Unit| if files.len() == 1 { target.name.replacen("tgt", "src", 1) } else { target.name.clone() };
-    let pairs: Pairs = targets.into_iter().map(|target| (sources.remove(&namesake(&target)), target)).collect();
-    if pairs.iter().all(|(source, _)| source.is_none()) {
-        return Err(match files.len() {
-            1 => format!("{}: expected a function `@src` and a function `@tgt`, or a second file", last.name).into(),
-            _ => format!("{}: no function here has a namesake in {}", last.name, first.name).into(),
-        });
+    targets.retain(|target| !is_one_file || target.name.starts_with("tgt"));
+    let mut pairs = Vec::new();
+    for target in targets {
+        let namesake = if is_one_file { target.name.replacen("tgt", "src", 1) } else { target.name.clone() };
+        pairs.push(Pair { source: sources.remove(&namesake), target });
     }
-    if files.len() == 2 && !sources.is_empty() {
+    if pairs.iter().all(|pair| pair.source.is_none()) {
+        if is_one_file {
+            return Err(
+                format!("{}: expected a function `@src` and a function `@tgt`, or a second file", last.name).into()
+            );
+        }
+        return Err(format!("{}: no function here has a namesake in {}", last.name, first.name).into());
+    }
+    if !is_one_file && !sources.is_empty() {
         note!("note: {} of the functions in {} have no namesake in {}", sources.len(), first.name, last.name);
     }
-    Ok((last.name.clone(), pairs))
+    Ok(pairs)
 }
 
-fn from_expressions(args: &Verify) -> Result<(String, Pairs)> {
+fn from_expressions<'a>(args: &Verify) -> Result<Pair<'a>> {
     let [source, target] = &args.expression[..] else {
         return Err("give `-e` twice: the source, and then the target".into());
     };
@@ -92,7 +144,22 @@ fn from_expressions(args: &Verify) -> Result<(String, Pairs)> {
     for assumption in &first.notes {
         note!("note: in the second expression, {assumption}");
     }
-    Ok(("<expression>".into(), vec![(Some(Unit::of("f".into(), first.snippet.program)), Unit::of("f".into(), second))]))
+    Ok(Pair::of_programs("f", first.snippet.program, second))
+}
+
+/// Reads the pairs that the arguments name, and gives them to `work` with the name of the targets' file.
+fn with_pairs<T>(args: &Verify, work: impl FnOnce(&str, &[Pair]) -> T) -> Result<T> {
+    if !args.expression.is_empty() {
+        return Ok(work("<expression>", &[from_expressions(args)?]));
+    }
+    let files = args.paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
+    let name = &files[files.len() - 1].name;
+    if files.iter().any(Source::is_souper) {
+        return Ok(work(name, &from_souper(&files)?));
+    }
+    let modules = files.iter().map(|file| if file.is_sexp { Ok(None) } else { file.module().map(Some) });
+    let modules = modules.collect::<Result<Vec<_>>>()?;
+    Ok(work(name, &from_files(&files, &modules, args.reading.width)?))
 }
 
 /// A source and a target for `generalize`, under the source's name.
@@ -103,24 +170,15 @@ pub(super) struct ProgramPair {
     pub programs: std::result::Result<[Program; 2], String>,
 }
 
-fn programs(source: Option<Unit>, target: Unit) -> std::result::Result<[Program; 2], String> {
-    let source = source.ok_or("there is no source of this name")?;
-    let old = source.program.map_err(|reason| format!("the source: {reason}"))?;
-    let new = target.program.map_err(|reason| format!("the target: {reason}"))?;
-    if source.parameters != target.parameters || old.width() != new.width() {
-        return Err("the source and the target have different types".into());
-    }
-    Ok([old, new])
-}
-
 pub(super) fn program_pairs(args: &Verify) -> Result<Vec<ProgramPair>> {
-    let (last_file, pairs) = if args.expression.is_empty() { from_files(args)? } else { from_expressions(args)? };
-    let file = args.paths.first().map_or(last_file, |path| super::files::name(path));
-    let pair = |(source, target): (Option<Unit>, Unit)| {
-        let name = source.as_ref().unwrap_or(&target).name.clone();
-        ProgramPair { file: file.clone(), name, programs: programs(source, target) }
-    };
-    Ok(pairs.into_iter().map(pair).collect())
+    with_pairs(args, |last_file, pairs| {
+        let file = args.paths.first().map_or(last_file.to_owned(), |path| super::files::name(path));
+        let name = |pair: &Pair| pair.source.as_ref().unwrap_or(&pair.target).name.clone();
+        pairs
+            .iter()
+            .map(|pair| ProgramPair { file: file.clone(), name: name(pair), programs: pair.programs() })
+            .collect()
+    })
 }
 
 pub(super) fn run(args: &Verify) -> Result<Exit> {
@@ -128,27 +186,16 @@ pub(super) fn run(args: &Verify) -> Result<Exit> {
     let mut plan = args.proving.plan();
     plan.reads(&args.paths);
     plan.check()?;
-    let (file, pairs) = if args.expression.is_empty() { from_files(args)? } else { from_expressions(args)? };
-    let verify = |(source, target): &(Option<Unit>, Unit)| {
-        let unsupported =
-            |reason: String| Entry { reason: Some(reason), ..Entry::new(&target.name, &file, Status::Unsupported) };
-        let Some(source) = source else { return unsupported("there is no source of this name".into()) };
-        match (&source.program, &target.program) {
-            (Err(reason), _) => unsupported(format!("the source: {reason}")),
-            (_, Err(reason)) => unsupported(format!("the target: {reason}")),
-            (Ok(old), Ok(new)) if source.parameters != target.parameters || old.width() != new.width() => {
-                unsupported("the source and the target have different types".into())
-            }
-            (Ok(old), Ok(new)) => {
-                let mut prover = prover.clone();
-                let entry = Entry::verified(&target.name, &file, old, &prover.verify(old, new));
-                Entry { timed_out: prover.clock_struck, ..entry }
-            }
-        }
-    };
-    let progress = progress::bar(pairs.len());
-    let entries: Vec<Entry> = pairs.par_iter().with_max_len(1).map(verify).inspect(|_| progress.inc(1)).collect();
-    drop(progress);
+    let settings = Settings { undef: !args.no_undef, unroll: args.unroll.map(usize::from) };
+    let entries: Vec<Entry> = with_pairs(args, |file, pairs| {
+        let verify = |pair: &Pair| {
+            let mut prover = prover.clone();
+            let entry = Entry::compared(&pair.target.name, file, pair.verify(&settings, &mut prover));
+            Entry { timed_out: prover.clock_struck, ..entry }
+        };
+        let progress = progress::bar(pairs.len());
+        pairs.par_iter().with_max_len(1).map(verify).inspect(|_| progress.inc(1)).collect()
+    })?;
     args.proving.finish("verify", &entries, &prover)?;
     verdicts::conclude(&entries)
 }

@@ -30,7 +30,8 @@ pub(crate) struct Node<I = Id> {
     pub flags: Flags,
     /// Those past the operator's arity hold the default.
     pub operands: [I; 3],
-    /// A constant's value, an input's or a table's number, or the tag that keeps two freezes of one value apart.
+    /// A constant's value; the number of an input, a table or an unknown function; or the tag that keeps two freezes,
+    /// two uses or two undefs apart.
     pub imm: u128,
 }
 

@@ -69,7 +69,7 @@ pub(super) fn step(dag: &Dag<Llvm>, node: &Node, args: [Value; 3]) -> Value {
     (!out_of_domain && !node.flags.each().any(|flag| breaks(dag, node, flag, operands, result))).then_some(result)
 }
 
-/// Runs a program. `choose` gives the value that a freeze of poison takes.
+/// Runs a program that has one result. `choose` gives the value that an undef, or a freeze of poison, takes.
 pub(crate) fn run(program: &Program, arguments: &[Value], choose: impl FnMut(Id) -> u128) -> Outcome {
     Interpreter::new(program).run(arguments, choose)
 }
@@ -86,25 +86,39 @@ impl<'a> Interpreter<'a> {
         Interpreter { program, order: program.cone(), values: vec![None; program.dag.len()] }
     }
 
-    pub fn run(&mut self, arguments: &[Value], mut choose: impl FnMut(Id) -> u128) -> Outcome {
-        let Program { dag, inputs, requires, .. } = self.program;
+    pub fn run(&mut self, arguments: &[Value], choose: impl FnMut(Id) -> u128) -> Outcome {
+        self.run_all(arguments, choose, |_, _| 0).map_or(Outcome::Ub, |outcomes| outcomes[0])
+    }
+
+    /// The outcome at each root, or `None` for undefined behaviour. `unknown` gives the value of an unknown function,
+    /// from its number and its operand.
+    pub fn run_all(
+        &mut self,
+        arguments: &[Value],
+        mut choose: impl FnMut(Id) -> u128,
+        unknown: impl Fn(u128, u128) -> u128,
+    ) -> Option<Vec<Outcome>> {
+        let Program { dag, inputs, roots, requires } = self.program;
         let argument =
             |at: usize| arguments[at].filter(|&value| inputs[at].constraints.admits(inputs[at].width, value));
         if (0..inputs.len()).any(|at| inputs[at].noundef && argument(at).is_none()) {
-            return Outcome::Ub;
+            return None;
         }
         for &id in &self.order {
             let node = &dag[id];
             let args = node.map(|arg| self.values[arg.index()]).operands;
             self.values[id.index()] = match node.op {
                 Op::Input => argument(node.imm as usize),
+                Op::Undef => Some(choose(id) & node.width.mask()),
                 Op::Freeze => args[0].or_else(|| Some(choose(id) & node.width.mask())),
+                Op::Use => args[0],
+                Op::Unknown => args[0].map(|key| unknown(node.imm, key)),
                 _ => step(dag, node, args),
             };
         }
         if requires.iter().any(|required| self.values[required.index()] != Some(1)) {
-            return Outcome::Ub;
+            return None;
         }
-        self.values[self.program.root().index()].map_or(Outcome::Poison, Outcome::Value)
+        Some(roots.iter().map(|root| self.values[root.index()].map_or(Outcome::Poison, Outcome::Value)).collect())
     }
 }

@@ -187,7 +187,7 @@ impl<L: Lane> Shape<L> {
         let i24 = |value: L| (value.get() as i64) << 40 >> 40;
         let word = |value: i64| L::of(u128::from(value as u32));
         match op {
-            Op::Const | Op::Input | Op::Poison | Op::Load => L::ZERO,
+            Op::Const | Op::Input | Op::Poison | Op::Undef | Op::Use | Op::Unknown | Op::Load => L::ZERO,
             Op::Add => a.plus(b) & mask,
             Op::Sub => a.minus(b) & mask,
             Op::Mul => a.times(b) & mask,

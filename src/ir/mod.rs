@@ -21,5 +21,5 @@ pub(crate) use dag::{Dag, Id, IdMap, IdSet, Llvm, Meaning, Node, Table};
 pub(crate) use evaluator::{Applied, Evaluator};
 pub(crate) use lane::Lane;
 pub(crate) use op::{Flags, Op, OpSet, Signature};
-pub(crate) use program::{Constraints, Input, Interval, Program};
+pub(crate) use program::{Constraints, Input, Interval, PINNED, Program};
 pub(crate) use width::Width;

@@ -44,6 +44,7 @@ macro_rules! with_operators {
             MulU24 "mul.u24" Uniform(2), MulI24 "mul.i24" Uniform(2),
             MulHiU24 "mulhi.u24" Uniform(2), MulHiI24 "mulhi.i24" Uniform(2),
             Load "load" Cast,
+            Undef "undef" Leaf, Use "use" Uniform(1), Unknown "unknown" Cast,
         }
     };
 }
@@ -53,6 +54,9 @@ macro_rules! declare {
     ($($variant:ident $name:literal $signature:ident $(($arity:literal))?,)*) => {
         /// An operator. "Greater" comparisons are read as "less" with the operands swapped. An overflow intrinsic is
         /// two nodes, the plain operation and its overflow bit. `Load` reads a constant table at an `i64` index.
+        ///
+        /// The last three are only in programs that are lowered for a proof. `Use` passes its operand on, but sees any
+        /// undef under it afresh (see `prove/undef.rs`). `Unknown` applies a function of which nothing is known.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub(crate) enum Op { $($variant,)* }
 
@@ -75,7 +79,7 @@ with_operators!(declare);
 impl Op {
     /// Whether the operator is a function of its operands alone.
     pub fn is_pure(self) -> bool {
-        self.arity() > 0 && !matches!(self, Op::Freeze | Op::Load)
+        self.arity() > 0 && !matches!(self, Op::Freeze | Op::Load | Op::Use | Op::Unknown)
     }
 
     pub fn pure() -> impl Iterator<Item = Op> {
@@ -83,7 +87,7 @@ impl Op {
     }
 
     pub fn named(name: &str) -> Option<Op> {
-        Op::ALL.iter().copied().find(|op| op.arity() > 0 && op.name() == name)
+        Op::ALL.iter().copied().find(|op| op.arity() > 0 && op.name() == name && !matches!(op, Op::Use | Op::Unknown))
     }
 
     /// The operator that a "greater" comparison becomes when its operands are swapped.
@@ -165,14 +169,20 @@ impl Op {
 
     /// Whether the operator exists from operands of width `from` to a result of width `to`.
     pub fn accepts(self, from: Width, to: Width) -> bool {
+        self.accepts_bits(from.bits(), to.bits())
+    }
+
+    /// As [`Op::accepts`], for integers of any size.
+    pub fn accepts_bits(self, from: u32, to: u32) -> bool {
         match (self, self.signature()) {
             (Op::ZExt | Op::SExt, _) => from < to,
             (Op::Trunc, _) => from > to,
-            (Op::Load, _) => from == Width::I64,
-            (Op::Bswap, _) => from == to && to.bits().is_multiple_of(16),
-            _ if self.is_mul24() => from == to && to == Width::I32,
-            (_, Signature::Predicate) => to == Width::BOOL,
-            (_, Signature::Ordering) => to != Width::BOOL,
+            (Op::Load, _) => from == 64,
+            (Op::Unknown, _) => true,
+            (Op::Bswap, _) => from == to && to.is_multiple_of(16),
+            _ if self.is_mul24() => from == to && to == 32,
+            (_, Signature::Predicate) => to == 1,
+            (_, Signature::Ordering) => to != 1,
             _ => from == to,
         }
     }

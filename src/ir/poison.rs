@@ -3,7 +3,7 @@
 use super::{Dag, Flags, Id, IdMap, Node, Op, Program, Width};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Lowered {
+pub(crate) struct Encoded {
     pub bits: Id,
     pub poison: Id,
 }
@@ -12,28 +12,49 @@ impl Dag {
     /// The `i1` term that is true when the flagless node `id` keeps the promise of one flag.
     pub fn keeps(&mut self, id: Id, flag: Flags) -> Id {
         let Node { op, width, operands: [a, b, _], .. } = self[id];
-        let from = self[a].width;
         let by_sign = |unsigned: Op, signed: Op| if flag == Flags::NSW { signed } else { unsigned };
-        let (witness, expected) = match op {
-            Op::Add => (self.op(by_sign(Op::UAddO, Op::SAddO), &[a, b]), None),
-            Op::Sub => (self.op(by_sign(Op::Ult, Op::SSubO), &[a, b]), None),
-            Op::Mul => (self.op(by_sign(Op::UMulO, Op::SMulO), &[a, b]), None),
-            Op::Shl => (self.op(by_sign(Op::LShr, Op::AShr), &[id, b]), Some(a)),
-            Op::Trunc => (self.resize(id, from, by_sign(Op::ZExt, Op::SExt)), Some(a)),
-            Op::LShr | Op::AShr => (self.op(Op::Shl, &[id, b]), Some(a)),
-            Op::UDiv => (self.op(Op::URem, &[a, b]), None),
-            Op::SDiv => (self.op(Op::SRem, &[a, b]), None),
-            Op::Or => (self.op(Op::And, &[a, b]), None),
-            Op::ZExt => (self.op_constant(Op::Slt, a, 0), None),
+        // Each flag says either that undoing the operation gives `a` back, or that something is zero.
+        let undone = match op {
+            Op::Shl => Some(self.op(by_sign(Op::LShr, Op::AShr), &[id, b])),
+            Op::Trunc => Some(self.resize(id, self[a].width, by_sign(Op::ZExt, Op::SExt))),
+            Op::LShr | Op::AShr => Some(self.op(Op::Shl, &[id, b])),
+            _ => None,
+        };
+        if let Some(undone) = undone {
+            return self.op(Op::Eq, &[undone, a]);
+        }
+        let must_be_zero = match op {
+            Op::Add => self.op(by_sign(Op::UAddO, Op::SAddO), &[a, b]),
+            Op::Sub => self.op(by_sign(Op::Ult, Op::SSubO), &[a, b]),
+            Op::Mul => self.op(by_sign(Op::UMulO, Op::SMulO), &[a, b]),
+            Op::UDiv => self.op(Op::URem, &[a, b]),
+            Op::SDiv => self.op(Op::SRem, &[a, b]),
+            Op::Or => self.op(Op::And, &[a, b]),
+            Op::ZExt => self.op_constant(Op::Slt, a, 0),
             Op::Ctlz | Op::Cttz => return self.op_constant(Op::Ne, a, 0),
             Op::Abs => return self.op_constant(Op::Ne, a, width.sign_bit()),
-            _ => (self.op_constant(Op::Slt, a, 0), Some(self.op_constant(Op::Slt, b, 0))),
+            // What is left is `samesign`, on a comparison.
+            _ => {
+                let signs = [a, b].map(|operand| self.op_constant(Op::Slt, operand, 0));
+                return self.op(Op::Eq, &signs);
+            }
         };
-        match expected {
-            Some(expected) => self.op(Op::Eq, &[witness, expected]),
-            None if self[witness].width == Width::BOOL => self.not(witness),
-            None => self.op_constant(Op::Eq, witness, 0),
+        if self[must_be_zero].width == Width::BOOL {
+            self.not(must_be_zero)
+        } else {
+            self.op_constant(Op::Eq, must_be_zero, 0)
         }
+    }
+
+    /// Whether `already` is true, or one of `conditions` is false.
+    fn or_unless(&mut self, already: Id, conditions: &[Id]) -> Id {
+        let mut any = already;
+        for &condition in conditions {
+            let folded = self.fold(self[condition]);
+            let broken = self.fold_not(folded);
+            any = self.fold_op(Op::Or, &[any, broken]);
+        }
+        any
     }
 
     /// The conditions under which `node`, over operands that are not poison, is not poison either.
@@ -70,78 +91,105 @@ impl Dag {
 }
 
 /// A program as total terms.
-pub(crate) struct Lowering {
-    pub values: IdMap<Lowered>,
-    pub result: Lowered,
-    pub undefined: Id,
+pub(crate) struct Encoding {
+    pub values: IdMap<Encoded>,
+    pub results: Vec<Encoded>,
+    /// Whether its behaviour is undefined.
+    pub ub: Id,
 }
 
-/// Lowers `program` into `into`, over the given arguments. `choose` gives the bits of a freeze, from its id in the
-/// program and its operand: they must be the operand's wherever that is not poison.
-pub(crate) fn lower(
+/// A node whose bits the program does not determine.
+#[derive(Clone, Copy)]
+pub(crate) enum Open {
+    /// Its bits must be the operand's wherever that is not poison.
+    Freeze(Encoded),
+    Undef,
+    /// An unknown function, at these bits.
+    Unknown(Id),
+}
+
+/// Whether the bits of a value are simplified as they are built.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Folding {
+    Folded,
+    /// For a claim that Z3 is to see as it stands.
+    AsWritten,
+}
+
+fn encode_select(into: &mut Dag, node: Node, poisons: Node) -> Id {
+    let [condition, yes, no] = poisons.operands;
+    let arm = if into[no].constant() == Some(1) && yes != no {
+        // As a disjunction, it splits into conditions that are proved one by one.
+        let is_unchosen = into.fold_not(node.operands[0]);
+        into.fold_op(Op::Or, &[is_unchosen, yes])
+    } else {
+        into.fold_op(Op::Select, &[node.operands[0], yes, no])
+    };
+    into.fold_op(Op::Or, &[condition, arm])
+}
+
+/// Encodes `program` in `into`, over the given arguments. `open` gives the bits of a node, by its id in the program.
+pub(crate) fn encode(
     program: &Program,
     into: &mut Dag,
-    arguments: &[Lowered],
-    mut choose: impl FnMut(&mut Dag, Id, Lowered) -> Id,
-) -> Lowering {
-    fn or_unless(dag: &mut Dag, start: Id, conditions: Vec<Id>) -> Id {
-        conditions.into_iter().fold(start, |poison, condition| {
-            let folded = dag.fold(dag[condition]);
-            let broken = dag.fold_not(folded);
-            dag.fold_op(Op::Or, &[poison, broken])
-        })
-    }
+    arguments: &[Encoded],
+    folding: Folding,
+    mut open: impl FnMut(&mut Dag, Id, Open) -> Id,
+) -> Encoding {
+    let add = |into: &mut Dag, node: Node| if folding == Folding::Folded { into.fold(node) } else { into.add(node) };
     let never = into.truth(false);
-    let mut undefined = never;
+    let mut ub = never;
     let mut inputs = Vec::new();
     for (input, argument) in program.inputs.iter().zip(arguments) {
-        let stated = input.constraints.conditions(into, argument.bits);
-        let poison = or_unless(into, argument.poison, stated);
+        let constraints = input.constraints.conditions(into, argument.bits);
+        let mut poison = into.or_unless(argument.poison, &constraints);
         if input.noundef {
-            undefined = into.fold_op(Op::Or, &[undefined, poison]);
+            ub = into.fold_op(Op::Or, &[ub, poison]);
+            poison = never;
         }
-        inputs.push(Lowered { bits: argument.bits, poison: if input.noundef { never } else { poison } });
+        inputs.push(Encoded { bits: argument.bits, poison });
     }
-    let mut values: IdMap<Lowered> = IdMap::default();
+    let mut values: IdMap<Encoded> = IdMap::default();
     for id in program.cone() {
         let old = &program.dag[id];
-        let (node, poisons) = (old.map(|arg| values[&arg].bits), old.map(|arg| values[&arg].poison));
-        let lowered = match node.op {
+        let mut node = old.map(|arg| values[&arg].bits);
+        let poisons = old.map(|arg| values[&arg].poison);
+        let encoded = match node.op {
             Op::Input => inputs[node.imm as usize],
-            Op::Poison => Lowered { bits: into.constant(node.width, 0), poison: into.truth(true) },
-            Op::Freeze => Lowered { bits: choose(into, id, values[&old.operands[0]]), poison: never },
+            Op::Use => values[&old.operands[0]],
+            Op::Poison => Encoded { bits: into.constant(node.width, 0), poison: into.truth(true) },
+            Op::Undef => Encoded { bits: open(into, id, Open::Undef), poison: never },
+            Op::Freeze => Encoded { bits: open(into, id, Open::Freeze(values[&old.operands[0]])), poison: never },
+            Op::Unknown => {
+                Encoded { bits: open(into, id, Open::Unknown(node.operands[0])), poison: poisons.operands[0] }
+            }
             Op::Select => {
-                let [condition, yes, no] = poisons.operands;
-                let arm = match (into[yes].constant(), into[no].constant()) {
-                    (_, Some(1)) if yes != no => {
-                        let unchosen = into.fold_not(node.operands[0]);
-                        into.fold_op(Op::Or, &[unchosen, yes])
-                    }
-                    _ => into.fold_op(Op::Select, &[node.operands[0], yes, no]),
-                };
-                let bits = program.dag.unpoisoned(old).map_or_else(|| into.fold(node), |arm| values[&arm].bits);
-                Lowered { bits, poison: into.fold_op(Op::Or, &[condition, arm]) }
+                let poison = encode_select(into, node, poisons);
+                // Where the other arm is chosen the value is poison, and its bits do not matter.
+                let bits = program.dag.unpoisoned(old).map_or_else(|| add(into, node), |arm| values[&arm].bits);
+                Encoded { bits, poison }
             }
             _ => {
-                let node = match node.op {
-                    Op::Load => {
-                        let load = into.load(program.dag.table(old), node.operands[0]);
-                        into[load]
-                    }
-                    _ => node,
-                };
-                let inherited = poisons.args().iter().fold(never, |any, &poison| into.fold_op(Op::Or, &[any, poison]));
+                if node.op == Op::Load {
+                    // The two DAGs may number their tables differently.
+                    let load = into.load(program.dag.table(old), node.operands[0]);
+                    node = into[load];
+                }
+                let mut inherited = never;
+                for &poison in poisons.args() {
+                    inherited = into.fold_op(Op::Or, &[inherited, poison]);
+                }
                 let domain = into.domain(node);
-                Lowered { bits: into.fold(node.with_flags(Flags::NONE)), poison: or_unless(into, inherited, domain) }
+                Encoded { bits: add(into, node.with_flags(Flags::NONE)), poison: into.or_unless(inherited, &domain) }
             }
         };
-        values.insert(id, lowered);
+        values.insert(id, encoded);
     }
     for required in &program.requires {
-        undefined = into.fold_op(Op::Or, &[undefined, values[required].poison]);
-        undefined = or_unless(into, undefined, vec![values[required].bits]);
+        ub = into.fold_op(Op::Or, &[ub, values[required].poison]);
+        ub = into.or_unless(ub, &[values[required].bits]);
     }
-    Lowering { result: values[&program.root()], values, undefined }
+    Encoding { results: program.roots.iter().map(|root| values[root]).collect(), values, ub }
 }
 
 /// A program on arguments that are not poison, with each freeze taking its operand's total value.
@@ -156,16 +204,20 @@ pub(crate) struct CareForm {
 pub(crate) fn total(program: &Program, into: &mut Dag) -> CareForm {
     let poison = into.truth(false);
     let inputs = program.inputs.iter().enumerate();
-    let arguments: Vec<Lowered> =
-        inputs.map(|(at, input)| Lowered { bits: into.input(input.width, at), poison }).collect();
-    let lowering = lower(program, into, &arguments, |_, _, operand| operand.bits);
-    let mut excluded = into.fold_op(Op::Or, &[lowering.undefined, lowering.result.poison]);
+    let arguments: Vec<Encoded> =
+        inputs.map(|(at, input)| Encoded { bits: into.input(input.width, at), poison }).collect();
+    let encoding = encode(program, into, &arguments, Folding::Folded, |_, _, open| match open {
+        Open::Freeze(operand) => operand.bits,
+        Open::Undef | Open::Unknown(_) => unreachable!("only a program for a proof has these"),
+    });
+    let result = encoding.results[0];
+    let mut excluded = into.fold_op(Op::Or, &[encoding.ub, result.poison]);
     for (input, argument) in program.inputs.iter().zip(&arguments) {
         for condition in input.constraints.conditions(into, argument.bits) {
             let broken = into.fold_not(condition);
             excluded = into.fold_op(Op::Or, &[excluded, broken]);
         }
     }
-    let terms = lowering.values.iter().map(|(&id, value)| (id, value.bits)).collect();
-    CareForm { terms, root: lowering.result.bits, care: into.conjuncts(excluded, false) }
+    let terms = encoding.values.iter().map(|(&id, value)| (id, value.bits)).collect();
+    CareForm { terms, root: result.bits, care: into.conjuncts(excluded, false) }
 }

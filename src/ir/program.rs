@@ -125,7 +125,16 @@ impl Program {
     }
 }
 
+/// The tag of a `Use` that reads its operand once for the whole run, wherever it is used. It is for a value that is
+/// required to be the same on every read.
+pub(crate) const PINNED: u128 = u128::MAX;
+
 impl Dag<Llvm> {
+    /// A read of `value`, which may see another undef than a read with another tag does.
+    pub fn read(&mut self, value: Id, tag: u128) -> Id {
+        self.add(Node { imm: tag, ..self.node(Op::Use, &[value]) })
+    }
+
     /// A freeze that is distinct from every other.
     pub fn freeze(&mut self, a: Id) -> Id {
         self.add(Node { imm: self.len() as u128, ..self.node(Op::Freeze, &[a]) })

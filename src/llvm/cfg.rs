@@ -1,130 +1,175 @@
-//! Control flow: order, dominance and loops.
+//! The control-flow graph: order, dominance and loops.
 
-use super::{Block, BlockId, Function, Instruction, Kind, Value};
+use super::Block;
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use std::ops::Range;
 
-const NONE: usize = usize::MAX;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Flow {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cfg {
     /// The reachable blocks, in reverse postorder.
-    pub order: Vec<BlockId>,
-    /// Each block's place in `order`.
-    pub rank: Vec<usize>,
+    pub order: Vec<Block>,
+    /// Each reachable block's place in `order`.
+    rank: SecondaryMap<Block, Option<usize>>,
     /// The reachable ones, once for each edge.
-    pub predecessors: Vec<Vec<BlockId>>,
-    /// The immediate dominator; the entry's is itself.
-    pub dominator: Vec<BlockId>,
+    pub predecessors: SecondaryMap<Block, Vec<Block>>,
+    /// The immediate dominator. The entry has none.
+    pub dominator: SecondaryMap<Block, Option<Block>>,
     /// Each block's subtree of the dominator tree, as a range of preorder numbers.
-    subtree: Vec<std::ops::Range<usize>>,
-    /// Blocks with one number here run in one loop, or in none.
-    pub innermost_loop: Vec<usize>,
+    subtree: SecondaryMap<Block, Range<usize>>,
+    /// The header of the innermost loop that each block is in.
+    pub innermost_loop: SecondaryMap<Block, Option<Block>>,
+    /// For a loop's header, the header of the loop round that loop.
+    pub outer_loop: SecondaryMap<Block, Option<Block>>,
+    /// Whether some cycle has two entries, and so no header. Then no loops are listed.
+    pub is_irreducible: bool,
 }
 
-fn postorder(successors: &[Vec<BlockId>]) -> Vec<BlockId> {
-    let (mut order, mut seen, mut path) = (Vec::new(), vec![false; successors.len()], vec![(0, 0)]);
-    seen[0] = true;
-    while let Some((block, next)) = path.pop() {
-        match successors[block].iter().nth_back(next) {
-            None => order.push(block),
-            Some(&successor) => {
-                path.push((block, next + 1));
-                if !std::mem::replace(&mut seen[successor], true) {
-                    path.push((successor, 0));
-                }
-            }
+/// A block on the path of a depth-first search.
+struct Frame {
+    block: Block,
+    successors_seen: usize,
+}
+
+fn postorder(successors: &PrimaryMap<Block, &[Block]>) -> Vec<Block> {
+    let mut order = Vec::new();
+    let mut seen = EntitySet::new();
+    seen.insert(Block::ENTRY);
+    let mut path = vec![Frame { block: Block::ENTRY, successors_seen: 0 }];
+    while let Some(frame) = path.last_mut() {
+        // The last successor is visited first, so that the reverse order keeps to the text where it can.
+        let Some(&successor) = successors[frame.block].iter().nth_back(frame.successors_seen) else {
+            order.push(frame.block);
+            path.pop();
+            continue;
+        };
+        frame.successors_seen += 1;
+        if seen.insert(successor) {
+            path.push(Frame { block: successor, successors_seen: 0 });
         }
     }
     order
 }
 
-impl Flow {
-    pub(super) fn of(blocks: &[Block], instructions: &[Instruction]) -> Flow {
-        let successors: Vec<Vec<BlockId>> =
-            blocks.iter().map(|block| instructions[block.terminator()].successors().collect()).collect();
-        let order: Vec<BlockId> = postorder(&successors).into_iter().rev().collect();
-        let (mut rank, mut predecessors) = (vec![NONE; blocks.len()], vec![Vec::new(); blocks.len()]);
-        for (at, &block) in order.iter().enumerate() {
-            rank[block] = at;
-            successors[block].iter().for_each(|&successor| predecessors[successor].push(block));
+impl Cfg {
+    pub(super) fn of(successors: &PrimaryMap<Block, &[Block]>) -> Cfg {
+        let mut cfg = Cfg { order: postorder(successors), ..Cfg::default() };
+        cfg.order.reverse();
+        for (rank, &block) in cfg.order.iter().enumerate() {
+            cfg.rank[block] = Some(rank);
+            for &successor in successors[block] {
+                cfg.predecessors[successor].push(block);
+            }
         }
-        let (dominator, subtree, innermost_loop) =
-            (vec![NONE; blocks.len()], vec![0..0; blocks.len()], vec![NONE; blocks.len()]);
-        let mut flow = Flow { order, rank, predecessors, dominator, subtree, innermost_loop };
-        flow.find_dominators();
-        flow.find_loops();
-        flow
+        cfg.find_dominators();
+        cfg.number_subtrees();
+        cfg.find_loops();
+        cfg
+    }
+
+    fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+        while a != b {
+            let later = if self.rank[a] > self.rank[b] { &mut a } else { &mut b };
+            *later = self.dominator[*later].expect("only the entry has no dominator, and it is first");
+        }
+        a
     }
 
     /// Iterates to the fixed point in which each block's dominator is the common ancestor of its predecessors.
     fn find_dominators(&mut self) {
-        self.dominator[0] = 0;
         let mut changed = true;
-        while std::mem::take(&mut changed) {
+        while changed {
+            changed = false;
             for &block in &self.order[1..] {
-                let placed = self.predecessors[block].iter().copied().filter(|&from| self.dominator[from] != NONE);
-                let ancestor = placed.reduce(|mut a, mut b| {
-                    while a != b {
-                        if self.rank[a] > self.rank[b] { a = self.dominator[a] } else { b = self.dominator[b] }
-                    }
-                    a
-                });
-                changed |= ancestor != Some(self.dominator[block]);
-                self.dominator[block] = ancestor.expect("a block comes after one of its predecessors");
+                // Latest first, so that a long chain of branches to one block is walked once.
+                let predecessors = self.predecessors[block].iter().rev().copied();
+                let placed = predecessors.filter(|&from| from == Block::ENTRY || self.dominator[from].is_some());
+                let ancestor = placed.reduce(|a, b| self.common_dominator(a, b));
+                changed |= ancestor != self.dominator[block];
+                self.dominator[block] = ancestor;
             }
         }
-        let mut size = vec![1; self.rank.len()];
-        for &block in self.order[1..].iter().rev() {
-            size[self.dominator[block]] += size[block];
+    }
+
+    fn number_subtrees(&mut self) {
+        let mut size: SecondaryMap<Block, usize> = SecondaryMap::with_default(1);
+        for &block in self.order.iter().rev() {
+            if let Some(parent) = self.dominator[block] {
+                size[parent] += size[block];
+            }
         }
-        let mut next_free = vec![1; self.rank.len()];
-        self.subtree[0] = 0..size[0];
-        for &block in &self.order[1..] {
-            let start = next_free[self.dominator[block]];
-            next_free[self.dominator[block]] += size[block];
-            (self.subtree[block], next_free[block]) = (start..start + size[block], start + 1);
+        let mut next_free: SecondaryMap<Block, usize> = SecondaryMap::new();
+        for &block in &self.order {
+            let mut start = 0;
+            if let Some(parent) = self.dominator[block] {
+                start = next_free[parent];
+                next_free[parent] += size[block];
+            }
+            self.subtree[block] = start..start + size[block];
+            next_free[block] = start + 1;
         }
     }
 
     /// Outer headers come first, so inner loops overwrite them.
     fn find_loops(&mut self) {
+        let has_side_entry = |&header: &Block| self.latches(header).any(|latch| !self.dominates(header, latch));
+        self.is_irreducible = self.order.iter().any(has_side_entry);
+        if self.is_irreducible {
+            return;
+        }
         for &header in &self.order {
-            let mut pending: Vec<BlockId> = self.latches(header).collect();
-            if pending.iter().any(|&latch| !self.dominates(header, latch)) {
-                // A cycle with two entries has no header, so no two blocks are taken to run equally often.
-                self.innermost_loop = (0..self.rank.len()).collect();
-                return;
-            }
+            let mut pending: Vec<Block> = self.latches(header).collect();
             if !pending.is_empty() {
-                self.innermost_loop[header] = header;
+                self.outer_loop[header] = self.innermost_loop[header].replace(header);
             }
             while let Some(block) = pending.pop() {
-                if std::mem::replace(&mut self.innermost_loop[block], header) != header {
+                if self.innermost_loop[block].replace(header) != Some(header) {
                     pending.extend(&self.predecessors[block]);
                 }
             }
         }
     }
 
-    fn latches(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.predecessors[block].iter().copied().filter(move |&from| self.rank[from] >= self.rank[block])
+    fn latches(&self, block: Block) -> impl Iterator<Item = Block> {
+        // Predecessors are listed in order, so the latches are the last.
+        self.predecessors[block].iter().rev().copied().take_while(move |&from| self.rank[from] >= self.rank[block])
     }
 
-    pub fn is_reachable(&self, block: BlockId) -> bool {
-        self.rank[block] != NONE
+    /// A block's place in [`Cfg::order`]. One that is not reachable comes after all that are.
+    pub fn rank(&self, block: Block) -> usize {
+        self.rank[block].unwrap_or(self.order.len() + block.index())
     }
 
-    pub fn heads_loop(&self, block: BlockId) -> bool {
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank[block].is_some()
+    }
+
+    pub fn heads_loop(&self, block: Block) -> bool {
         self.latches(block).next().is_some()
     }
 
-    pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
+    pub fn has_loop(&self) -> bool {
+        self.order.iter().any(|&block| self.heads_loop(block))
+    }
+
+    /// Whether two blocks are sure to be in the same loop, or both in none.
+    pub fn in_same_loop(&self, a: Block, b: Block) -> bool {
+        a == b || (!self.is_irreducible && self.innermost_loop[a] == self.innermost_loop[b])
+    }
+
+    /// The headers of the loops that a block is in, innermost first.
+    pub fn loops_round(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(self.innermost_loop[block], |&header| self.outer_loop[header])
+    }
+
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
         self.is_reachable(b) && self.subtree[a].contains(&self.subtree[b].start)
     }
 
     /// The blocks on the way from `block`'s dominator to it, in order, the dominator first. `None` if the way holds a
     /// loop or more than `limit` blocks.
-    pub fn approach(&self, block: BlockId, limit: usize) -> Option<Vec<BlockId>> {
-        let (mut found, mut pending) = (vec![self.dominator[block]], vec![block]);
+    pub fn blocks_from_dominator(&self, block: Block, limit: usize) -> Option<Vec<Block>> {
+        let mut found = vec![self.dominator[block]?];
+        let mut pending = vec![block];
         while let Some(next) = pending.pop() {
             if self.heads_loop(next) || found.len() > limit || self.predecessors[next].len() > limit {
                 return None;
@@ -138,31 +183,5 @@ impl Flow {
         }
         found.sort_unstable_by_key(|&block| self.rank[block]);
         Some(found)
-    }
-}
-
-impl Function {
-    /// Whether `value` has always been computed by the time that `user` runs.
-    pub fn precedes(&self, value: Value, user: Value) -> bool {
-        let (from, to) = (self.instructions[value].block, self.instructions[user].block);
-        if from == to { value < user } else { self.flow.dominates(from, to) }
-    }
-
-    /// A key that sorts reachable values after those that they use, other than round a loop.
-    pub fn position(&self, value: Value) -> (usize, Value) {
-        (self.flow.rank[self.instructions[value].block], value)
-    }
-
-    /// Every reachable instruction, in the order of [`Function::position`].
-    pub fn reachable(&self) -> impl DoubleEndedIterator<Item = Value> + '_ {
-        self.flow.order.iter().flat_map(|&block| self.blocks[block].instructions.clone())
-    }
-
-    pub fn parameters(&self) -> impl Iterator<Item = (Value, &Instruction)> {
-        self.instructions.iter().enumerate().take_while(|(_, instruction)| matches!(instruction.kind, Kind::Parameter))
-    }
-
-    pub fn terminator(&self, block: BlockId) -> &Instruction {
-        &self.instructions[self.blocks[block].terminator()]
     }
 }

@@ -1,486 +1,580 @@
-//! One instruction. Whatever has a type, flag, attribute or attachment that is not known here is opaque.
+//! The grammar of each instruction. One that has no model is still parsed to its end, with its type and its operands.
 
-use super::body::{Local, PASSING};
-use super::lexer::{Token, bracketed, by_commas, span_of};
-use super::module::Globals;
-use super::{Instruction, Kind, Operand, Promises, Value, table};
-use crate::ir::{Flags, Interval, Op, Signature, Table, Width};
-use crate::syntax::{Error, Result, number, suggestion};
-use rustc_hash::FxHashMap;
-use std::ops::Range;
+use super::cursor::Cursor;
+use super::module::Context;
+use super::types::address_space;
+use super::{Block, Gep, Instruction, Kind, Operand, Type, Value};
+use crate::ir::{Flags, Op};
+use crate::syntax::{Error, Result};
+use cranelift_entity::EntityRef;
 
-pub(super) const TERMINATORS: [&str; 11] = [
-    "ret",
-    "br",
-    "switch",
-    "indirectbr",
-    "invoke",
-    "callbr",
-    "resume",
-    "catchswitch",
-    "catchret",
-    "cleanupret",
-    "unreachable",
-];
+const TERMINATORS: &str = "ret br switch indirectbr invoke callbr resume catchswitch catchret cleanupret unreachable";
 
-pub(super) const OPCODES: &[&str] = &[
-    "add",
-    "sub",
-    "mul",
-    "udiv",
-    "sdiv",
-    "urem",
-    "srem",
-    "shl",
-    "lshr",
-    "ashr",
-    "and",
-    "or",
-    "xor",
-    "icmp",
-    "select",
-    "phi",
-    "trunc",
-    "zext",
-    "sext",
-    "freeze",
-    "call",
-    "tail",
-    "musttail",
-    "notail",
-    "extractvalue",
-    "insertvalue",
-    "alloca",
-    "load",
-    "store",
-    "fence",
-    "cmpxchg",
-    "atomicrmw",
-    "getelementptr",
-    "fneg",
-    "fadd",
-    "fsub",
-    "fmul",
-    "fdiv",
-    "frem",
-    "fcmp",
-    "fptrunc",
-    "fpext",
-    "fptoui",
-    "fptosi",
-    "uitofp",
-    "sitofp",
-    "ptrtoint",
-    "ptrtoaddr",
-    "inttoptr",
-    "bitcast",
-    "addrspacecast",
-    "extractelement",
-    "insertelement",
-    "shufflevector",
-    "va_arg",
-    "landingpad",
-    "catchpad",
-    "cleanuppad",
-];
+const OTHER_OPCODES: &str = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor icmp select phi trunc zext sext \
+    freeze call tail musttail notail extractvalue insertvalue alloca load store fence cmpxchg atomicrmw getelementptr \
+    fneg fadd fsub fmul fdiv frem fcmp fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast \
+    addrspacecast extractelement insertelement shufflevector va_arg landingpad catchpad cleanuppad";
 
-/// Attachments that do not change what an instruction computes.
-const HINTS: [&str; 11] = [
-    "!dbg",
-    "!tbaa",
+const FAST_MATH: [&str; 8] = ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
+const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+
+/// Attachments that promise nothing of what an instruction does.
+const HINTS: [&str; 9] = [
     "!prof",
     "!unpredictable",
     "!llvm.loop",
-    "!alias.scope",
-    "!noalias",
     "!nosanitize",
     "!annotation",
-    "!invariant.load",
+    "!nontemporal",
+    "!srcloc",
+    "!DIAssignID",
     "!llvm.access.group",
 ];
+const ALIAS_TAGS: [&str; 5] = ["!tbaa", "!tbaa.struct", "!alias.scope", "!noalias", "!invariant.load"];
 
-pub(super) struct Scope<'s> {
-    pub locals: &'s FxHashMap<String, Local>,
-    pub globals: &'s Globals<'s>,
-    pub return_width: Option<Width>,
-    /// Each use of a value as an integer, to be checked once all are read.
-    pub used_as: Vec<(Value, Width, Range<usize>)>,
+pub(super) fn opcodes() -> impl Iterator<Item = &'static str> {
+    OTHER_OPCODES.split(' ').chain(TERMINATORS.split(' '))
 }
 
-/// Why an instruction has no model.
-enum Stop {
-    Opaque(String),
-    Invalid(Error),
+pub(super) fn is_opcode(word: &str) -> bool {
+    static OPCODES: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> = std::sync::LazyLock::new(|| opcodes().collect());
+    OPCODES.contains(word)
 }
 
-type Parsed<T> = std::result::Result<T, Stop>;
-
-fn opaque<T>(what: impl std::fmt::Display) -> Parsed<T> {
-    Err(Stop::Opaque(format!("`{what}`")))
+pub(super) fn is_terminator(opcode: &str) -> bool {
+    static ALL: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| TERMINATORS.split(' ').collect());
+    ALL.contains(&opcode)
 }
 
-fn invalid<T>(tokens: &[Token], message: &str) -> Parsed<T> {
-    Err(Stop::Invalid(Error::at(span_of(tokens), message)))
-}
-
-fn integer(token: &Token, width: Width) -> Option<u128> {
-    let (negative, magnitude) = match token.text {
-        "true" | "false" => (false, u128::from(token.text == "true")),
-        text => number(text).filter(|_| !text.contains(['x', 'b', '_']))?,
-    };
-    Some(if negative { width.negate(magnitude) } else { magnitude & width.mask() })
-}
-
-/// The promises among a list of attributes, and the first attribute that is not known.
-pub(super) fn promises<'a>(mut tokens: &[Token<'a>], width: Width) -> (Promises, Option<&'a str>) {
-    let (mut promises, mut unknown) = (Promises::default(), None);
-    while let Some((first, rest)) = tokens.split_first() {
-        let (arguments, after) = bracketed(rest).unwrap_or((&[], rest));
-        match (first.text, arguments) {
-            ("noundef", []) => promises.noundef = true,
-            ("range", [_, low, _, end]) => match integer(low, width).zip(integer(end, width)) {
-                Some((low, end)) if low != end => promises.constraints.ranges.push(Interval::until(width, low, end)),
-                _ => unknown = unknown.or(Some("range")),
-            },
-            (word, []) if PASSING.contains(&word) => {}
-            (word, _) => unknown = unknown.or(Some(word)),
-        }
-        tokens = after;
+/// Whether `op` takes operands of these types to a result of the type `to`.
+pub(super) fn is_well_typed(op: Op, types: &[Type], to: &Type) -> bool {
+    if types.len() != op.arity() {
+        return false;
     }
-    (promises, unknown)
+    let (condition, operands) = types.split_at(usize::from(op == Op::Select));
+    let from = &operands[0];
+    if operands.iter().any(|ty| ty != from) {
+        return false;
+    }
+    match (from.scalar(), to.scalar()) {
+        (Type::Other, _) => true,
+        _ if op == Op::Select => from == to && [Type::BOOL, from.with_scalar(Type::BOOL)].contains(&condition[0]),
+        _ if op == Op::Freeze => from == to,
+        _ if *to != from.with_scalar(to.scalar().clone()) => false,
+        (Type::Pointer(_), Type::Int(1)) => op.is_comparison(),
+        (Type::Int(from), Type::Int(to)) => op.accepts_bits(*from, *to),
+        _ => false,
+    }
 }
 
-struct Reader<'r, 's> {
-    scope: &'r mut Scope<'s>,
-    into: &'r mut Instruction,
+/// Reads one instruction. Names may be used before they are defined, so until the body is read, a value or a block
+/// is a placeholder, and its span says which it is.
+pub(super) struct Reader<'r, 't, 'a> {
+    pub context: &'r Context<'a>,
+    pub cursor: &'r mut Cursor<'t, 'a>,
+    pub into: Instruction,
+    /// The type that each operand is written with.
+    pub operand_types: Vec<Type>,
+    /// The first thing found that has no model.
+    pub obstacle: Option<String>,
 }
 
-impl Reader<'_, '_> {
-    fn width(&self, token: Option<&Token>) -> Parsed<Width> {
-        let text = token.map_or("", |token| token.text);
-        Width::parse(text)
-            .ok_or_else(|| Stop::Opaque(if text == "<" { "a vector".into() } else { format!("the type `{text}`") }))
+impl<'r, 't, 'a> Reader<'r, 't, 'a> {
+    pub fn new(context: &'r Context<'a>, cursor: &'r mut Cursor<'t, 'a>, block: Block) -> Self {
+        let into = Instruction::new(Kind::Debug, Type::Void, block);
+        Reader { context, cursor, into, operand_types: Vec::new(), obstacle: None }
     }
 
-    fn malformed<T>(&self, expected: &str) -> Parsed<T> {
-        Err(Stop::Invalid(Error::at(self.into.span.clone(), format!("expected {expected}"))))
+    pub fn give_up(&mut self, what: impl Into<String>) {
+        self.obstacle.get_or_insert_with(|| what.into());
     }
 
-    fn value(&self, token: &Token) -> Option<Value> {
-        match self.scope.locals.get(token.name()).filter(|_| token.is_local()) {
-            Some(&Local::Value(value)) => Some(value),
-            _ => None,
-        }
+    /// Reads with `read` what is inside the brackets that are next.
+    pub fn inside<T>(&mut self, open: &str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let inside = self.cursor.bracketed(open)?;
+        let after = std::mem::replace(self.cursor, inside);
+        let result = read(self)?;
+        self.cursor.expect_end()?;
+        *self.cursor = after;
+        Ok(result)
+    }
+
+    /// Reads items with commas between them, in the brackets that are next.
+    pub fn list(&mut self, open: &str, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.inside(open, |reader| {
+            while !reader.cursor.is_done() {
+                item(reader)?;
+                if !reader.cursor.is_done() {
+                    reader.cursor.expect(",")?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    pub fn read_type(&mut self) -> Result<Type> {
+        self.context.types.read(self.cursor)
+    }
+
+    pub fn push_operand(&mut self, operand: Operand, ty: Type, span: std::ops::Range<usize>) {
+        self.into.operands.push(operand);
+        self.into.operand_spans.push(span);
+        self.operand_types.push(ty);
     }
 
     /// Reads an operand that has no type before it.
-    fn untyped(&mut self, tokens: &[Token], width: Width) -> Parsed<()> {
-        let operand = match tokens {
-            [] => return self.malformed("an operand"),
-            [only] if only.is_local() => {
-                let Some(value) = self.value(only) else { return invalid(tokens, "expected a value") };
-                self.scope.used_as.push((value, width, only.span()));
-                Operand::Value(value)
-            }
-            [only] if only.text == "poison" => Operand::Poison(width),
-            [only] if only.text == "zeroinitializer" => Operand::Constant(width, 0),
-            [only] if only.text == "undef" || only.text.contains("0x") => return opaque(only.text),
-            [only] => match integer(only, width) {
-                Some(value) => Operand::Constant(width, value),
-                None => return invalid(tokens, "expected a value or a number"),
-            },
-            [first, .., last] if last.text == ")" || first.text == "*" => return opaque(first.text),
-            _ => return invalid(tokens, "expected one operand"),
+    pub fn operand(&mut self, ty: &Type) -> Result<()> {
+        let start = *self.cursor;
+        let operand = if self.cursor.token().is_some_and(|token| token.is_local()) {
+            self.cursor.skip();
+            Operand::Value(Value::new(0))
+        } else {
+            Operand::Constant(self.context.types.constant(self.cursor, ty.clone())?)
         };
-        self.into.operands.push(operand);
+        self.push_operand(operand, ty.clone(), self.cursor.span_since(&start));
         Ok(())
     }
 
-    fn typed(&mut self, tokens: &[Token]) -> Parsed<Width> {
-        let width = self.width(tokens.first())?;
-        self.untyped(&tokens[1..], width).map(|()| width)
+    pub fn typed_operand(&mut self) -> Result<Type> {
+        let ty = self.read_type()?;
+        self.operand(&ty)?;
+        Ok(ty)
     }
 
-    fn operation(&mut self, op: Op, flags: Flags, widths: &[Width], to: Width) -> Parsed<Kind> {
-        let same = &widths[usize::from(op == Op::Select).min(widths.len())..];
-        let well_typed = widths.len() == op.arity()
-            && same.iter().all(|&width| width == same[0])
-            && op.accepts(same[0], to)
-            && (op != Op::Select || widths[0] == Width::BOOL);
-        if !well_typed {
-            return self.malformed(&format!("operands and a result of types that `{}` takes", op.name()));
+    /// Reads a comma and a typed operand.
+    fn next_operand(&mut self) -> Result<Type> {
+        self.cursor.expect(",")?;
+        self.typed_operand()
+    }
+
+    fn target(&mut self) -> Result<()> {
+        let Some(token) = self.cursor.token().filter(|token| token.is_local()) else {
+            return Err(self.cursor.expected("a block"));
+        };
+        self.cursor.skip();
+        self.into.targets.push(Block::ENTRY);
+        self.into.target_spans.push(token.span());
+        Ok(())
+    }
+
+    pub fn label(&mut self) -> Result<()> {
+        self.cursor.expect("label")?;
+        self.target()
+    }
+
+    /// Takes a comma, if what follows it is more of the instruction and not an attachment.
+    fn eat_comma(&mut self) -> bool {
+        !self.cursor.ahead(1).starts_with('!') && self.cursor.eat(",")
+    }
+
+    pub fn skip_fast_math(&mut self) {
+        while let Some(flag) = self.cursor.eat_any(&FAST_MATH) {
+            self.give_up(format!("`{flag}`"));
         }
-        self.into.width = Some(to);
-        Ok(Kind::Op(op, flags))
     }
 
-    fn plain(&mut self, opcode: &str, parts: &[&[Token]]) -> Parsed<Kind> {
-        let mut first = parts[0];
+    fn flags(&mut self) -> Flags {
         let mut flags = Flags::NONE;
-        while let Some(flag) = first.first().and_then(|token| Flags::named(token.text)) {
-            (flags, first) = (flags | flag, &first[1..]);
+        while let Some(flag) = Flags::named(self.cursor.peek()) {
+            flags = flags | flag;
+            self.cursor.skip();
         }
-        let mut name = opcode;
-        if opcode == "icmp" && !first.is_empty() {
-            (name, first) = (first[0].text, &first[1..]);
+        self.skip_fast_math();
+        flags
+    }
+
+    fn ill_typed(&self, name: &str) -> Error {
+        let spans = &self.into.operand_spans;
+        let span = spans.first().zip(spans.last()).map_or(0..0, |(first, last)| first.start..last.end);
+        Error::at(span, format!("expected operands and a result of types that `{name}` takes"))
+    }
+
+    /// Makes the instruction `op` over the operands that were read.
+    pub fn operation(&mut self, op: Op, flags: Flags, to: Type) -> Result<()> {
+        if !is_well_typed(op, &self.operand_types, &to) {
+            return Err(self.ill_typed(op.name()));
         }
-        let op = Op::named(name).or(Op::named_swapped(name)).filter(|op| op.is_comparison() == (opcode == "icmp"));
-        let Some(op) = op else { return self.malformed("a comparison such as `eq` or `ult`") };
         if !op.allowed_flags().has(flags) {
-            return self.malformed(&format!("flags that `{opcode}` takes"));
+            return Err(Error::at(self.ill_typed("").span, format!("expected flags that `{}` takes", op.name())));
         }
-        let kind = match (op.signature(), &parts[1..]) {
-            (Signature::Cast, []) => {
-                let Some(to) = first.iter().rposition(|token| token.text == "to") else {
-                    return self.malformed("`to` and a type");
-                };
-                let (from, to) = (self.typed(&first[..to])?, self.width(first.get(to + 1))?);
-                self.operation(op, flags, &[from], to)
-            }
-            (Signature::Select, [yes, no]) => {
-                let widths = [self.typed(first)?, self.typed(yes)?, self.typed(no)?];
-                self.operation(op, flags, &widths, widths[2])
-            }
-            (Signature::Uniform(1), []) => {
-                self.typed(first).and_then(|width| self.operation(op, flags, &[width], width))
-            }
-            (Signature::Uniform(2) | Signature::Predicate, [second]) => {
-                let width = self.typed(first)?;
-                self.untyped(second, width)?;
-                self.operation(op, flags, &[width; 2], if opcode == "icmp" { Width::BOOL } else { width })
-            }
-            _ => self.malformed(&format!("{} operand{}", op.arity(), if op.arity() == 1 { "" } else { "s" })),
+        self.give(Kind::Op(op, flags), to);
+        Ok(())
+    }
+
+    pub fn give(&mut self, kind: Kind, ty: Type) {
+        self.into.kind = kind;
+        self.into.ty = ty;
+    }
+
+    /// Makes the instruction `op` if it has one, and otherwise opaque.
+    fn operation_or_opaque(&mut self, opcode: &str, flags: Flags, to: Type) -> Result<()> {
+        if let Some(op) = Op::named(opcode) {
+            return self.operation(op, flags, to);
+        }
+        self.opaque(opcode, to);
+        Ok(())
+    }
+
+    fn opaque(&mut self, opcode: &str, ty: Type) {
+        self.obstacle = Some(format!("`{opcode}`"));
+        self.into.ty = ty;
+    }
+
+    fn two_operands(&mut self) -> Result<Type> {
+        let ty = self.typed_operand()?;
+        self.cursor.expect(",")?;
+        self.operand(&ty)?;
+        Ok(ty)
+    }
+
+    fn comparison(&mut self, opcode: &str) -> Result<()> {
+        let flags = self.flags();
+        let predicate = self.cursor.next("a comparison")?;
+        let result = self.two_operands()?.with_scalar(Type::BOOL);
+        if opcode == "fcmp" {
+            self.opaque(opcode, result);
+            return Ok(());
+        }
+        let swapped = Op::named_swapped(predicate.text);
+        let Some(op) = swapped.or(Op::named(predicate.text)).filter(|op| op.is_comparison()) else {
+            return Err(predicate.error("expected a comparison such as `eq` or `ult`"));
         };
-        if Op::named_swapped(name).is_some() {
+        self.operation(op, flags, result)?;
+        if swapped.is_some() {
             self.into.operands.reverse();
+            self.into.operand_spans.reverse();
         }
-        kind
+        Ok(())
     }
 
-    fn call(&mut self, tokens: &[Token]) -> Parsed<Kind> {
-        let tokens = &tokens[usize::from(tokens.first().is_some_and(|token| token.text == "call"))..];
-        let Some(callee) = tokens.iter().position(|token| token.depth == 1 && token.text.starts_with('@')) else {
-            return Err(Stop::Opaque("an indirect call".into()));
-        };
-        let (result, callee, after) = (&tokens[..callee], tokens[callee].name(), &tokens[callee + 1..]);
-        let a_call = || Stop::Opaque(format!("a call of `@{callee}`"));
-        let (arguments, attributes) = bracketed(after).ok_or_else(a_call)?;
-        let mut name = callee.strip_prefix("llvm.").ok_or_else(a_call)?.trim_start_matches("amdgcn.");
-        while let Some((stem, _)) =
-            name.rsplit_once('.').filter(|&(_, suffix)| Width::parse(suffix).is_some() && Op::named(name).is_none())
-        {
-            name = stem;
+    fn cast(&mut self, opcode: &str) -> Result<()> {
+        let flags = self.flags();
+        self.typed_operand()?;
+        self.cursor.expect("to")?;
+        let to = self.read_type()?;
+        match opcode {
+            "bitcast" if flags == Flags::NONE => self.give(Kind::Bitcast, to),
+            "ptrtoint" | "ptrtoaddr" if flags == Flags::NONE => self.give(Kind::PtrToInt, to),
+            _ => self.operation_or_opaque(opcode, flags, to)?,
         }
-        if name.starts_with("dbg.") {
-            return Ok(Kind::Debug);
+        Ok(())
+    }
+
+    fn phi(&mut self) -> Result<()> {
+        self.skip_fast_math();
+        let ty = self.read_type()?;
+        let mut has_more = self.cursor.peek() == "[";
+        while has_more {
+            self.inside("[", |reader| {
+                reader.operand(&ty)?;
+                reader.cursor.expect(",")?;
+                reader.target()
+            })?;
+            has_more = self.eat_comma();
         }
-        let pair = name.strip_suffix(".with.overflow").and_then(|stem| Op::named(&format!("{stem}.overflow")));
-        let op = pair.or(Op::named(name).filter(|&op| super::write::is_intrinsic(op) && op.overflow_base().is_none()));
-        if (op.is_none() && name != "assume") || attributes.iter().any(|token| !token.text.starts_with('#')) {
-            return Err(a_call());
-        }
-        let mut widths = Vec::new();
-        for argument in by_commas(arguments) {
-            let width = self.width(argument.first())?;
-            let (attributes, value) = argument[1..].split_at(argument.len().saturating_sub(2));
-            let (promised, unknown) = promises(attributes, width);
-            if unknown.is_some() || !promised.constraints.ranges.is_empty() {
-                return Err(a_call());
+        self.give(Kind::Phi, ty);
+        Ok(())
+    }
+
+    /// Reads the indices of `extractvalue` or `insertvalue`, and returns them with the type that they lead to.
+    fn member_path(&mut self, mut ty: Type) -> Result<(Vec<u64>, Type)> {
+        let mut path = Vec::new();
+        while path.is_empty() || self.cursor.ahead(1).parse::<u64>().is_ok() && self.cursor.peek() == "," {
+            self.cursor.expect(",")?;
+            let out_of_range = self.cursor.expected("the index of a member");
+            let index = self.cursor.number()?;
+            if matches!(ty, Type::Vector(..)) {
+                return Err(out_of_range);
             }
-            self.into.strict.extend(promised.noundef.then_some(widths.len()));
-            self.untyped(value, width)?;
-            widths.push(width);
+            ty = ty.member(index).ok_or(out_of_range)?.clone();
+            path.push(index);
         }
-        let Some(op) = op else {
-            return if widths == [Width::BOOL] { Ok(Kind::Assume) } else { self.malformed("one `i1` operand") };
-        };
-        if pair.is_some() {
-            self.operation(op, Flags::NONE, &widths, Width::BOOL)?;
-            self.into.width = Some(widths[0]);
-            return if result[..].first().is_some_and(|token| token.text == "{") {
-                Ok(Kind::Pair(op))
-            } else {
-                Err(a_call())
-            };
-        }
-        let to = self.width(result.last())?;
-        if promises(&result[..result.len() - 1], to).1.is_some() || (op.is_mul24() && to != Width::I32) {
-            return Err(a_call());
-        }
-        let mut flags = Flags::NONE;
-        if op.allowed_flags() != Flags::NONE {
-            let (Some(Operand::Constant(Width::BOOL, poisons)), Some(_)) = (self.into.operands.pop(), widths.pop())
-            else {
-                return self.malformed("`i1 true` or `i1 false` as the last operand");
-            };
-            self.into.strict.retain(|&at| at == 0);
-            flags = if poisons == 1 { op.allowed_flags() } else { Flags::NONE };
-        }
-        self.operation(op, flags, &widths, to)
+        Ok((path, ty))
     }
 
-    fn address(&mut self, parts: &[&[Token]]) -> Parsed<Kind> {
-        let [element, [pointer, global], indices @ ..] = parts else { return opaque("getelementptr") };
-        let flags = element.iter().take_while(|token| matches!(token.text, "inbounds" | "nuw" | "nusw")).count();
-        let known = pointer.text == "ptr" && self.scope.globals.tables.contains_key(global.text);
-        let Some(sizes) = table::sizes(&element[flags..]).filter(|sizes| known && indices.len() <= sizes.len()) else {
-            return opaque("getelementptr");
-        };
-        for index in indices {
-            if self.typed(index)? > Width::I64 {
-                return opaque("getelementptr");
+    fn vector_operation(&mut self, opcode: &str) -> Result<()> {
+        let vector = self.typed_operand()?;
+        let second = self.next_operand()?;
+        let last = if opcode == "extractelement" { second.clone() } else { self.next_operand()? };
+        if vector == Type::Other {
+            self.opaque(opcode, Type::Other);
+            return Ok(());
+        }
+        let element = vector.scalar().clone();
+        match (opcode, &vector, &last) {
+            ("extractelement", Type::Vector(..), Type::Int(_)) => self.give(Kind::ExtractElement, element),
+            ("insertelement", Type::Vector(..), Type::Int(_)) if second == element => {
+                self.give(Kind::InsertElement, vector);
             }
-        }
-        // With one index that moves, no sum of offsets can leave the table and come back, or wrap round into it.
-        let moving: Vec<usize> =
-            (0..indices.len()).filter(|&at| !matches!(self.into.operands[at], Operand::Constant(_, 0))).collect();
-        let in_bounds = element[..flags].iter().any(|token| token.text == "inbounds");
-        match moving[..] {
-            [] => {}
-            [at] if in_bounds || sizes[at] == 1 => {}
-            _ => return opaque("getelementptr"),
-        }
-        Ok(Kind::Address { global: global.text.to_owned(), strides: sizes[..indices.len()].to_vec() })
-    }
-
-    fn load(&mut self, parts: &[&[Token]]) -> Parsed<Kind> {
-        let [[element], [pointer, address], rest @ ..] = parts else { return opaque("load") };
-        let (Some(size), Some(address)) = (table::sizes(&[*element]), self.value(address)) else {
-            return opaque("load");
-        };
-        let aligned = |part: &&[Token]| matches!(part, [word, bytes] if word.text == "align" && bytes.text.parse().is_ok_and(|bytes: u64| bytes <= size[0]));
-        if pointer.text != "ptr" || !rest.iter().all(aligned) {
-            return opaque("load");
-        }
-        let width = self.width(Some(element))?;
-        self.into.width = Some(width);
-        self.into.operands.push(Operand::Value(address));
-        // The table is filled in once the address has been read.
-        Ok(Kind::Load(Table { name: String::new(), width, values: Vec::new() }.into()))
-    }
-
-    fn phi(&mut self, parts: &[&[Token]]) -> Parsed<Kind> {
-        let width = self.width(parts[0].first())?;
-        for (at, part) in parts.iter().enumerate() {
-            let Some((inside @ [.., _, _], [])) = bracketed(&part[usize::from(at == 0)..]) else {
-                return opaque("phi");
-            };
-            self.untyped(&inside[..inside.len() - 2], width)?;
-        }
-        self.into.width = Some(width);
-        match self.into.targets.len() == parts.len() {
-            true => Ok(Kind::Phi(self.into.successors().collect())),
-            false => self.malformed("`[ VALUE, %block ]` pairs"),
-        }
-    }
-
-    fn switch(&mut self, parts: &[&[Token]]) -> Parsed<Kind> {
-        let [value, [_, _, cases @ ..]] = parts else { return self.malformed("a value, a default and cases") };
-        let width = self.typed(value)?;
-        let cases = bracketed(cases).map_or(&[][..], |(inside, _)| inside).chunks(5);
-        let values: Option<Vec<u128>> = cases.map(|case| integer(case.get(1)?, width)).collect();
-        match values.filter(|values| values.len() + 1 == self.into.targets.len()) {
-            Some(values) => Ok(Kind::Switch(values)),
-            None => self.malformed("cases such as `i32 1, label %one`"),
-        }
-    }
-
-    fn kind(&mut self, opcode: &str, parts: &[&[Token]]) -> Parsed<Kind> {
-        match (opcode, parts) {
-            ("call" | "tail" | "notail", [tokens]) => self.call(tokens),
-            ("getelementptr", _) => self.address(parts),
-            ("load", _) => self.load(parts),
-            ("phi", _) => self.phi(parts),
-            ("switch", _) => self.switch(parts),
-            ("unreachable", [[]]) => Ok(Kind::Unreachable),
-            ("unreachable", _) => self.malformed("no operand"),
-            ("br", [_]) if self.into.targets.len() == 1 => Ok(Kind::Branch),
-            ("br", [condition, _, _]) if self.into.targets.len() == 2 && self.typed(condition)? == Width::BOOL => {
-                Ok(Kind::Branch)
+            ("shufflevector", Type::Vector(..), Type::Vector(..)) if second == vector => {
+                self.give(Kind::Shuffle, last.with_scalar(element));
             }
-            ("br", _) => self.malformed("a label, or an `i1` and two labels"),
-            ("ret", [value]) => match Some(self.typed(value)?) == self.scope.return_width {
-                true => Ok(Kind::Return),
-                false => self.malformed("a value of the function's type"),
-            },
-            ("extractvalue", [[_, element, _, _, _, pair], [field]]) if matches!(field.text, "0" | "1") => {
-                let Some((pair, width)) = self.value(pair).zip(Width::parse(element.text)) else {
-                    return opaque(opcode);
-                };
-                self.into.operands.push(Operand::Value(pair));
-                self.into.width = Some(width);
-                Ok(Kind::Field(usize::from(field.text == "1")))
-            }
-            _ if opcode == "icmp" || Op::named(opcode).is_some() => self.plain(opcode, parts),
-            _ => opaque(opcode),
+            _ => return Err(self.ill_typed(opcode)),
         }
+        Ok(())
     }
 
-    /// The promises of a call's result, whether or not the call is modelled.
-    fn call_promises(&mut self, tokens: &[Token]) {
-        let callee = tokens.windows(2).position(|pair| pair[0].text.starts_with(['@', '%']) && pair[1].text == "(");
-        if let Some((result, attributes)) = callee.and_then(|callee| tokens[..callee].split_last())
-            && let Some(width) = Width::parse(result.text)
-        {
-            self.into.promises = promises(attributes, width).0;
+    fn gep(&mut self) -> Result<()> {
+        let mut gep = Gep { pointee: Type::Other, is_inbounds: false, flags: Flags::NONE };
+        while let Some(flag) = self.cursor.eat_any(&["inbounds", "nusw", "nuw"]) {
+            gep.is_inbounds |= flag == "inbounds";
+            gep.flags = gep.flags | if flag == "nuw" { Flags::NUW } else { Flags::NSW };
         }
-    }
-}
-
-/// Fills in an instruction from its tokens, which start at the opcode.
-pub(super) fn read(tokens: &[Token], into: &mut Instruction, scope: &mut Scope) -> Result<()> {
-    for token in tokens.iter().filter(|token| token.is_local()) {
-        match scope.locals.get(token.name()) {
-            Some(&Local::Value(value)) => into.mentions.push((value, token.span())),
-            Some(&Local::Block(block)) => into.targets.push((block, token.span())),
-            None if scope.globals.types.contains(token.name())
-                || tokens.iter().any(|token| token.text == "blockaddress") => {}
-            None => {
-                let hint = suggestion(token.name(), scope.locals.keys().map(String::as_str));
-                return Err(token.error(format!("`{}` is not defined{hint}", token.text)));
+        gep.pointee = self.read_type()?;
+        let mut result = self.next_operand()?;
+        while self.eat_comma() {
+            let index = self.typed_operand()?;
+            if !matches!(index, Type::Int(_)) {
+                result = index.with_scalar(result.scalar().clone());
             }
         }
+        self.give(Kind::Gep(gep), result);
+        Ok(())
     }
-    let opcode = tokens[0].text;
-    into.leads = matches!(opcode, "phi" | "landingpad" | "catchpad" | "cleanuppad" | "catchswitch");
-    let mut parts: Vec<&[Token]> = by_commas(tokens).collect();
-    parts[0] = &parts[0][1..];
-    let mut reader = Reader { scope, into };
-    if matches!(opcode, "call" | "tail" | "notail" | "invoke") {
-        reader.call_promises(parts[0]);
+
+    /// Reads the end of an instruction that accesses a value of the type `ty`, and returns its alignment.
+    fn ordering_and_alignment(&mut self, ty: &Type) -> Result<u64> {
+        if self.cursor.eat("syncscope") {
+            self.cursor.bracketed("(")?;
+        }
+        while self.cursor.eat_any(&ORDERINGS).is_some() {
+            self.give_up("an atomic access");
+        }
+        if self.cursor.ahead(1) != "align" || !self.cursor.eat(",") {
+            return Ok(self.context.types.layout.alignment(ty).unwrap_or(1));
+        }
+        self.cursor.skip();
+        let invalid = self.cursor.expected("an alignment that is a power of two");
+        Some(self.cursor.number()?).filter(|bytes| bytes.is_power_of_two()).ok_or(invalid)
     }
-    let mut unknown = None;
-    while let [_, .., [key, node @ ..]] = parts[..]
-        && key.text.starts_with('!')
-    {
-        let node = node.first().map_or("", |token| token.text);
-        let typed = |width: Width| tokens.iter().any(|token| Width::parse(token.text) == Some(width));
-        match (key.text, reader.scope.globals.ranges.get(node)) {
-            ("!dbg", _) => reader.into.location = Some(node.to_owned()),
-            ("!noundef", _) => reader.into.promises.noundef = true,
-            ("!range", Some(&(width, range))) if typed(width) => {
-                reader.into.promises.constraints.ranges.push(range);
-                // A list with gaps promises more than its hull, so an instruction with one has no exact model.
-                unknown = unknown.or((opcode != "load").then_some("!range"));
+
+    fn access(&mut self, opcode: &str) -> Result<()> {
+        while let Some(word) = self.cursor.eat_any(&["atomic", "weak", "volatile"]) {
+            self.give_up(format!("`{opcode} {word}`"));
+        }
+        if opcode == "atomicrmw" {
+            self.cursor.next("an operation")?;
+        }
+        let first = if opcode == "load" { self.read_type()? } else { self.typed_operand()? };
+        let second = self.next_operand()?;
+        if opcode == "cmpxchg" {
+            self.next_operand()?;
+        }
+        let alignment = self.ordering_and_alignment(&first)?;
+        match opcode {
+            "load" => self.give(Kind::Load { alignment }, first),
+            "store" => self.give(Kind::Store { alignment }, Type::Void),
+            "cmpxchg" => {
+                self.opaque(opcode, Type::structure(vec![second, Type::BOOL], false, &self.context.types.layout))
             }
-            (key, _) => unknown = unknown.or((!HINTS.contains(&key)).then_some(key)),
+            _ => self.opaque(opcode, second),
         }
-        parts.pop();
+        Ok(())
     }
-    let uses_before = reader.scope.used_as.len();
-    let parsed = match unknown {
-        _ if opcode.starts_with("#dbg_") => Ok(Kind::Debug),
-        Some(key) => opaque(key),
-        None => reader.kind(opcode, &parts),
-    };
-    into.kind = match parsed {
-        Ok(kind) => kind,
-        Err(Stop::Invalid(error)) => return Err(error),
-        Err(Stop::Opaque(reason)) => {
-            scope.used_as.truncate(uses_before);
-            (into.operands, into.strict, into.width) = Default::default();
-            Kind::Opaque(reason)
+
+    fn alloca(&mut self) -> Result<()> {
+        while let Some(word) = self.cursor.eat_any(&["inalloca", "swifterror"]) {
+            self.give_up(format!("`{word}`"));
         }
-    };
-    Ok(())
+        let ty = self.read_type()?;
+        if !matches!(self.cursor.ahead(1), "align" | "addrspace") && self.eat_comma() {
+            self.typed_operand()?;
+        }
+        let alignment = self.ordering_and_alignment(&ty)?;
+        let space = if self.eat_comma() { address_space(self.cursor)? } else { 0 };
+        self.give(Kind::Alloca { ty, alignment }, Type::Pointer(space));
+        Ok(())
+    }
+
+    fn switch(&mut self) -> Result<()> {
+        let ty = self.typed_operand()?;
+        self.cursor.expect(",")?;
+        self.label()?;
+        let mut cases = Vec::new();
+        self.inside("[", |reader| {
+            while !reader.cursor.is_done() {
+                let mismatch = reader.cursor.expected("a case such as `i32 1, label %one`");
+                let case = reader.context.types.typed_constant(reader.cursor)?;
+                match case.int() {
+                    _ if case.ty != ty => return Err(mismatch),
+                    Some(value) => cases.push(value),
+                    None => reader.give_up("a `switch` on a wide integer"),
+                }
+                reader.cursor.expect(",")?;
+                reader.label()?;
+            }
+            Ok(())
+        })?;
+        self.into.kind = Kind::Switch(cases);
+        Ok(())
+    }
+
+    fn branch(&mut self) -> Result<()> {
+        self.into.kind = Kind::Branch;
+        if self.cursor.peek() != "label" {
+            self.cursor.expect("i1")?;
+            self.operand(&Type::BOOL)?;
+            self.cursor.expect(",")?;
+            self.label()?;
+            self.cursor.expect(",")?;
+        }
+        self.label()
+    }
+
+    /// The instructions of exception handling.
+    fn exceptional(&mut self, opcode: &str) -> Result<()> {
+        let mut result = Type::Void;
+        if self.cursor.eat_any(&["within", "from"]).is_some() {
+            self.operand(&Type::Other)?;
+        }
+        match opcode {
+            "resume" => drop(self.typed_operand()?),
+            "landingpad" => {
+                result = self.read_type()?;
+                self.cursor.eat("cleanup");
+                while self.cursor.eat_any(&["catch", "filter"]).is_some() {
+                    self.typed_operand()?;
+                }
+            }
+            "catchpad" | "cleanuppad" => {
+                result = Type::Other;
+                self.list("[", |reader| reader.argument().map(drop))?;
+            }
+            "catchswitch" => {
+                result = Type::Other;
+                self.list("[", Self::label)?;
+            }
+            "catchret" => {
+                self.cursor.expect("to")?;
+                self.label()?;
+            }
+            _ => {}
+        }
+        if self.cursor.eat("unwind") {
+            if self.cursor.eat("to") { self.cursor.expect("caller")? } else { self.label()? }
+        }
+        self.opaque(opcode, result);
+        Ok(())
+    }
+
+    fn operands(&mut self, opcode: &str) -> Result<()> {
+        match opcode {
+            "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "shl" | "lshr" | "ashr" | "and" | "or"
+            | "xor" | "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => {
+                let flags = self.flags();
+                let ty = self.two_operands()?;
+                self.operation_or_opaque(opcode, flags, ty)?;
+            }
+            "freeze" | "fneg" => {
+                let flags = self.flags();
+                let ty = self.typed_operand()?;
+                self.operation_or_opaque(opcode, flags, ty)?;
+            }
+            "select" => {
+                let flags = self.flags();
+                self.typed_operand()?;
+                self.next_operand()?;
+                let ty = self.next_operand()?;
+                self.operation(Op::Select, flags, ty)?;
+            }
+            "extractvalue" => {
+                let whole = self.typed_operand()?;
+                let (path, member) = self.member_path(whole)?;
+                self.give(Kind::ExtractValue(path), member);
+            }
+            "insertvalue" => {
+                let whole = self.typed_operand()?;
+                let inserted = self.next_operand()?;
+                let (path, member) = self.member_path(whole.clone())?;
+                if member != inserted {
+                    return Err(self.ill_typed(opcode));
+                }
+                self.give(Kind::InsertValue(path), whole);
+            }
+            "ret" => {
+                let ty = self.read_type()?;
+                if ty != Type::Void {
+                    self.operand(&ty)?;
+                }
+                self.into.kind = Kind::Return;
+            }
+            "indirectbr" => {
+                self.typed_operand()?;
+                self.cursor.expect(",")?;
+                self.list("[", Self::label)?;
+                self.opaque(opcode, Type::Void);
+            }
+            "fence" => {
+                self.ordering_and_alignment(&Type::Void)?;
+                self.opaque(opcode, Type::Void);
+            }
+            "va_arg" => {
+                self.typed_operand()?;
+                self.cursor.expect(",")?;
+                let ty = self.read_type()?;
+                self.opaque(opcode, ty);
+            }
+            "icmp" | "fcmp" => self.comparison(opcode)?,
+            "phi" => self.phi()?,
+            "extractelement" | "insertelement" | "shufflevector" => self.vector_operation(opcode)?,
+            "getelementptr" => self.gep()?,
+            "alloca" => self.alloca()?,
+            "load" | "store" | "cmpxchg" | "atomicrmw" => self.access(opcode)?,
+            "call" | "tail" | "musttail" | "notail" | "invoke" | "callbr" => self.call(opcode)?,
+            "br" => self.branch()?,
+            "switch" => self.switch()?,
+            "unreachable" => self.into.kind = Kind::Unreachable,
+            "resume" | "landingpad" | "catchpad" | "cleanuppad" | "catchswitch" | "catchret" | "cleanupret" => {
+                self.exceptional(opcode)?;
+            }
+            record if record.starts_with("#dbg_") => self.debug_record()?,
+            _ => self.cast(opcode)?,
+        }
+        Ok(())
+    }
+
+    fn attachment(&mut self) -> Result<()> {
+        let key = self.cursor.next("an attachment")?.text;
+        let start = *self.cursor;
+        self.metadata()?;
+        let node = self.cursor.text_since(&start);
+        // The integers of a node such as `!{i8 0, i8 2}`.
+        let integers = self.context.integer_lists.get(&*node).map_or(&[][..], Vec::as_slice);
+        let bounds: Vec<u128> = integers.iter().filter_map(super::Constant::int).collect();
+        let is_of_result = integers.iter().all(|bound| bound.ty == *self.into.ty.scalar());
+        let bytes = bounds.first().and_then(|&bytes| u64::try_from(bytes).ok());
+        let attributes = &mut self.into.attributes;
+        match (key, self.into.ty.scalar().width(), bytes) {
+            ("!dbg", ..) => self.into.location = Some(node),
+            ("!noundef", ..) => attributes.noundef = true,
+            ("!nonnull", ..) => attributes.nonnull = true,
+            ("!align", _, Some(bytes)) if bytes.is_power_of_two() => attributes.alignment = Some(bytes),
+            ("!dereferenceable", _, Some(bytes)) => attributes.dereferenceable = bytes,
+            ("!range", Some(width), _) if is_of_result && bounds.len().is_multiple_of(2) => {
+                let list = super::attributes::intervals(width, &bounds);
+                if !list.is_empty() && 2 * list.len() == bounds.len() {
+                    attributes.ranges.push(list);
+                } else {
+                    self.give_up("`!range`");
+                }
+            }
+            _ if HINTS.contains(&key) => {}
+            _ if ALIAS_TAGS.contains(&key) => self.into.alias_tags.push(format!("{key} {node}")),
+            _ => self.give_up(format!("`{key}`")),
+        }
+        Ok(())
+    }
+
+    /// Reads the rest of an instruction whose opcode was just taken.
+    pub fn read(&mut self, opcode: &str) -> Result<()> {
+        self.into.is_phi_or_pad = matches!(opcode, "phi" | "landingpad" | "catchpad" | "cleanuppad" | "catchswitch");
+        self.operands(opcode)?;
+        while self.cursor.ahead(1).starts_with('!') && self.cursor.eat(",") {
+            self.attachment()?;
+        }
+        if let Some(obstacle) = self.obstacle.take() {
+            self.into.kind = Kind::Opaque(obstacle);
+        }
+        Ok(())
+    }
 }

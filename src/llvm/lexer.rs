@@ -1,7 +1,15 @@
-//! Tokens, and their grouping into statements.
+//! Tokens, and their grouping into top-level statements.
 
 use crate::syntax::{Error, MAX_NESTING, Result};
+use std::borrow::Cow;
 use std::ops::Range;
+
+const OPENING: &[u8] = b"([{<";
+const CLOSING: &[u8] = b")]}>";
+
+/// The words that begin a top-level statement. Every other statement begins `NAME =`.
+pub(super) const KEYWORDS: [&str; 8] =
+    ["define", "declare", "target", "source_filename", "attributes", "module", "uselistorder", "uselistorder_bb"];
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
@@ -9,7 +17,7 @@ pub(super) struct Token<'a> {
     pub text: &'a str,
     pub start: usize,
     /// How many brackets enclose it. A bracket is outside itself.
-    pub depth: usize,
+    pub depth: u16,
     pub starts_line: bool,
 }
 
@@ -23,56 +31,109 @@ impl<'a> Token<'a> {
     }
 
     pub fn is_local(&self) -> bool {
-        self.text.starts_with('%')
+        self.text.starts_with('%') && self.label().is_none()
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.text.starts_with('@')
+    }
+
+    pub fn is_opening(&self) -> bool {
+        matches!(self.text, "(" | "[" | "{" | "<")
+    }
+
+    /// Whether it is a bare word, such as a keyword or an attribute.
+    pub fn is_word(&self) -> bool {
+        self.text.starts_with(|first: char| first.is_ascii_alphabetic()) && !self.text.ends_with([':', '"'])
     }
 
     pub fn label(&self) -> Option<&'a str> {
         self.text.strip_suffix(':').filter(|name| !name.is_empty())
     }
 
-    /// The name after the sigil.
-    pub fn name(&self) -> &'a str {
-        unquoted(self.text.get(1..).unwrap_or(""))
+    /// The name after the sigil, however it is spelt.
+    pub fn name(&self) -> Cow<'a, str> {
+        canonical_name(self.text.get(1..).unwrap_or(""))
     }
 }
 
-/// A name without the quotes that it may or may not be written with. `"1"` keeps them, as it is not the number 1.
-pub(crate) fn unquoted(name: &str) -> &str {
-    let inside = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.filter(|inside| !inside.bytes().all(|byte| byte.is_ascii_digit())).unwrap_or(name)
+/// The bytes that the text between a string's quotes stands for.
+pub(super) fn unescape(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text.as_bytes();
+    while let Some(&first) = rest.first() {
+        let hex = |digit: u8| char::from(digit).to_digit(16);
+        let mut length = 1;
+        match *rest {
+            [b'\\', b'\\', ..] => {
+                bytes.push(b'\\');
+                length = 2;
+            }
+            [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                bytes.extend(hex(high).zip(hex(low)).map(|(high, low)| (high * 16 + low) as u8));
+                length = 3;
+            }
+            _ => bytes.push(first),
+        }
+        rest = &rest[length..];
+    }
+    bytes
 }
 
-pub(super) fn span_of(tokens: &[Token]) -> Range<usize> {
-    tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.start..last.span().end)
+/// One spelling for all the ways to write a name: without quotes, and with only the escapes that it needs. `"1"` keeps
+/// its quotes, as it is not the number 1.
+pub(super) fn canonical_name(name: &str) -> Cow<'_, str> {
+    let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let Some(inside) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        return Cow::Borrowed(name);
+    };
+    if inside.is_ascii() && !inside.contains('\\') {
+        return Cow::Borrowed(if is_number(inside) { name } else { inside });
+    }
+    let text = escape(&unescape(inside));
+    Cow::Owned(if is_number(&text) { format!("\"{text}\"") } else { text })
 }
 
-/// Splits at the commas that are no deeper than the first token.
-pub(super) fn by_commas<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
-    let depth = tokens.first().map_or(0, |token| token.depth);
-    tokens.split(move |token| token.text == "," && token.depth == depth).filter(move |_| !tokens.is_empty())
-}
-
-/// For tokens that start with a bracket: what is inside it, and what follows it.
-pub(super) fn bracketed<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(&'t [Token<'a>], &'t [Token<'a>])> {
-    let open = tokens.first().filter(|token| matches!(token.text, "(" | "[" | "{" | "<"))?;
-    let length = tokens[1..].iter().position(|token| token.depth == open.depth)?;
-    Some((&tokens[1..=length], &tokens[length + 2..]))
-}
-
-pub(super) struct Lexer<'a> {
-    text: &'a str,
-    at: usize,
-    open: Vec<usize>,
-    ahead: Option<Token<'a>>,
+/// Bytes as they are written between quotes.
+pub(super) fn escape(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for &byte in bytes {
+        if matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\') {
+            text.push(char::from(byte));
+        } else {
+            text += &format!("\\{byte:02X}");
+        }
+    }
+    text
 }
 
 fn in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-' | b'+' | b'\\') || !byte.is_ascii()
 }
 
+/// Whether `first`, which `second` follows, begins a top-level statement. Line ends mean nothing to LLVM.
+fn begins_statement(first: &Token, second: &Token) -> bool {
+    match first.text {
+        _ if first.depth > 0 => false,
+        // Otherwise it is a type.
+        "target" => matches!(second.text, "triple" | "datalayout"),
+        word if first.is_word() => KEYWORDS.contains(&word),
+        name => second.text == "=" && name.starts_with(['@', '%', '!', '$', '^']),
+    }
+}
+
+pub(super) struct Lexer<'a> {
+    text: &'a str,
+    at: usize,
+    /// Where each open bracket is.
+    open: Vec<usize>,
+    /// The first tokens of the next statement.
+    ahead: Vec<Token<'a>>,
+}
+
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Lexer { text, at: 0, open: Vec::new(), ahead: None }
+        Lexer { text, at: 0, open: Vec::new(), ahead: Vec::new() }
     }
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
@@ -83,6 +144,10 @@ impl<'a> Lexer<'a> {
         self.text.as_bytes().get(self.at).copied()
     }
 
+    fn error_here(&self, message: impl Into<String>) -> Error {
+        Error::at(self.at..self.at + 1, message)
+    }
+
     /// Skips blanks and comments, and says whether a line ended among them.
     fn skip_blanks(&mut self) -> Result<bool> {
         let mut new_line = self.at == 0;
@@ -90,8 +155,10 @@ impl<'a> Lexer<'a> {
             match self.peek() {
                 Some(b';') => self.skip_while(|byte| byte != b'\n' && byte != b'\r'),
                 Some(b'/') if self.text[self.at..].starts_with("/*") => {
-                    let unclosed = Error::at(self.at..self.at + 2, "this comment is never closed");
-                    self.at += self.text[self.at + 2..].find("*/").ok_or(unclosed)? + 4;
+                    let Some(length) = self.text[self.at + 2..].find("*/") else {
+                        return Err(self.error_here("this comment is never closed"));
+                    };
+                    self.at += length + 4;
                 }
                 Some(byte) if byte.is_ascii_whitespace() => {
                     new_line |= byte == b'\n' || byte == b'\r';
@@ -102,54 +169,67 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Skips a word, a name or a string, with its sigil and a label's colon.
+    fn skip_word(&mut self, has_sigil: bool) -> Result<()> {
+        self.at += usize::from(has_sigil);
+        self.skip_while(in_word);
+        if self.peek() == Some(b'"') {
+            let Some(length) = self.text[self.at + 1..].find('"') else {
+                return Err(self.error_here("this quote is never closed"));
+            };
+            self.at += length + 2;
+        }
+        if self.peek() == Some(b':') {
+            self.at += 1;
+        }
+        Ok(())
+    }
+
     fn token(&mut self) -> Result<Option<Token<'a>>> {
         let starts_line = self.skip_blanks()?;
-        let (start, mut depth) = (self.at, self.open.len());
+        let start = self.at;
+        let mut depth = self.open.len();
         let Some(first) = self.peek() else {
-            return self.open.last().map_or(Ok(None), |&at| Err(Error::at(at..at + 1, "this bracket is never closed")));
+            return match self.open.last() {
+                Some(&bracket) => Err(Error::at(bracket..bracket + 1, "this bracket is never closed")),
+                None => Ok(None),
+            };
         };
-        if b"([{<".contains(&first) {
+        let has_sigil = b"%@!#^".contains(&first);
+        if has_sigil || first == b'"' || in_word(first) {
+            self.skip_word(has_sigil)?;
+        } else if b",=*|:".contains(&first) {
+            self.at += 1;
+        } else if OPENING.contains(&first) {
             if depth == MAX_NESTING {
                 return Err(Error::too_deep(start..start + 1));
             }
             self.open.push(start);
             self.at += 1;
-        } else if let Some(kind) = b")]}>".iter().position(|&close| close == first) {
-            if self.open.pop().is_none_or(|at| self.text.as_bytes()[at] != b"([{<"[kind]) {
-                return Err(Error::at(start..start + 1, "this bracket matches none"));
+        } else if let Some(kind) = CLOSING.iter().position(|&close| close == first) {
+            if self.open.pop().is_none_or(|bracket| self.text.as_bytes()[bracket] != OPENING[kind]) {
+                return Err(self.error_here("this bracket matches none"));
             }
-            (self.at, depth) = (start + 1, depth - 1);
-        } else if b",=*|:".contains(&first) {
             self.at += 1;
-        } else if b"%@!#^\"".contains(&first) || in_word(first) {
-            self.at += usize::from(b"%@!#^".contains(&first));
-            self.skip_while(in_word);
-            if self.peek() == Some(b'"') {
-                let unclosed = Error::at(self.at..self.at + 1, "this quote is never closed");
-                self.at += self.text[self.at + 1..].find('"').ok_or(unclosed)? + 2;
-            }
-            self.at += usize::from(self.peek() == Some(b':'));
+            depth -= 1;
         } else {
-            return Err(Error::at(start..start + 1, format!("unexpected {:?} in LLVM text", char::from(first))));
+            return Err(self.error_here(format!("unexpected {:?} in LLVM text", char::from(first))));
         }
-        Ok(Some(Token { text: &self.text[start..self.at], start, depth, starts_line }))
+        Ok(Some(Token { text: &self.text[start..self.at], start, depth: depth as u16, starts_line }))
     }
 
-    /// The next top-level statement: a line, with any further lines that its brackets or its body take.
-    pub fn statement(&mut self, tokens: &mut Vec<Token<'a>>) -> Result<bool> {
-        tokens.clear();
-        tokens.extend(self.ahead.take());
+    /// The tokens of the next top-level statement, or none at the end.
+    pub fn statement(&mut self) -> Result<Vec<Token<'a>>> {
+        let mut tokens = std::mem::take(&mut self.ahead);
         while let Some(token) = self.token()? {
-            let starts = token.starts_line && token.depth == 0 && !matches!(token.text, ")" | "]" | "}" | ">");
-            if let (true, Some(first), Some(last)) = (starts, tokens.first(), tokens.last()) {
-                let awaits_body = first.text == "define" && last.text != "}" && token.text != "define";
-                if !awaits_body && !matches!(last.text, "," | "=") {
-                    self.ahead = Some(token);
-                    break;
-                }
-            }
             tokens.push(token);
+            if let [_, .., first, second] = &tokens[..]
+                && begins_statement(first, second)
+            {
+                self.ahead = tokens.split_off(tokens.len() - 2);
+                break;
+            }
         }
-        Ok(!tokens.is_empty())
+        Ok(tokens)
     }
 }

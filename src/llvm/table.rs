@@ -1,79 +1,95 @@
-//! Constant globals that are arrays of integers.
+//! Loads from constant tables, which are integer logic.
 
-use super::lexer::{Token, bracketed, by_commas};
+use super::module::Context;
+use super::write::quoted;
+use super::{Form, Function, Gep, Instruction, Kind, Layout, TableLoad, Type};
 use crate::ir::{Table, Width};
-use crate::syntax::number;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
-/// Loads from a larger global are opaque: each entry is a case in a proof.
-const MAX_BYTES: usize = 4096;
-
-/// An integer type or nested arrays of one, as its size in bytes and then the size of each level of element.
-pub(super) fn sizes(tokens: &[Token]) -> Option<Vec<u64>> {
-    if let [only] = tokens {
-        return Width::parse(only.text)
-            .filter(|width| matches!(width.bits(), 8 | 16 | 32 | 64))
-            .map(|width| vec![u64::from(width.bits() / 8)]);
-    }
-    let ([length, by, element @ ..], []) = bracketed(tokens).filter(|_| tokens[0].text == "[")? else { return None };
-    let mut sizes = sizes(element).filter(|_| by.text == "x")?;
-    sizes.insert(0, sizes[0].checked_mul(length.text.parse().ok()?)?);
-    Some(sizes)
+/// A constant's bytes as integers of `width`, which is a whole number of bytes.
+pub(crate) fn elements(bytes: &[u8], width: Width, layout: &Layout) -> Vec<u128> {
+    let append = |value: u128, byte: &u8| value << 8 | u128::from(*byte);
+    let element = |chunk: &[u8]| {
+        if layout.is_big_endian { chunk.iter().fold(0, append) } else { chunk.iter().rev().fold(0, append) }
+    };
+    bytes.chunks_exact(width.bits() as usize / 8).map(element).collect()
 }
 
-/// Appends the bytes of a type followed by its value.
-fn append(tokens: &[Token], bytes: &mut Vec<u8>) -> Option<()> {
-    let value = bracketed(tokens).map_or(tokens.get(1..), |(_, rest)| Some(rest))?;
-    let size =
-        || usize::try_from(sizes(&tokens[..tokens.len() - value.len()])?[0]).ok().filter(|&size| size <= MAX_BYTES);
-    match value.first()?.text {
-        "zeroinitializer" => bytes.resize(bytes.len() + size()?, 0),
-        "[" => by_commas(bracketed(value)?.0).try_for_each(|element| append(element, bytes))?,
-        // A packed structure has no padding. Clang writes an array with trailing zeros as one.
-        "<" => by_commas(bracketed(bracketed(value)?.0)?.0).try_for_each(|field| append(field, bytes))?,
-        text if text.starts_with("c\"") => {
-            let mut rest = text.as_bytes().get(2..text.len() - 1)?;
-            while let Some(&first) = rest.first() {
-                let (byte, length) = match rest {
-                    [b'\\', b'\\', ..] => (b'\\', 2),
-                    [b'\\', ..] => (u8::from_str_radix(std::str::from_utf8(rest.get(1..3)?).ok()?, 16).ok()?, 3),
-                    _ => (first, 1),
-                };
-                bytes.push(byte);
-                rest = &rest[length..];
-            }
+/// The one index of a `getelementptr` that is not zero.
+struct Step {
+    /// Its position among the operands.
+    position: usize,
+    bytes: u64,
+}
+
+/// The steps that an address takes through nested arrays. `None` if it goes into anything else.
+fn steps(function: &Function, address: &Instruction, gep: &Gep, layout: &Layout) -> Option<Vec<Step>> {
+    let mut steps = Vec::new();
+    let mut pointee = &gep.pointee;
+    for (position, index) in address.operands.iter().enumerate().skip(1) {
+        if position > 1 {
+            let Type::Array(_, element) = pointee else { return None };
+            pointee = element;
         }
-        text => {
-            let (negative, magnitude) = number(text)?;
-            bytes.extend((if negative { magnitude.wrapping_neg() } else { magnitude }).to_le_bytes().get(..size()?)?);
+        if !function.is_scalar(index) || function.type_of(index).width()? > Width::I64 {
+            return None;
+        }
+        if index.int() != Some(0) {
+            steps.push(Step { position, bytes: layout.size(pointee)? });
         }
     }
-    (bytes.len() <= MAX_BYTES).then_some(())
+    Some(steps)
 }
 
-/// The little-endian bytes of `@name = ... constant TYPE VALUE`, if no other module can replace it.
-pub(super) fn bytes(statement: &[Token]) -> Option<Vec<u8>> {
-    const HARMLESS: [&str; 11] = [
-        "private",
-        "internal",
-        "linkonce_odr",
-        "weak_odr",
-        "available_externally",
-        "dso_local",
-        "hidden",
-        "protected",
-        "default",
-        "unnamed_addr",
-        "local_unnamed_addr",
-    ];
-    let first = by_commas(statement).next()?.get(2..)?;
-    let keyword =
-        first.iter().position(|token| !HARMLESS.contains(&token.text)).filter(|&at| first[at].text == "constant")?;
-    let mut bytes = Vec::new();
-    append(&first[keyword + 1..], &mut bytes).map(|()| bytes)
+/// The tables made so far, by the name of the global and the width of an element.
+type Tables = FxHashMap<(Arc<str>, Width), Arc<Table>>;
+
+fn recognize(function: &Function, load: &Instruction, context: &Context, tables: &mut Tables) -> Option<TableLoad> {
+    let layout = &context.types.layout;
+    let Kind::Load { alignment } = load.kind else { return None };
+    let address = &function[load.operands[0].value()?];
+    let Kind::Gep(gep) = &address.kind else { return None };
+    let Form::Global { name, offset: 0, .. } = &address.operands[0].constant()?.form else { return None };
+    let global = context.globals.get(&**name)?;
+    let bytes = global.bytes.as_ref()?;
+    let width = load.width().filter(|width| matches!(width.bits(), 8 | 16 | 32 | 64))?;
+    let size = u64::from(width.bits() / 8);
+    if alignment > size.min(global.alignment) || layout.size(&load.ty) != Some(size) || address.ty != Type::Pointer(0) {
+        return None;
+    }
+
+    // With one index that moves, no sum of offsets can leave the table and come back. With `inbounds` or a step of one
+    // byte, no product can wrap round into it.
+    let steps = steps(function, address, gep, layout)?;
+    let (index, stride) = match steps[..] {
+        [] => (None, 1),
+        [Step { position, bytes }] if (gep.is_inbounds || bytes == 1) && bytes > 0 && bytes.is_multiple_of(size) => {
+            (Some(position), bytes / size)
+        }
+        _ => return None,
+    };
+    // An index is truncated to the width of an address. With a flag, one that this would change is poison, and the
+    // load is then as undefined as one past the table's end.
+    let address_width = layout.address_width()?;
+    let is_truncated = index.is_some_and(|at| function.type_of(&address.operands[at]).width() > Some(address_width));
+    let wraps_at = if is_truncated && gep.flags == crate::ir::Flags::NONE { Some(address_width) } else { None };
+
+    let table = tables.entry((name.clone(), width)).or_insert_with(|| {
+        let values = elements(bytes, width, layout);
+        Arc::new(Table { name: format!("@{}", quoted(name)), width, values })
+    });
+    Some(TableLoad { table: table.clone(), index, stride, wraps_at })
 }
 
-/// A global's bytes as elements of `width`.
-pub(super) fn view(name: &str, bytes: &[u8], width: Width) -> Table {
-    let element = |chunk: &[u8]| chunk.iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte));
-    Table { name: name.to_owned(), width, values: bytes.chunks_exact(width.bits() as usize / 8).map(element).collect() }
+/// Turns the loads that read a constant table into [`Kind::TableLoad`], and marks them and their addresses as logic.
+pub(super) fn recognize_loads(function: &mut Function, context: &Context) {
+    let mut tables = Tables::default();
+    for value in function.values.keys() {
+        let Some(load) = recognize(function, &function[value], context, &mut tables) else { continue };
+        let address = function[value].uses().next().expect("it was recognized by its address");
+        function.values[value].kind = Kind::TableLoad(load);
+        function.values[value].is_logic = true;
+        function.values[address].is_logic = true;
+    }
 }

@@ -1,36 +1,38 @@
-//! Facts about every value of a function, through phis and round loops, and their proof.
+//! Facts about every value of a function, through phis and round loops.
 //!
 //! They are found optimistically: a loop's phi starts with what its first value has, and loses facts until nothing
-//! changes. They are proved by induction over a run of the function: each value has its facts, or is poison, provided
-//! that its operands have theirs. For a loop's phi that is the base case and the step, and it goes to Z3.
+//! changes. Those that a change rests on are proved when the change is checked.
 
 use crate::analysis::{Bits, Facts, Known, Word};
-use crate::ir::{Dag, Id, Node, Op, Width};
+use crate::ir::{Constraints, Dag, Node, Op, Width};
 use crate::llvm::{Function, Instruction, Kind, Operand, Value};
-use crate::prove::{Answer, Budget, Claim, Engine, Prover};
-use rustc_hash::{FxHashMap, FxHashSet};
+use cranelift_entity::SecondaryMap;
 
 /// After this many changes a loop's phi keeps only its low known bits, and after twice as many nothing.
-const PATIENCE: u8 = 4;
+const CHANGES_BEFORE_WIDENING: u8 = 4;
+/// After this many passes no loop's phi keeps anything.
 const MAX_PASSES: usize = 40;
 
 pub(super) struct FunctionFacts<'f> {
     function: &'f Function,
     /// `None` for a value that is not an integer, or that has only ever been poison.
-    facts: Vec<Option<Facts>>,
-    pub may_be_undef: Vec<bool>,
-    /// Whether each value's own step was proved.
-    steps: FxHashMap<Value, bool>,
+    facts: SecondaryMap<Value, Option<Facts>>,
 }
 
-/// The operator and operands that give an instruction's value.
-pub(super) fn operation<'f>(function: &'f Function, instruction: &'f Instruction) -> Option<(Op, &'f [Operand])> {
-    match instruction.kind {
-        Kind::Op(op, _) if op != Op::Freeze => Some((op, &instruction.operands)),
-        Kind::Field(field) => {
-            let pair = &function.instructions[instruction.operands[0].value()?];
-            let Kind::Pair(bit) = pair.kind else { return None };
-            Some((bit.overflow_base().filter(|_| field == 0).unwrap_or(bit), &pair.operands))
+pub(super) struct Operation<'f> {
+    pub op: Op,
+    pub operands: &'f [Operand],
+}
+
+/// The operator and operands that give the value of a logic instruction.
+pub(super) fn operation<'f>(function: &'f Function, instruction: &'f Instruction) -> Option<Operation<'f>> {
+    match &instruction.kind {
+        _ if !instruction.is_logic || instruction.is_freeze() => None,
+        Kind::Op(op, _) => Some(Operation { op: *op, operands: &instruction.operands }),
+        Kind::ExtractValue(path) => {
+            let pair = &function[instruction.uses().next()?];
+            let Kind::WithOverflow(bit) = pair.kind else { return None };
+            Some(Operation { op: if path[..] == [0] { bit.overflow_base()? } else { bit }, operands: &pair.operands })
         }
         _ => None,
     }
@@ -38,32 +40,23 @@ pub(super) fn operation<'f>(function: &'f Function, instruction: &'f Instruction
 
 impl<'f> FunctionFacts<'f> {
     pub fn of(function: &'f Function) -> Self {
-        let count = function.instructions.len();
-        let mut all = FunctionFacts {
-            function,
-            facts: vec![None; count],
-            may_be_undef: vec![false; count],
-            steps: FxHashMap::default(),
-        };
-        let values: Vec<Value> = function.parameters().map(|(value, _)| value).chain(function.reachable()).collect();
-        let has_loop = function.flow.order.iter().any(|&block| function.flow.heads_loop(block));
-        let mut changes = vec![0; count];
+        let mut all = FunctionFacts { function, facts: SecondaryMap::new() };
+        let mut changes: SecondaryMap<Value, u8> = SecondaryMap::new();
+        let has_loop = function.cfg.has_loop();
         for pass in 0.. {
             let mut changed = false;
-            for &value in &values {
-                let instruction = &function.instructions[value];
-                let is_source = !instruction.is_logic() || instruction.uses().any(|used| all.may_be_undef[used]);
-                let may_be_undef =
-                    is_source && !instruction.promises.noundef && !matches!(instruction.kind, Kind::Op(Op::Freeze, _));
-                let mut facts = instruction.width.and_then(|width| all.transfer(instruction, width));
-                if let (true, Some(new)) = (all.is_recurrence(value), facts) {
+            for value in function.parameters().chain(function.reachable()) {
+                let instruction = &function[value];
+                let mut facts = instruction.width().and_then(|width| all.transfer(instruction, width));
+                let is_recurrence =
+                    instruction.is_logic && instruction.is_phi() && function.cfg.heads_loop(instruction.block);
+                if let (true, Some(new)) = (is_recurrence, facts) {
                     let joined = all.facts[value].map_or(new, |old| old.join(&new));
-                    changes[value] += u8::from(Some(joined) != all.facts[value]);
+                    changes[value] = changes[value].saturating_add(u8::from(Some(joined) != all.facts[value]));
                     facts = Some(widened(joined, if pass < MAX_PASSES { changes[value] } else { u8::MAX }));
-                    changes[value] = changes[value].min(2 * PATIENCE);
                 }
-                changed |= (facts, may_be_undef) != (all.facts[value], all.may_be_undef[value]);
-                (all.facts[value], all.may_be_undef[value]) = (facts, may_be_undef);
+                changed |= facts != all.facts[value];
+                all.facts[value] = facts;
             }
             if !changed || !has_loop {
                 break;
@@ -72,52 +65,36 @@ impl<'f> FunctionFacts<'f> {
         all
     }
 
-    fn is_recurrence(&self, value: Value) -> bool {
-        let instruction = &self.function.instructions[value];
-        matches!(instruction.kind, Kind::Phi(_)) && self.function.flow.heads_loop(instruction.block)
-    }
-
-    pub fn operand(&self, operand: Operand) -> Option<Facts> {
-        match operand {
-            Operand::Value(value) => self.facts[value],
-            Operand::Constant(width, value) => Some(Facts::exactly(width, value)),
-            Operand::Poison(width) => Some(Facts::nothing(width)),
-        }
-    }
-
-    /// A phi's operands along the edges that can be taken.
-    fn incoming<'i>(&self, phi: &'i Instruction) -> impl Iterator<Item = Operand> + use<'i, 'f> {
-        let flow = &self.function.flow;
-        phi.successors()
-            .zip(&phi.operands)
-            .filter(move |(from, _)| flow.is_reachable(*from))
-            .map(|(_, &operand)| operand)
+    pub fn operand(&self, operand: &Operand) -> Option<Facts> {
+        let constant = match operand {
+            Operand::Value(value) => return self.facts[*value],
+            Operand::Constant(constant) => constant,
+        };
+        let width = constant.ty.width()?;
+        Some(constant.int().map_or(Facts::nothing(width), |value| Facts::exactly(width, value)))
     }
 
     fn transfer(&self, instruction: &Instruction, width: Width) -> Option<Facts> {
+        let join = |all: Facts, more: Facts| all.join(&more);
         let own = match (&instruction.kind, operation(self.function, instruction)) {
-            (Kind::Phi(_), _) => self
-                .incoming(instruction)
-                .filter_map(|operand| self.operand(operand))
-                .reduce(|all, more| all.join(&more))?,
-            (Kind::Load(table), _) => table
-                .values
-                .iter()
-                .map(|&value| Facts::exactly(width, value))
-                .reduce(|all, more| all.join(&more))
-                .unwrap_or(Facts::nothing(width)),
-            (_, Some((op, operands))) => {
+            (Kind::Phi, _) if instruction.is_logic => {
+                let ways = instruction.targets.iter().zip(&instruction.operands);
+                let taken = ways.filter(|(from, _)| self.function.cfg.is_reachable(**from));
+                taken.filter_map(|(_, operand)| self.operand(operand)).reduce(join)?
+            }
+            (Kind::TableLoad(load), _) => {
+                let entries = load.table.values.iter().map(|&value| Facts::exactly(width, value));
+                entries.reduce(join).unwrap_or(Facts::nothing(width))
+            }
+            (_, Some(Operation { op, operands })) => {
                 let operands: Vec<Facts> =
-                    operands.iter().map(|&operand| self.operand(operand)).collect::<Option<_>>()?;
+                    operands.iter().map(|operand| self.operand(operand)).collect::<Option<_>>()?;
                 Facts::of(&Node::new(op, width, &[0, 1, 2]), &<Dag>::default(), |at| operands[at])
             }
             _ => Facts::nothing(width),
         };
-        Some(
-            Some(own.meet(&Facts::stated(width, &instruction.promises.constraints)))
-                .filter(|facts| !facts.conflict())
-                .unwrap_or(Facts::nothing(width)),
-        )
+        let both = own.meet(&Facts::stated(width, &instruction.attributes.hull()));
+        Some(if both.conflict() { Facts::nothing(width) } else { both })
     }
 
     /// What is known of a value, not yet proved.
@@ -125,90 +102,24 @@ impl<'f> FunctionFacts<'f> {
         self.facts[value].unwrap_or(Facts::nothing(width))
     }
 
-    /// Whether a value has its facts if its operands have theirs.
-    fn prove_step(&self, value: Value, width: Width, prover: &Prover) -> bool {
-        let instruction = &self.function.instructions[value];
-        let (mut dag, mut widths, mut assumed) = (Dag::default(), Vec::new(), Vec::new());
-        let mut input = |dag: &mut Dag, facts: Facts| {
-            widths.push(facts.width());
-            let id = dag.input(facts.width(), widths.len() - 1);
-            assumed.extend(facts.to_constraints().conditions(dag, id));
-            id
-        };
-        let mut term = |dag: &mut Dag, operand: Operand| match operand {
-            Operand::Constant(width, value) => dag.constant(width, value),
-            Operand::Value(value) => {
-                input(dag, self.get(value, self.function.instructions[value].width.unwrap_or(width)))
-            }
-            Operand::Poison(width) => input(dag, Facts::nothing(width)),
-        };
-        let results: Vec<Id> = match (&instruction.kind, operation(self.function, instruction)) {
-            (Kind::Phi(_), _) => self.incoming(instruction).map(|operand| term(&mut dag, operand)).collect(),
-            (Kind::Load(table), _) => table.values.iter().map(|&value| dag.constant(width, value)).collect(),
-            (_, Some((op, operands))) => {
-                let args: Vec<Id> = operands.iter().map(|&operand| term(&mut dag, operand)).collect();
-                vec![dag.add(Node::new(op, width, &args))]
-            }
-            _ => vec![term(&mut dag, Operand::Poison(width))],
-        };
-        let mut holds = dag.truth(true);
-        for result in results {
-            let all = |dag: &mut Dag, conditions: Vec<Id>| {
-                conditions.into_iter().fold(dag.truth(true), |all, more| dag.fold_op(Op::And, &[all, more]))
-            };
-            let [promised, kept] = [instruction.promises.constraints.clone(), self.get(value, width).to_constraints()]
-                .map(|stated| stated.conditions(&mut dag, result));
-            let (promised, kept) = (all(&mut dag, promised), all(&mut dag, kept));
-            let step = dag.fold_op(Op::Ule, &[promised, kept]);
-            holds = dag.fold_op(Op::And, &[holds, step]);
-        }
-        let mut prover = prover.clone();
-        if self.is_recurrence(value) {
-            prover.engine = Engine::Z3Only;
-        }
-        matches!(
-            prover.decide(&Claim::that(&mut dag, &widths, &assumed, holds, true), Budget::QUICK),
-            Answer::Proved(_)
-        )
-    }
-
-    /// Proves the facts of `values`, and every fact that they rest on. `proved` holds those already done.
-    pub fn prove(&mut self, values: &[Value], proved: &mut FxHashSet<Value>, prover: &Prover) -> bool {
-        let (mut pending, mut seen) = (values.to_vec(), FxHashSet::default());
-        while let Some(value) = pending.pop() {
-            let instruction = &self.function.instructions[value];
-            let Some(width) = instruction.width.filter(|&width| self.get(value, width) != Facts::nothing(width)) else {
-                continue;
-            };
-            if proved.contains(&value) || !seen.insert(value) {
-                continue;
-            }
-            let holds = self.steps.get(&value).copied().unwrap_or_else(|| self.prove_step(value, width, prover));
-            self.steps.insert(value, holds);
-            if !holds {
-                return false;
-            }
-            let operands =
-                operation(self.function, instruction).map_or(&instruction.operands[..], |(_, operands)| operands);
-            pending.extend(operands.iter().filter_map(|operand| operand.value()));
-        }
-        proved.extend(seen);
-        true
+    pub fn constraints(&self, value: Value) -> Constraints {
+        self.facts[value].map_or_else(Constraints::default, |facts| facts.to_constraints())
     }
 }
 
 /// Keeps only facts that can change a bounded number of times: known bits and the count of sign bits.
 fn widened(facts: Facts, changes: u8) -> Facts {
     let (width, known) = (facts.width(), facts.known);
-    let kept = match changes / PATIENCE {
+    let kept = match changes / CHANGES_BEFORE_WIDENING {
         0 => Bits::all(width),
         1 => (known.zeros | known.ones).low_ones(),
         _ => Bits::new(width, 0),
     };
     let mut wide =
         Facts { known: Known { zeros: known.zeros & kept, ones: known.ones & kept }, ..Facts::nothing(width) };
-    if changes < PATIENCE {
-        (wide.signed.min, wide.signed.max) = (!facts.signed.magnitude_bits(), facts.signed.magnitude_bits());
+    if changes < CHANGES_BEFORE_WIDENING {
+        wide.signed.max = facts.signed.magnitude_bits();
+        wide.signed.min = !wide.signed.max;
     }
     wide.meet(&Facts::nothing(width))
 }

@@ -1,144 +1,129 @@
 //! Functions and modules of LLVM text. A small function of pure integer logic is one region; any other is cut up.
 
-use super::facts::FunctionFacts;
-use super::partition::{MAX_OWNED, Partition, cost_of};
-use super::splice::{Edits, Rewrite, forget_split_pairs, replace_body, splice};
-use super::window::Windows;
-use super::{Item, Status};
+use super::editor::NewText;
+use super::partition::{MAX_OWNED, Partition};
+use super::price::cost_of;
+use super::splice::{DeadCode, Rewrite, forget_split_pairs, replace_body, splice};
+use super::{Item, Status, Win};
+use crate::check::{Hints, Rejection, check_edit};
 use crate::cost::Target;
-use crate::ir::{IdMap, Node, Op, Program};
-use crate::llvm::{Function, Kind, Module, Value};
-use crate::lower::Whole;
-use crate::solve::Optimizer;
-use crate::solve::{Dialect, Region};
+use crate::ir::{IdMap, Op, Program};
+use crate::llvm::{Block, Function, Module, Place, Value};
+use crate::lower::{self, Whole};
+use crate::solve::{Dialect, Optimizer, Region};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
-fn place(module: &Module, function: &Function, values: impl IntoIterator<Item = Value>) -> Option<(String, u32)> {
-    values.into_iter().find_map(|value| module.source(function.instructions[value].location.as_ref()?))
+/// A function with more instructions than this is too large to be one region.
+const MAX_WHOLE: usize = 400;
+/// One proof of a longer chain of products rarely finishes, where the proofs of its parts do.
+const MAX_PRODUCTS: usize = 6;
+
+/// The work on one function.
+pub(super) struct Job<'j> {
+    pub optimizer: &'j Optimizer,
+    pub module: &'j Module<'j>,
+    pub function: &'j Function,
+    pub dialect: Dialect<'j>,
 }
 
 /// A function's term as straight-line code, in which a division that a branch protected must protect itself.
 fn flattened(function: &Function, whole: &Whole) -> Program {
     let mut dag = whole.program.dag.clone();
-    let root = dag.rebuild(&[whole.returned], |dag, _, node| match dag.unpoisoned(&node) {
+    let new = dag.rebuild(&[whole.returned], |dag, _, node| match dag.unpoisoned(&node) {
         Some(arm) => arm,
         None if function.blocks.len() > 1 => dag.add_without_trap(node),
         None => dag.add(node),
-    })[&whole.returned];
-    Program::straight(dag, whole.program.inputs.clone(), root)
+    });
+    Program::straight(dag, whole.program.inputs.clone(), new[&whole.returned])
+}
+
+impl Job<'_> {
+    /// The source line of the first of these values that has one.
+    pub(super) fn place(&self, mut values: impl Iterator<Item = Value>) -> Option<Place> {
+        values.find_map(|value| self.module.place(&self.function[value]))
+    }
+
+    /// The function with a win's code for its body, unless that is no cheaper once it is counted.
+    fn with_body(&self, whole: &Whole, win: &mut Win) -> Option<NewText> {
+        let function = self.function;
+        let is_one_block = function.blocks.len() == 1;
+        // Where two values have one term, the earlier is used.
+        let usable = function.values.keys().rev().filter(|&value| is_one_block || function[value].is_parameter());
+        let mut existing: IdMap<Value> = usable.filter_map(|value| Some((*whole.terms.get(&value)?, value))).collect();
+        forget_split_pairs(&win.result, &[], &mut existing);
+        if !is_one_block {
+            return Some(replace_body(self.module, function, &win.result, &existing));
+        }
+        let rewrite =
+            Rewrite { root: function.blocks[Block::ENTRY].terminator, program: &win.result, existing: &existing };
+        let spliced = splice(self.module, &Partition::of(function), &[rewrite], self.dialect, DeadCode::Remove);
+        if self.dialect.target.is_additive() {
+            win.after = spliced.cost;
+        }
+        if win.after < win.before { Some(spliced.new) } else { None }
+    }
+
+    fn as_a_whole(&self, whole: &Whole, item: &mut Item) -> Option<NewText> {
+        let function = self.function;
+        let region = Region { program: whole.program.clone(), free: Vec::new(), counted: item.before };
+        let mut outcome = self.optimizer.solve(&region, self.dialect);
+        (item.before, item.after) = (outcome.before, outcome.before);
+        let place = self.place(function.reachable().rev().filter(|&value| function[value].is_logic));
+        item.note(&region, &outcome, &place);
+        for is_first in [true, false] {
+            let mut win = Win::of(&region, &outcome, place.clone())?;
+            let new = self.with_body(whole, &mut win)?;
+            let mut prover = self.optimizer.prover.clone();
+            let checked = check_edit(self.module, function, &new.text, &Hints::Whole, &mut prover);
+            item.clock_struck |= prover.clock_struck;
+            match checked {
+                Ok(proofs) => {
+                    item.after = win.after;
+                    item.program = Some((win.result.clone(), Vec::new()));
+                    item.wins.push(Win { methods: proofs[0], ..win });
+                    return Some(new);
+                }
+                Err(Rejection::Unproved(_)) if is_first => {
+                    item.note_unconfirmed();
+                    outcome = self.optimizer.solve_confirmed(&region, self.dialect);
+                }
+                Err(Rejection::Unproved(_)) => break,
+                Err(Rejection::Wrong(reason)) => {
+                    item.fail(&reason);
+                    break;
+                }
+            }
+        }
+        None
+    }
+
+    fn run(&self, item: &mut Item) -> Option<NewText> {
+        let function = self.function;
+        item.before = cost_of(function, self.dialect.target);
+        item.after = item.before;
+        if let Some(reason) = function.not_editable {
+            item.status = Status::Skipped(reason.to_owned());
+            return None;
+        }
+        let size = function.values.len();
+        let whole = if size <= MAX_WHOLE { lower::whole(self.module, function).ok() } else { None };
+        let Some(whole) = whole else { return self.by_regions(item) };
+        item.program = Some((flattened(function, &whole), Vec::new()));
+        let products = whole.program.dag.nodes().iter().filter(|node| node.op == Op::Mul || node.op.is_division());
+        if size > MAX_OWNED && products.count() > MAX_PRODUCTS {
+            return self.by_regions(item);
+        }
+        if let Some(new) = self.as_a_whole(&whole, item) {
+            return Some(new);
+        }
+        // Phis can be cheaper than the selects that they mean, so a function may gain only by keeping its branches.
+        let parts_may_gain = function.blocks.len() > 1 || (item.left_unproved && size > MAX_OWNED);
+        if parts_may_gain && item.status == Status::Unchanged { self.by_regions(item) } else { None }
+    }
 }
 
 impl Optimizer {
-    fn as_a_whole(
-        &self,
-        module: &Module,
-        function: &Function,
-        whole: &Whole,
-        dialect: Dialect,
-        item: &mut Item,
-    ) -> Option<Edits> {
-        let region = Region { program: whole.program.clone(), free: Vec::new(), counted: item.before };
-        let outcome = self.solve(&region, dialect);
-        (item.before, item.after) = (outcome.before, outcome.before);
-        let last_logic = function.reachable().rev().filter(|&value| function.instructions[value].is_logic());
-        let mut win = item.note(region, &outcome, place(module, function, last_logic))?;
-        let is_usable =
-            |value: Value| function.blocks.len() == 1 || matches!(function.instructions[value].kind, Kind::Parameter);
-        let existing = (0..function.instructions.len()).rev().filter(|&value| is_usable(value));
-        let mut existing: IdMap<Value> =
-            existing.filter_map(|value| Some((*whole.terms.get(&value)?, value))).collect();
-        forget_split_pairs(&win.result, &[], &mut existing);
-        let edits = if function.blocks.len() > 1 {
-            replace_body(module.text, function, &win.result, &existing)
-        } else {
-            let rewrite = Rewrite { root: function.blocks[0].terminator(), program: &win.result, existing };
-            let (edits, counted) = splice(module.text, &Partition::of(function), &[rewrite], dialect, true);
-            if dialect.target.is_additive() {
-                win.after = Some(counted).filter(|&counted| counted < win.before)?;
-            }
-            edits
-        };
-        (item.after, item.program) = (win.after, Some((win.result.clone(), Vec::new())));
-        item.wins.push(win);
-        Some(edits)
-    }
-
-    fn by_regions(&self, module: &Module, function: &Function, dialect: Dialect, item: &mut Item) -> Option<Edits> {
-        let partition = Partition::of(function);
-        let (windows, mut facts) = (Windows::new(&partition), FunctionFacts::of(function));
-        let solve = |owned: &(Value, Vec<Value>), facts: &FunctionFacts, trusts_facts: bool| {
-            self.solve(&windows.window(owned, facts, trusts_facts, dialect.target).region, dialect)
-        };
-        let outcomes: Vec<_> = partition.regions.par_iter().map(|owned| solve(owned, &facts, true)).collect();
-        let (mut proved, mut wins, mut existing) = (FxHashSet::default(), Vec::new(), Vec::new());
-        for (owned, mut outcome) in partition.regions.iter().zip(outcomes) {
-            item.left_unproved |= outcome.left_unproved;
-            item.clock_struck |= outcome.clock_struck;
-            if outcome.solution.is_none() && outcome.near_misses.is_empty() && outcome.dot.is_none() {
-                continue;
-            }
-            let mut window = windows.window(owned, &facts, true, dialect.target);
-            if !facts.prove(&window.relies_on, &mut proved, &self.prover) {
-                (window, outcome) = (windows.window(owned, &facts, false, dialect.target), solve(owned, &facts, false));
-            }
-            let Some(mut win) = item.note(window.region, &outcome, place(module, function, owned.1.iter().copied()))
-            else {
-                continue;
-            };
-            forget_split_pairs(&win.result, &win.region.free, &mut window.existing);
-            win.value.clone_from(&function.instructions[owned.0].name);
-            existing.push((owned.0, window.existing));
-            wins.push(win);
-        }
-        if partition.regions.is_empty() && item.program.is_none() {
-            let reason = function.whole().err().map(|reason| format!(": {reason}")).unwrap_or_default();
-            item.status = Status::Skipped(format!("it has no integer logic that bitsat models{reason}"));
-        }
-        if wins.is_empty() {
-            return None;
-        }
-        let rewrites: Vec<Rewrite> = wins
-            .iter()
-            .zip(existing)
-            .map(|(win, (root, existing))| Rewrite { root, program: &win.result, existing })
-            .collect();
-        let (edits, counted) = splice(module.text, &partition, &rewrites, dialect, false);
-        let saved: u32 = wins.iter().map(|win| win.before - win.after).sum();
-        let after = if dialect.target.is_additive() { counted } else { item.before.saturating_sub(saved) };
-        (after < item.before).then(|| {
-            (item.after, item.wins) = (after, wins);
-            edits
-        })
-    }
-
-    fn function(&self, module: &Module, function: &Function, dialect: Dialect) -> (Item, Option<Edits>) {
-        Item::guarded(&function.name, |item| {
-            item.before = cost_of(function, dialect.target);
-            item.after = item.before;
-            if let Some(reason) = function.frozen {
-                item.status = Status::Skipped(reason.to_owned());
-                return None;
-            }
-            let whole = (function.instructions.len() <= Self::MAX_WHOLE).then(|| function.whole().ok()).flatten();
-            item.program = whole.as_ref().map(|whole| (flattened(function, whole), Vec::new()));
-            // One proof of a long chain of products rarely finishes, where the proofs of its parts do.
-            let is_product = |node: &&Node| node.op == Op::Mul || node.op.is_division();
-            let whole = whole.filter(|whole| {
-                function.instructions.len() <= MAX_OWNED
-                    || whole.program.dag.nodes().iter().filter(is_product).count() <= 6
-            });
-            let edits = whole.as_ref().and_then(|whole| self.as_a_whole(module, function, whole, dialect, item));
-            // Phis can be cheaper than the selects that they mean, so a function may gain only by keeping its branches.
-            let is_settled = whole.is_some()
-                && function.blocks.len() == 1
-                && !(item.left_unproved && function.instructions.len() > MAX_OWNED);
-            let edits = edits.or_else(|| (!is_settled).then(|| self.by_regions(module, function, dialect, item))?);
-            edits.inspect(|_| item.status = Status::Improved)
-        })
-    }
-
     /// Optimizes the functions that `wanted` picks, calling `done` after each, and returns the module's new text.
     pub fn module(
         &self,
@@ -148,26 +133,30 @@ impl Optimizer {
         done: impl Fn() + Sync,
     ) -> (String, Vec<Item>) {
         let dialect = Dialect { target, version: module.version };
-        let functions = module.functions.par_iter().with_max_len(1).filter(|function| wanted(&function.name));
-        let results: Vec<_> =
-            functions.map(|function| self.function(module, function, dialect)).inspect(|_| done()).collect();
-        let (mut items, mut spans, mut declarations) = (Vec::new(), Vec::new(), BTreeMap::new());
-        for (item, edits) in results {
-            let mut edits = edits.unwrap_or_default();
-            spans.append(&mut edits.spans);
-            declarations.append(&mut edits.declarations);
+        let functions: Vec<&Function> = module.functions.iter().filter(|function| wanted(&function.name)).collect();
+        let optimize = |&function: &&Function| {
+            let job = Job { optimizer: self, module, function, dialect };
+            Item::guarded(&function.name, |item| job.run(item))
+        };
+        let results: Vec<_> = functions.par_iter().with_max_len(1).map(optimize).inspect(|_| done()).collect();
+
+        let mut text = String::with_capacity(module.text.len());
+        let mut copied_to = 0;
+        let mut declarations = BTreeMap::new();
+        let mut items = Vec::new();
+        for (function, (mut item, new)) in functions.into_iter().zip(results) {
+            if let Some(mut new) = new {
+                item.status = Status::Improved;
+                text.extend([&module.text[copied_to..function.span.start], &new.text]);
+                copied_to = function.span.end;
+                declarations.append(&mut new.declarations);
+            }
             items.push(item);
         }
-        spans.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut text, mut at) = (String::with_capacity(module.text.len()), 0);
-        for (span, replacement) in &spans {
-            text.extend([&module.text[at..span.start], replacement]);
-            at = span.end;
-        }
-        text += &module.text[at..];
-        let newline = if module.text.contains("\r\n") { "\r\n" } else { "\n" };
-        for (_, declaration) in declarations.iter().filter(|(name, _)| !module.declared.contains(name.as_str())) {
-            text.extend([newline, declaration, newline]);
+        text += &module.text[copied_to..];
+        let line_end = if module.text.contains("\r\n") { "\r\n" } else { "\n" };
+        for (_, declaration) in declarations.iter().filter(|(name, _)| !module.declares(name)) {
+            text.extend([line_end, declaration, line_end]);
         }
         (text, items)
     }

@@ -1,10 +1,13 @@
 //! What became of one function or snippet.
 
 use crate::ir::{Id, Program};
-use crate::prove::Methods;
-use crate::solve::Optimizer;
-use crate::solve::{Dialect, Outcome, Region, StepText};
+use crate::llvm::Place;
+use crate::prove::{Budget, Methods, Verdict};
+use crate::solve::{Dialect, Optimizer, Outcome, Region, StepText};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// An expression or a snippet with more operations than this is skipped.
+const MAX_OPERATIONS: usize = 5000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -20,14 +23,22 @@ pub(crate) enum Status {
 pub(crate) struct Win {
     /// The value's name in the input, if the region is only a part of its function.
     pub value: Option<String>,
-    /// The source file and line.
-    pub place: Option<(String, u32)>,
+    pub place: Option<Place>,
+    /// How many loops it is in.
+    pub loop_depth: u32,
     pub region: Region,
     pub result: Program,
     pub before: u32,
     pub after: u32,
+    /// Those of the proof of the final result.
     pub methods: Methods,
     pub steps: Vec<StepText>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NearMiss {
+    pub message: String,
+    pub place: Option<Place>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -37,99 +48,139 @@ pub(crate) struct Item {
     pub before: u32,
     pub after: u32,
     pub wins: Vec<Win>,
-    /// Each a sentence, and the place that it is about.
-    pub near_misses: Vec<(String, Option<(String, u32)>)>,
+    pub near_misses: Vec<NearMiss>,
     /// Whether something cheaper was found but not proved.
     pub left_unproved: bool,
+    /// How many results bitsat's own methods proved, and the prover that was asked for did not.
+    pub unconfirmed: u32,
+    /// Whether the budget of work ran out, so that more might find more.
+    pub out_of_budget: bool,
     pub clock_struck: bool,
     pub dots: Vec<String>,
     /// If it is one term, what it now computes, and the conditions that it assumes.
     pub program: Option<(Program, Vec<Id>)>,
 }
 
-impl Item {
-    /// Takes note of all that an outcome says besides its solution, and returns that as a win.
-    pub(super) fn note(&mut self, region: Region, outcome: &Outcome, place: Option<(String, u32)>) -> Option<Win> {
-        self.left_unproved |= outcome.left_unproved;
-        self.clock_struck |= outcome.clock_struck;
-        self.dots.extend(outcome.dot.clone());
-        for miss in &outcome.near_misses {
-            let at: Vec<String> = miss
-                .inputs
-                .iter()
-                .map(|(at, value)| format!("{} = {value}", region.program.inputs[*at].name))
-                .collect();
-            let (idiom, others) = (&miss.idiom, if miss.is_only { "" } else { "; there may be other such inputs" });
-            let text = format!(
-                "this is {idiom} except at {}, where it gives {} and not {}{others}",
-                at.join(", "),
-                miss.gives,
-                miss.idiom_gives
-            );
-            if !self.near_misses.iter().any(|(known, _)| *known == text) {
-                self.near_misses.push((text, place.clone()));
-            }
-        }
+impl Win {
+    /// The solution of an outcome, if it has one.
+    pub(super) fn of(region: &Region, outcome: &Outcome, place: Option<Place>) -> Option<Win> {
         let solution = outcome.solution.as_ref()?;
-        let (result, steps) = (solution.program(&region), solution.steps.clone());
         Some(Win {
             value: None,
             place,
-            region,
-            result,
+            loop_depth: 0,
+            region: region.clone(),
+            result: solution.program(region),
             before: outcome.before,
             after: solution.cost,
             methods: solution.methods,
-            steps,
+            steps: solution.steps.clone(),
         })
+    }
+}
+
+impl Item {
+    /// Takes note of all that an outcome says besides its solution.
+    pub(super) fn note(&mut self, region: &Region, outcome: &Outcome, place: &Option<Place>) {
+        self.left_unproved |= outcome.left_unproved;
+        self.out_of_budget |= outcome.out_of_budget;
+        self.clock_struck |= outcome.clock_struck;
+        self.dots.extend(outcome.dot.clone());
+        for miss in &outcome.near_misses {
+            let inputs = miss.inputs.iter().map(|(at, value)| format!("{} = {value}", region.program.inputs[*at].name));
+            let mut message = format!(
+                "this is {} except at {}, where it gives {} and not {}",
+                miss.idiom,
+                inputs.collect::<Vec<_>>().join(", "),
+                miss.gives,
+                miss.idiom_gives
+            );
+            if !miss.is_only {
+                message += "; there may be other such inputs";
+            }
+            if self.near_misses.iter().all(|known| known.message != message) {
+                self.near_misses.push(NearMiss { message, place: place.clone() });
+            }
+        }
+    }
+
+    pub(super) fn note_unconfirmed(&mut self) {
+        self.left_unproved = true;
+        self.unconfirmed += 1;
+    }
+
+    /// Marks the item as one that bitsat got wrong. Its input stays.
+    pub(super) fn fail(&mut self, reason: &str) {
+        let status = Status::Failed(format!("a bug in bitsat: {reason}"));
+        *self = Item {
+            name: std::mem::take(&mut self.name),
+            status,
+            before: self.before,
+            after: self.before,
+            ..Item::default()
+        };
     }
 
     /// Runs `work`, so that a fault in bitsat costs this item and no other.
     pub(super) fn guarded<T: Default>(name: &str, work: impl FnOnce(&mut Item) -> T) -> (Item, T) {
         let mut item = Item { name: name.to_owned(), ..Item::default() };
-        match catch_unwind(AssertUnwindSafe(|| work(&mut item))) {
-            Ok(done) => (item, done),
-            Err(panic) => {
-                let message =
-                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-                let status = Status::Failed(format!("a bug in bitsat: {}", message.unwrap_or("no message")));
-                (
-                    Item { name: item.name, status, before: item.before, after: item.before, ..Item::default() },
-                    T::default(),
-                )
-            }
-        }
+        let done = catch_unwind(AssertUnwindSafe(|| work(&mut item))).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            item.fail(message.unwrap_or("no message"));
+            T::default()
+        });
+        (item, done)
     }
 }
 
 impl Optimizer {
-    /// A program with more operations than this is too large to be one region.
-    pub(super) const MAX_WHOLE: usize = 400;
-
     /// What a region costs once it is solved.
     pub fn region_cost(&self, region: &Region, target: &crate::cost::Target) -> u32 {
-        let outcome = self.solve(region, Dialect { target, version: None });
-        outcome.solution.as_ref().map_or(outcome.before, |solution| solution.cost)
+        self.solve(region, Dialect { target, version: None }).cost()
+    }
+
+    /// The win of a program that stands alone, once the prover that was asked for has proved it.
+    fn confirmed_win(&self, region: &Region, first: &Outcome, dialect: Dialect, item: &mut Item) -> Option<Win> {
+        let mut win = Win::of(region, first, None)?;
+        let mut prover = self.prover.clone();
+        for is_first in [true, false] {
+            let verdict =
+                prover.refines(&region.program.with_reads_marked(), &win.result.with_reads_marked(), Budget::FULL);
+            item.clock_struck |= prover.clock_struck;
+            match verdict {
+                Verdict::Proved(methods) => return Some(Win { methods, ..win }),
+                Verdict::Refuted(_) => {
+                    item.fail("the new code does not refine the old");
+                    return None;
+                }
+                _ if is_first => item.note_unconfirmed(),
+                _ => break,
+            }
+            win = Win::of(region, &self.solve_confirmed(region, dialect), None)?;
+        }
+        None
     }
 
     /// Optimizes a program that stands alone. `assumed` is the part of its requirements that the result may keep.
     pub fn program(&self, name: &str, program: &Program, assumed: &[Id], dialect: Dialect) -> Item {
         let work = |item: &mut Item| {
             let region = Region::of(program.clone(), dialect.target);
-            (item.before, item.after, item.program) =
-                (region.counted, region.counted, Some((program.clone(), assumed.to_vec())));
-            if program.dag.nodes().iter().filter(|node| node.op.arity() > 0).count() > Self::MAX_WHOLE {
-                item.status = Status::Skipped(format!(
-                    "it has more than {} operations; as LLVM IR it would be worked in windows",
-                    Self::MAX_WHOLE
-                ));
+            (item.before, item.after) = (region.counted, region.counted);
+            item.program = Some((program.clone(), assumed.to_vec()));
+            let cone = program.dag.cone(&program.roots);
+            if cone.into_iter().filter(|&id| program.dag[id].op.arity() > 0).count() > MAX_OPERATIONS {
+                let reason =
+                    format!("it has more than {MAX_OPERATIONS} operations; as LLVM IR it would be worked in windows");
+                item.status = Status::Skipped(reason);
                 return;
             }
             let outcome = self.solve(&region, dialect);
             (item.before, item.after) = (outcome.before, outcome.before);
-            if let Some(win) = item.note(region, &outcome, None) {
-                (item.status, item.after, item.program) =
-                    (Status::Improved, win.after, Some((win.result.clone(), assumed.to_vec())));
+            item.note(&region, &outcome, &None);
+            if let Some(win) = self.confirmed_win(&region, &outcome, dialect, item) {
+                item.status = Status::Improved;
+                item.after = win.after;
+                item.program = Some((win.result.clone(), assumed.to_vec()));
                 item.wins.push(win);
             }
         };

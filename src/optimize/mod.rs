@@ -1,9 +1,14 @@
 //! Cuts functions into regions, and splices the solutions back into the text. Knows nothing of the terminal.
+//!
+//! Nothing here is trusted. A function's new text is kept only if [`check`](crate::check) proves it.
 
+mod editor;
 mod facts;
 mod function;
 mod item;
 mod partition;
+mod price;
+mod regions;
 mod splice;
 pub(crate) mod survey;
 #[cfg(test)]
@@ -11,4 +16,4 @@ mod tests;
 mod window;
 
 pub(crate) use item::{Item, Status, Win};
-pub(crate) use partition::cost_of;
+pub(crate) use price::cost_of;

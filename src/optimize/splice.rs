@@ -1,13 +1,14 @@
 //! Putting results back into a function's text. Every change is an edit of a span, so all else stays byte for byte.
 
-use super::partition::{Partition, function_cost};
-use crate::ir::{Id, IdMap, Op, Program};
-use crate::llvm::write::Writer;
-use crate::llvm::{Function, Kind, Value};
+use super::editor::{Editor, NewText};
+use super::partition::Partition;
+use super::price::function_cost;
+use crate::check::Origin;
+use crate::ir::{Id, IdMap, IdSet, Op, Program};
+use crate::llvm::{Block, Function, Kind, Module, Value};
 use crate::solve::Dialect;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
-use std::ops::Range;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 
 /// New code for one value.
 pub(super) struct Rewrite<'r> {
@@ -15,267 +16,354 @@ pub(super) struct Rewrite<'r> {
     pub root: Value,
     pub program: &'r Program,
     /// The program's nodes that are there already.
-    pub existing: IdMap<Value>,
+    pub existing: &'r IdMap<Value>,
 }
 
 impl Rewrite<'_> {
-    fn reads(&self) -> Vec<Value> {
-        let cone = self.program.dag.cone_until(&[self.program.root()], |id| self.existing.contains_key(&id));
+    pub fn reads(&self) -> Vec<Value> {
+        let cone = self.program.dag.cone_until(&self.program.roots, |id| self.existing.contains_key(&id));
         cone.iter().filter_map(|id| self.existing.get(id).copied()).collect()
     }
-}
 
-#[derive(Default)]
-pub(crate) struct Edits {
-    pub spans: Vec<(Range<usize>, String)>,
-    /// The declarations that new code needs, by name.
-    pub declarations: BTreeMap<String, String>,
-}
-
-/// Writes lines of new code in the style of the function around them.
-struct Scribe<'s> {
-    text: &'s str,
-    function: &'s Function,
-    taken: FxHashSet<&'s str>,
-    count: usize,
-    edits: Edits,
-}
-
-impl<'s> Scribe<'s> {
-    fn new(text: &'s str, function: &'s Function) -> Self {
-        let names = function.instructions.iter().filter_map(|instruction| instruction.name.as_deref());
-        let taken = names
-            .chain(function.blocks.iter().map(|block| block.name.as_str()))
-            .map(|name| name[1..].trim_matches('"'))
-            .collect();
-        Scribe { text, function, taken, count: 0, edits: Edits::default() }
-    }
-
-    fn line_start(&self, at: usize) -> usize {
-        self.text[..at].trim_end_matches([' ', '\t']).len()
-    }
-
-    /// What goes between two lines that are indented as the instruction is.
-    fn separator(&self, value: Value) -> String {
-        let start = self.function.instructions[value].span.start;
-        let before = &self.text[..self.line_start(start)];
-        format!("{}{}", if before.ends_with("\r\n") { "\r\n" } else { "\n" }, &self.text[before.len()..start])
-    }
-
-    fn location(&self, value: Value) -> String {
-        self.function.instructions[value].location.as_ref().map_or(String::new(), |node| format!(", !dbg {node}"))
-    }
-
-    /// Removes a span, with its line if nothing else is on it.
-    fn remove(&mut self, span: Range<usize>) {
-        let (start, after) = (self.line_start(span.start), self.text[span.end..].trim_start_matches([' ', '\t']));
-        let ending = ["\r\n", "\n"]
-            .into_iter()
-            .find(|ending| after.starts_with(ending))
-            .filter(|_| self.text[..start].ends_with('\n'));
-        self.edits
-            .spans
-            .push((ending.map_or(span, |ending| start..self.text.len() - after.len() + ending.len()), String::new()));
-    }
-
-    /// The lines for a rewrite, located as `place` is, and how its result is spelt.
-    fn write(
-        &mut self,
-        program: &Program,
-        names: IdMap<String>,
-        own_name: Option<String>,
-        place: Value,
-    ) -> (Vec<String>, String) {
-        let mut writer = Writer::new(&program.dag, names);
-        writer.write(program.root(), |id| match own_name.clone().filter(|_| id == Some(program.root())) {
-            Some(name) => name,
-            None => loop {
-                self.count += 1;
-                if !self.taken.contains(format!("bs.{}", self.count).as_str()) {
-                    break format!("%bs.{}", self.count);
-                }
-            },
-        });
-        self.edits.declarations.append(&mut writer.declarations);
-        (writer.lines.iter().map(|line| line.clone() + &self.location(place)).collect(), writer.name(program.root()))
+    /// Whether its result is a new instruction, and not a constant or a value that exists.
+    pub fn is_written(&self) -> bool {
+        let root = self.program.root();
+        self.program.dag[root].op.arity() > 0 && !self.existing.contains_key(&root)
     }
 }
 
+/// What becomes of code that was dead before any rewrite.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum DeadCode {
+    Keep,
+    Remove,
+}
+
+pub(super) struct Spliced {
+    pub new: NewText,
+    /// What the function now costs, instruction by instruction.
+    pub cost: u32,
+    /// The rewrites whose values are still needed, by their positions. Their order gives the numbers of changes.
+    pub applied: Vec<usize>,
+    pub origins: Vec<Origin>,
+}
+
+/// The number that a name such as `%12` is.
 fn number(name: &str) -> Option<u32> {
     name[1..].parse().ok()
 }
 
 /// Replaces all of a function's blocks by one. Debug records of the parameters stay.
-pub(super) fn replace_body(text: &str, function: &Function, program: &Program, parameters: &IdMap<Value>) -> Edits {
-    let mut scribe = Scribe::new(text, function);
-    let is_kept = |value: &Value| {
-        let instruction = &function.instructions[*value];
-        matches!(instruction.kind, Kind::Debug)
-            && instruction.uses().all(|used| matches!(function.instructions[used].kind, Kind::Parameter))
-    };
-    let (last, end) =
-        (function.blocks[0].terminator(), function.instructions[function.instructions.len() - 1].span.end);
-    (function.blocks[0].instructions.start..last)
-        .filter(|value| !is_kept(value))
-        .for_each(|value| scribe.remove(function.instructions[value].span.clone()));
-    let place =
-        function.reachable().rfind(|&value| matches!(function.instructions[value].kind, Kind::Return)).unwrap_or(last);
-    let names =
-        parameters.iter().filter_map(|(&id, &value)| Some((id, function.instructions[value].name.clone()?))).collect();
-    let (mut lines, result) = scribe.write(program, names, None, place);
-    lines.push(format!("ret {} {result}{}", program.width(), scribe.location(place)));
-    scribe.edits.spans.push((function.instructions[last].span.start..end, lines.join(&scribe.separator(last))));
-    scribe.edits
+pub(super) fn replace_body(
+    module: &Module,
+    function: &Function,
+    program: &Program,
+    parameters: &IdMap<Value>,
+) -> NewText {
+    let mut editor = Editor::new(module, function);
+    let entry = &function.blocks[Block::ENTRY];
+    for value in entry.values().filter(|&value| value != entry.terminator) {
+        let instruction = &function[value];
+        if !instruction.is_debug() || !instruction.uses().all(|used| function[used].is_parameter()) {
+            editor.remove(instruction.span.clone());
+        }
+    }
+    let last_return = function.reachable().rfind(|&value| matches!(function[value].kind, Kind::Return));
+    let place = last_return.unwrap_or(entry.terminator);
+    let names = parameters.iter().filter_map(|(&id, &value)| Some((id, function[value].name.clone()?))).collect();
+    let written = editor.write(program, names, None, place);
+    let mut lines: Vec<String> = written.lines.into_iter().map(|line| line.text).collect();
+    lines.push(format!("ret {} {}{}", program.width(), written.result, editor.location(place)));
+    let end = function.values.values().next_back().map_or(0, |last| last.span.end);
+    editor.replace(function[entry.terminator].span.start..end, lines.join(&editor.separator(entry.terminator)));
+    editor.finish()
 }
 
-/// Which instructions are still needed. Code that was dead all along is kept, unless `sweeps`.
-fn liveness(partition: &Partition, rewrites: &FxHashMap<Value, &Rewrite>, sweeps: bool) -> Vec<bool> {
-    let function = partition.function;
-    let is_debug = |value: Value| matches!(function.instructions[value].kind, Kind::Debug);
-    let mark = |is_seed: &dyn Fn(Value) -> bool, reads: &dyn Fn(Value) -> Vec<Value>| {
-        let mut live = vec![false; function.instructions.len()];
-        let mut pending: Vec<Value> = (0..live.len()).filter(|&value| is_seed(value)).collect();
-        while let Some(value) = pending.pop() {
-            if !std::mem::replace(&mut live[value], true) && !is_debug(value) {
-                pending.extend(reads(value));
+/// What stays of a function once it is rewritten.
+#[derive(Default)]
+struct Survivors {
+    live: EntitySet<Value>,
+    /// The branches that have died, each with the join that it becomes a jump to.
+    jumps: FxHashMap<Value, Block>,
+    /// The blocks that those jumps skip.
+    gone: EntitySet<Block>,
+}
+
+/// Adds to `live` all that `seeds` need.
+fn mark(
+    function: &Function,
+    live: &mut EntitySet<Value>,
+    seeds: impl Iterator<Item = Value>,
+    reads: impl Fn(Value) -> Vec<Value>,
+) {
+    let mut pending: Vec<Value> = seeds.collect();
+    while let Some(value) = pending.pop() {
+        if live.insert(value) && !function[value].is_debug() {
+            pending.extend(reads(value));
+        }
+    }
+}
+
+impl Survivors {
+    fn of(partition: &Partition, rewrites: &FxHashMap<Value, &Rewrite>, dead_code: DeadCode) -> Survivors {
+        let function = partition.function;
+        let must_stay = |value: &Value| !function[*value].is_logic && !partition.removable.contains(*value);
+        let mut was_live = EntitySet::new();
+        mark(function, &mut was_live, function.values.keys().filter(must_stay), |value| partition.reads(value));
+
+        let reads =
+            |value: Value| rewrites.get(&value).map_or_else(|| partition.reads(value), |rewrite| rewrite.reads());
+        let is_seed = |value: &Value| must_stay(value) || (dead_code == DeadCode::Keep && !was_live.contains(*value));
+        let mut survivors = Survivors::default();
+        mark(function, &mut survivors.live, function.values.keys().filter(is_seed), reads);
+        loop {
+            survivors.find_jumps(partition);
+            // A branch that no phi needs must stay all the same, unless its whole join goes.
+            let is_stranded = |value: &Value| {
+                !survivors.live.contains(*value)
+                    && !survivors.jumps.contains_key(value)
+                    && !survivors.gone.contains(function[*value].block)
+            };
+            let stranded: Vec<Value> =
+                function.blocks.values().map(|block| block.terminator).filter(is_stranded).collect();
+            if stranded.is_empty() {
+                break;
+            }
+            mark(function, &mut survivors.live, stranded.into_iter(), reads);
+        }
+        survivors.live.extend(survivors.jumps.keys().copied());
+        for value in survivors
+            .gone
+            .keys()
+            .filter(|&block| survivors.gone.contains(block))
+            .flat_map(|block| function.blocks[block].values())
+        {
+            survivors.live.remove(value);
+        }
+        survivors
+    }
+
+    fn find_jumps(&mut self, partition: &Partition) {
+        self.jumps.clear();
+        self.gone.clear();
+        for (&block, join) in partition.joins.iter().filter(|(_, join)| join.is_pure) {
+            let branch = partition.function.blocks[join.blocks[0]].terminator;
+            if !self.live.contains(branch) {
+                self.jumps.insert(branch, block);
+                self.gone.extend(join.blocks[1..].iter().copied());
             }
         }
-        live
-    };
-    let has_effect = |value: Value| !function.instructions[value].is_logic() && !partition.is_removable[value];
-    let was_live = mark(&has_effect, &|value| partition.reads(value));
-    let new_reads =
-        |value: Value| rewrites.get(&value).map_or_else(|| partition.reads(value), |rewrite| rewrite.reads());
-    mark(&|value| has_effect(value) || (!was_live[value] && !sweeps), &new_reads)
+    }
 }
 
-/// Applies rewrites, which come in the order of the function, and removes what dies. Also returns what the function
-/// then costs, instruction by instruction.
+/// A line of new code, and where it came from.
+struct NewLine {
+    text: String,
+    origin: Origin,
+}
+
+struct Splicer<'s> {
+    function: &'s Function,
+    rewrites: FxHashMap<Value, &'s Rewrite<'s>>,
+    survivors: Survivors,
+    editor: Editor<'s>,
+    /// The numbers that no longer name anything, in order, if later ones must move down to fill them.
+    freed: Vec<u32>,
+    /// What each value is now called, or is replaced by.
+    names: SecondaryMap<Value, String>,
+    /// The new lines that go before, or in the place of, each instruction.
+    inserts: FxHashMap<Value, Vec<NewLine>>,
+    origins: Vec<Origin>,
+}
+
+impl Splicer<'_> {
+    /// A new root keeps the old one's name, unless there is no new instruction, or it is a number that would move.
+    fn keeps_name(&self, value: Value) -> bool {
+        let instruction = &self.function[value];
+        let is_numbered_phi = instruction.is_phi_or_pad && instruction.name.as_deref().and_then(number).is_some();
+        self.survivors.live.contains(value)
+            && self.rewrites.get(&value).is_none_or(|rewrite| rewrite.is_written() && !is_numbered_phi)
+    }
+
+    fn free_numbers(&mut self) {
+        let function = self.function;
+        let values = function
+            .values
+            .keys()
+            .filter(|&value| !self.keeps_name(value))
+            .filter_map(|value| function[value].name.as_deref());
+        let blocks = function
+            .blocks
+            .iter()
+            .filter(|(block, _)| self.survivors.gone.contains(*block))
+            .map(|(_, block)| block.name.as_str());
+        self.freed = values.chain(blocks).filter_map(number).collect();
+        self.freed.sort_unstable();
+    }
+
+    fn renumbered(&self, name: &str) -> String {
+        match number(name) {
+            Some(old) => format!("%{}", old - self.freed.partition_point(|&freed| freed < old) as u32),
+            None => name.to_owned(),
+        }
+    }
+
+    /// Writes the code of a rewrite, to go at `place`.
+    fn write(&mut self, rewrite: &Rewrite, change: usize, place: Value) {
+        let root = rewrite.root;
+        let names = rewrite.existing.iter().map(|(&id, &value)| (id, self.names[value].clone())).collect();
+        let is_return = matches!(self.function[root].kind, Kind::Return);
+        let own_name = if self.keeps_name(root) && !is_return { Some(self.names[root].as_str()) } else { None };
+        let written = self.editor.write(rewrite.program, names, own_name, root);
+        let lines = self.inserts.entry(place).or_default();
+        for line in written.lines {
+            let reads = line.operands.iter().map(|node| rewrite.existing.get(node.as_ref()?).copied()).collect();
+            lines.push(NewLine { text: line.text, origin: Origin::New { change, reads } });
+        }
+        if is_return {
+            let text = format!("ret {} {}{}", rewrite.program.width(), written.result, self.editor.location(root));
+            lines.push(NewLine { text, origin: Origin::Kept(root) });
+        }
+        self.names[root] = written.result;
+    }
+
+    /// Updates the names in one instruction. A name changes when its value is replaced or an earlier number is freed.
+    fn rename(&mut self, value: Value) {
+        let function = self.function;
+        let instruction = &function[value];
+        let operands = instruction.operands.iter().zip(&instruction.operand_spans);
+        let mut mentions: Vec<_> =
+            operands.filter_map(|(operand, span)| Some((operand.value()?, span.clone()))).collect();
+        if let Some(name) = &instruction.name {
+            mentions.push((value, instruction.span.start..instruction.span.start + name.len()));
+        }
+        for (named, span) in mentions {
+            if function[named].name.as_ref() != Some(&self.names[named]) {
+                self.editor.replace(span, self.names[named].clone());
+            }
+        }
+        for (&block, span) in instruction.targets.iter().zip(&instruction.target_spans) {
+            let name = self.renumbered(&function.blocks[block].name);
+            if name != function.blocks[block].name {
+                self.editor.replace(span.clone(), name);
+            }
+        }
+    }
+
+    fn is_kept(&self, value: Value) -> bool {
+        self.survivors.live.contains(value)
+            && !self.rewrites.contains_key(&value)
+            && !self.survivors.jumps.contains_key(&value)
+    }
+
+    fn edit_instruction(&mut self, value: Value) {
+        let span = self.function[value].span.clone();
+        let mut lines = self.inserts.remove(&value).unwrap_or_default();
+        if let Some(&join) = self.survivors.jumps.get(&value) {
+            let text = format!(
+                "br label {}{}",
+                self.renumbered(&self.function.blocks[join].name),
+                self.editor.location(value)
+            );
+            lines.push(NewLine { text, origin: Origin::Jump(value) });
+        }
+        let separator = if lines.is_empty() { String::new() } else { self.editor.separator(value) };
+        let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(&separator);
+        self.origins.extend(lines.into_iter().map(|line| line.origin));
+        if self.is_kept(value) {
+            self.editor.replace(span.start..span.start, text + &separator);
+            self.origins.push(Origin::Kept(value));
+            self.rename(value);
+        } else if text.is_empty() {
+            self.editor.remove(span);
+        } else {
+            self.editor.replace(span, text);
+        }
+    }
+
+    fn edit_block(&mut self, block: Block) {
+        let function = self.function;
+        let old = &function.blocks[block];
+        if self.survivors.gone.contains(block) {
+            let start = old.label.as_ref().unwrap_or(&function[old.first].span).start;
+            self.editor.remove(start..function[old.terminator].span.end);
+            return;
+        }
+        let name = self.renumbered(&old.name);
+        if let (Some(label), true) = (&old.label, name != old.name) {
+            self.editor.replace(label.clone(), name[1..].to_owned());
+        }
+        for value in old.values() {
+            self.edit_instruction(value);
+        }
+    }
+}
+
+/// Applies rewrites, which come in the order of the function, and removes what dies.
 pub(super) fn splice(
-    text: &str,
+    module: &Module,
     partition: &Partition,
     rewrites: &[Rewrite],
     dialect: Dialect,
-    sweeps: bool,
-) -> (Edits, u32) {
-    let (function, instructions) = (partition.function, &partition.function.instructions);
-    let by_root: FxHashMap<Value, &Rewrite> = rewrites.iter().map(|rewrite| (rewrite.root, rewrite)).collect();
-    let (mut live, mut scribe) = (liveness(partition, &by_root, sweeps), Scribe::new(text, function));
-
-    // A branch that has died becomes a jump to its join, and the blocks in between go.
-    let mut gone = vec![false; function.blocks.len()];
-    let mut jumps = FxHashMap::default();
-    for (&block, join) in
-        partition.joins.iter().filter(|(_, join)| join.is_pure && !live[function.blocks[join.approach[0]].terminator()])
-    {
-        jumps.insert(function.blocks[join.approach[0]].terminator(), block);
-        join.approach[1..].iter().for_each(|&inner| gone[inner] = true);
-    }
-    for value in (0..live.len()).filter(|&value| !matches!(instructions[value].kind, Kind::Parameter)) {
-        live[value] = (live[value] || jumps.contains_key(&value)) && !gone[instructions[value].block];
-    }
-
-    // A new root keeps the old one's name, unless there is no new instruction, or it is a number that would move.
-    let keeps_name = |value: Value| {
-        let Some(rewrite) = by_root.get(&value) else { return live[value] };
-        let is_written = rewrite.program.dag[rewrite.program.root()].op.arity() > 0
-            && !rewrite.existing.contains_key(&rewrite.program.root());
-        live[value]
-            && is_written
-            && !(instructions[value].leads && instructions[value].name.as_deref().and_then(number).is_some())
+    dead_code: DeadCode,
+) -> Spliced {
+    let function = partition.function;
+    let by_root = rewrites.iter().map(|rewrite| (rewrite.root, rewrite)).collect();
+    let mut splicer = Splicer {
+        function,
+        survivors: Survivors::of(partition, &by_root, dead_code),
+        rewrites: by_root,
+        editor: Editor::new(module, function),
+        freed: Vec::new(),
+        names: SecondaryMap::with_default("poison".into()),
+        inserts: FxHashMap::default(),
+        origins: Vec::new(),
     };
     // Before LLVM 19, and wherever a block's number is implied, numbers may not skip.
-    let mut freed: Vec<u32> = Vec::new();
-    if !dialect.is_at_least(19) || function.blocks[1..].iter().any(|block| block.label.is_none()) {
-        freed.extend(
-            (0..live.len())
-                .filter(|&value| !keeps_name(value))
-                .filter_map(|value| number(instructions[value].name.as_ref()?)),
-        );
-        freed.extend(
-            (0..gone.len()).filter(|&block| gone[block]).filter_map(|block| number(&function.blocks[block].name)),
-        );
-        freed.sort_unstable();
+    if !dialect.is_at_least(19) || function.blocks.values().skip(1).any(|block| block.label.is_none()) {
+        splicer.free_numbers();
     }
-    let renumbered = |name: &str| {
-        number(name)
-            .map_or(name.to_owned(), |old| format!("%{}", old - freed.partition_point(|&other| other < old) as u32))
-    };
-    let mut spellings: Vec<String> = (0..live.len())
-        .map(|value| instructions[value].name.as_deref().filter(|_| live[value]).map_or("poison".into(), renumbered))
-        .collect();
+    for (value, instruction) in function.values.iter() {
+        if let (Some(name), true) = (&instruction.name, splicer.survivors.live.contains(value)) {
+            splicer.names[value] = splicer.renumbered(name);
+        }
+    }
 
-    let (mut added, mut reused) = (0, Vec::new());
-    let mut inserts: BTreeMap<Value, Vec<String>> = BTreeMap::new();
-    for rewrite in rewrites.iter().filter(|rewrite| live[rewrite.root]) {
-        let (root, program) = (rewrite.root, rewrite.program);
-        let names = rewrite.existing.iter().map(|(&id, &value)| (id, spellings[value].clone())).collect();
-        let is_return = matches!(instructions[root].kind, Kind::Return);
-        let (mut lines, result) =
-            scribe.write(program, names, (keeps_name(root) && !is_return).then(|| spellings[root].clone()), root);
-        lines.extend(is_return.then(|| format!("ret {} {result}{}", program.width(), scribe.location(root))));
-        let place = (root..).find(|&value| !instructions[value].leads).unwrap_or(root);
-        inserts.entry(place).or_default().extend(lines);
-        added += dialect.target.price(&program.dag, program.root(), &rewrite.existing.keys().copied().collect()).value;
+    let applied: Vec<usize> =
+        (0..rewrites.len()).filter(|&at| splicer.survivors.live.contains(rewrites[at].root)).collect();
+    let mut after_phis: FxHashMap<Block, Value> = FxHashMap::default();
+    let mut cost = 0;
+    let mut reused = Vec::new();
+    for (change, rewrite) in applied.iter().map(|&at| &rewrites[at]).enumerate() {
+        let block = function[rewrite.root].block;
+        let first_other =
+            || function.blocks[block].values().find(|&value| !function[value].is_phi_or_pad).unwrap_or(rewrite.root);
+        splicer.write(rewrite, change, rewrite.root.max(*after_phis.entry(block).or_insert_with(first_other)));
+        let Program { dag, .. } = rewrite.program;
+        cost += dialect.target.price(dag, rewrite.program.root(), &rewrite.existing.keys().copied().collect()).value;
         reused.extend(rewrite.reads());
-        spellings[root] = result;
     }
-
-    for (block, old) in function.blocks.iter().enumerate() {
-        let span = |value: Value| instructions[value].span.clone();
-        if gone[block] {
-            scribe.remove(
-                old.label.as_ref().map_or(span(old.instructions.start).start, |label| label.start)
-                    ..span(old.terminator()).end,
-            );
-            continue;
-        }
-        let label = old.label.clone().filter(|_| renumbered(&old.name) != old.name);
-        scribe.edits.spans.extend(label.map(|label| (label, renumbered(&old.name)[1..].to_owned())));
-        for value in old.instructions.clone() {
-            let (instruction, mut lines, separator) =
-                (&instructions[value], inserts.remove(&value).unwrap_or_default(), scribe.separator(value));
-            lines.extend(
-                jumps
-                    .get(&value)
-                    .map(|&to| format!("br label {}{}", renumbered(&function.blocks[to].name), scribe.location(value))),
-            );
-            if !live[value] || by_root.contains_key(&value) || jumps.contains_key(&value) {
-                match lines.is_empty() {
-                    true => scribe.remove(span(value)),
-                    false => scribe.edits.spans.push((span(value), lines.join(&separator))),
-                }
-                continue;
-            }
-            let start = span(value).start;
-            scribe.edits.spans.extend((!lines.is_empty()).then(|| (start..start, lines.join(&separator) + &separator)));
-            let own = instruction.name.as_ref().map(|name| (value, start..start + name.len()));
-            let values = instruction
-                .mentions
-                .iter()
-                .cloned()
-                .chain(own)
-                .filter(|(used, _)| instructions[*used].name.as_ref() != Some(&spellings[*used]));
-            scribe.edits.spans.extend(values.map(|(used, span)| (span, spellings[used].clone())));
-            let blocks = instruction.targets.iter().map(|(to, span)| (span.clone(), &function.blocks[*to].name));
-            scribe.edits.spans.extend(
-                blocks.filter(|(_, name)| renumbered(name) != **name).map(|(span, name)| (span, renumbered(name))),
-            );
-        }
+    for block in function.blocks.keys() {
+        splicer.edit_block(block);
     }
-    let stays = |value: Value| live[value] && !by_root.contains_key(&value) && !jumps.contains_key(&value);
-    (scribe.edits, added + function_cost(function, dialect.target, stays, &reused))
+    cost += function_cost(function, dialect.target, |value| splicer.is_kept(value), &reused);
+    Spliced { new: splicer.editor.finish(), cost, applied, origins: splicer.origins }
 }
 
 /// An overflow bit and the sum beside it are priced as one instruction, so new code that needs both writes both.
 pub(super) fn forget_split_pairs(program: &Program, free: &[Id], existing: &mut IdMap<Value>) {
-    let mut cone = program.dag.cone_until(&[program.root()], |id| free.contains(&id));
+    let dag = &program.dag;
+    let mut cone = dag.cone_until(&program.roots, |id| free.contains(&id));
     cone.retain(|id| !free.contains(id));
-    let mut stale: FxHashSet<Id> =
-        cone.iter().filter_map(|&id| Some([id, program.dag.overflow_bit_of(id, &cone)?])).flatten().collect();
-    for &id in cone.iter().filter(|&&id| program.dag[id].op != Op::Input) {
-        if stale.contains(&id) || program.dag[id].args().iter().any(|arg| stale.contains(arg)) {
-            stale.insert(id);
+    let mut rewritten = IdSet::default();
+    for &id in &cone {
+        if let Some(bit) = dag.overflow_bit_of(id, &cone) {
+            rewritten.extend([id, bit]);
+        }
+    }
+    for &id in cone.iter().filter(|&&id| dag[id].op != Op::Input) {
+        if rewritten.contains(&id) || dag[id].args().iter().any(|arg| rewritten.contains(arg)) {
+            rewritten.insert(id);
             existing.remove(&id);
         }
     }

@@ -1,10 +1,12 @@
 //! What the analyses say of every value, for people to read.
 
 use super::facts::{FunctionFacts, operation};
-use crate::analysis::{self, Bits, Demand, Facts};
+use crate::analysis::{self, Demand, Facts, Uses};
 use crate::ir::{Id, IdMap, Node, Op};
-use crate::llvm::{Function, Kind, Operand};
+use crate::llvm::{Function, Kind, Module, Value};
+use crate::lower;
 use crate::syntax::sexp::{self, Snippet};
+use cranelift_entity::EntityRef;
 
 pub(crate) struct Row {
     pub name: String,
@@ -16,29 +18,25 @@ pub(crate) struct Row {
 
 pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
     let Snippet { program, assumed, .. } = snippet;
-    let (dag, roots) = (&program.dag, [program.root()]);
-    let facts = analysis::facts(dag, &program.inputs, &roots, assumed);
-    let (demands, mut names, mut rows) = (
-        analysis::demands(dag, &dag.cone(&roots), &[Demand::whole(dag, roots[0])], &facts),
-        IdMap::<String>::default(),
-        Vec::new(),
-    );
-    for id in dag.cone(&roots) {
+    let (dag, root) = (&program.dag, program.root());
+    let cone = dag.cone(&[root]);
+    let facts = analysis::facts(dag, &program.inputs, &[root], assumed);
+    let demands = analysis::demands(dag, &cone, &[Demand::whole(dag, root)], &facts);
+    let mut names: IdMap<String> = IdMap::default();
+    let mut rows = Vec::new();
+    for id in cone {
+        let node = &dag[id];
         let term =
-            if dag[id].op == Op::Input { String::new() } else { sexp::operation(dag, id, |arg| names[&arg].clone()) };
-        let name = match dag[id].op {
-            Op::Input => program.inputs[dag[id].imm as usize].name.clone(),
-            _ if id == program.root() => "result".into(),
-            Op::Const | Op::Poison => {
+            if node.op == Op::Input { String::new() } else { sexp::operation(dag, id, |arg| names[&arg].clone()) };
+        let name = match (node.op, snippet.names.get(&id)) {
+            (Op::Input, _) => program.inputs[node.imm as usize].name.clone(),
+            _ if id == root => "result".into(),
+            (Op::Const | Op::Poison, _) => {
                 names.insert(id, term);
                 continue;
             }
-            _ => snippet
-                .names
-                .get(&id)
-                .filter(|name| !names.values().any(|used| used == *name))
-                .cloned()
-                .unwrap_or(format!("%{}", rows.len())),
+            (_, Some(given)) if !names.values().any(|used| used == given) => given.clone(),
+            _ => format!("%{}", rows.len()),
         };
         names.insert(id, name.clone());
         rows.push(Row { name, term, facts: facts[&id], demanded: demands[&id] });
@@ -46,61 +44,81 @@ pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
     rows
 }
 
-/// The bits of each value that any user needs. A user that is not integer logic needs them all.
-fn demands(function: &Function, facts: &FunctionFacts) -> Vec<u128> {
-    let mut demands = vec![0; function.instructions.len()];
+/// The analysis knows values by ids.
+fn id_of(value: Value) -> Id {
+    Id::new(value.index())
+}
+
+/// What one instruction demands of its operands. `None` if it needs all of their bits, whatever is demanded of it.
+fn uses(function: &Function, facts: &FunctionFacts, user: Value, demanded: u128) -> Option<Uses> {
+    let instruction = &function[user];
+    let width = instruction.width().filter(|_| instruction.is_logic && instruction.noundef_operands.is_empty())?;
+    if instruction.is_phi() {
+        return Some(instruction.uses().map(|used| Demand { value: id_of(used), bits: demanded }).collect());
+    }
+    let Kind::Op(op, flags) = instruction.kind else { return None };
+    if op == Op::Freeze || op.is_division() {
+        return None;
+    }
+    let mut known = IdMap::default();
+    for (at, operand) in instruction.operands.iter().enumerate() {
+        known.insert(Id::new(at), facts.operand(operand)?);
+    }
+    let node = Node::new(op, width, &[0, 1, 2].map(Id::new)).with_flags(flags);
+    let by_position = analysis::operand_uses(&node, demanded, &known).into_iter();
+    let of_value =
+        |used: Demand| Some(Demand { value: id_of(instruction.operands[used.value.index()].value()?), ..used });
+    Some(by_position.filter_map(of_value).collect())
+}
+
+/// The bits of each value that any user needs.
+fn demands(function: &Function, facts: &FunctionFacts) -> IdMap<u128> {
+    let users: Vec<Id> = function.reachable().filter(|&user| !function[user].is_debug()).map(id_of).collect();
+    let mut demands: IdMap<u128> = users.iter().map(|&user| (user, 0)).collect();
+    // A loop's phi demands bits of a later value, so a pass may raise what the next one starts from.
     loop {
-        let before = demands.clone();
-        for user in function.reachable().rev() {
-            let instruction = &function.instructions[user];
-            let masks: Vec<u128> = match (&instruction.kind, instruction.width) {
-                (Kind::Debug, _) => continue,
-                (Kind::Phi(_), _) => vec![demands[user]; instruction.operands.len()],
-                (&Kind::Op(op, flags), Some(width))
-                    if op != Op::Freeze && !op.is_division() && instruction.strict.is_empty() =>
-                {
-                    let known = |(at, &operand): (usize, &Operand)| Some((Id::new(at), facts.operand(operand)?));
-                    let known: Option<IdMap<Facts>> = instruction.operands.iter().enumerate().map(known).collect();
-                    let node = Node::new(op, width, &[0, 1, 2].map(Id::new)).with_flags(flags);
-                    let masks =
-                        known.map(|known| analysis::operand_demands(&node, Bits::new(width, demands[user]), &known));
-                    masks.map_or(Vec::new(), |masks| masks.map(|mask| mask.value).into())
-                }
-                _ => Vec::new(),
-            };
-            instruction.uses().filter(|_| masks.is_empty()).for_each(|used| demands[used] = u128::MAX);
-            for (operand, mask) in instruction.operands.iter().zip(masks) {
-                operand.value().into_iter().for_each(|used| demands[used] |= mask);
-            }
-        }
-        if demands == before {
+        let roots: Vec<Demand> = demands.iter().map(|(&value, &bits)| Demand { value, bits }).collect();
+        let raised = analysis::propagate_demands(&users, &roots, |user, demanded| {
+            let user = Value::new(user.index());
+            let all_bits =
+                || function[user].uses().map(|used| Demand { value: id_of(used), bits: u128::MAX }).collect();
+            uses(function, facts, user, demanded).unwrap_or_else(all_bits)
+        });
+        if raised == demands {
             return demands;
         }
+        demands = raised;
     }
 }
 
-pub(crate) fn function(function: &Function) -> Vec<Row> {
+/// In straight-line code, what is assumed holds throughout, and so says more of each value.
+fn facts_under_assumptions(module: &Module, function: &Function) -> Vec<(Value, Facts)> {
+    let Some(whole) = lower::whole(module, function).ok().filter(|_| function.blocks.len() == 1) else {
+        return Vec::new();
+    };
+    let program = &whole.program;
+    let terms: Vec<Id> = whole.terms.values().copied().collect();
+    let facts = analysis::facts(&program.dag, &program.inputs, &terms, &program.requires);
+    whole.terms.iter().map(|(&value, term)| (value, facts[term])).collect()
+}
+
+pub(crate) fn function(module: &Module, function: &Function) -> Vec<Row> {
     let facts = FunctionFacts::of(function);
     let demands = demands(function, &facts);
-    // In straight-line code, what is assumed holds throughout.
-    let whole = function.whole().ok().filter(|_| function.blocks.len() == 1).map(|whole| {
-        let (program, terms): (_, Vec<Id>) = (&whole.program, whole.terms.values().copied().collect());
-        (analysis::facts(&program.dag, &program.inputs, &terms, &program.requires), whole.terms)
-    });
-    let row = |value: usize| {
-        let instruction = &function.instructions[value];
-        let width = instruction.width.filter(|_| !matches!(instruction.kind, Kind::Pair(_)))?;
-        let assumed = whole.as_ref().and_then(|(facts, terms)| facts.get(terms.get(&value)?));
+    let assumed: rustc_hash::FxHashMap<Value, Facts> = facts_under_assumptions(module, function).into_iter().collect();
+    let mut rows = Vec::new();
+    for value in function.parameters().chain(function.reachable()) {
+        let instruction = &function[value];
+        let (Some(width), Some(name)) = (instruction.width(), instruction.name.clone()) else { continue };
         let own = facts.get(value, width);
-        let facts = assumed.map(|assumed| own.meet(assumed)).filter(|both| !both.conflict()).unwrap_or(own);
-        let term =
-            operation(function, instruction).map_or(if instruction.leads { "phi" } else { "" }, |(op, _)| op.name());
-        Some(Row {
-            name: instruction.name.clone()?,
-            term: term.to_owned(),
-            facts,
-            demanded: demands[value] & width.mask(),
-        })
-    };
-    function.parameters().map(|(value, _)| value).chain(function.reachable()).filter_map(row).collect()
+        let both = assumed.get(&value).map_or(own, |assumed| own.meet(assumed));
+        let term = match operation(function, instruction) {
+            Some(operation) => operation.op.name(),
+            None if instruction.is_phi() => "phi",
+            None => "",
+        };
+        let demanded = demands.get(&id_of(value)).map_or(0, |bits| bits & width.mask());
+        rows.push(Row { name, term: term.to_owned(), facts: if both.conflict() { own } else { both }, demanded });
+    }
+    rows
 }

@@ -42,10 +42,11 @@ fn random_programs_keep_their_meaning_through_llvm_text() {
         programs.iter().enumerate().for_each(|(at, program)| writer.function(&format!("f{at}"), program, &[]));
         let (text, target) = (writer.finish(), Target::built_in(name, objective).unwrap());
         let (output, items) = optimizer.module(&llvm::read(&text).unwrap(), &target, |_| true, || ());
-        for ((program, function), item) in programs.iter().zip(llvm::read(&output).unwrap().functions).zip(&items) {
+        let module = llvm::read(&output).unwrap();
+        for ((program, function), item) in programs.iter().zip(&module.functions).zip(&items) {
             assert!(matches!(item.status, Status::Improved | Status::Unchanged), "{item:?}");
             assert_eq!(item.status == Status::Improved, item.after < item.before);
-            assert_refines(&mut rng, program, &function.whole().unwrap().program);
+            assert_refines(&mut rng, program, &crate::lower::whole(&module, function).unwrap().program);
         }
         assert!(items.iter().filter(|item| item.status == Status::Improved).count() > 50);
     }

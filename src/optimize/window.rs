@@ -1,12 +1,14 @@
-//! A region as a program: what it owns, a little of what lies behind that, and the conditions under which it runs.
+//! A region's window: what it owns, a little of what lies behind that, and the conditions under which it runs.
 
 use super::facts::FunctionFacts;
-use super::partition::{Partition, instruction_cost};
+use super::partition::{Cone, Partition};
+use super::price::instruction_cost;
 use crate::cost::Target;
-use crate::ir::{Constraints, Flags, IdMap, Op};
-use crate::llvm::{BlockId, Kind, Value};
-use crate::lower::Lifter;
+use crate::ir::{Constraints, Flags, Id, IdMap, Input, Width};
+use crate::llvm::{Kind, Module, Value};
+use crate::lower::{self, Builder, Condition, Lowerer, Member, Window};
 use crate::solve::Region;
+use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many instructions that other code also needs are looked into, and how many beside the region are offered.
@@ -16,38 +18,58 @@ const MAX_NEIGHBOURS: usize = 6;
 const MAX_DOMINATORS: usize = 24;
 const MAX_CONDITIONS: usize = 6;
 const MAX_CONDITION_SIZE: usize = 8;
+const MAX_BRANCH_TARGETS: usize = 8;
 
-pub(super) struct Window {
+/// A window, and the region that it makes.
+pub(super) struct View {
+    pub window: Window,
     pub region: Region,
-    /// The values that exist by the time that the root does.
+    /// The values that exist by the time that the root does, by their terms.
     pub existing: IdMap<Value>,
-    /// The inputs whose stated facts come from the analysis.
-    pub relies_on: Vec<Value>,
+    /// The value that each input of the region is.
+    pub inputs: Vec<Value>,
 }
 
 pub(super) struct Windows<'w> {
-    partition: &'w Partition<'w>,
+    module: &'w Module<'w>,
+    pub partition: Partition<'w>,
+    may_be_undef: EntitySet<Value>,
     /// The assumptions that speak of each value.
     assumptions: FxHashMap<Value, Vec<Value>>,
+    /// What the regions that have a freeze own. A rewrite may choose such a freeze anew, so others do not look inside.
+    private: FxHashSet<Value>,
 }
 
-/// The values of a window. Those that are not open are its inputs.
+/// The values of a window, in the order that they were found. Those that are not open are its inputs.
 #[derive(Default)]
 struct Members {
     all: Vec<Value>,
     is_open: FxHashMap<Value, bool>,
 }
 
-enum Condition {
-    Edge(BlockId, BlockId),
-    Assumed(Value),
+impl Members {
+    fn contains(&self, value: Value) -> bool {
+        self.is_open.contains_key(&value)
+    }
+
+    fn add(&mut self, value: Value) {
+        if !self.contains(value) {
+            self.all.push(value);
+            self.is_open.insert(value, false);
+        }
+    }
 }
 
 impl<'w> Windows<'w> {
-    pub fn new(partition: &'w Partition<'w>) -> Self {
-        let mut windows = Windows { partition, assumptions: FxHashMap::default() };
+    pub fn new(module: &'w Module, partition: Partition<'w>) -> Self {
         let function = partition.function;
-        for assume in function.reachable().filter(|&value| matches!(function.instructions[value].kind, Kind::Assume)) {
+        let has_freeze = |cone: &&Cone| cone.owned.iter().any(|&value| function[value].is_freeze());
+        let private = partition.cones.iter().filter(has_freeze).flat_map(|cone| cone.owned.clone()).collect();
+        let may_be_undef = lower::may_be_undef(function);
+        let mut windows = Windows { module, partition, may_be_undef, assumptions: FxHashMap::default(), private };
+        let is_assumption =
+            |&value: &Value| matches!(function[value].kind, Kind::Assume) && function.is_scalar_control(value);
+        for assume in function.reachable().filter(is_assumption) {
             for value in windows.behind(assume) {
                 windows.assumptions.entry(value).or_default().push(assume);
             }
@@ -57,14 +79,26 @@ impl<'w> Windows<'w> {
 
     /// Whether a value is logic that is the same wherever it is computed.
     fn is_plain(&self, value: Value) -> bool {
-        matches!(self.partition.function.instructions[value].kind, Kind::Op(op, _) if op != Op::Freeze)
+        let instruction = &self.partition.function[value];
+        instruction.is_logic
+            && matches!(instruction.kind, Kind::Op(..))
+            && !instruction.is_freeze()
+            && !self.private.contains(&value)
+    }
+
+    /// Whether only its own region may read a value.
+    pub fn is_private(&self, value: Value, reader: Value) -> bool {
+        self.private.contains(&value) && self.partition.owner[value].is_some_and(|root| root != value && root != reader)
     }
 
     /// The first few values behind a branch or an assumption.
     fn behind(&self, user: Value) -> Vec<Value> {
-        let (mut found, mut next) = (self.partition.operands(user), 0);
-        while let Some(&value) = found.get(next).filter(|_| found.len() < MAX_CONDITION_SIZE) {
-            found.extend(self.is_plain(value).then(|| self.partition.operands(value)).into_iter().flatten());
+        let mut found = self.partition.operands(user);
+        let mut next = 0;
+        while next < found.len() && found.len() < MAX_CONDITION_SIZE {
+            if self.is_plain(found[next]) {
+                found.extend(self.partition.operands(found[next]));
+            }
             next += 1;
         }
         found
@@ -72,73 +106,77 @@ impl<'w> Windows<'w> {
 
     /// Opens a value, and whatever under it cannot be an input: it is not an integer, or not there before `root`.
     fn open(&self, members: &mut Members, value: Value, root: Value) {
-        let (function, mut pending) = (self.partition.function, vec![(value, true)]);
-        while let Some((value, wanted)) = pending.pop() {
-            let must = matches!(function.instructions[value].kind, Kind::Pair(_) | Kind::Address { .. })
-                || !function.precedes(value, root);
-            let was_open = members.is_open.get(&value).copied();
-            members.all.extend(was_open.is_none().then_some(value));
-            members.is_open.insert(value, wanted || must || was_open == Some(true));
-            if (wanted || must) && was_open != Some(true) {
+        let function = self.partition.function;
+        let mut pending = vec![(value, true)];
+        while let Some((value, is_wanted)) = pending.pop() {
+            members.add(value);
+            let can_be_input = function[value].width().is_some() && function.precedes(value, root);
+            if (is_wanted || !can_be_input) && !members.is_open[&value] {
+                members.is_open.insert(value, true);
                 pending.extend(self.partition.operands(value).into_iter().map(|operand| (operand, false)));
             }
         }
     }
 
-    fn conditions(&self, members: &Members, root: Value) -> Vec<(Value, Condition)> {
+    /// Opens some of the values that other code needs too.
+    fn open_shared(&self, members: &mut Members, root: Value) {
+        let limit = members.all.len() + MAX_SHARED;
+        let mut next = 0;
+        while next < members.all.len() && members.all.len() < limit {
+            let value = members.all[next];
+            // One that may read an undef twice could not be reused, so it serves better as an input.
+            let undef_operands = self.partition.function[value].uses().filter(|&used| self.may_be_undef.contains(used));
+            if self.is_plain(value) && undef_operands.count() < 2 {
+                self.open(members, value, root);
+            }
+            next += 1;
+        }
+    }
+
+    /// The branch or the assumption that makes a condition.
+    fn maker(&self, condition: Condition) -> Value {
         let function = self.partition.function;
-        let dominators = std::iter::successors(Some(function.instructions[root].block), |&block| {
-            (block != 0).then(|| function.flow.dominator[block])
-        });
-        let edges = dominators.take(MAX_DOMINATORS).filter_map(|to| match function.flow.predecessors[to][..] {
-            [from] => Some((function.blocks[from].terminator(), Condition::Edge(from, to))),
-            _ => None,
-        });
-        let is_small = |branch: Value| {
-            matches!(&function.instructions[branch].kind, Kind::Branch | Kind::Switch(_))
-                && function.instructions[branch].targets.len() <= 8
-        };
-        let mut found: Vec<_> = edges
-            .filter(|&(branch, _)| {
-                is_small(branch) && self.behind(branch).iter().any(|value| members.is_open.contains_key(value))
-            })
-            .collect();
-        let mut assumed: Vec<Value> = members
-            .all
-            .iter()
-            .filter_map(|value| self.assumptions.get(value))
-            .flat_map(|all| all.iter().take(MAX_DOMINATORS))
-            .copied()
-            .collect();
-        assumed.sort_unstable();
-        assumed.dedup();
-        found.extend(
-            assumed
-                .into_iter()
-                .filter(|&assume| function.precedes(assume, root))
-                .map(|assume| (assume, Condition::Assumed(assume))),
-        );
+        match condition {
+            Condition::Entered(block) => function.blocks[function.cfg.predecessors[block][0]].terminator,
+            Condition::Assumed(assume) => assume,
+        }
+    }
+
+    /// The branches and assumptions before `root` that speak of a member.
+    fn conditions(&self, members: &Members, root: Value) -> Vec<Condition> {
+        let function = self.partition.function;
+        let mut found = Vec::new();
+        let dominators = std::iter::successors(Some(function[root].block), |&block| function.cfg.dominator[block]);
+        for block in dominators.take(MAX_DOMINATORS).filter(|&block| function.cfg.predecessors[block].len() == 1) {
+            let branch = self.maker(Condition::Entered(block));
+            let is_small = function.is_scalar_branch(branch) && function[branch].targets.len() <= MAX_BRANCH_TARGETS;
+            if is_small && self.behind(branch).into_iter().any(|value| members.contains(value)) {
+                found.push(Condition::Entered(block));
+            }
+        }
+        let about_members = members.all.iter().filter_map(|value| self.assumptions.get(value));
+        let mut assumptions: Vec<Value> =
+            about_members.flat_map(|all| all.iter().take(MAX_DOMINATORS)).copied().collect();
+        assumptions.sort_unstable();
+        assumptions.dedup();
+        found.extend(assumptions.into_iter().filter(|&assume| function.precedes(assume, root)).map(Condition::Assumed));
         found.truncate(MAX_CONDITIONS);
         found
     }
 
     /// Adds earlier values that are computed from members alone, in case the region's is one of them.
     fn add_neighbours(&self, members: &mut Members, root: Value) {
-        let (function, limit, mut next) = (self.partition.function, members.all.len() + MAX_NEIGHBOURS, 0);
-        while let Some(&value) = members.all.get(next).filter(|_| members.all.len() < limit) {
-            for &user in self.partition.users[value].iter().take(2 * MAX_NEIGHBOURS) {
-                let instruction = &function.instructions[user];
-                let is_harmless =
-                    matches!(instruction.kind, Kind::Op(op, Flags::NONE) if op != Op::Freeze && !op.is_division());
-                let is_new = !members.is_open.contains_key(&user)
-                    && instruction.uses().all(|used| members.is_open.contains_key(&used));
-                let promises_nothing = instruction.promises.constraints == Constraints::default();
-                if is_harmless
-                    && is_new
-                    && promises_nothing
-                    && function.flow.is_reachable(instruction.block)
-                    && function.precedes(user, root)
-                {
+        let function = self.partition.function;
+        let limit = members.all.len() + MAX_NEIGHBOURS;
+        let mut next = 0;
+        while next < members.all.len() && members.all.len() < limit {
+            for &user in self.partition.users[members.all[next]].iter().take(2 * MAX_NEIGHBOURS) {
+                let instruction = &function[user];
+                let is_harmless = matches!(instruction.kind, Kind::Op(op, Flags::NONE) if !op.is_division())
+                    && instruction.attributes.hull() == Constraints::default()
+                    && self.is_plain(user);
+                let is_new = !members.contains(user) && instruction.uses().all(|used| members.contains(used));
+                if is_harmless && is_new && function.is_reachable(user) && function.precedes(user, root) {
                     self.open(members, user, root);
                 }
             }
@@ -146,85 +184,62 @@ impl<'w> Windows<'w> {
         }
     }
 
-    /// The region of `root`. Without `trusts_facts`, its inputs have only what their own instructions promise.
-    pub fn window(
-        &self,
-        (root, owned): &(Value, Vec<Value>),
-        facts: &FunctionFacts,
-        trusts_facts: bool,
-        target: &Target,
-    ) -> Window {
-        let (partition, function, root) = (self.partition, self.partition.function, *root);
+    fn window(&self, cone: &Cone) -> Window {
+        let (function, root) = (self.partition.function, cone.root);
         let mut members = Members::default();
-        owned.iter().filter(|&&value| partition.is_open[value]).for_each(|&value| self.open(&mut members, value, root));
-        let (limit, mut next) = (members.all.len() + MAX_SHARED, 0);
-        while let Some(&value) = members.all.get(next).filter(|_| members.all.len() < limit) {
-            // One that may read an undef twice could not be reused, so it serves better as an input.
-            let undef_operands = function.instructions[value].uses().filter(|&used| facts.may_be_undef[used]).count();
-            if self.is_plain(value) && undef_operands < 2 {
+        for &value in cone.owned.iter().filter(|&&value| self.partition.open.contains(value)) {
+            self.open(&mut members, value, root);
+        }
+        self.open_shared(&mut members, root);
+        let conditions = self.conditions(&members, root);
+        for value in conditions.iter().flat_map(|&condition| self.behind(self.maker(condition))) {
+            if self.is_plain(value) {
                 self.open(&mut members, value, root);
             }
-            next += 1;
-        }
-        let conditions = self.conditions(&members, root);
-        for &(user, _) in &conditions {
-            for value in self.behind(user) {
-                match self.is_plain(value) {
-                    true => self.open(&mut members, value, root),
-                    false => members.all.extend((!members.is_open.contains_key(&value)).then_some(value)),
-                }
-                members.is_open.entry(value).or_insert(false);
-            }
+            members.add(value);
         }
         self.add_neighbours(&mut members, root);
+        members.all.sort_unstable_by_key(|&value| (!function[value].is_parameter(), function.position(value)));
+        let members = members.all.iter().map(|&value| Member { value, is_open: members.is_open[&value] }).collect();
+        Window { root, members, conditions }
+    }
 
-        let is_parameter = |value: Value| matches!(function.instructions[value].kind, Kind::Parameter);
-        members.all.sort_unstable_by_key(|&value| (!is_parameter(value), function.position(value)));
-        let (mut lifter, mut relies_on) = (Lifter::new(function), Vec::new());
-        for &value in &members.all {
-            let instruction = &function.instructions[value];
-            match instruction.width.filter(|_| !members.is_open[&value]) {
-                Some(width) => {
-                    let mut input = instruction.as_input(width);
-                    input.may_be_undef = facts.may_be_undef[value];
-                    input.noundef |= matches!(instruction.kind, Kind::Op(Op::Freeze, _));
-                    if trusts_facts && instruction.is_logic() {
-                        input.constraints = facts.get(value, width).to_constraints();
-                        relies_on.push(value);
-                    }
-                    lifter.input(value, input);
-                }
-                None => {
-                    let required = lifter.lift(value);
-                    lifter
-                        .requires
-                        .extend(required.into_iter().filter(|_| value == root || function.precedes(value, root)));
-                }
+    /// The region of a cone. Without `facts`, its inputs have only what their own instructions promise.
+    pub fn view(&self, cone: &Cone, facts: Option<&FunctionFacts>, target: &Target) -> View {
+        let (function, root) = (self.partition.function, cone.root);
+        let window = self.window(cone);
+        let describe = |value: Value, width: Width| {
+            let instruction = &function[value];
+            let own = instruction.as_input(width);
+            let constraints = facts
+                .filter(|_| instruction.is_logic)
+                .map_or(own.constraints.clone(), |facts| facts.constraints(value));
+            Input {
+                may_be_undef: self.may_be_undef.contains(value),
+                noundef: own.noundef || instruction.is_freeze(),
+                constraints,
+                ..own
             }
-        }
-        for (_, condition) in conditions {
-            let holds = match condition {
-                Condition::Edge(from, to) => lifter.edge(from, to),
-                Condition::Assumed(assume) => Some(lifter.operand(function.instructions[assume].operands[0])),
-            };
-            lifter.requires.extend(holds);
-        }
-        let before_root = members.all.iter().rev().filter(|&&value| function.precedes(value, root));
-        let existing: Vec<_> = before_root.filter_map(|&value| Some((*lifter.terms.get(&value)?, value))).collect();
-        // Only a root is sure to outlive the other regions' rewrites.
-        let stays: FxHashSet<_> =
-            existing.iter().filter(|(_, value)| partition.owner[*value] == Some(*value)).copied().collect();
-        let mut free: Vec<_> = stays.iter().map(|(id, _)| *id).filter(|&id| lifter.dag[id].op.arity() > 0).collect();
+        };
+        let mut build = Builder::default();
+        let mut lowerer = Lowerer::new(&mut build, self.module);
+        let frame = lowerer.window(function, &window, describe).expect("a window is made of logic");
+        let requires = lowerer.behaviour.requires;
+        let term = |value: Value| -> Id { frame.terms[&value][0] };
+
+        let values = window.members.iter().rev().map(|member| member.value);
+        let before_root = values.filter(|&value| function[value].width().is_some() && function.precedes(value, root));
+        // Only a root is sure to outlive the other regions' rewrites, so it is preferred to any value with its term.
+        let (roots, others): (Vec<Value>, Vec<Value>) =
+            before_root.partition(|&value| self.partition.owner[value] == Some(value));
+        let mut free: Vec<Id> =
+            roots.iter().map(|&value| term(value)).filter(|&id| build.dag[id].op.arity() > 0).collect();
         free.sort_unstable();
         free.dedup();
-        let existing = existing
-            .iter()
-            .filter(|pair| !stays.contains(pair))
-            .chain(existing.iter().filter(|pair| stays.contains(pair)))
-            .copied()
-            .collect();
-        let (counted, term) =
-            (owned.iter().map(|&value| instruction_cost(function, value, target)).sum(), lifter.terms[&root]);
-        Window { region: Region { program: lifter.finish(term), free, counted }, existing, relies_on }
+        let existing = others.iter().chain(&roots).map(|&value| (term(value), value)).collect();
+        let counted = cone.owned.iter().map(|&value| instruction_cost(function, value, target)).sum();
+        let region = Region { program: build.program(vec![term(root)], requires), free, counted };
+        let inputs = window.members.iter().filter(|member| !member.is_open).map(|member| member.value).collect();
+        View { window, region, existing, inputs }
     }
 }

@@ -69,7 +69,6 @@ impl Methods {
     }
 
     /// Whether Z3 discharged every step of every claim in the proof. A proof of no claims is not confirmed.
-    #[allow(dead_code)]
     pub fn confirmed_by_z3(self) -> bool {
         self.0 & Methods::CONFIRMED != 0 && self.0 & Methods::UNCONFIRMED == 0
     }

@@ -2,6 +2,7 @@
 //!
 //! Everything is reduced to [`Claim`]s about total terms, which a [`Prover`] decides with a [`portfolio`] of tactics.
 
+mod choices;
 mod claim;
 mod decompose;
 mod expand;
@@ -9,6 +10,7 @@ mod meter;
 mod methods;
 mod native;
 mod never;
+mod pair;
 mod portfolio;
 mod prover;
 mod refine;
@@ -18,6 +20,8 @@ mod tables;
 #[cfg(test)]
 mod tests;
 pub(crate) mod transfer;
+mod undef;
+mod unknowns;
 
 pub(crate) use claim::Claim;
 pub(crate) use expand::expand;
@@ -26,6 +30,6 @@ use methods::Method;
 pub(crate) use methods::Methods;
 pub(crate) use never::never_true;
 pub(crate) use prover::{Answer, Budget, Engine, Prover};
-pub(crate) use refine::{Counterexample, Fault, Verdict};
+pub(crate) use refine::{Counterexample, Fault, UndefInputs, Verdict};
 pub(crate) use rule::{RuleProof, WIDTHS};
 pub(crate) use smt::z3_advice;

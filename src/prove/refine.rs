@@ -1,37 +1,24 @@
 //! Refinement: the target is defined wherever the source is, and has the source's value wherever that has one.
 //!
-//! A freeze of poison may take any value. The target's choices are inputs of the claim, so the proof covers them all.
-//! For the source it is enough that *some* choice matches, so each of its freezes is given one, and a counterexample
-//! counts only once no choice at all is shown to explain it.
+//! A read of undef, or a freeze of poison, may take any value. The target's choices are variables of the claim, so the
+//! proof covers them all. For the source it is enough that *some* choices match, so it is given a *strategy*, a term
+//! for each. A witness against that brings another strategy, until they cover every case together. A counterexample
+//! counts only once no choices at all are shown to explain it.
+//!
+//! One order must be kept. A freeze chooses before the results are read, so it may not copy a bare read of undef.
 
-use super::{Answer, Budget, Claim, Methods, Prover};
-use crate::ir::interpret::{self, Outcome, Value};
-use crate::ir::poison::{self, Lowered, Lowering, lower};
-use crate::ir::{Dag, Id, IdMap, Op, Program, Width};
+use super::choices::Guesser;
+pub(crate) use super::pair::{Counterexample, Fault};
+use super::pair::{Pair, Side, Strategy};
+use super::undef::{Expanded, expand};
+use super::unknowns::{Unknowns, variable};
+use super::{Answer, Budget, Claim, Engine, Methods, Prover};
+use crate::ir::poison::{Encoded, Encoding, Folding, Open, encode};
+use crate::ir::{Dag, Id, IdMap, IdSet, Node, Op, Program, Width};
+use rustc_hash::FxHashMap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fault {
-    Value,
-    Poison,
-    Ub,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Counterexample {
-    pub arguments: Vec<Value>,
-    pub source: Outcome,
-    pub target: Outcome,
-}
-
-impl Counterexample {
-    pub fn fault(&self) -> Fault {
-        match self.target {
-            Outcome::Value(_) => Fault::Value,
-            Outcome::Poison => Fault::Poison,
-            Outcome::Ub => Fault::Ub,
-        }
-    }
-}
+/// How many strategies are learnt for the source before giving up.
+const MAX_STRATEGIES: usize = 12;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Verdict {
@@ -42,224 +29,435 @@ pub(crate) enum Verdict {
     Unknown,
 }
 
-/// Both programs over one set of variables: each input's bits, then poison flags and the target's choices.
-struct Pair<'a> {
-    source: &'a Program,
-    target: &'a Program,
-    dag: Dag,
-    widths: Vec<Width>,
-    arguments: Vec<Lowered>,
-    new: Lowering,
-    /// The target's frozen bits, by the bits of what was frozen.
-    frozen: IdMap<Id>,
+/// What an input that may be undef can be.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum UndefInputs {
+    /// Any set of values, as a value within a function can.
+    InPart,
+    /// One value, or wholly undef. This is what Alive2 takes an argument for.
+    Wholly,
 }
 
-impl<'a> Pair<'a> {
-    fn new(source: &'a Program, target: &'a Program) -> Self {
-        let (mut dag, mut widths) = (Dag::default(), source.inputs.iter().map(|input| input.width).collect::<Vec<_>>());
-        let mut variable = |dag: &mut Dag, width: Width| {
-            widths.push(width);
-            dag.input(width, widths.len() - 1)
+/// Some of the roots and of the target's requirements, whose choices in the source no other goal shares.
+#[derive(Default)]
+struct Goal {
+    roots: Vec<usize>,
+    requires: Vec<Id>,
+}
+
+/// A claim with its variables numbered as they are met, so that the lanes of a vector make the same one.
+#[derive(PartialEq, Eq, Hash)]
+struct Canonical {
+    nodes: Vec<Node>,
+    terms: Vec<Id>,
+}
+
+struct Refinement<'p> {
+    prover: &'p mut Prover,
+    budget: Budget,
+    undef: UndefInputs,
+    proved: FxHashMap<Canonical, Methods>,
+}
+
+/// That `left` equals `right` wherever all `assumed` are true.
+struct Question {
+    assumed: Vec<Id>,
+    left: Id,
+    right: Id,
+}
+
+fn has(program: &Program, op: Op) -> bool {
+    program.cone().into_iter().any(|id| program.dag[id].op == op)
+}
+
+/// Whether a program reads an undef other than through a freeze.
+fn has_bare_read(expanded: &Expanded) -> bool {
+    expanded.reads.values().any(|read| !read.is_frozen && !read.is_pinned)
+}
+
+fn goals(source: &Expanded, target: &Expanded) -> Vec<Goal> {
+    let count = source.program.roots.len();
+    if source.reads.is_empty() || has(&source.program, Op::Freeze) {
+        return vec![Goal { roots: (0..count).collect(), requires: target.program.requires.clone() }];
+    }
+    let mut goals: Vec<(Goal, IdSet)> = Vec::new();
+    for (at, &root) in source.program.roots.iter().enumerate() {
+        let mut reads: IdSet =
+            source.program.dag.cone(&[root]).into_iter().filter(|id| source.reads.contains_key(id)).collect();
+        let mut goal = Goal::default();
+        for (other, others_reads) in goals.extract_if(.., |(_, others)| !others.is_disjoint(&reads)).collect::<Vec<_>>()
+        {
+            goal.roots.extend(other.roots);
+            reads.extend(others_reads);
+        }
+        goal.roots.push(at);
+        goals.push((goal, reads));
+    }
+    // An input that is `noundef` in the target alone is part of every goal, so there is always one.
+    let first = Goal::default();
+    let requirements =
+        target.program.requires.iter().map(|&required| Goal { roots: Vec::new(), requires: vec![required] });
+    [first].into_iter().chain(requirements).chain(goals.into_iter().map(|(goal, _)| goal)).collect()
+}
+
+impl Refinement<'_> {
+    /// Decides a question on the variables that it has, with only the assumptions that bear on them.
+    fn decide_part(&mut self, pair: &Pair, question: &Question) -> Answer {
+        let variables = |roots: &[Id]| -> IdSet {
+            pair.dag.cone(roots).into_iter().filter(|&id| pair.dag[id].op == Op::Input).collect()
         };
-        let arguments: Vec<Lowered> = (source.inputs.iter().enumerate())
-            .map(|(at, input)| {
-                let poison = if input.noundef { dag.truth(false) } else { variable(&mut dag, Width::BOOL) };
-                Lowered { bits: dag.input(input.width, at), poison }
-            })
-            .collect();
-        let mut frozen = IdMap::default();
-        let new = lower(target, &mut dag, &arguments, |dag, id, operand| {
-            // Nothing else can see the bits of a poison argument, so its first freeze may take them as its choice.
-            let of = &target.dag[target.dag[id].operands[0]];
-            let same_promises = |at: usize| source.inputs[at].constraints == target.inputs[at].constraints;
-            let own_bits = of.op == Op::Input && same_promises(of.imm as usize) && !frozen.contains_key(&operand.bits);
-            let bits = match own_bits || dag[operand.poison].constant() == Some(0) {
-                true => operand.bits,
-                false => {
-                    let choice = variable(dag, of.width);
-                    dag.fold_op(Op::Select, &[operand.poison, choice, operand.bits])
-                }
+        let mut relevant = variables(&[question.left, question.right]);
+        let mut others: Vec<(Id, IdSet)> = question.assumed.iter().map(|&id| (id, variables(&[id]))).collect();
+        let mut terms = vec![question.left, question.right];
+        while let Some(at) = others.iter().position(|(_, own)| own.is_empty() || !own.is_disjoint(&relevant)) {
+            let (assumption, own) = others.remove(at);
+            terms.push(assumption);
+            relevant.extend(own);
+        }
+        let (mut dag, mut widths): (Dag, _) = (pair.dag.sibling(), Vec::new());
+        let mut numbers = Vec::new();
+        let new = pair.dag.copy(&terms, &mut dag, |dag, _, node| {
+            if node.op != Op::Input {
+                return dag.add(node);
+            }
+            numbers.push(node.imm as usize);
+            variable(dag, &mut widths, node.width)
+        });
+        let terms: Vec<Id> = terms.iter().map(|term| new[term]).collect();
+        let canonical = Canonical { nodes: dag.nodes().to_vec(), terms: terms.clone() };
+        // Tables are numbered by each pair's own DAG.
+        if let (Some(&methods), true) = (self.proved.get(&canonical), dag.tables.is_empty()) {
+            return Answer::Proved(methods);
+        }
+        let found = match self.prover.decide(&Claim::new(&dag, &widths, &terms[2..], terms[0], terms[1]), self.budget) {
+            Answer::Proved(methods) => {
+                self.proved.insert(canonical, methods);
+                return Answer::Proved(methods);
+            }
+            Answer::Refuted(found) => found,
+            Answer::Unknown => return Answer::Unknown,
+        };
+        // The other assumptions share no variable with this part, so any values that satisfy them complete the witness.
+        let mut dag = pair.dag.clone();
+        let (rest, never): (Vec<Id>, Id) = (others.iter().map(|&(id, _)| id).collect(), dag.truth(false));
+        let mut witness =
+            match self.prover.decide(&Claim::that(&mut dag, &pair.widths, &rest, never, true), self.budget) {
+                Answer::Refuted(mut satisfying) => satisfying.swap_remove(0),
+                other => return other,
             };
-            frozen.entry(operand.bits).or_insert(bits);
-            bits
-        });
-        Pair { source, target, dag, widths, arguments, new, frozen }
-    }
-
-    /// The source, with `choice` for each freeze of poison; by default, what the target chose for the same value.
-    fn lower_source(&mut self, mut choice: impl FnMut(&mut Dag, Id, Width) -> Option<Id>) -> Lowering {
-        lower(self.source, &mut self.dag, &self.arguments, |dag, id, operand| {
-            let chosen = choice(dag, id, dag[operand.bits].width).or(self.frozen.get(&operand.bits).copied());
-            match chosen.map(|chosen| (chosen, dag[chosen])) {
-                Some((chosen, node))
-                    if node.op == Op::Select
-                        && [node.operands[0], node.operands[2]] == [operand.poison, operand.bits] =>
-                {
-                    chosen
-                }
-                Some((chosen, _)) => dag.fold_op(Op::Select, &[operand.poison, chosen, operand.bits]),
-                None => operand.bits,
-            }
-        })
-    }
-
-    /// Whether the target does something that `old` does not allow.
-    fn breaks(&mut self, old: &Lowering) -> Id {
-        let (dag, new) = (&mut self.dag, &self.new);
-        let differs = dag.fold_op(Op::Ne, &[old.result.bits, new.result.bits]);
-        let [defined, valued] = [old.undefined, old.result.poison].map(|term| dag.fold_not(term));
-        let wrong = dag.fold_op(Op::Or, &[differs, new.result.poison]);
-        let wrong = dag.fold_op(Op::And, &[valued, wrong]);
-        let wrong = dag.fold_op(Op::Or, &[new.undefined, wrong]);
-        dag.fold_op(Op::And, &[defined, wrong])
-    }
-
-    /// Runs both programs on a witness. The flag says whether the source froze poison, and so had a choice.
-    fn replay(&self, witness: &[u128]) -> (Counterexample, bool) {
-        let values = self.dag.evaluate(witness);
-        let argument = |lowered: &Lowered| (values[lowered.poison.index()] == 0).then(|| values[lowered.bits.index()]);
-        let arguments: Vec<Value> = self.arguments.iter().map(argument).collect();
-        let mut chose = false;
-        let source = interpret::run(self.source, &arguments, |_| {
-            chose = true;
-            0
-        });
-        let target = interpret::run(self.target, &arguments, |freeze| values[self.new.values[&freeze].bits.index()]);
-        (Counterexample { arguments, source, target }, chose)
-    }
-
-    /// Makes a counterexample's numbers as small as they go while it keeps its fault.
-    fn shrink(&self, mut witness: Vec<u128>) -> Counterexample {
-        let fault = self.replay(&witness).0.fault();
-        for at in (0..witness.len()).rev().chain(0..witness.len()) {
-            let bits = (0..self.widths[at].bits()).rev();
-            let small = [0, 1, -1, 2, -2, 3]
-                .map(|value| (0, self.widths[at].wrap(value)))
-                .into_iter()
-                .chain(bits.map(|bit| (!(1 << bit), 0)));
-            for (keep, set) in small {
-                let mut smaller = witness.clone();
-                smaller[at] = smaller[at] & keep | set;
-                let size = |value: u128| (self.widths[at].signed(value).unsigned_abs(), value);
-                if size(smaller[at]) < size(witness[at])
-                    && let (case, false) = self.replay(&smaller)
-                    && !case.source.allows(case.target)
-                    && case.fault() == fault
-                {
-                    witness = smaller;
-                }
-            }
+        for (&number, &value) in numbers.iter().zip(&found[0]) {
+            witness[number] = value;
         }
-        self.replay(&witness).0
+        Answer::Refuted(vec![witness])
     }
-}
 
-impl Prover {
-    /// The three questions, for one way to make the source's choices.
-    fn questions(&mut self, pair: &mut Pair, budget: Budget) -> Answer {
-        let old = pair.lower_source(|_, _, _| None);
-        let Pair { dag, widths, new, .. } = pair;
-        let defined = dag.conjuncts(old.undefined, false);
-        let valued = [defined.clone(), dag.conjuncts(old.result.poison, false)].concat();
-        let mut claims = Vec::new();
-        for (assumed, bad) in [(&defined, new.undefined), (&valued, new.result.poison)] {
+    /// Whether the source, as `old`, allows what the target does wherever all of `given` hold.
+    fn questions(&mut self, pair: &mut Pair, old: &Encoding, given: &[Id]) -> Answer {
+        let (dag, new) = (&mut pair.dag, &pair.new);
+        let defined = [dag.conjuncts(old.ub, false), given.to_vec()].concat();
+        let mut questions = Vec::new();
+        let ask_that_never = |dag: &mut Dag, questions: &mut Vec<Question>, assumed: &[Id], bad: Id| {
             for condition in dag.conjuncts(bad, false).into_iter().filter(|condition| !assumed.contains(condition)) {
-                claims.push(Claim::that(dag, widths, assumed, condition, true));
+                questions.push(Question { assumed: assumed.to_vec(), left: condition, right: dag.truth(true) });
             }
+        };
+        ask_that_never(dag, &mut questions, &defined, new.ub);
+        for (old, new) in old.results.iter().zip(&new.results) {
+            let has_value = [defined.clone(), dag.conjuncts(old.poison, false)].concat();
+            ask_that_never(dag, &mut questions, &has_value, new.poison);
+            questions.push(Question { assumed: has_value, left: old.bits, right: new.bits });
         }
-        claims.push(Claim::new(dag, widths, &valued, old.result.bits, new.result.bits));
+        let is_small = old.results.len() == 1 && pair.source.reads.is_empty() && pair.widths.len() <= 16;
         let mut all = Answer::Proved(Methods::default());
-        for claim in claims {
-            all = match (all, self.decide(&claim, budget)) {
+        for question in questions {
+            let answer = if is_small {
+                self.prover.decide(
+                    &Claim::new(&pair.dag, &pair.widths, &question.assumed, question.left, question.right),
+                    self.budget,
+                )
+            } else {
+                self.decide_part(pair, &question)
+            };
+            all = match (all, answer) {
                 (_, refuted @ Answer::Refuted(_)) => return refuted,
                 (Answer::Proved(some), Answer::Proved(more)) => Answer::Proved(some.and(more)),
                 _ => Answer::Unknown,
             };
+            // What is left can only refute, which takes little if it can be done.
+            if all == Answer::Unknown && !is_small {
+                self.budget = Budget::QUICK;
+            }
         }
         all
     }
 
-    /// Whether `target` refines `source`. They must have inputs and a result of the same widths.
-    pub fn refines(&mut self, source: &Program, target: &Program, budget: Budget) -> Verdict {
-        /// How many sets of choices are learnt for the source before giving up.
-        const ROUNDS: usize = 6;
-        let mut pair = Pair::new(source, target);
-        let mut answer = self.questions(&mut pair, budget);
-        let mut failures = Vec::new();
-        for _ in 0..ROUNDS {
-            let witness = match answer {
-                Answer::Proved(methods) => return Verdict::Proved(methods),
-                Answer::Refuted(mut witnesses) => witnesses.swap_remove(0),
-                Answer::Unknown => break,
+    /// A counterexample in which the source makes no choice, as small as it goes.
+    fn plain_counterexample(pair: &Pair, witness: Vec<u128>) -> Option<Counterexample> {
+        let plain =
+            |witness: &[u128]| pair.replay(witness).filter(|replay| !replay.source_chose && replay.case.is_real());
+        let fault = plain(&witness)?.case.fault();
+        let small = pair.shrink(witness, |witness| plain(witness).is_some_and(|replay| replay.case.fault() == fault));
+        Some(plain(&small)?.case)
+    }
+
+    /// Values for the source's choices that allow what the target does on `witness`, or the proof that none do.
+    fn explaining_values(&mut self, pair: &Pair, guesser: &Guesser, witness: &[u128]) -> Answer {
+        let Some(replay) = pair.replay(witness) else { return Answer::Unknown };
+        let case = replay.case;
+        let known = |number: usize| {
+            let Some(at) = number.checked_sub(guesser.first_choice) else {
+                return Some(*witness.get(number).unwrap_or(&0));
             };
-            match pair.replay(&witness) {
-                (case, false) if case.source.allows(case.target) => break,
-                (_, false) => return Verdict::Refuted(pair.shrink(witness)),
-                (case, true) => match self.explaining_choices(&mut pair, &witness, budget) {
-                    Ok(choices) => {
-                        let result = pair.new.result.bits;
-                        let first = failures.is_empty().then(|| pair.lower_source(|_, _, _| None));
-                        let echo = failures
-                            .is_empty()
-                            .then(|| pair.lower_source(|dag, _, width| Some(dag.resize(result, width, Op::ZExt))));
-                        let learnt = pair.lower_source(|dag, id, width| Some(dag.constant(width, choices[&id])));
-                        failures.extend(first.into_iter().chain(echo).chain([learnt]).map(|old| pair.breaks(&old)));
-                    }
-                    Err(Answer::Proved(_)) if !case.source.allows(case.target) => return Verdict::Refuted(case),
-                    Err(_) => break,
-                },
+            // Past the choices are more values of unknown functions, which the replay takes for zero.
+            let Some(choice) = guesser.choices.get(at) else { return Some(0) };
+            let defined = choice.input.filter(|&input| case.undef.iter().all(|undef| undef.input != input))?;
+            Some(case.arguments[defined].unwrap_or(0))
+        };
+        let mut dag = guesser.open.dag.clone();
+        let pinned = dag.rebuild(&[guesser.breaks], |dag, id, node| match node.op {
+            Op::Input => known(node.imm as usize).map_or(id, |value| dag.constant(node.width, value)),
+            _ => dag.fold(node),
+        });
+        self.prover
+            .decide(&Claim::that(&mut dag, &guesser.open.widths, &[], pinned[&guesser.breaks], true), self.budget)
+    }
+
+    /// The strategy that makes these choices. An input may be read as another value only if it is seen to be undef.
+    fn fixed_strategy(pair: &mut Pair, guesser: &Guesser, values: &[u128]) -> Strategy {
+        let mut strategy = guesser.strategy();
+        for (choice, &value) in guesser.choices.iter().zip(&values[guesser.first_choice..]) {
+            let constant = pair.dag.constant(pair.source.program.dag[choice.id].width, value);
+            let mut is_free = pair.dag.truth(choice.input.is_none());
+            for reads in pair.reads_of(choice.input).windows(2).filter(|_| choice.input.is_some()) {
+                let differ = pair.dag.fold_op(Op::Ne, &[reads[0].1, reads[1].1]);
+                is_free = pair.dag.fold_op(Op::Or, &[is_free, differ]);
             }
-            let (last, others) = failures.split_last().expect("one was just added");
-            answer = self.decide(&Claim::that(&mut pair.dag, &pair.widths, others, *last, false), budget);
+            let chosen = pair.dag.fold_op(Op::Select, &[is_free, constant, strategy[&choice.id]]);
+            strategy.insert(choice.id, chosen);
+        }
+        strategy
+    }
+
+    /// Looks for strategies that together cover every case, or for a case that no choices cover.
+    fn search(&mut self, pair: &mut Pair, order_matters: bool) -> Verdict {
+        let mut guesser = Guesser::new(pair, order_matters);
+        let mut strategy = guesser.strategy();
+        // For each earlier strategy, the condition under which it fails.
+        let mut failures: Vec<Id> = Vec::new();
+        // Whether a strategy did what the source may not, so that they are good only for finding a counterexample.
+        let mut is_unfair = false;
+        for _ in 0..MAX_STRATEGIES {
+            let old = pair.encode_source(&strategy);
+            failures.push(pair.breaks(&old));
+            let witness = match guesser.failing_sample(pair, &failures) {
+                Some(sample) => sample,
+                None => match self.questions(pair, &old, &failures[..failures.len() - 1]) {
+                    Answer::Proved(methods) if !is_unfair => return Verdict::Proved(methods),
+                    Answer::Refuted(mut witnesses) => witnesses.swap_remove(0),
+                    _ => break,
+                },
+            };
+            if let Some(case) = Self::plain_counterexample(pair, witness.clone()) {
+                return Verdict::Refuted(case);
+            }
+            let next = if guesser.explain(pair, &witness) {
+                guesser.strategy()
+            } else {
+                let undef = pair.replay(&witness).map(|replay| replay.case.undef).unwrap_or_default();
+                let answer = match guesser.extreme_reads(&undef.iter().map(|undef| undef.input).collect::<Vec<_>>()) {
+                    Some(values) => Answer::Refuted(vec![values]),
+                    None => self.explaining_values(pair, &guesser, &witness),
+                };
+                match answer {
+                    Answer::Proved(_) => {
+                        return self.counterexample_for_all_choices(pair, &guesser, &failures, witness);
+                    }
+                    Answer::Refuted(values) => {
+                        let frees = |early: bool| {
+                            guesser.choices.iter().any(|choice| choice.input.is_some() && (choice.is_early || !early))
+                        };
+                        is_unfair |= frees(true) || (self.undef == UndefInputs::InPart && frees(false));
+                        Self::fixed_strategy(pair, &guesser, &values[0])
+                    }
+                    Answer::Unknown => break,
+                }
+            };
+            // Which strategy applies depends on the target's reads, so all must make the early choices alike.
+            if guesser.choices.iter().any(|choice| choice.is_early && next[&choice.id] != strategy[&choice.id])
+                && !is_unfair
+            {
+                failures.clear();
+            }
+            strategy = next;
+            // Claims grow with each strategy, and few that need several are proved only by a long search.
+            self.budget = Budget::QUICK;
         }
         Verdict::Unknown
     }
 
-    /// Choices for the source's freezes that allow what the target does on `witness`, or the proof that none do.
-    fn explaining_choices(&mut self, pair: &mut Pair, witness: &[u128], budget: Budget) -> Result<IdMap<u128>, Answer> {
-        let (mut widths, mut freezes) = (pair.widths.clone(), Vec::new());
-        // These terms have inputs past the pair's own, so they are built in a copy of its DAG.
-        let original = pair.dag.clone();
-        let old = pair.lower_source(|dag, id, width| {
-            freezes.push(id);
-            widths.push(width);
-            Some(dag.input(width, widths.len() - 1))
+    /// The counterexample for a witness that no choices explain, made smaller if that one is not explained either.
+    fn counterexample_for_all_choices(
+        &mut self,
+        pair: &Pair,
+        guesser: &Guesser,
+        failures: &[Id],
+        witness: Vec<u128>,
+    ) -> Verdict {
+        let real = |witness: &[u128]| pair.replay(witness).map(|replay| replay.case).filter(Counterexample::is_real);
+        let Some(case) = real(&witness) else { return Verdict::Unknown };
+        let small = pair.shrink(witness, |witness| {
+            let values = pair.evaluate(witness);
+            failures.iter().all(|failure| values[failure.index()] == 1)
+                && real(witness).is_some_and(|other| other.undef.is_empty() == case.undef.is_empty())
         });
-        let breaks = pair.breaks(&old);
-        let mut dag = std::mem::replace(&mut pair.dag, original);
-        let pinned = dag.rebuild(&[breaks], |dag, _, node| {
-            match witness.get(node.imm as usize).filter(|_| node.op == Op::Input) {
-                Some(&value) => dag.constant(node.width, value),
-                None => dag.fold(node),
-            }
-        });
-        match self.decide(&Claim::that(&mut dag, &widths, &[], pinned[&breaks], true), budget) {
-            Answer::Refuted(found) => Ok(freezes.into_iter().zip(found[0][witness.len()..].iter().copied()).collect()),
-            other => Err(other),
+        match self.explaining_values(pair, guesser, &small) {
+            Answer::Proved(_) => Verdict::Refuted(real(&small).unwrap_or(case)),
+            _ => Verdict::Refuted(case),
         }
     }
 
-    /// As [`Prover::refines`], but a source that never has a value is reported.
-    pub fn verify(&mut self, source: &Program, target: &Program) -> Verdict {
-        let verdict = self.refines(source, target, Budget::FULL);
-        let (mut dag, mut widths) = (Dag::default(), source.inputs.iter().map(|input| input.width).collect::<Vec<_>>());
-        let poison = dag.truth(false);
-        let arguments: Vec<Lowered> =
-            widths.iter().enumerate().map(|(at, &width)| Lowered { bits: dag.input(width, at), poison }).collect();
-        let old = poison::lower(source, &mut dag, &arguments, |dag, _, operand| {
-            widths.push(dag[operand.bits].width);
-            let choice = dag.input(dag[operand.bits].width, widths.len() - 1);
-            dag.fold_op(Op::Select, &[operand.poison, choice, operand.bits])
-        });
-        let valueless = dag.fold_op(Op::Or, &[old.undefined, old.result.poison]);
-        let never = Claim::that(&mut dag, &widths, &[], valueless, true);
-        match verdict {
-            Verdict::Proved(_)
-                if never.refute_by_samples(2).is_none()
-                    && matches!(self.decide(&never, Budget::FULL), Answer::Proved(_)) =>
-            {
-                Verdict::Vacuous
+    fn compare(&mut self, source: Side, target: Side, order_matters: bool, unknowns: Unknowns) -> Verdict {
+        let folding = if self.prover.engine == Engine::Z3Only { Folding::AsWritten } else { Folding::Folded };
+        let mut pair = Pair::new(source, target, folding, unknowns);
+        let has_freeze = has(source.program, Op::Freeze);
+        if !has(source.program, Op::Undef) && !order_matters {
+            let old = pair.encode_source(&Strategy::default());
+            let witness = match self.questions(&mut pair, &old, &[]) {
+                Answer::Proved(methods) => return Verdict::Proved(methods),
+                Answer::Refuted(mut witnesses) => witnesses.swap_remove(0),
+                Answer::Unknown => return Verdict::Unknown,
+            };
+            match Self::plain_counterexample(&pair, witness) {
+                Some(case) => return Verdict::Refuted(case),
+                None if !has_freeze && !pair.unknowns.is_exact => {
+                    return self.compare(source, target, false, Unknowns::new(true));
+                }
+                None if !has_freeze => return Verdict::Unknown,
+                None => {}
             }
+        }
+        if !pair.unknowns.is_exact && has(source.program, Op::Unknown) {
+            pair = Pair::new(source, target, folding, Unknowns::new(true));
+        }
+        self.search(&mut pair, order_matters)
+    }
+
+    /// Compares two expanded programs goal by goal. `is_settled` tells the goals that need no proof.
+    fn by_goals(&mut self, source: &Expanded, target: &Expanded, is_settled: impl Fn(&[Id]) -> bool) -> Verdict {
+        let order_matters = has(&source.program, Op::Freeze) && has_bare_read(target);
+        let mut all = Verdict::Proved(Methods::default());
+        for goal in goals(source, target) {
+            let roots = |side: &Expanded| goal.roots.iter().map(|&at| side.program.roots[at]).collect::<Vec<_>>();
+            if is_settled(&[roots(target), goal.requires.clone()].concat()) {
+                continue;
+            }
+            let old = Program { roots: roots(source), ..source.program.clone() };
+            let new = Program { roots: roots(target), requires: goal.requires.clone(), ..target.program.clone() };
+            let sides = [(&old, source), (&new, target)].map(|(program, side)| Side { program, reads: &side.reads });
+            all = match (all, self.compare(sides[0], sides[1], order_matters, Unknowns::new(false))) {
+                (_, Verdict::Refuted(case)) if source.is_whole => {
+                    return Verdict::Refuted(Counterexample { root: case.root.map(|at| goal.roots[at]), ..case });
+                }
+                (Verdict::Proved(some), Verdict::Proved(more)) if target.is_whole => Verdict::Proved(some.and(more)),
+                _ => Verdict::Unknown,
+            };
+        }
+        if target.is_whole { all } else { Verdict::Unknown }
+    }
+
+    /// Compares the two with these inputs undef. With none, only a constant `undef` is.
+    fn with_undef(&mut self, source: &Program, target: &Program, is_undef: &[bool]) -> Verdict {
+        let has_freeze = has(source, Op::Freeze);
+        let mut new = expand(target, is_undef, 1);
+        let has_undef_input = is_undef.contains(&true);
+        // Two reads of one result show whether it is more undefined than a frozen one.
+        let times = if has_freeze && has_bare_read(&new) { 2 } else { 1 };
+        if times == 2 {
+            new = expand(target, is_undef, times);
+        } else if has_undef_input && new.is_whole && !reads_twice_in_one_result(target, &new, has_freeze) {
+            return Verdict::Proved(Methods::default());
+        }
+        let old = expand(source, is_undef, times);
+        let verdict = self.by_goals(&old, &new, |terms| has_undef_input && !has_freeze && !new.reads_twice(terms));
+        let Verdict::Refuted(case) = verdict else { return verdict };
+        Verdict::Refuted(Counterexample { root: case.root.map(|at| at % source.roots.len()), ..case })
+    }
+
+    fn refines(&mut self, source: &Program, target: &Program) -> Verdict {
+        let no_inputs = vec![false; source.inputs.len()];
+        let no_reads = IdMap::default();
+        let without_undef = if has(source, Op::Undef) || has(target, Op::Undef) {
+            self.with_undef(source, target, &no_inputs)
+        } else {
+            let [old, new] = [source, target].map(|program| Side { program, reads: &no_reads });
+            self.compare(old, new, false, Unknowns::new(false))
+        };
+        let is_undef: Vec<bool> = source.inputs.iter().map(|input| input.may_be_undef).collect();
+        if matches!(without_undef, Verdict::Refuted(_)) || !is_undef.contains(&true) || !has(target, Op::Use) {
+            return without_undef;
+        }
+        if matches!(without_undef, Verdict::Unknown) {
+            self.budget = Budget::QUICK;
+        }
+        match (without_undef, self.with_undef(source, target, &is_undef)) {
+            (Verdict::Proved(some), Verdict::Proved(more)) => Verdict::Proved(some.and(more)),
+            (_, refuted @ Verdict::Refuted(_)) => refuted,
+            _ => Verdict::Unknown,
+        }
+    }
+}
+
+/// Whether one result, or one requirement, reads an input twice. The lanes of a result are uses with one tag. A freeze
+/// in the source has one choice for all results, so with one they count together.
+fn reads_twice_in_one_result(target: &Program, expanded: &Expanded, source_has_freeze: bool) -> bool {
+    let Program { roots, requires, .. } = &expanded.program;
+    if source_has_freeze {
+        return expanded.reads_twice(&[&roots[..], requires].concat());
+    }
+    let mut results: FxHashMap<Option<u128>, Vec<Id>> = FxHashMap::default();
+    for (original, &root) in target.roots.iter().map(|&root| &target.dag[root]).zip(roots) {
+        results.entry(if original.op == Op::Use { Some(original.imm) } else { None }).or_default().push(root);
+    }
+    results.values().any(|lanes| expanded.reads_twice(lanes))
+        || requires.iter().any(|&required| expanded.reads_twice(&[required]))
+}
+
+impl Prover {
+    /// Whether `target` refines `source`. They must have inputs and results of the same widths. Inputs that may be undef
+    /// are taken to be so if the programs mark their reads.
+    pub fn refines(&mut self, source: &Program, target: &Program, budget: Budget) -> Verdict {
+        self.refines_for(source, target, budget, UndefInputs::InPart)
+    }
+
+    pub fn refines_for(&mut self, source: &Program, target: &Program, budget: Budget, undef: UndefInputs) -> Verdict {
+        Refinement { prover: self, budget, undef, proved: FxHashMap::default() }.refines(source, target)
+    }
+
+    /// Whether a program is shown to have undefined behaviour, or only poison for results, on every input.
+    pub fn is_vacuous(&mut self, program: &Program) -> bool {
+        let mut dag = Dag::default();
+        let mut widths: Vec<Width> = program.inputs.iter().map(|input| input.width).collect();
+        let poison = dag.truth(false);
+        let arguments: Vec<Encoded> =
+            widths.iter().enumerate().map(|(at, &width)| Encoded { bits: dag.input(width, at), poison }).collect();
+        let old = encode(program, &mut dag, &arguments, Folding::Folded, |dag, id, open| {
+            let any = variable(dag, &mut widths, program.dag[id].width);
+            let Open::Freeze(operand) = open else { return any };
+            dag.fold_op(Op::Select, &[operand.poison, any, operand.bits])
+        });
+        let mut is_all_poison = dag.truth(!old.results.is_empty());
+        for result in &old.results {
+            is_all_poison = dag.fold_op(Op::And, &[is_all_poison, result.poison]);
+        }
+        let has_no_value = dag.fold_op(Op::Or, &[old.ub, is_all_poison]);
+        let never = Claim::that(&mut dag, &widths, &[], has_no_value, true);
+        never.refute_by_samples(2).is_none() && matches!(self.decide(&never, Budget::NORMAL), Answer::Proved(_))
+    }
+
+    /// As [`Prover::refines`], for whole functions, and a source that never has a value is reported.
+    pub fn verify(&mut self, source: &Program, target: &Program) -> Verdict {
+        match self.refines_for(source, target, Budget::FULL, UndefInputs::Wholly) {
+            Verdict::Proved(_) if self.is_vacuous(source) => Verdict::Vacuous,
             other => other,
         }
     }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::analysis::{Known, Word, known};
 use crate::ir::interpret::{self, Outcome};
-use crate::ir::poison::{self, Lowered};
+use crate::ir::poison::{self, Encoded, Folding, Open};
 use crate::ir::{Dag, Flags, Id, Node, Op, Program, Width, random};
 use crate::syntax::expression::Expression;
 
@@ -94,18 +94,19 @@ fn poison_as_terms_agrees_with_the_interpreter() {
             .iter()
             .map(|input| (rng.u8(..20) > 0).then(|| random::value(&mut rng, input.width)))
             .collect();
-        let lowered = |(input, value): (&crate::ir::Input, &Option<u128>)| Lowered {
+        let lowered = |(input, value): (&crate::ir::Input, &Option<u128>)| Encoded {
             bits: dag.constant(input.width, value.unwrap_or(1)),
             poison: dag.truth(value.is_none()),
         };
-        let lowered: Vec<Lowered> = program.inputs.iter().zip(&arguments).map(lowered).collect();
-        let lowering = poison::lower(&program, &mut dag, &lowered, |dag, _, operand| {
+        let lowered: Vec<Encoded> = program.inputs.iter().zip(&arguments).map(lowered).collect();
+        let lowering = poison::encode(&program, &mut dag, &lowered, Folding::Folded, |dag, _, open| {
+            let Open::Freeze(operand) = open else { unreachable!("the program has no undef") };
             let zero = dag.constant_like(operand.bits, 0);
             dag.op(Op::Select, &[operand.poison, zero, operand.bits])
         });
         let values = dag.evaluate(&[]);
         let outcome =
-            match [lowering.undefined, lowering.result.poison, lowering.result.bits].map(|id| values[id.index()]) {
+            match [lowering.ub, lowering.results[0].poison, lowering.results[0].bits].map(|id| values[id.index()]) {
                 [1, ..] => Outcome::Ub,
                 [_, 1, _] => Outcome::Poison,
                 [.., bits] => Outcome::Value(bits),

@@ -1,8 +1,8 @@
 //! One result of any command.
 
-use crate::ir::interpret::Outcome;
+use crate::check::{Finding, Refutation};
 use crate::ir::{Program, Width};
-use crate::prove::{Fault, Verdict};
+use crate::prove::Verdict;
 use crate::solve::StepText;
 use serde::Serialize;
 use std::fmt;
@@ -85,6 +85,8 @@ pub(crate) struct Change {
     pub cost_after: u32,
     pub loop_depth: u32,
     pub method: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed_by: Option<&'static str>,
     pub before: Option<String>,
     pub after: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -110,13 +112,17 @@ pub(crate) struct Argument {
 
 #[derive(Serialize)]
 pub(crate) struct Counterexample {
-    /// `value`, `poison` or `ub`.
+    /// `value`, `poison`, `ub`, `undef`, `call` or `memory`.
     pub fault: &'static str,
     pub inputs: Vec<Argument>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 #[derive(Default, Serialize)]
@@ -148,6 +154,11 @@ pub(crate) struct Entry {
     pub near_misses: Vec<NearMiss>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub left_unproved: bool,
+    /// How many results were found and proved, but not confirmed by the prover that was asked for.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unconfirmed: u32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_budget: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub timed_out: bool,
     #[serde(flatten)]
@@ -183,33 +194,25 @@ impl Entry {
     }
 
     pub fn verified(name: &str, file: &str, source: &Program, verdict: &Verdict) -> Entry {
-        let entry = |status: Status, reason: Option<&str>| Entry {
-            reason: reason.map(str::to_owned),
-            ..Entry::new(name, file, status)
-        };
-        let show = |outcome: Outcome| match outcome {
-            Outcome::Value(value) => source.width().show(value),
-            Outcome::Poison => "poison".into(),
-            Outcome::Ub => "undefined behaviour".into(),
-        };
-        match verdict {
-            Verdict::Proved(methods) => Entry { method: Some(methods.to_string()), ..entry(Status::Proved, None) },
-            Verdict::Vacuous => entry(Status::Vacuous, Some("the source is poison or undefined on every input")),
-            Verdict::Unknown => entry(Status::Unknown, Some("no method finished within its budget")),
-            Verdict::Refuted(case) => {
-                let (fault, reason) = match case.fault() {
-                    Fault::Value => ("value", "the values differ"),
-                    Fault::Poison => ("poison", "the target is poison where the source is not"),
-                    Fault::Ub => ("ub", "the target has undefined behaviour (UB) where the source has none"),
-                };
-                let inputs = source
-                    .inputs
-                    .iter()
-                    .zip(&case.arguments)
-                    .map(|(input, &value)| Argument::new(&input.name, input.width, value));
-                let (source, target) = (Some(show(case.source)), Some(show(case.target)));
-                let counterexample = Some(Counterexample { fault, inputs: inputs.collect(), source, target });
-                Entry { counterexample, ..entry(Status::Refuted, Some(reason)) }
+        Entry::compared(name, file, Finding::of_programs(source, verdict))
+    }
+
+    pub fn compared(name: &str, file: &str, finding: Finding) -> Entry {
+        let entry = |status: Status, reason: Option<String>| Entry { reason, ..Entry::new(name, file, status) };
+        match finding {
+            Finding::Proved(methods) => Entry { method: Some(methods.to_string()), ..entry(Status::Proved, None) },
+            Finding::Vacuous => entry(Status::Vacuous, Some("the source is poison or undefined on every input".into())),
+            Finding::Unknown(reason) => entry(Status::Unknown, Some(reason)),
+            Finding::Unsupported(reason) => entry(Status::Unsupported, Some(reason)),
+            Finding::Refuted(Refutation { fault, reason, inputs, source, target }) => {
+                let inputs = inputs.into_iter().map(|input| Argument {
+                    name: input.name,
+                    width: input.bits,
+                    value: input.value,
+                });
+                let counterexample =
+                    Counterexample { fault, inputs: inputs.collect(), source: Some(source), target: Some(target) };
+                Entry { counterexample: Some(counterexample), ..entry(Status::Refuted, Some(reason)) }
             }
         }
     }

@@ -3,11 +3,12 @@
 use super::entry::{Change, Entry, MachineCode, NearMiss, Place, Status};
 use super::notation;
 use crate::ir::Program;
+use crate::llvm;
 use crate::optimize::{self, Item, Win};
 use crate::prove::Methods;
 
 /// Finds the user's line for a place in debug info.
-type Locate<'a> = &'a mut dyn FnMut(Option<&(String, u32)>) -> Option<Place>;
+type Locate<'a> = &'a mut dyn FnMut(Option<&llvm::Place>) -> Option<Place>;
 /// Writes a program in the notation of the input.
 type Notation<'a> = &'a dyn Fn(&Program) -> String;
 
@@ -17,8 +18,9 @@ fn change(win: &Win, locate: Locate, notation: Option<Notation>) -> Change {
         source: locate(win.place.as_ref()),
         cost_before: win.before,
         cost_after: win.after,
-        loop_depth: 0,
+        loop_depth: win.loop_depth,
         method: win.methods.to_string(),
+        confirmed_by: if win.methods.confirmed_by_z3() { Some("z3") } else { None },
         before: notation.map(|write| write(&win.region.program)),
         after: notation.map(|write| write(&win.result)),
         formula: notation.map(|_| notation::formula(win)),
@@ -38,8 +40,8 @@ impl Entry {
         let methods = item.wins.iter().map(|win| win.methods).reduce(Methods::and);
         let wins = item.wins.iter().map(|win| change(win, locate, notation)).collect();
         let mut near_misses = Vec::new();
-        for (message, place) in &item.near_misses {
-            near_misses.push(NearMiss { message: message.clone(), source: locate(place.as_ref()) });
+        for miss in &item.near_misses {
+            near_misses.push(NearMiss { message: miss.message.clone(), source: locate(miss.place.as_ref()) });
         }
         Entry {
             cost_before: Some(item.before),
@@ -49,6 +51,8 @@ impl Entry {
             wins,
             near_misses,
             left_unproved: item.left_unproved,
+            unconfirmed: item.unconfirmed,
+            out_of_budget: item.out_of_budget,
             timed_out: item.clock_struck,
             ..Entry::new(&item.name, file, status)
         }

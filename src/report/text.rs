@@ -88,16 +88,30 @@ pub(crate) fn counts(entries: &[Entry]) -> String {
 pub(crate) fn savings(entries: &[Entry]) -> String {
     let before: u64 = entries.iter().filter_map(|entry| entry.cost_before).map(u64::from).sum();
     let after: u64 = entries.iter().filter_map(|entry| entry.cost_after).map(u64::from).sum();
-    match entries {
+    let is_confirmed = entries.iter().flat_map(|entry| &entry.wins).all(|win| win.confirmed_by.is_some());
+    let confirmed = if is_confirmed { " and confirmed by Z3" } else { "" };
+    let mut line = match entries {
+        [Entry { method: Some(_), .. }] if is_confirmed => format!("cost {before} -> {after}, proved{confirmed}"),
         [Entry { method: Some(method), .. }] => format!("cost {before} -> {after}, proved by {method}"),
         [Entry { reason: Some(reason), status, .. }] => format!("{}: {reason}", word(*status)),
+        [Entry { unconfirmed: 1.., .. }] => format!("cost {before}"),
         [Entry { left_unproved: true, .. }] => {
             format!("cost {before}; something cheaper was found but not proved, which `--effort deep` may do")
         }
         [_] => format!("cost {before}; nothing cheaper was found"),
         _ if before == after => format!("{}; cost {before}", counts(entries)),
-        _ => format!("{}; cost {before} -> {after}, every change proved", counts(entries)),
+        _ => format!("{}; cost {before} -> {after}, every change proved{confirmed}", counts(entries)),
+    };
+    let unconfirmed: u32 = entries.iter().map(|entry| entry.unconfirmed).sum();
+    if unconfirmed > 0 && is_confirmed {
+        line += &format!("; {unconfirmed} left out that Z3 could not confirm, which `--prover any` would keep");
     }
+    let cut_short = entries.iter().filter(|entry| entry.out_of_budget).count();
+    if cut_short > 0 {
+        let which = if entries.len() > 1 { format!(" on {cut_short}") } else { String::new() };
+        line += &format!("; the budget ran out{which}, and `--effort deep` has more");
+    }
+    line
 }
 
 /// What `--confirm` found, if it had anything to compile.

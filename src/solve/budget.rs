@@ -42,7 +42,6 @@ fn share(work: u64, regions: usize) -> u64 {
 
 impl Optimizer {
     /// Solves the regions of a function of so many instructions, in parallel, and within one budget for them all.
-    #[allow(dead_code, reason = "whoever cuts a function into regions is its caller")]
     pub(crate) fn solve_all(&self, regions: &[Region], dialect: Dialect, instructions: usize) -> Vec<Arc<Outcome>> {
         let total = self.effort.work_for(FOR_PARTS, instructions);
         let earned = |region: &Region| self.effort.work_for(0, region.instruction_count());

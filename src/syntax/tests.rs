@@ -53,9 +53,10 @@ fn snippets_and_llvm_text_read_back() {
         let mut module = ModuleWriter::default();
         module.function("a \"name\"", &program, &[]);
         let text = module.finish();
+        let read = llvm::read(&text).unwrap();
         assert_allows(
             &program,
-            &llvm::read(&text).unwrap().functions[0].whole().expect(&text).program,
+            &crate::lower::whole(&read, &read.functions[0]).expect(&text).program,
             &text,
             Outcome::allows,
         );
@@ -216,14 +217,16 @@ fn llvm_folds_constants_as_the_interpreter_does() {
         }
     }
     let folded = output_of("opt-22", &["-S", "-passes=instsimplify,instcombine<no-verify-fixpoint>"], &module.finish());
-    let (functions, mut compared) = (llvm::read(&folded).unwrap().functions, 0);
+    let module = llvm::read(&folded).unwrap();
+    let (functions, mut compared) = (&module.functions, 0);
     for (function, outcome) in
         functions.iter().zip(expected).filter_map(|(function, outcome)| Some((function, outcome?)))
     {
         // Where LLVM finds undefined behaviour it leaves a marker that is not integer logic.
-        let found = function.whole().map_or(Outcome::Ub, |whole| interpret::run(&whole.program, &[], |_| 0));
+        let found = crate::lower::whole(&module, function)
+            .map_or(Outcome::Ub, |whole| interpret::run(&whole.program, &[], |_| 0));
         assert!(outcome.allows(found), "{}: {outcome:?} here and {found:?} in LLVM", function.name);
-        compared += usize::from(function.instructions.len() == 1 && outcome == found);
+        compared += usize::from(function.values.len() == 1 && outcome == found);
     }
     assert!(compared > 4000, "only {compared} were folded");
 }

@@ -140,7 +140,9 @@ impl Writer<'_> {
             Op::MulU24 | Op::MulI24 => format!("{} * {}", self.low_24_bits(0), self.low_24_bits(1)),
             Op::MulHiU24 | Op::MulHiI24 => format!("{} * {} >> 32", self.low_24_bits(0), self.low_24_bits(1)),
             Op::Load => self.load(),
-            Op::Const | Op::Input | Op::Poison => unreachable!("a leaf is no operation"),
+            Op::Const | Op::Input | Op::Poison | Op::Undef | Op::Use | Op::Unknown => {
+                unreachable!("it is a leaf, or only in proofs")
+            }
         }
     }
 

@@ -143,7 +143,9 @@ impl Writer<'_> {
                 format!("(({} * {}) >> 32) as u32", self.low_24_bits(0), self.low_24_bits(1))
             }
             Op::Load => format!("{}.get({a} as usize).copied().unwrap_or(0)", table_name(this.node)),
-            Op::Const | Op::Input | Op::Poison => unreachable!("a leaf is no operation"),
+            Op::Const | Op::Input | Op::Poison | Op::Undef | Op::Use | Op::Unknown => {
+                unreachable!("it is a leaf, or only in proofs")
+            }
         }
     }
 

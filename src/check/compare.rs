@@ -1,0 +1,402 @@
+//! Whether one function refines another.
+//!
+//! Both are lowered over the same inputs. All that the outside can see of them becomes pairs of roots: which function
+//! each call is of, its arguments, the result, and a byte of memory at each call and at the return. The byte's address
+//! is an input, so the proof covers every byte.
+
+use super::finding::{Finding, Legend, NO_METHOD, Subject};
+use crate::ir::{Id, Op, Program, Width};
+use crate::llvm::{Function, Module};
+use crate::lower::{self, Behaviour, Builder, Event, Options};
+use crate::prove::{Budget, Prover, UndefInputs, Verdict};
+
+/// The bounds that are tried for a loop. One over the bits of a word enters its header once more than it has bits.
+const BOUNDS: [usize; 6] = [3, 9, 17, 33, 65, 129];
+/// The bound within which a loop that may not end is searched for a counterexample first.
+const SHORT_RUNS: usize = 9;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Side<'a> {
+    pub module: &'a Module<'a>,
+    pub function: &'a Function,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    /// Whether an argument may be undef, unless it is `noundef`.
+    pub undef: bool,
+    /// The most rounds to try for a loop.
+    pub unroll: Option<usize>,
+}
+
+/// The two functions, lowered.
+struct Lowered {
+    build: Builder,
+    old: Behaviour,
+    new: Behaviour,
+}
+
+/// The roots of the two programs, pair by pair.
+#[derive(Default)]
+struct Roots {
+    old: Vec<Id>,
+    new: Vec<Id>,
+    subjects: Vec<Subject>,
+    /// All of the source's results, whether or not they need a proof.
+    results: Vec<Id>,
+}
+
+/// One thing that the outside sees, in the source and in the target.
+struct Sight {
+    lanes: [Vec<Id>; 2],
+    subjects: Vec<Subject>,
+}
+
+impl Lowered {
+    fn new(source: Side, target: Side, options: Options) -> Result<Lowered, Finding> {
+        let mut build = Builder::for_proof();
+        let mut lower = |side: Side, name: &str| {
+            let lowered = lower::behaviour(&mut build, side.module, side.function, options);
+            lowered.map_err(|what| Finding::Unsupported(format!("the {name}: it has {}", what.0)))
+        };
+        let (old, new) = (lower(source, "source")?, lower(target, "target")?);
+        Ok(Lowered { build, old, new })
+    }
+
+    /// Whether some loop of either function runs past where it was cut. `None` if none was cut.
+    fn overruns(&mut self) -> Option<Id> {
+        let always = self.build.dag.truth(true);
+        let overruns = self.old.overruns.iter().chain(&self.new.overruns).copied();
+        overruns.reduce(|any, more| self.build.choose(more, always, any))
+    }
+
+    fn source_requires(&self) -> Vec<Id> {
+        [&self.build.axioms[..], &self.old.requires].concat()
+    }
+
+    /// Whether every loop ends within its bound, wherever the source is defined.
+    fn ends(&mut self, prover: &mut Prover) -> Verdict {
+        let Some(overruns) = self.overruns() else { return Verdict::Proved(Default::default()) };
+        let never = self.build.dag.truth(false);
+        let source = self.build.program(vec![never], self.source_requires());
+        prover.refines_for(&source, &self.build.program(vec![overruns], Vec::new()), Budget::FULL, UndefInputs::Wholly)
+    }
+
+    /// The lanes that `of` gives for whichever of `events` happens, or `otherwise`. `None` if it gives none for any.
+    fn when(&mut self, events: &[Event], of: impl Fn(&Event) -> Option<Vec<Id>>) -> Option<Vec<Id>> {
+        let mut merged: Option<Vec<Id>> = None;
+        for event in events {
+            let Some(lanes) = of(event) else { continue };
+            let poison = || lanes.iter().map(|&lane| self.build.dag.poison(self.build.dag[lane].width)).collect();
+            let others: Vec<Id> = merged.unwrap_or_else(poison);
+            merged = Some(
+                lanes.iter().zip(others).map(|(&lane, other)| self.build.choose(event.happens, lane, other)).collect(),
+            );
+        }
+        merged
+    }
+
+    /// Passing undef where `noundef` is promised is undefined behaviour. A target that refines a value which the source
+    /// promises so much of needs no proof of its own.
+    fn require_defined(&mut self, events: [&[Event]; 2], callee: &str, at: usize) {
+        let [old, new] = events.map(|events| events.iter().filter(|event| event.callee == callee).collect::<Vec<_>>());
+        let is_promised = !old.is_empty() && old.iter().all(|event| event.values[at].noundef);
+        let always = self.build.dag.truth(true);
+        let new = if is_promised { Vec::new() } else { new };
+        for (events, requires) in [(old, &mut self.old.requires), (new, &mut self.new.requires)] {
+            for event in events.into_iter().filter(|event| event.values[at].noundef) {
+                for &lane in &event.values[at].lanes {
+                    let is_defined = self.build.is_defined(lane);
+                    requires.push(self.build.choose(event.happens, is_defined, always));
+                }
+            }
+        }
+    }
+
+    /// What the outside sees at the calls with one number, or with `None` at the return.
+    fn sights(&mut self, number: Option<u128>, events: [&[Event]; 2]) -> Vec<Sight> {
+        let mut sights = Vec::new();
+        let mut kinds: Vec<&Event> = events.iter().copied().flatten().collect();
+        kinds.sort_by_key(|event| &event.callee);
+        kinds.dedup_by_key(|event| &event.callee);
+        if let Some(number) = number {
+            let callees: Vec<String> = kinds.iter().map(|kind| kind.callee.clone()).collect();
+            let lanes = events.map(|events| {
+                let mut which = self.build.dag.constant(Width::I32, 0);
+                for event in events {
+                    let position = callees.binary_search(&event.callee).expect("it is listed");
+                    let this = self.build.dag.constant(Width::I32, position as u128 + 1);
+                    which = self.build.choose(event.happens, this, which);
+                }
+                vec![which]
+            });
+            sights.push(Sight { lanes, subjects: vec![Subject::Callee { number, callees }] });
+        }
+        // Where only one side has an event, the callees differ or the other has undefined behaviour.
+        for kind in &kinds {
+            for (at, value) in kind.values.iter().enumerate() {
+                self.require_defined(events, &kind.callee, at);
+                let lanes = |event: &Event| Some(event.values[at].lanes.to_vec());
+                let of_kind = |event: &Event| if event.callee == kind.callee { lanes(event) } else { None };
+                let [Some(old), Some(new)] = events.map(|events| self.when(events, of_kind)) else { continue };
+                let subject = |path: &String| match number {
+                    Some(number) => {
+                        Subject::Argument(format!("argument {}{path} of call {number}, of {},", at + 1, kind.callee))
+                    }
+                    None => Subject::Result(path.clone()),
+                };
+                sights.push(Sight { lanes: [old, new], subjects: value.paths.iter().map(subject).collect() });
+            }
+        }
+        let count = if self.old.uses_tags || self.new.uses_tags { 2 } else { 1 };
+        let memory = |event: &Event| Some(event.memory.as_ref()?.get(..count)?.to_vec());
+        if let [Some(old), Some(new)] = events.map(|events| self.when(events, memory)) {
+            let when = number.map_or("at the return".into(), |number| format!("at call {number}"));
+            sights.push(Sight { lanes: [old, new], subjects: vec![Subject::Byte(when.clone()), Subject::Tag(when)] });
+        }
+        sights
+    }
+
+    fn roots(&mut self) -> Roots {
+        let (old_calls, new_calls) = (self.old.calls.clone(), self.new.calls.clone());
+        let numbers: std::collections::BTreeSet<u128> = old_calls.keys().chain(new_calls.keys()).copied().collect();
+        let mut sights = Vec::new();
+        for number in numbers {
+            let events = [&old_calls, &new_calls].map(|calls| calls.get(&number).map_or(&[][..], Vec::as_slice));
+            sights.extend(self.sights(Some(number), events));
+        }
+        let (old_result, new_result) = (self.old.result.clone(), self.new.result.clone());
+        sights.extend(self.sights(None, [old_result.as_slice(), new_result.as_slice()]));
+
+        let mut roots = Roots::default();
+        for Sight { lanes: [old, new], subjects } in sights {
+            let tag = self.build.fresh_tag();
+            if matches!(subjects.first(), Some(Subject::Result(_))) {
+                roots.results.extend(&old);
+            }
+            // A freeze is never the same term in both, so these are the same on every run.
+            if old == new {
+                continue;
+            }
+            for ((old, new), subject) in old.into_iter().zip(new).zip(subjects) {
+                roots.old.push(self.build.read(old, tag));
+                roots.new.push(self.build.read(new, tag));
+                roots.subjects.push(subject);
+            }
+        }
+        roots
+    }
+
+    /// Something that the target promises, and that is neither checked nor promised by the source.
+    fn unchecked_promise(&self) -> Option<&String> {
+        self.new.unmodelled.as_ref().or(self.new.promises.difference(&self.old.promises).next())
+    }
+
+    /// The verdict on the runs in which every loop ends within its bound.
+    fn decide(mut self, prover: &mut Prover, budget: Budget) -> Finding {
+        let roots = self.roots();
+        let mut assumed = self.source_requires();
+        if let Some(overruns) = self.overruns() {
+            assumed.push(self.build.dag.simplify_not(overruns));
+        }
+        let known: crate::ir::IdSet = assumed.iter().copied().collect();
+        let required = self.new.requires.iter().copied().filter(|required| !known.contains(required)).collect();
+        let source = self.build.program(roots.old, assumed);
+        let verdict =
+            prover.refines_for(&source, &self.build.program(roots.new, required), budget, UndefInputs::Wholly);
+
+        let inexact = self.old.inexact.as_ref().or(self
+            .new
+            .inexact
+            .as_ref()
+            .filter(|&what| self.new.unmodelled.as_ref() != Some(what)));
+        match (&verdict, self.unchecked_promise(), inexact) {
+            (Verdict::Proved(_), Some(promise), _) => {
+                return Finding::Unsupported(format!("the target: it has {promise}, which is not modelled"));
+            }
+            (Verdict::Refuted(_), _, Some(what)) => {
+                return Finding::Unknown(format!(
+                    "a counterexample was found, but {what} is not modelled exactly and may rule it out"
+                ));
+            }
+            _ => {}
+        }
+        // A function with effects does something even if its result is poison.
+        let has_effects = !self.old.calls.is_empty() || self.old.writes_memory;
+        let values = Program { roots: if has_effects { Vec::new() } else { roots.results }, ..source.clone() };
+        if matches!(verdict, Verdict::Proved(_)) && prover.is_vacuous(&values) {
+            return Finding::Vacuous;
+        }
+        Finding::of(
+            &source,
+            &verdict,
+            &Legend { roles: &self.build.roles, unknowns: &self.build.unknowns, subjects: &roots.subjects },
+        )
+    }
+}
+
+fn bounds(settings: &Settings) -> Vec<usize> {
+    let most = settings.unroll.unwrap_or(BOUNDS[BOUNDS.len() - 1]);
+    BOUNDS.into_iter().filter(|&rounds| rounds < most).chain([most]).collect()
+}
+
+fn compare_with(
+    source: Side,
+    target: Side,
+    settings: &Settings,
+    inlines: bool,
+    prover: &mut Prover,
+) -> Result<Finding, Finding> {
+    let options = |rounds: usize| Options {
+        undef: settings.undef,
+        rounds,
+        counts_every_round: settings.unroll.is_some(),
+        inlines,
+    };
+    let mut tried = 0;
+    let mut why = "a loop may run for more than";
+    for rounds in bounds(settings) {
+        let mut lowered = match Lowered::new(source, target, options(rounds)) {
+            Err(_) if tried > 0 => break,
+            lowered => lowered?,
+        };
+        tried = rounds;
+        match lowered.ends(prover) {
+            Verdict::Proved(of_bound) => {
+                return Ok(match lowered.decide(prover, Budget::FULL) {
+                    Finding::Proved(methods) => Finding::Proved(methods.and(of_bound)),
+                    other => other,
+                });
+            }
+            Verdict::Refuted(_) => {}
+            _ => {
+                why = "a loop was not proved to end within";
+                break;
+            }
+        }
+    }
+    let mut searched = vec![SHORT_RUNS.min(tried), tried];
+    searched.dedup();
+    for rounds in searched {
+        if let refuted @ Finding::Refuted(_) =
+            Lowered::new(source, target, options(rounds))?.decide(prover, Budget::QUICK)
+        {
+            return Ok(refuted);
+        }
+    }
+    Ok(Finding::Unknown(format!("{why} {tried} rounds; `--unroll` sets how many are tried")))
+}
+
+fn calls_own_function(side: Side) -> bool {
+    side.function.values.values().filter_map(lower::callee_name).any(|name| side.module.function(name).is_some())
+}
+
+/// Whether one expression or snippet may replace another.
+pub(crate) fn compare_programs(
+    source: &Program,
+    target: &Program,
+    settings: &Settings,
+    prover: &mut Prover,
+) -> Finding {
+    if !settings.undef {
+        return Finding::of_programs(source, &prover.verify(source, target));
+    }
+    let mut marked = target.with_reads_marked();
+    for (at, (old, new)) in source.inputs.iter().zip(&target.inputs).enumerate() {
+        if old.may_be_undef && !new.may_be_undef {
+            let input = marked.dag.input(old.width, at);
+            let reads = [0, 1].map(|tag| marked.dag.read(input, tag));
+            marked.requires.push(marked.dag.op(Op::Eq, &reads));
+        }
+    }
+    Finding::of_programs(source, &prover.verify(&source.with_reads_marked(), &marked))
+}
+
+/// Whether `target` may replace `source`.
+pub(crate) fn compare(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
+    let parameters =
+        |side: Side| side.function.parameters().map(|value| side.function[value].ty.clone()).collect::<Vec<_>>();
+    if parameters(source) != parameters(target) || source.function.return_type != target.function.return_type {
+        return Finding::Unsupported("the source and the target have different types".into());
+    }
+    let is_scalar = |side: Side| lower::whole(side.module, side.function).is_ok();
+    if source.module.layout() != target.module.layout() && !(is_scalar(source) && is_scalar(target)) {
+        return Finding::Unsupported("the source and the target have different data layouts".into());
+    }
+    let inlined = compare_with(source, target, settings, true, prover).unwrap_or_else(|unsupported| unsupported);
+    if !matches!(inlined, Finding::Unknown(_) | Finding::Unsupported(_))
+        || !(calls_own_function(source) || calls_own_function(target))
+    {
+        return inlined;
+    }
+    // A callee may be beyond us and its caller not. If it is one function in both, it can be taken as unknown.
+    match compare_with(source, target, settings, false, prover) {
+        Ok(proved @ Finding::Proved(_)) if has_same_callees(source, target) => proved,
+        _ => inlined,
+    }
+}
+
+/// Whether every function of its module that `target` may reach has the same text in the source's module.
+fn has_same_callees(source: Side, target: Side) -> bool {
+    if std::ptr::eq(source.module, target.module) {
+        return true;
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    let mut pending = vec![target.function];
+    while let Some(function) = pending.pop() {
+        for name in function.values.values().filter_map(lower::callee_name).filter(|&name| seen.insert(name)) {
+            let text = |side: Side<'_>| {
+                side.module.function(name).map(|callee| side.module.text[callee.span.clone()].to_owned())
+            };
+            if text(source) != text(target) {
+                return false;
+            }
+            pending.extend(target.module.function(name));
+        }
+    }
+    true
+}
+
+/// A function as one program over its integer parameters, if it is scalar logic once its loops are unrolled and its
+/// locals and calls are seen through.
+#[allow(dead_code)]
+pub(crate) fn unrolled(side: Side, prover: &mut Prover) -> Result<Program, String> {
+    for rounds in BOUNDS {
+        let options = Options { undef: false, rounds, counts_every_round: false, inlines: true };
+        let mut build = Builder::default();
+        let old = lower::behaviour(&mut build, side.module, side.function, options)
+            .map_err(|what| format!("it has {}", what.0))?;
+        let mut lowered = Lowered { build, old, new: Behaviour::default() };
+        match lowered.ends(prover) {
+            Verdict::Proved(_) => {}
+            Verdict::Refuted(_) => continue,
+            _ => return Err(NO_METHOD.into()),
+        }
+        let Lowered { build, old, .. } = lowered;
+        let is_pure = old.calls.is_empty() && !old.writes_memory && side.function.return_type.width().is_some();
+        let Some(result) = old.result.filter(|_| is_pure) else {
+            return Err("it has effects, or no integer result".into());
+        };
+        let whole = build.program(result.values[0].lanes.to_vec(), old.requires);
+        let count = side.function.parameters().count();
+        let is_foreign = |id: Id| {
+            let node = &whole.dag[id];
+            matches!(node.op, Op::Undef | Op::Unknown) || (node.op == Op::Input && node.imm as usize >= count)
+        };
+        let has_integer_parameters =
+            side.function.parameters().all(|parameter| side.function[parameter].width().is_some());
+        if !has_integer_parameters || whole.cone().into_iter().any(is_foreign) {
+            return Err("it reads more than integer parameters".into());
+        }
+        let mut dag = whole.dag.sibling();
+        let new = whole.dag.copy(&[&whole.requires[..], &whole.roots].concat(), &mut dag, |dag, _, node| dag.add(node));
+        let renamed = |ids: &[Id]| ids.iter().map(|id| new[id]).collect();
+        return Ok(Program {
+            dag,
+            inputs: whole.inputs[..count].to_vec(),
+            roots: renamed(&whole.roots),
+            requires: renamed(&whole.requires),
+        });
+    }
+    Err("it has a loop that may not end".into())
+}

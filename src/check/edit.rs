@@ -1,0 +1,158 @@
+//! The check of what the optimizer wrote for one function, from the two texts.
+//!
+//! The optimizer says where each instruction came from, and which window justifies each change. Those are hints: all
+//! of them are checked, and a wrong one only loses the proof.
+//!
+//! The argument is a simulation. Each value of the source that is still needed has an *image* in the target, which
+//! refines it. The two functions have the same effects, token for token and in the same order, on operands that are
+//! images ([`outline`](super::outline)). An unchanged instruction over images is an image. A changed value's image is
+//! proved to be one in its window ([`window`](super::window)), where other values are inputs, so each proof is of a
+//! bounded size and unchanged code needs none.
+
+use super::facts::FactChecker;
+use super::outline::Outline;
+use super::window;
+use crate::ir::{Constraints, Input, Program, Width};
+use crate::llvm::{Constant, Function, Module, Value};
+use crate::lower::{self, Builder, Window};
+use crate::prove::{Budget, Methods, Prover, Verdict};
+use rayon::prelude::*;
+
+/// Where an instruction of the target came from.
+#[derive(Clone, Debug)]
+pub(crate) enum Origin {
+    Kept(Value),
+    /// A jump to the join of this branch, whose arms did nothing but compute.
+    Jump(Value),
+    /// Part of a change, by its number. For each operand, the source's value that it stands for, if any.
+    New {
+        change: usize,
+        reads: Vec<Option<Value>>,
+    },
+}
+
+/// What takes the place of a changed value.
+#[derive(Clone, Debug)]
+pub(crate) enum Replacement {
+    Value(Value),
+    Constant(Constant),
+    /// The last new instruction of its change.
+    Last,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub window: Window,
+    /// The inputs of the window whose facts the proof needs.
+    pub relies_on: Vec<Value>,
+    pub replacement: Replacement,
+}
+
+pub(crate) enum Hints<'h> {
+    /// Both functions are loop-free scalar logic, and are compared as a whole.
+    Whole,
+    Windows {
+        /// One for each of the target's instructions.
+        origins: Vec<Origin>,
+        /// In the order of the function.
+        changes: Vec<Change>,
+        /// What is said to hold of a value unless it is poison.
+        facts: &'h (dyn Fn(Value) -> Constraints + Sync),
+    },
+}
+
+#[derive(Debug)]
+pub(crate) enum Rejection {
+    /// These changes were not proved within the budget. For a whole function, it is change 0.
+    Unproved(Vec<usize>),
+    /// The new text is invalid or wrong, for this reason.
+    Wrong(String),
+}
+
+impl<T: Into<String>> From<T> for Rejection {
+    fn from(reason: T) -> Rejection {
+        Rejection::Wrong(reason.into())
+    }
+}
+
+/// The methods of a proof, or `None` if it is unknown.
+pub(super) fn prove(source: &Program, target: &Program, prover: &mut Prover) -> Result<Option<Methods>, Rejection> {
+    match prover.refines(source, target, Budget::FULL) {
+        Verdict::Proved(methods) => Ok(Some(methods)),
+        Verdict::Refuted(_) => Err("the new code does not refine the old".into()),
+        Verdict::Unknown | Verdict::Vacuous => Ok(None),
+    }
+}
+
+fn check_whole(
+    module: &Module,
+    source: &Function,
+    target: &Function,
+    prover: &mut Prover,
+) -> Result<Vec<Methods>, Rejection> {
+    let mut build = Builder::for_proof();
+    let arguments = lower::scalar_arguments(&mut build, source);
+    let old =
+        lower::logic(&mut build, module, source, &arguments).map_err(|what| format!("the input has {}", what.0))?;
+    let new =
+        lower::logic(&mut build, module, target, &arguments).map_err(|what| format!("the output has {}", what.0))?;
+    // The headers are the same, so if the result must be defined, a refinement of the source's is.
+    let assumed = [old.requires, old.result_requires].concat();
+    let tag = build.fresh_tag();
+    let [old_root, new_root] = [old.restricted, new.restricted].map(|root| build.read(root, tag));
+    let proof = prove(&build.program(vec![old_root], assumed), &build.program(vec![new_root], new.requires), prover)?;
+    proof.map(|methods| vec![methods]).ok_or(Rejection::Unproved(vec![0]))
+}
+
+/// What a window may assume of one of its inputs.
+pub(super) fn input(function: &Function, value: Value, width: Width, may_be_undef: bool) -> Input {
+    let instruction = &function[value];
+    let own = instruction.as_input(width);
+    Input { may_be_undef, noundef: own.noundef || instruction.is_freeze(), ..own }
+}
+
+/// Reads `text` back as the new text of `source`, and proves that it refines it. Returns the methods of each change.
+pub(crate) fn check_edit(
+    module: &Module,
+    source: &Function,
+    text: &str,
+    hints: &Hints,
+    prover: &mut Prover,
+) -> Result<Vec<Methods>, Rejection> {
+    let target = module.read_function(text).map_err(|error| format!("the output is not valid: {error}"))?;
+    if target.skips_numbers && !source.skips_numbers && module.version.is_some_and(|version| version < 19) {
+        return Err("the output skips a number, which this version of LLVM does not accept".into());
+    }
+    if text[..target.body_start] != module.text[source.span.start..source.body_start] {
+        return Err("the function's header has changed".into());
+    }
+    let Hints::Windows { origins, changes, facts } = hints else { return check_whole(module, source, &target, prover) };
+
+    let outline = Outline::check(module.text, source, text, &target, origins, changes)?;
+    window::check_freezes(&outline, changes)?;
+    let may_be_undef = lower::may_be_undef(source);
+    let prove_change = |number: usize| {
+        let mut prover = prover.clone();
+        let describe = |value: Value, width: Width| {
+            let mut input = input(source, value, width, may_be_undef.contains(value));
+            if changes[number].relies_on.contains(&value) {
+                input.constraints = facts(value);
+            }
+            input
+        };
+        let [old, new] = window::programs(module, &outline, number, &changes[number], describe)?;
+        Ok((prove(&old, &new, &mut prover)?, prover.clock_struck))
+    };
+    let proofs: Vec<_> = (0..changes.len()).into_par_iter().map(prove_change).collect::<Result<_, Rejection>>()?;
+
+    let mut fact_checker = FactChecker::new(module, source, *facts);
+    let (mut methods, mut unproved) = (Vec::new(), Vec::new());
+    for (number, (proof, clock_struck)) in proofs.into_iter().enumerate() {
+        prover.clock_struck |= clock_struck;
+        match proof {
+            Some(proof) if fact_checker.hold(&changes[number].relies_on, prover) => methods.push(proof),
+            _ => unproved.push(number),
+        }
+    }
+    if unproved.is_empty() { Ok(methods) } else { Err(Rejection::Unproved(unproved)) }
+}

@@ -1,0 +1,192 @@
+//! A verdict, with its counterexample in the user's terms.
+
+use crate::ir::interpret::Outcome;
+use crate::ir::{Program, Width};
+use crate::lower::Role;
+use crate::prove::{Counterexample, Fault, Methods, Verdict};
+use num_bigint::BigUint;
+
+pub(crate) enum Finding {
+    Proved(Methods),
+    /// The source never has a value.
+    Vacuous,
+    Refuted(Refutation),
+    /// With the reason.
+    Unknown(String),
+    Unsupported(String),
+}
+
+pub(crate) struct Binding {
+    pub name: String,
+    pub bits: u32,
+    pub value: String,
+}
+
+pub(crate) struct Refutation {
+    /// `value`, `poison`, `ub`, `undef`, `call` or `memory`.
+    pub fault: &'static str,
+    pub reason: String,
+    pub inputs: Vec<Binding>,
+    pub source: String,
+    pub target: String,
+}
+
+/// What a root of two programs stands for.
+#[derive(Clone)]
+pub(super) enum Subject {
+    /// The result, or the part of it that this path leads to.
+    Result(String),
+    /// Which of `callees` the call with this number is of, from 1, or 0 if there is no such call.
+    Callee { number: u128, callees: Vec<String> },
+    /// A part of an argument, described in full.
+    Argument(String),
+    /// A byte at the address that the outside picks, when this happens.
+    Byte(String),
+    /// What kind of value that byte is part of.
+    Tag(String),
+}
+
+/// What the inputs and the roots of two programs stand for.
+pub(super) struct Legend<'a> {
+    pub roles: &'a [Role],
+    pub unknowns: &'a [String],
+    pub subjects: &'a [Subject],
+}
+
+pub(super) const NO_METHOD: &str = "no method finished within its budget";
+
+fn bindings(source: &Program, case: &Counterexample, legend: &Legend) -> Vec<Binding> {
+    let mut bindings: Vec<Binding> = Vec::new();
+    // The bits so far of the last binding, if it is a number.
+    let mut wide: Option<BigUint> = None;
+    for (at, (input, argument)) in source.inputs.iter().zip(&case.arguments).enumerate() {
+        let is_undef = case.undef.iter().any(|undef| undef.input == at);
+        let value = match argument {
+            None => "poison".into(),
+            Some(_) if is_undef => "undef".into(),
+            Some(value) => input.width.show(*value),
+        };
+        match (legend.roles[at], bindings.last_mut()) {
+            (Role::Limb, Some(last)) => {
+                wide =
+                    wide.zip(*argument).map(|(low, limb)| low | BigUint::from(limb) << last.bits).filter(|_| !is_undef);
+                last.bits += input.width.bits();
+                match &wide {
+                    Some(number) if number.bits() > 8 => last.value = format!("{number:#x}"),
+                    Some(number) => last.value = number.to_string(),
+                    None if is_undef && last.value != "poison" => last.value = value,
+                    None => {}
+                }
+            }
+            (Role::PoisonOfLast, Some(last)) if argument.is_none() => last.value = value,
+            (Role::PoisonOfLast | Role::Observer, _) => {}
+            // What a pointer may reach explains only undefined behaviour.
+            (Role::Circumstance, _)
+                if *argument == Some(0) || (case.target != Outcome::Ub && input.name.contains(": ")) => {}
+            _ => {
+                wide = argument.filter(|_| !is_undef).map(BigUint::from);
+                bindings.push(Binding { name: input.name.clone(), bits: input.width.bits(), value });
+            }
+        }
+    }
+    bindings.extend(memory(case, legend));
+    bindings
+}
+
+/// The bytes of memory that are not zero.
+fn memory(case: &Counterexample, legend: &Legend) -> Vec<Binding> {
+    let mut bytes: Vec<Binding> = Vec::new();
+    for sample in case.unknowns.iter().filter(|sample| sample.value != 0) {
+        let function = &legend.unknowns[sample.function as usize];
+        let (when, value) = match (function.strip_prefix("byte"), function.strip_prefix("poison")) {
+            (Some(when), _) => (when, Width::of(8).show(sample.value)),
+            (_, Some(when)) => (when, "poison".into()),
+            _ => continue,
+        };
+        let name = format!("the byte at {:#x}{when}", sample.operand);
+        match bytes.iter_mut().find(|byte| byte.name == name) {
+            Some(byte) if value == "poison" => byte.value = value,
+            Some(_) => {}
+            None => bytes.push(Binding { name, bits: 8, value }),
+        }
+    }
+    bytes
+}
+
+/// Says which value is read twice, and what would mend that.
+fn undef_reason(source: &Program, case: &Counterexample) -> Option<String> {
+    let undef = case.undef.first()?;
+    let input = &source.inputs[undef.input];
+    let [first, second] = [0, 1].map(|at| input.width.show(undef.reads[at]));
+    let name = &input.name;
+    Some(format!(
+        "`{name}` is undef and is read twice, as {first} and as {second}, which the source does not allow; \
+        `freeze` or `noundef` on `{name}` would mend that"
+    ))
+}
+
+pub(super) fn refutation(source: &Program, case: &Counterexample, legend: &Legend) -> Refutation {
+    let subject = legend.subjects.get(case.root.unwrap_or(usize::MAX));
+    let show = |outcome: Outcome| match (outcome, subject) {
+        (Outcome::Ub, _) => "undefined behaviour".to_owned(),
+        (_, None) if outcome == Outcome::Poison || !matches!(legend.subjects, [Subject::Result(_)]) => {
+            "no undefined behaviour".into()
+        }
+        (Outcome::Poison, _) => "poison".into(),
+        (Outcome::Value(0), Some(Subject::Callee { .. })) => "no such call".into(),
+        (Outcome::Value(which), Some(Subject::Callee { callees, .. })) => {
+            format!("a call of {}", callees[which as usize - 1])
+        }
+        (Outcome::Value(value), _) => source.dag[source.roots[case.root.unwrap_or(0)]].width.show(value),
+    };
+    let observer = legend.roles.iter().position(|&role| role == Role::Observer);
+    let address = observer.and_then(|observer| case.arguments[observer]).unwrap_or(0);
+    let is_poison = case.fault() == Fault::Poison;
+    let how = if is_poison { "is poison in the target and not in the source" } else { "differs" };
+    let (mut fault, mut reason) = match subject {
+        None => ("ub", "the target has undefined behaviour (UB) where the source has none".to_owned()),
+        Some(Subject::Result(path)) if !path.is_empty() => {
+            (if is_poison { "poison" } else { "value" }, format!("result{path} {how}"))
+        }
+        Some(Subject::Result(_)) if is_poison => ("poison", "the target is poison where the source is not".into()),
+        Some(Subject::Result(_)) => ("value", "the values differ".into()),
+        Some(Subject::Callee { number, .. }) => ("call", format!("call {number} is not the same call")),
+        Some(Subject::Argument(argument)) => ("call", format!("{argument} {how}")),
+        Some(Subject::Byte(when)) => ("memory", format!("the byte at {address:#x} {how} {when}")),
+        Some(Subject::Tag(when)) => {
+            ("memory", format!("the byte at {address:#x} is part of another kind of value {when}"))
+        }
+    };
+    if let Some(undef) = undef_reason(source, case) {
+        reason = format!("{reason}: {undef}");
+        fault = "undef";
+    }
+    Refutation {
+        fault,
+        reason,
+        inputs: bindings(source, case, legend),
+        source: show(case.source),
+        target: show(case.target),
+    }
+}
+
+impl Finding {
+    /// The verdict on two programs of one result, whose inputs are all the user's.
+    pub fn of_programs(source: &Program, verdict: &Verdict) -> Finding {
+        let roles = vec![Role::Data; source.inputs.len()];
+        Finding::of(
+            source,
+            verdict,
+            &Legend { roles: &roles, unknowns: &[], subjects: &[Subject::Result(String::new())] },
+        )
+    }
+
+    pub(super) fn of(source: &Program, verdict: &Verdict, legend: &Legend) -> Finding {
+        match verdict {
+            Verdict::Proved(methods) => Finding::Proved(*methods),
+            Verdict::Vacuous => Finding::Vacuous,
+            Verdict::Unknown => Finding::Unknown(NO_METHOD.into()),
+            Verdict::Refuted(case) => Finding::Refuted(refutation(source, case, legend)),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Two texts in, a verdict out. Every proof about LLVM code trusts this folder, and it trusts nothing of the optimizer.
+//!
+//! [`compare`] decides whether one function refines another, whatever the two are. [`check_edit`] checks what the
+//! optimizer made of a function, in time that is linear in its size.
+
+mod compare;
+mod edit;
+mod facts;
+mod finding;
+mod outline;
+#[cfg(test)]
+mod tests;
+mod window;
+
+pub(crate) use compare::{Settings, Side, compare, compare_programs};
+pub(crate) use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
+pub(crate) use finding::{Finding, Refutation};

@@ -1,0 +1,191 @@
+//! What attributes promise. One that has no model here is noted, so that no verdict can rest on ignoring it.
+
+use super::memory::Location;
+use super::pointer::{Origin, Pointer};
+use super::shape::{limb_widths, parts};
+use super::{Frame, Lanes, Lowerer, Result, Role, unsupported};
+use crate::ir::{Constraints, Id, Input, Interval, Op};
+use crate::llvm::{Access, Attributes, Function, Type, Value};
+
+/// What a function without calls always keeps to, if it ends. With calls, it depends only on what they are.
+const ABOUT_CALLS: [&str; 9] =
+    ["nounwind", "willreturn", "mustprogress", "nofree", "nosync", "norecurse", "nocallback", "convergent", "strictfp"];
+
+/// Promises that a refinement keeps if its source does, but that are not checked of either.
+const INHERITED: [&str; 9] = [
+    "speculatable",
+    "nocreateundeforpoison",
+    "returned",
+    "initializes",
+    "writable",
+    "dead_on_unwind",
+    "dead_on_return",
+    "dereferenceable_or_null",
+    "sret",
+];
+
+/// An attribute's name, without its arguments.
+pub(super) fn word(attribute: &str) -> &str {
+    attribute.split(['(', ' ']).next().unwrap_or(attribute)
+}
+
+/// Whether an attribute is a calling convention, or another that a call and its callee must only agree on.
+pub(super) fn is_convention(attribute: &str) -> bool {
+    word(attribute).ends_with("cc") || word(attribute) == "amdgpu_kernel"
+}
+
+pub(super) fn is_about_calls(attribute: &str) -> bool {
+    ABOUT_CALLS.contains(&attribute) || matches!(word(attribute), "memory" | "nocapture" | "captures")
+}
+
+impl Lowerer<'_> {
+    fn within(&mut self, value: Id, list: &[Interval]) -> Id {
+        let mut is_inside = self.build.dag.truth(false);
+        for &interval in list {
+            let constraints = Constraints { ranges: vec![interval], ..Constraints::default() };
+            let is_in_this = constraints.conditions(&mut self.build.dag, value)[0];
+            is_inside = self.build.op(Op::Or, &[is_inside, is_in_this]);
+        }
+        self.build.poison_unless(is_inside, value)
+    }
+
+    fn promised_pointer(&mut self, mut pointer: Pointer, attributes: &Attributes) -> Lanes {
+        let mut conditions = Vec::new();
+        let objects = self.build.objects_of(pointer);
+        let is_local = objects.iter().all(|&object| self.build.objects[object].origin == Origin::Local);
+        if attributes.nonnull && !(is_local && self.build.dag[pointer.offset].constant() == Some(0)) {
+            let address = self.expose(pointer).address;
+            conditions.push(self.build.op_constant(Op::Ne, address, 0));
+        }
+        if let Some(alignment) = attributes.alignment {
+            let each: Vec<Id> = objects
+                .iter()
+                .map(|&object| self.is_aligned(Location { object, offset: pointer.offset }, alignment))
+                .collect();
+            conditions.push(
+                self.build.by_object(pointer, |_, object| each[objects.binary_search(&object).expect("it is a case")]),
+            );
+        }
+        let holds = self.build.all(&conditions);
+        pointer.is_valid = self.build.poison_unless(holds, pointer.is_valid);
+        if attributes.dereferenceable > 0 {
+            self.access(&pointer.lanes(), attributes.dereferenceable, 1, Access::NONE);
+        }
+        pointer.lanes()
+    }
+
+    /// A value, made poison where it breaks the attributes that say what it is. `noundef` is not among them.
+    pub(super) fn restricted(&mut self, lanes: &[Id], ty: &Type, attributes: &Attributes) -> Result<Lanes> {
+        if attributes.nonnull || attributes.alignment.is_some() || attributes.dereferenceable > 0 {
+            if *ty != Type::Pointer(0) {
+                return unsupported(format!("an attribute of pointers on a {ty}"));
+            }
+            return Ok(self.promised_pointer(Pointer::of(lanes), attributes));
+        }
+        let mut lanes: Lanes = lanes.into();
+        for list in &attributes.ranges {
+            let fits =
+                |width: crate::ir::Width| list.iter().all(|interval| interval.low | interval.high <= width.mask());
+            if !ty.scalar().width().is_some_and(fits) {
+                return unsupported(format!("a `range` on a {ty}"));
+            }
+            for lane in &mut lanes {
+                *lane = self.within(*lane, list);
+            }
+        }
+        Ok(lanes)
+    }
+
+    /// A value as its attributes leave it, with what they require.
+    pub(super) fn promised(&mut self, lanes: &[Id], ty: &Type, attributes: &Attributes) -> Result<Lanes> {
+        let lanes = self.restricted(lanes, ty, attributes)?;
+        if !attributes.noundef {
+            return Ok(lanes);
+        }
+        Ok(lanes.into_iter().map(|lane| self.require_defined(lane)).collect())
+    }
+
+    /// The inputs that both functions know by `key`, as a value of the type `ty`. `like` describes them.
+    pub(super) fn inputs(&mut self, key: &str, ty: &Type, like: &Input, origin: Origin) -> Result<Lanes> {
+        let mut lanes = Lanes::new();
+        for part in parts(ty)? {
+            let (key, name) = (format!("{key}{} {}", part.path, part.ty), format!("{}{}", like.name, part.path));
+            let Type::Int(bits) = part.ty else {
+                let input = Input { name, width: self.address_width()?, ..like.clone() };
+                lanes.extend(self.build.input_pointer(key, input, origin.clone()).lanes());
+                continue;
+            };
+            let mut limbs = Vec::new();
+            for (at, width) in limb_widths(bits).into_iter().enumerate() {
+                // The first limb carries the poison of them all.
+                let input = Input { name: name.clone(), width, noundef: like.noundef || at > 0, ..like.clone() };
+                limbs.push(self.build.shared_input(
+                    format!("{key} {at}"),
+                    input,
+                    if at == 0 { Role::Data } else { Role::Limb },
+                ));
+            }
+            lanes.extend(self.build.share_poison(&limbs));
+        }
+        Ok(lanes)
+    }
+
+    /// Notes the attributes of a function, a parameter or a result that have no model. `owner` says whose they are.
+    pub(super) fn note_attributes(&mut self, attributes: &Attributes, owner: &str) {
+        for attribute in &attributes.others {
+            let promise = format!("`{attribute}` on {owner}");
+            if is_about_calls(attribute) {
+                self.behaviour.promises_about_calls.insert(promise);
+            } else if is_convention(attribute) || attribute == "noalias" {
+                self.behaviour.promises.insert(promise);
+            } else if INHERITED.contains(&word(attribute)) {
+                self.behaviour.note_inexact(&promise);
+                self.behaviour.promises.insert(promise);
+            } else if attribute != "noreturn" {
+                self.behaviour.unmodelled(&promise);
+            }
+        }
+    }
+
+    /// Takes note of what the function that is compared promises of the memory behind one of its parameters.
+    pub(super) fn limit_argument(&mut self, function: &Function, parameter: Value, lanes: &[Id]) {
+        if function[parameter].ty != Type::Pointer(0) {
+            return;
+        }
+        let attributes = &function[parameter].attributes;
+        let object = self.build.objects_of(Pointer::of(lanes))[0];
+        self.objects.allowed.insert(object, attributes.argument_memory.and(function.attributes.argument_memory));
+        if attributes.has("noalias") {
+            self.objects.noalias.insert(object);
+        }
+    }
+
+    /// Gives a parameter its argument, as its attributes leave it. `owner` names the function.
+    pub(super) fn bind(&mut self, frame: &mut Frame, parameter: Value, argument: &[Id], owner: &str) -> Result<()> {
+        use cranelift_entity::EntityRef;
+        let instruction = &frame.function[parameter];
+        let attributes = &instruction.attributes;
+        let owner = format!("parameter {} of {owner}", parameter.index() + 1);
+        if attributes.others.iter().any(|attribute| matches!(word(attribute), "byval" | "inalloca" | "preallocated")) {
+            return unsupported("an argument that is passed as a copy in memory");
+        }
+        self.note_attributes(attributes, &owner);
+        self.note_access(attributes.argument_memory, &owner);
+        let lanes = self.promised(argument, &instruction.ty, attributes)?;
+        frame.terms.insert(parameter, lanes);
+        Ok(())
+    }
+
+    /// A limit on memory is checked of the loads and stores of the function that is compared, and of nothing else.
+    pub(super) fn note_access(&mut self, allowed: Access, owner: &str) {
+        for (is_allowed, verb) in [(allowed.reads, "read"), (allowed.writes, "write")] {
+            let promise = format!("a promise not to {verb} memory on {owner}");
+            if !is_allowed && self.call_stack.len() > 1 {
+                self.behaviour.promises.insert(promise);
+            } else if !is_allowed {
+                self.behaviour.promises_about_calls.insert(promise);
+                self.behaviour.limits_memory = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Guessing the source's choices: what each of its reads of undef sees, and what each freeze of poison gives.
+//!
+//! A choice is picked from a few terms over the target's variables, by trying combinations on samples. Nothing here
+//! is trusted but what [`Choice::candidates`] holds: a guess counts only once the claim that it makes is proved.
+
+use super::pair::{Pair, Strategy};
+use super::undef::Read;
+use super::unknowns::variable;
+use crate::ir::random::Sampler;
+use crate::ir::{BATCH_SIZE, Evaluator, Id, Op, Width};
+
+/// The most combinations that are tried for one witness.
+const MAX_TRIES: usize = 300;
+
+pub(super) struct Choice {
+    /// Its node in the source.
+    pub id: Id,
+    /// For a read of an input, which one.
+    pub input: Option<usize>,
+    /// Whether it is made before any result is read, and so may not depend on what the target's reads see.
+    pub is_early: bool,
+    /// The terms that it may be, the likeliest first.
+    candidates: Vec<Id>,
+}
+
+/// For each choice, a position among its candidates.
+type Picks = Vec<usize>;
+
+pub(super) struct Guesser<'a> {
+    pub choices: Vec<Choice>,
+    /// A copy of the pair in which each choice is a variable, from `first_choice` on.
+    pub open: Pair<'a>,
+    pub first_choice: usize,
+    /// In that copy, whether the target does what the source does not allow.
+    pub breaks: Id,
+    evaluator: Evaluator<u128>,
+    /// The first is the witness in hand.
+    samples: Vec<Vec<u128>>,
+    /// The value of every node of the pair on each sample.
+    values: Vec<Vec<u128>>,
+    picks: Picks,
+}
+
+/// How alike two reads are: whether the same uses lead up from them.
+fn likeness(a: &Read, b: &Read) -> usize {
+    a.trail.iter().zip(&b.trail).take_while(|(a, b)| a == b).count()
+}
+
+/// The target's reads that a read in the source may copy, the likeliest first. `nth` counts its like before it.
+fn reads_to_copy(pair: &Pair, read: &Read, width: Width, nth: usize, is_early: bool) -> Vec<Id> {
+    let mut reads = pair.reads_of(read.input);
+    reads
+        .retain(|&(id, variable)| pair.dag[variable].width == width && (pair.target.reads[&id].is_frozen || !is_early));
+    if !reads.is_empty() {
+        let turn = nth % reads.len();
+        reads.rotate_left(turn);
+    }
+    reads.sort_by_key(|(id, _)| std::cmp::Reverse(likeness(read, &pair.target.reads[id])));
+    reads.into_iter().map(|(_, variable)| variable).collect()
+}
+
+/// Terms that would make a result of the source the target's, if a choice were added to it, or were it.
+fn echoes(pair: &mut Pair, width: Width, with_zeros: &[crate::ir::poison::Encoded]) -> Vec<Id> {
+    let mut echoes = Vec::new();
+    for (old, new) in with_zeros.iter().zip(pair.new.results.clone()).take(2) {
+        let dag = &mut pair.dag;
+        let (old, new) = (old.bits, new.bits);
+        let terms = [
+            new,
+            dag.fold_op(Op::Sub, &[new, old]),
+            dag.fold_op(Op::Xor, &[new, old]),
+            dag.fold_op(Op::Sub, &[old, new]),
+        ];
+        echoes.extend(terms.map(|term| dag.fold_resize(term, width, Op::ZExt)));
+    }
+    echoes
+}
+
+fn choices(pair: &mut Pair, order_matters: bool) -> Vec<Choice> {
+    let source = pair.source;
+    let mut choices: Vec<Choice> = Vec::new();
+    for id in source.program.cone() {
+        let Some(read) = source.reads.get(&id) else { continue };
+        let is_early = order_matters && read.is_frozen;
+        let nth = choices.iter().filter(|earlier| earlier.input == read.input).count();
+        let mut candidates = reads_to_copy(pair, read, source.program.dag[id].width, nth, is_early);
+        if let (Some(input), true) = (read.input, candidates.is_empty()) {
+            // Any one member of the input's set, which no read in the target is tied to.
+            candidates.push(pair.arguments[input].bits);
+        }
+        choices.push(Choice { id, input: read.input, is_early, candidates });
+    }
+    let of_inputs = choices.iter().filter(|choice| choice.input.is_some());
+    let plain = pair.encode_source(&of_inputs.map(|choice| (choice.id, choice.candidates[0])).collect());
+    for id in source.program.cone().into_iter().filter(|&id| source.program.dag[id].op == Op::Freeze) {
+        let mut candidates = vec![plain.values[&id].bits];
+        let is_like = |other: &Id| {
+            let (node, other) = (&source.program.dag[id], &pair.target.program.dag[*other]);
+            other.op == Op::Freeze && other.width == node.width
+        };
+        candidates
+            .extend(pair.target.program.cone().into_iter().filter(is_like).map(|other| pair.new.values[&other].bits));
+        // A fold may move a negation or a complement through a freeze.
+        for frozen in candidates.clone().into_iter().skip(1) {
+            candidates.extend([pair.dag.negate(frozen), pair.dag.not(frozen)]);
+        }
+        choices.push(Choice { id, input: None, is_early: order_matters, candidates });
+    }
+    for choice in choices.iter_mut().filter(|choice| choice.input.is_none()) {
+        let width = source.program.dag[choice.id].width;
+        choice.candidates.extend([0, u128::MAX, 1].map(|value| pair.dag.constant(width, value)));
+        if !choice.is_early {
+            choice.candidates.extend(echoes(pair, width, &plain.results));
+        }
+        let mut seen = crate::ir::IdSet::default();
+        choice.candidates.retain(|&candidate| seen.insert(candidate));
+    }
+    choices
+}
+
+impl<'a> Guesser<'a> {
+    pub fn new(pair: &mut Pair<'a>, order_matters: bool) -> Guesser<'a> {
+        let choices = choices(pair, order_matters);
+        let mut sampler = Sampler::new(&pair.dag, pair.widths.clone());
+        let mut samples: Vec<Vec<u128>> = (0..BATCH_SIZE).map(|_| sampler.draw()).collect();
+        // Poison in the source allows anything, so such a sample tells little.
+        let flags = pair.arguments.iter().map(|argument| argument.poison).chain(pair.unknowns.variables());
+        for flag in flags.map(|flag| pair.dag[flag]).filter(|flag| flag.op == Op::Input && flag.width == Width::BOOL) {
+            for sample in &mut samples[..BATCH_SIZE * 7 / 8] {
+                sample[flag.imm as usize] = 0;
+            }
+        }
+        let values = samples.iter().map(|sample| pair.evaluate(sample)).collect();
+
+        let mut open = pair.clone();
+        let first_choice = open.widths.len();
+        let width = |choice: &Choice| pair.source.program.dag[choice.id].width;
+        let strategy = choices
+            .iter()
+            .map(|choice| (choice.id, variable(&mut open.dag, &mut open.widths, width(choice))))
+            .collect();
+        let old = open.encode_source(&strategy);
+        let breaks = open.breaks(&old);
+        let evaluator = Evaluator::new(&open.dag, &[breaks]);
+        Guesser { picks: vec![0; choices.len()], choices, open, first_choice, breaks, evaluator, samples, values }
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.choices.iter().zip(&self.picks).map(|(choice, &pick)| (choice.id, choice.candidates[pick])).collect()
+    }
+
+    /// The samples on which the source, with these picks, allows what the target does.
+    fn explained(&mut self, picks: &Picks) -> u64 {
+        let Guesser { choices, first_choice, samples, values, .. } = self;
+        self.evaluator.run_lanes(|variable, lane| match variable.checked_sub(*first_choice) {
+            None => samples[lane].get(variable).copied().unwrap_or(0),
+            Some(at) if at < choices.len() => values[lane][choices[at].candidates[picks[at]].index()],
+            Some(_) => 0,
+        });
+        !self.evaluator.lanes_where(&[self.breaks])
+    }
+
+    /// A sample on which all of `failures` are true.
+    pub fn failing_sample(&self, pair: &Pair, failures: &[Id]) -> Option<Vec<u128>> {
+        let mut evaluator = Evaluator::<u128>::new(&pair.dag, failures);
+        evaluator.run_lanes(|variable, lane| self.samples[lane].get(variable).copied().unwrap_or(0));
+        self.samples.get(evaluator.lanes_where(failures).trailing_zeros() as usize).cloned()
+    }
+
+    /// The combination with this number, if there are few enough to list them all.
+    fn nth(&self, mut number: usize) -> Option<Picks> {
+        let mut picks = Vec::new();
+        for choice in &self.choices {
+            picks.push(number % choice.candidates.len());
+            number /= choice.candidates.len();
+        }
+        if number == 0 { Some(picks) } else { None }
+    }
+
+    /// Looks for the picks that explain `witness` and the most samples besides. Says whether any explain it.
+    pub fn explain(&mut self, pair: &Pair, witness: &[u128]) -> bool {
+        self.samples[0] = witness.to_vec();
+        self.values[0] = pair.evaluate(witness);
+        let is_listed = self.nth(MAX_TRIES).is_none();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut best = self.picks.clone();
+        let mut best_score = 0;
+        for number in 0..MAX_TRIES {
+            let mut picks = best.clone();
+            if is_listed {
+                let Some(next) = self.nth(number) else { break };
+                picks = next;
+            } else {
+                // Two reads often have to change places, so one change at a time would not get there.
+                for _ in 0..rng.usize(1..=3) {
+                    let at = rng.usize(..picks.len());
+                    picks[at] = rng.usize(..self.choices[at].candidates.len());
+                }
+            }
+            let explained = self.explained(&picks);
+            let score = explained.count_ones() + if explained & 1 == 1 { u64::BITS } else { 0 };
+            if score > best_score || (score == best_score && !is_listed) {
+                (best, best_score) = (picks, score);
+            }
+            if explained == u64::MAX {
+                break;
+            }
+        }
+        self.picks = best;
+        best_score > u64::BITS
+    }
+
+    /// Values for all variables with which every read of one input is an extreme, such as makes a shift poison or a
+    /// division trap. They are those that explain the witness in hand and the most samples, if any do.
+    pub fn extreme_reads(&mut self, undef_inputs: &[usize]) -> Option<Vec<u128>> {
+        let mut best: Option<(u32, Vec<u128>)> = None;
+        for &input in undef_inputs {
+            let width = self.open.widths[input];
+            for extreme in [width.mask(), 0, width.sign_bit(), width.sign_bit() - 1] {
+                let Guesser { choices, first_choice, samples, values, picks, .. } = self;
+                let value = |variable: usize, lane: usize| match variable.checked_sub(*first_choice) {
+                    None => samples[lane].get(variable).copied().unwrap_or(0),
+                    Some(at) if at >= choices.len() => 0,
+                    Some(at) if choices[at].input == Some(input) => extreme,
+                    Some(at) => values[lane][choices[at].candidates[picks[at]].index()],
+                };
+                self.evaluator.run_lanes(value);
+                let explained = !self.evaluator.lanes_where(&[self.breaks]);
+                if explained & 1 == 1 && best.as_ref().is_none_or(|(count, _)| explained.count_ones() > *count) {
+                    best = Some((
+                        explained.count_ones(),
+                        (0..self.open.widths.len()).map(|variable| value(variable, 0)).collect(),
+                    ));
+                }
+            }
+        }
+        Some(best?.1)
+    }
+}

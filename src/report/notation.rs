@@ -1,7 +1,7 @@
 //! A win in C-like notation, for people.
 
 use super::entry::Formula;
-use crate::ir::{Dag, Id, IdSet, Llvm, Node, Op, Program, Width};
+use crate::ir::{Dag, Id, IdSet, Input, Llvm, Node, Op, Program, Width};
 use crate::optimize::Win;
 use crate::syntax::infix::{self, Type};
 use std::collections::BTreeMap;
@@ -93,28 +93,44 @@ fn written(program: &Program, terms: &[Id], style: &Style) -> String {
     texts.join(", ")
 }
 
-/// What the code around a region says of the `inputs` that the win shows.
+fn constraints(input: &Input, name: &str) -> Vec<String> {
+    let Input { width, constraints, .. } = input;
+    let mut texts = Vec::new();
+    let known = constraints.zeros | constraints.ones;
+    if known != 0 {
+        texts.push(format!("({name} & {known:#x}) == {:#x}", constraints.ones));
+    }
+    for range in &constraints.ranges {
+        let (low, high) = (width.show(range.low), width.show(range.high));
+        let wraps = range.low > range.high;
+        texts.push(if wraps { format!("{name} <= {high} or >= {low}") } else { format!("{name} in {low}..={high}") });
+    }
+    texts
+}
+
+/// What the code around a region says of the `inputs` that the win shows. The win may hold only because of it.
 fn conditions(program: &Program, inputs: &[usize], style: &Style) -> Vec<String> {
-    let mut conditions = Vec::new();
+    let mut texts = Vec::new();
+    let mut is_complete = true;
     for condition in program.assumptions() {
         let read = inputs_read(program, &[condition]);
-        if !read.is_empty() && read.iter().all(|input| inputs.contains(input)) {
-            conditions.push(written(program, &[condition], style));
+        let shown = read.iter().filter(|input| inputs.contains(input)).count();
+        if shown > 0 && shown == read.len() {
+            texts.push(written(program, &[condition], style));
+        } else if shown > 0 {
+            is_complete = false;
         }
     }
     for &position in inputs {
-        let (input, name) = (&program.inputs[position], &style.names[position]);
-        let known = input.constraints.zeros | input.constraints.ones;
-        if known != 0 {
-            conditions.push(format!("({name} & {known:#x}) == {:#x}", input.constraints.ones));
-        }
-        for range in input.constraints.ranges.iter().filter(|range| range.low <= range.high) {
-            conditions.push(format!("{name} in {}..={}", input.width.show(range.low), input.width.show(range.high)));
-        }
+        texts.extend(constraints(&program.inputs[position], &style.names[position]));
     }
-    conditions.retain(|text| text.len() <= LONGEST_CONDITION);
-    conditions.truncate(MOST_CONDITIONS);
-    conditions
+    let count = texts.len();
+    texts.retain(|text| text.len() <= LONGEST_CONDITION);
+    texts.truncate(MOST_CONDITIONS);
+    if !is_complete || texts.len() < count {
+        texts.push(if texts.is_empty() { "what is known here" } else { "and more" }.to_owned());
+    }
+    texts
 }
 
 pub(super) fn formula(win: &Win) -> Formula {
@@ -144,7 +160,10 @@ pub(super) fn formula(win: &Win) -> Formula {
         after.inputs.iter().map(|input| input.name.trim_start_matches('%').to_owned()).collect();
     let has_own_names = win.value.is_none() && inputs.iter().all(|&input| is_identifier(&own_names[input]));
     let names = if has_own_names { &own_names } else { &letters };
-    let (old, new) = sides(names);
+    let (old, mut new) = sides(names);
+    if after.roots.iter().all(|&root| win.region.free.contains(&root) && after.dag[root].op.arity() > 0) {
+        new += " /* already computed */";
+    }
     Formula {
         before: old,
         after: new,

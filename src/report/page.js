@@ -16,6 +16,7 @@ function make(tag, className, ...children) {
 const nameOf = result => result.demangled ?? result.name;
 const saved = thing => (thing.cost_before ?? 0) - (thing.cost_after ?? 0);
 const place = source => source ? `${source.file}:${source.line}` : "";
+const lastParts = path => path.split("/").slice(-2).join("/");
 const sum = numbers => numbers.reduce((all, number) => all + number, 0);
 const sides = (before, after) => make("div", "sides", make("pre", "", before), make("pre", "", after));
 const folded = (title, ...children) => make("details", "", make("summary", "", title), ...children);
@@ -156,7 +157,7 @@ function showFindings() {
   const code = ({ win }) => `${win.formula?.before ?? win.before} ${win.formula?.after ?? win.after}`;
   const change = ({ win }) => make("div", "",
     make("code", "line gone", win.formula?.before ?? win.before), make("code", "line new", win.formula?.after ?? win.after));
-  const subject = finding => make("div", "", make("b", "line", nameOf(finding.result)), where(finding));
+  const subject = finding => make("div", "", make("b", "line", nameOf(finding.result)), lastParts(where(finding)));
   const others = finding => {
     const counts = new Map();
     for (const each of finding.all) {

@@ -21,6 +21,7 @@ mod check;
 mod cli;
 mod cost;
 mod discover;
+mod fix;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;

@@ -359,7 +359,6 @@ fn has_same_callees(source: Side, target: Side) -> bool {
 
 /// A function as one program over its integer parameters, if it is scalar logic once its loops are unrolled and its
 /// locals and calls are seen through.
-#[allow(dead_code)]
 pub(crate) fn unrolled(side: Side, prover: &mut Prover) -> Result<Program, String> {
     for rounds in BOUNDS {
         let options = Options { undef: false, rounds, counts_every_round: false, inlines: true };

@@ -12,6 +12,6 @@ mod outline;
 mod tests;
 mod window;
 
-pub(crate) use compare::{Settings, Side, compare, compare_programs};
+pub(crate) use compare::{Settings, Side, compare, compare_programs, unrolled};
 pub(crate) use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 pub(crate) use finding::{Finding, Refutation};

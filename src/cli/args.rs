@@ -41,6 +41,13 @@ pub(super) enum Command {
   bitsat optimize -p build/compile_commands.json --target auto --confirm --report out.sarif
   bitsat optimize Cargo.toml --check -- --all-features")]
     Optimize(Optimize),
+    /// Patch C and Rust source where the machine code gets better, and prove each patch
+    #[command(after_help = "Examples:
+  bitsat fix hash.c | git apply
+  bitsat fix src --write --target x86-64-v3 -- -Iinclude
+  bitsat fix -p build --check --report out.sarif
+  bitsat fix Cargo.toml")]
+    Fix(Fix),
     /// Prove that one program may replace another
     #[command(after_help = "Examples:
   bitsat verify before.ll after.ll
@@ -192,7 +199,7 @@ pub(super) enum Form {
 
 #[derive(Args)]
 pub(super) struct Optimize {
-    /// Files (.ll, .sexp, .opt, .bc, .c, .cpp, .h, .rs), a Cargo.toml, folders, or - for standard input
+    /// Files (.ll, .sexp, .opt, .txt, .bc, .c, .cpp, .h, .rs), a Cargo.toml, folders, or - for standard input
     #[arg(value_name = "PATH", required_unless_present_any = ["expression", "database", "flags"])]
     pub paths: Vec<PathBuf>,
     /// One expression: C-style infix, or an s-expression
@@ -223,6 +230,25 @@ pub(super) struct Optimize {
     pub compiling: Compiling,
     #[command(flatten)]
     pub reading: Reading,
+    #[command(flatten)]
+    pub searching: Searching,
+    #[command(flatten)]
+    pub proving: Proving,
+}
+
+#[derive(Args)]
+pub(super) struct Fix {
+    /// Files (.c, .cpp, .h, .rs), a Cargo.toml, or folders
+    #[arg(value_name = "PATH", required_unless_present = "database")]
+    pub paths: Vec<PathBuf>,
+    /// Change the files, in place of printing a diff
+    #[arg(long)]
+    pub write: bool,
+    /// List the patches as warnings, and exit 1 if there are any
+    #[arg(long, conflicts_with = "write")]
+    pub check: bool,
+    #[command(flatten)]
+    pub compiling: Compiling,
     #[command(flatten)]
     pub searching: Searching,
     #[command(flatten)]

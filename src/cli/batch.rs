@@ -15,7 +15,7 @@ use std::path::Path;
 
 impl Shard {
     /// Depends on the name alone, so that adding a file moves no other.
-    fn has(self, name: &str) -> bool {
+    pub fn has(self, name: &str) -> bool {
         let digest = blake3::hash(name.as_bytes());
         let first_word = u64::from_le_bytes(*digest.as_bytes().first_chunk().expect("a digest has 32 bytes"));
         first_word % self.count + 1 == self.index
@@ -67,7 +67,7 @@ impl Batch {
         self.inputs.is_single || self.shard.is_none_or(|shard| shard.has(&file.relative.to_string_lossy()))
     }
 
-    fn has_function(&self, name: &str) -> bool {
+    pub fn has_function(&self, name: &str) -> bool {
         !self.inputs.is_single || self.shard.is_none_or(|shard| shard.has(name))
     }
 

@@ -19,8 +19,10 @@ mod emit;
 mod exit;
 mod export;
 mod files;
+mod fix;
 mod generalize;
 mod inputs;
+mod lines;
 mod optimize;
 mod places;
 mod plan;
@@ -67,6 +69,7 @@ fn completions(shell: clap_complete::Shell) -> Result<Exit> {
 fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Optimize(args) => optimize::run(&args),
+        Command::Fix(args) => fix::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Prove(args) => prove::run(&args),
         Command::Analyze(args) => analyze::run(&args),

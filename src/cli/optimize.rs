@@ -9,15 +9,16 @@ use super::places::Locator;
 use super::plan::{Content, Plan};
 use super::settings::{self, Targets};
 use super::source::Source;
-use super::{Exit, Failure, Result, files};
+use super::{Exit, Failure, Result, files, lines};
 use crate::ir::Program;
 use crate::llvm::write::ModuleWriter;
 use crate::optimize::Item;
 use crate::project::{self, Machine, Origin};
 use crate::report::{self, Entry, Status};
 use crate::solve::{Dialect, Optimizer};
-use crate::syntax::expression::Notation;
+use crate::syntax::expression::{Expression, Notation};
 use crate::syntax::sexp;
+use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Mutex;
@@ -28,6 +29,8 @@ struct Done {
     entries: Vec<Entry>,
     drawings: Vec<String>,
     failure: Option<Failure>,
+    /// Whether a line of a file of expressions could not be read.
+    has_bad_line: bool,
 }
 
 /// The results of one input, before they become entries of the report.
@@ -89,10 +92,9 @@ impl<'a> Run<'a> {
         done
     }
 
-    fn expression(&self, text: &str) -> Result<Done> {
+    fn expression(&self, expression: &Expression) -> Result<Done> {
         let args = self.args;
         let width = args.reading.width;
-        let expression = args.reading.expression(text)?;
         let snippet = &expression.snippet;
         let dialect = Dialect { target: &self.targets.of(None), version: None };
         let name = snippet.name.as_deref().unwrap_or("f");
@@ -115,6 +117,9 @@ impl<'a> Run<'a> {
         let Run { args, optimizer, targets } = self;
         let width = args.reading.width;
         let source = Source::of(file)?;
+        if lines::holds_expressions(&file.path, &source, &args.reading) {
+            return self.lines(batch, &source, destination);
+        }
         let (mut text, mut items) = batch.optimize(&source, optimizer, targets, width)?;
         let mut comparisons = Vec::new();
         if args.confirm {
@@ -137,12 +142,42 @@ impl<'a> Run<'a> {
         Ok(Done { failure, ..self.done(results, &notation) })
     }
 
+    /// A file of expressions. Its result is the same text, with each that improved in its place.
+    fn lines(&self, batch: &Batch, source: &Source, destination: Option<&Path>) -> Result<Done> {
+        let args = self.args;
+        let mut lines = lines::read(source, &args.reading);
+        lines.retain(|line| batch.has_function(&line.name));
+        lines::show_notes(source, &lines);
+        let dialect = Dialect { target: &self.targets.of(None), version: None };
+        let mut items: Vec<Item> =
+            lines.par_iter().with_max_len(1).map(|line| line.optimize(&self.optimizer, dialect)).collect();
+        let comparisons = if args.confirm { confirm::programs(&mut items, self.machine())? } else { Vec::new() };
+
+        let mut done = Done { has_bad_line: lines.iter().any(|line| line.expression.is_err()), ..Done::default() };
+        if destination.is_some() || (batch.inputs.is_single && !args.check) {
+            let text = match args.emit {
+                Some(form) => form.write(&items, args.reading.width),
+                None => lines::with_results(source, &lines, &items, args.reading.width),
+            };
+            done.failure = files::write(destination, &text).err();
+        }
+        let mut comparisons = comparisons.into_iter();
+        for (line, item) in lines.iter().zip(items) {
+            let comparisons = Vec::from_iter(comparisons.next());
+            let results = Results { file: &source.name, origin: None, items: vec![item], comparisons };
+            let own = self.done(results, &|program| line.write(program, args.reading.width));
+            done.entries.extend(own.entries);
+            done.drawings.extend(own.drawings);
+        }
+        Ok(done)
+    }
+
     fn files(&self, batch: &mut Batch, destinations: &Destinations) -> Vec<Done> {
         batch.each(|batch, file| {
             let destination = destinations.get(&file.path).map(AsRef::as_ref);
             self.file(batch, file, destination).unwrap_or_else(|failure| {
                 let entries = vec![Entry::failed(&files::name(&file.path), &failure.message)];
-                Done { entries, drawings: Vec::new(), failure: Some(failure) }
+                Done { entries, failure: Some(failure), ..Done::default() }
             })
         })
     }
@@ -154,6 +189,9 @@ impl<'a> Run<'a> {
         }
         for line in done.entries.iter().flat_map(|entry| report::remarks(entry, self.args.explain)) {
             note!("{line}");
+        }
+        if done.has_bad_line {
+            return Exit::BadInput;
         }
         let has_failed = done.entries.iter().any(|entry| entry.status == Status::Failed);
         if has_failed { Exit::Unknown } else { Exit::Done }
@@ -217,13 +255,14 @@ fn plan(args: &Optimize) -> Plan {
 
 fn run_on_expression(args: &Optimize, text: &str) -> Result<Exit> {
     let mut plan = plan(args);
-    let is_infix = matches!(args.reading.expression(text)?.notation, Notation::Infix);
+    let expression = args.reading.expression(text)?;
+    let is_infix = expression.notation == Notation::Infix;
     let own_content = if is_infix { Content::Other } else { Content::Snippets };
     plan.writes(args.output.as_deref(), args.emit.map_or(own_content, Form::content));
     plan.check()?;
 
     let run = Run::new(args)?;
-    let done = run.expression(text)?;
+    let done = run.expression(&expression)?;
     run.conclude(vec![done], Exit::Done)
 }
 

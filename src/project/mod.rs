@@ -19,5 +19,5 @@ mod unit;
 pub(crate) use database::Database;
 pub(crate) use definitions::demangled;
 pub(crate) use machine::Machine;
-pub(crate) use translate::Origin;
-pub(crate) use unit::{Language, Platform, Stage, Unit};
+pub(crate) use translate::{Compiled, Origin};
+pub(crate) use unit::{Language, Overlay, Platform, Stage, Unit};

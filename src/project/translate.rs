@@ -24,6 +24,10 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    pub fn own_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.own_files.iter()
+    }
+
     /// The real path of a file that debug info names, if it is one of the user's own.
     pub fn own_file(&self, name: &Path) -> Option<PathBuf> {
         let path = self.unit.directory.join(name).canonicalize().ok()?;
@@ -56,7 +60,6 @@ impl Compiled {
 
 impl Unit {
     /// The compiler with the unit's flags. The caller adds what it should do, and then [`Unit::file`].
-    #[allow(dead_code)]
     pub fn command(&self, platform: Platform) -> Result<Command, String> {
         match self.language {
             Language::Rust => rustc::command(self, platform),

@@ -31,7 +31,6 @@ pub(crate) enum Stage {
     /// As a release build would. Of a header or of Rust, every function is kept, even if nothing calls it.
     Optimized,
     /// With the source's own meaning: no undefined behaviour is lost or exploited, and every function is kept.
-    #[allow(dead_code)]
     AsWritten,
 }
 

@@ -26,6 +26,9 @@ pub(super) fn functions(occurrences: &[&Occurrence]) -> String {
 pub(super) fn saving(occurrences: &[&Occurrence]) -> String {
     let change = occurrences[0].change;
     let mut text = format!("cost {} -> {}", change.cost_before, change.cost_after);
+    if change.removes_loop {
+        text += ", and no loop";
+    }
     match change.loop_depth {
         0 => {}
         1 => text += ", in a loop",

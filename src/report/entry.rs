@@ -75,7 +75,7 @@ impl MachineCode {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Change {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
@@ -93,6 +93,11 @@ pub(crate) struct Change {
     pub formula: Option<Formula>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepText>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub removes_loop: bool,
+    /// Of `fix`: the edits to the source file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub patch: Vec<super::patches::Replacement>,
 }
 
 #[derive(Serialize)]

@@ -5,6 +5,7 @@ mod entry;
 mod findings;
 mod notation;
 mod optimized;
+mod patches;
 mod proofs;
 mod rules;
 mod sarif;
@@ -13,6 +14,7 @@ mod text;
 
 pub(crate) use diagnostics::diagnostics;
 pub(crate) use entry::{EXPRESSION, Entry, MachineCode, Place, Status};
+pub(crate) use patches::{patch_remark, patch_summary};
 pub(crate) use rules::{general_rule, rules_page};
 pub(crate) use table::table;
 pub(crate) use text::{counts, machine_savings, remarks, savings, verdict};

@@ -25,6 +25,7 @@ fn change(win: &Win, locate: Locate, notation: Option<Notation>) -> Change {
         after: notation.map(|write| write(&win.result)),
         formula: notation.map(|_| notation::formula(win)),
         steps: win.steps.clone(),
+        ..Change::default()
     }
 }
 

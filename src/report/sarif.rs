@@ -3,6 +3,7 @@
 use super::diagnostics;
 use super::entry::{Entry, Place, Status};
 use super::findings::{Finding, Occurrence};
+use super::patches::Replacement;
 use super::text;
 use serde_json::{Value, json};
 
@@ -66,6 +67,25 @@ fn result(rule: &Rule, text: &str, entry: &Entry, place: Option<&Place>) -> Valu
     json!({"ruleId": rule.id, "level": rule.level, "message": message(text), "locations": [location(entry, place)]})
 }
 
+fn fix(entry: &Entry, patch: &[Replacement]) -> Value {
+    let replacement = |edit: &Replacement| {
+        json!({
+            "deletedRegion": {
+                "startLine": edit.line,
+                "startColumn": edit.column,
+                "endLine": edit.end_line,
+                "endColumn": edit.end_column,
+            },
+            "insertedContent": {"text": edit.text},
+        })
+    };
+    let replacements: Vec<Value> = patch.iter().map(replacement).collect();
+    json!({
+        "description": message("Use the proved replacement."),
+        "artifactChanges": [{"artifactLocation": {"uri": uri(&entry.file)}, "replacements": replacements}],
+    })
+}
+
 /// The wins of one finding at one place.
 fn cheaper_code(occurrences: &[&Occurrence]) -> Value {
     let Occurrence { entry, change, .. } = occurrences[0];
@@ -79,6 +99,9 @@ fn cheaper_code(occurrences: &[&Occurrence]) -> Value {
     }
     let mut result = result(&CHEAPER, &text, entry, change.source.as_ref());
     result["occurrenceCount"] = occurrences.len().into();
+    if !change.patch.is_empty() {
+        result["fixes"] = json!([fix(entry, &change.patch)]);
+    }
     result
 }
 

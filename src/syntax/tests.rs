@@ -10,6 +10,8 @@ use crate::llvm;
 use crate::llvm::write::ModuleWriter;
 use crate::testing::{has_tools, output_of};
 
+/// How many times each program is run.
+const RUNS: usize = 12;
 const WIDTHS: [u32; 10] = [1, 3, 8, 13, 16, 32, 33, 64, 100, 128];
 
 fn programs(seed: u64, count: usize) -> Vec<Program> {
@@ -20,28 +22,31 @@ fn programs(seed: u64, count: usize) -> Vec<Program> {
 /// Arguments for a program, each with its outcome unless a freeze chose that.
 fn runs(program: &Program, count: usize) -> Vec<(Vec<u128>, Option<Outcome>)> {
     let mut rng = fastrand::Rng::with_seed(program.dag.len() as u64);
-    let run = |_| {
+    let mut runs = Vec::new();
+    for _ in 0..count {
         let arguments: Vec<u128> = program.inputs.iter().map(|input| random::value(&mut rng, input.width)).collect();
+        let values: Vec<_> = arguments.iter().copied().map(Some).collect();
         let mut is_chosen = false;
-        let outcome = interpret::run(program, &arguments.iter().copied().map(Some).collect::<Vec<_>>(), |_| {
+        let outcome = interpret::run(program, &values, |_| {
             is_chosen = true;
             0
         });
-        (arguments, (!is_chosen).then_some(outcome))
-    };
-    (0..count).map(run).collect()
+        runs.push((arguments, if is_chosen { None } else { Some(outcome) }));
+    }
+    runs
 }
 
 /// `copy` has some of the program's inputs, by name.
 fn assert_allows(program: &Program, copy: &Program, text: &str, allows: fn(Outcome, Outcome) -> bool) {
-    for (arguments, expected) in runs(program, 12) {
-        let argument =
-            |input: &Input| program.inputs.iter().position(|own| own.name == input.name).map(|at| arguments[at]);
-        let found = interpret::run(copy, &copy.inputs.iter().map(argument).collect::<Vec<_>>(), |_| 0);
-        assert!(
-            expected.is_none_or(|expected| allows(expected, found)),
-            "{expected:?}, {found:?} on {arguments:?}: {text}\n{program:?}"
-        );
+    for (arguments, expected) in runs(program, RUNS) {
+        let Some(expected) = expected else { continue };
+        let mut copied_arguments = Vec::new();
+        for input in &copy.inputs {
+            let number = program.inputs.iter().position(|own| own.name == input.name);
+            copied_arguments.push(number.map(|number| arguments[number]));
+        }
+        let found = interpret::run(copy, &copied_arguments, |_| 0);
+        assert!(allows(expected, found), "{expected:?}, {found:?} on {arguments:?}: {text}\n{program:?}");
     }
 }
 
@@ -94,55 +99,65 @@ fn an_error_points_at_its_place_and_offers_a_name() {
     assert!(error("(x + 1").contains("expected `)`"));
 }
 
-/// Each operator alone at each width, and then random programs.
-fn subjects() -> Vec<Program> {
-    let single = |(op, from): (Op, Width)| {
-        let to = [from, Width::BOOL, Width::of(40)].into_iter().rfind(|&to| op.accepts(from, to))?;
-        let mut dag = Dag::default();
-        let width = |at: usize| if op == Op::Select && at == 0 { Width::BOOL } else { from };
-        let args: Vec<_> = (0..op.arity()).map(|at| dag.input(width(at), at)).collect();
-        let root = dag.add(Node::new(op, to, &args));
-        Some(Program::straight(
-            dag,
-            (0..op.arity()).map(|at| Input::plain(["int", "fn", "9 é"][at], width(at))).collect(),
-            root,
-        ))
-    };
-    Op::pure()
-        .flat_map(|op| WIDTHS.map(|bits| (op, Width::of(bits))))
-        .filter_map(single)
-        .chain(programs(3, 400))
-        .collect()
+/// One operator over inputs of a width, if it exists there. The inputs have names that a writer must change.
+fn single_operation(op: Op, from: Width) -> Option<Program> {
+    let to = [Width::of(40), Width::BOOL, from].into_iter().find(|&to| op.accepts(from, to))?;
+    let mut dag = Dag::default();
+    let mut inputs = Vec::new();
+    let mut operands = Vec::new();
+    for (number, name) in ["int", "fn", "9 é"].into_iter().enumerate().take(op.arity()) {
+        let width = if op == Op::Select && number == 0 { Width::BOOL } else { from };
+        inputs.push(Input::plain(name, width));
+        operands.push(dag.input(width, number));
+    }
+    let root = dag.add(Node::new(op, to, &operands));
+    Some(Program::straight(dag, inputs, root))
 }
 
-/// Compiles the subjects with a `main` that prints each result in hexadecimal, runs that, and compares.
+/// Each operator alone at each width, and then random programs.
+fn subjects() -> Vec<Program> {
+    let mut subjects = Vec::new();
+    for op in Op::pure() {
+        subjects.extend(WIDTHS.into_iter().filter_map(|bits| single_operation(op, Width::of(bits))));
+    }
+    subjects.extend(programs(3, 400));
+    subjects
+}
+
+/// Compiles the subjects with a `main` that prints each result in hexadecimal, runs that, and compares. `call` writes
+/// the code that runs one function on each list of arguments, which takes the place of `CALLS` in `main`.
 fn check_compiled(
     language: Language,
     compilers: &[&[&str]],
     call: impl Fn(&str, &Program, &[Vec<u128>]) -> String,
     main: &str,
 ) {
-    let (subjects, folder) = (subjects(), tempfile::tempdir().unwrap());
-    let names: Vec<String> = (0..subjects.len()).map(|at| format!("f{at}")).collect();
-    let definitions: Vec<_> = names.iter().zip(&subjects).map(|(name, program)| (name.as_str(), Ok(program))).collect();
-    let all: Vec<_> = subjects.iter().map(|program| runs(program, 12)).collect();
-    let calls = (0..subjects.len())
-        .map(|at| call(&names[at], &subjects[at], &all[at].iter().map(|run| run.0.clone()).collect::<Vec<_>>()));
-    let text = source::write(language, &definitions) + &main.replace("CALLS", &calls.collect::<String>());
+    let subjects = subjects();
+    let names: Vec<String> = (0..subjects.len()).map(|number| format!("f{number}")).collect();
+    let mut definitions = Vec::new();
+    let mut calls = String::new();
+    let mut expected = Vec::new();
+    for (name, program) in names.iter().zip(&subjects) {
+        let runs = runs(program, RUNS);
+        let arguments: Vec<Vec<u128>> = runs.iter().map(|(arguments, _)| arguments.clone()).collect();
+        calls += &call(name, program, &arguments);
+        definitions.push((name.as_str(), Ok(program)));
+        expected.extend(runs.into_iter().map(|run| (program, run)));
+    }
+    let text = source::write(language, &definitions) + &main.replace("CALLS", &calls);
+
+    let folder = tempfile::tempdir().unwrap();
     let binary = folder.path().join("program");
     for command in compilers {
         output_of(command[0], &[&command[1..], &["-o", binary.to_str().unwrap(), "-"]].concat(), &text);
         let printed = output_of(&binary, &[], "");
-        let expected =
-            all.iter().zip(&definitions).flat_map(|(runs, definition)| runs.iter().map(move |run| (run, definition)));
-        assert_eq!(printed.lines().count(), expected.clone().count());
-        for (line, ((arguments, outcome), definition)) in printed.lines().zip(expected) {
+        assert_eq!(printed.lines().count(), expected.len());
+        for (line, (program, (arguments, outcome))) in printed.lines().zip(&expected) {
             let found = Outcome::Value(u128::from_str_radix(line, 16).unwrap());
-            let is_right = outcome.is_none_or(|outcome| outcome.allows(found));
             assert!(
-                is_right,
+                outcome.is_none_or(|outcome| outcome.allows(found)),
                 "{command:?}: {found:?}, not {outcome:?}, on {arguments:?}:\n{}",
-                source::write(language, &[*definition])
+                source::write(language, &[("f", Ok(program))])
             );
         }
     }

@@ -1,0 +1,96 @@
+//! The sites of C and C++ files, from clang's syntax tree.
+
+mod ast;
+mod sites;
+mod types;
+
+use super::site::{Function, SourceFile};
+use crate::project::Origin;
+use ast::Node;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sites::Finder;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use types::Types;
+
+/// What is known of a whole unit.
+struct Program<'a> {
+    types: Types,
+    /// Each variable's declaration, by its id.
+    variables: FxHashMap<&'a str, &'a Node>,
+    /// How many times each declaration is named.
+    mentions: FxHashMap<&'a str, usize>,
+    bit_fields: FxHashSet<&'a str>,
+}
+
+struct Collector<'a> {
+    program: Program<'a>,
+    /// `None` for a file that is not UTF-8 text.
+    files: BTreeMap<PathBuf, Option<SourceFile>>,
+}
+
+/// The unit's own files, each with the functions that it defines.
+pub(super) fn files(origin: &Origin) -> Result<Vec<SourceFile>, String> {
+    let root = ast::dump(origin)?;
+    let mut program = Program {
+        types: Types::of(origin)?,
+        variables: FxHashMap::default(),
+        mentions: FxHashMap::default(),
+        bit_fields: FxHashSet::default(),
+    };
+    for node in root.descendants() {
+        if node.is_variable() {
+            program.variables.insert(&node.id, node);
+        } else if node.is_bitfield {
+            program.bit_fields.insert(&node.id);
+        } else if let Some(declaration) = node.declaration() {
+            *program.mentions.entry(&declaration.id).or_default() += 1;
+        }
+    }
+    let mut collector = Collector { program, files: BTreeMap::new() };
+    collector.visit(&root, false);
+    Ok(collector.files.into_values().flatten().collect())
+}
+
+impl<'a> Collector<'a> {
+    fn visit(&mut self, scope: &'a Node, is_template: bool) {
+        for node in scope.inner.iter().filter(|node| !node.is_implicit) {
+            match node.kind.as_str() {
+                "TypedefDecl" | "TypeAliasDecl" if scope.kind != "CXXRecordDecl" => self.program.types.define(node),
+                "FunctionDecl" | "CXXMethodDecl" => self.function(node, is_template),
+                "FunctionTemplateDecl" => self.visit(node, true),
+                "NamespaceDecl" | "LinkageSpecDecl" | "CXXRecordDecl" => self.visit(node, is_template),
+                _ => {}
+            }
+        }
+    }
+
+    fn function(&mut self, node: &'a Node, is_template: bool) {
+        let Some(body) = node.inner.iter().find(|child| child.kind == "CompoundStmt") else { return };
+        let name = node.loc.visible();
+        let (Some(path), Some(name_start)) = (&name.own_file, name.offset) else { return };
+        let read = || Some(SourceFile::new(path.to_path_buf(), std::fs::read_to_string(&**path).ok()?));
+        let Some(file) = self.files.entry(path.to_path_buf()).or_insert_with(read) else { return };
+        let Some(span) = sites::span(file, node) else { return };
+        // A template's instances all have its text.
+        let is_known = file.functions.iter().any(|known| known.span == span);
+        if is_known || body.range.end.is_in_macro() {
+            return;
+        }
+
+        let mut sites = Finder::new(&self.program, file, node, body).sites();
+        if is_template {
+            for site in &mut sites {
+                site.obstacle = Some("it is in a template".to_owned());
+            }
+        }
+        if sites.is_empty() {
+            return;
+        }
+        if file.types.is_empty() {
+            file.types = self.program.types.usual();
+        }
+        let symbol = Some(node.mangled_name.clone().unwrap_or_else(|| node.name.clone()));
+        file.functions.push(Function { name: node.name.clone(), symbol, name_start, probes_at: span.end, span, sites });
+    }
+}

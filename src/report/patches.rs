@@ -1,0 +1,131 @@
+//! What `fix` found, as entries and as lines for a terminal.
+
+use super::diagnostics::shortened;
+use super::entry::{Change, Entry, Formula, NearMiss, Place, Status};
+use super::text::inert;
+use crate::fix::{Edit, Finding, Gain, Kind};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+/// A longer line was written by a program, and would drown the finding.
+const LONGEST_EXCERPT: usize = 400;
+
+/// Lines and columns count from 1, and columns in characters.
+#[derive(Serialize)]
+pub(crate) struct Replacement {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    /// The first that is not replaced.
+    pub end_column: u32,
+    pub text: String,
+}
+
+fn place(file: &str, text: &str, offset: usize) -> Place {
+    let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = text[start..].lines().next().unwrap_or_default().trim_start_matches('\u{feff}');
+    Place {
+        file: file.to_owned(),
+        line: 1 + text[..start].matches('\n').count() as u32,
+        column: Some(1 + text[start..offset].trim_start_matches('\u{feff}').chars().count() as u32),
+        text: Some(line.to_owned()).filter(|line| line.len() <= LONGEST_EXCERPT),
+    }
+}
+
+fn replacement(text: &str, edit: &Edit) -> Replacement {
+    let [start, end] = [edit.span.start, edit.span.end].map(|offset| place("", text, offset));
+    Replacement {
+        line: start.line,
+        column: start.column.unwrap_or(1),
+        end_line: end.line,
+        end_column: end.column.unwrap_or(1),
+        text: edit.text.clone(),
+    }
+}
+
+fn on_one_line(code: &str) -> String {
+    code.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn change(source: Place, old_code: &str, gain: &Gain) -> Change {
+    let formula = Formula {
+        before: on_one_line(old_code),
+        after: on_one_line(&gain.code),
+        inputs: Vec::new(),
+        given: Vec::new(),
+        group: source.to_string(),
+    };
+    Change {
+        source: Some(source),
+        cost_before: gain.before.instructions,
+        cost_after: gain.after.instructions,
+        removes_loop: gain.after.loops < gain.before.loops,
+        method: gain.methods.to_string(),
+        before: Some(old_code.to_owned()),
+        after: Some(gain.code.clone()),
+        formula: Some(formula),
+        ..Change::default()
+    }
+}
+
+impl Entry {
+    /// Its costs are machine instructions. `text` is that of `file`.
+    pub fn of_finding(file: &str, text: &str, finding: &Finding) -> Entry {
+        let source = place(file, text, finding.span.start);
+        let old_code = &text[finding.span.clone()];
+        let mut entry = Entry::new(&finding.function, file, Status::Unchanged);
+        match &finding.kind {
+            Kind::NearMiss(message) => {
+                entry.near_misses.push(NearMiss { message: message.clone(), source: Some(source) })
+            }
+            Kind::Unpatched { gain, reason } => {
+                entry.status = Status::Skipped;
+                entry.reason = Some(reason.clone());
+                entry.wins.push(change(source, old_code, gain));
+            }
+            Kind::Patch { gain, edits } => {
+                entry.status = Status::Improved;
+                entry.cost_before = Some(gain.before.instructions);
+                entry.cost_after = Some(gain.after.instructions);
+                entry.method = Some(gain.methods.to_string());
+                let patch = edits.iter().map(|edit| replacement(text, edit)).collect();
+                entry.wins.push(Change { patch, ..change(source, old_code, gain) });
+            }
+        }
+        entry
+    }
+}
+
+/// One line on an entry of `fix`, as a compiler would put it.
+pub(crate) fn patch_remark(entry: &Entry) -> String {
+    let name = &entry.name;
+    let at = |place: &Option<Place>| place.as_ref().map_or(entry.file.clone(), Place::to_string);
+    if let Some(miss) = entry.near_misses.first() {
+        return inert(&format!("{}: warning: {name}: likely a bug: {}", at(&miss.source), miss.message));
+    }
+    let change = &entry.wins[0];
+    let loop_note = if change.removes_loop { ", and no loop" } else { "" };
+    let saving = format!("{} -> {} instructions{loop_note}", change.cost_before, change.cost_after);
+    inert(&match (&entry.reason, &change.formula) {
+        (Some(reason), Some(formula)) => {
+            format!(
+                "{}: note: {name}: not patched, as {reason}: `{}` would give {saving}",
+                at(&change.source),
+                shortened(&formula.after)
+            )
+        }
+        _ => format!("{}: {name}: {saving}", at(&change.source)),
+    })
+}
+
+/// The last line of `fix`.
+pub(crate) fn patch_summary(patches: &[Entry], are_written: bool) -> String {
+    if patches.is_empty() {
+        return "nothing to patch".to_owned();
+    }
+    let files = patches.iter().map(|entry| &entry.file).collect::<FxHashSet<_>>().len();
+    let patches = if patches.len() == 1 { "1 patch".to_owned() } else { format!("{} patches", patches.len()) };
+    let files = if files == 1 { "1 file".to_owned() } else { format!("{files} files") };
+    let verb = if are_written { "written to" } else { "for" };
+    format!("{patches} {verb} {files}, proved for these flags and this target's type sizes")
+}

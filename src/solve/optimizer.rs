@@ -102,7 +102,6 @@ impl Optimizer {
 
     /// As [`Optimizer::solve`], but each candidate in turn is put to the engine of [`Optimizer::prover`]. This is for a
     /// region whose first solution Z3 gave up on.
-    #[allow(dead_code, reason = "the output checker is its caller")]
     pub(crate) fn solve_confirmed(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
         self.solve_once(region, dialect, Means { engine: self.prover.engine, work: self.effort.work_for_whole(region) })
     }

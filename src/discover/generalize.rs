@@ -8,7 +8,7 @@ use super::trials::Trials;
 use super::words;
 use crate::cost::Target;
 use crate::ir::{Id, Program, Width};
-use crate::prove::{Budget, Prover, RuleProof, WIDTHS};
+use crate::prove::{Budget, Prover, RuleProof, WIDTHS, holds_at_all_widths};
 use crate::rules::{Rule, RuleSet};
 use crate::solve::{Dialect, Effort, Optimizer};
 
@@ -54,6 +54,9 @@ fn limited(mut rule: Rule, own: Width) -> Rule {
 
 /// The rule, limited to the widths at which it is proved, if `own` is among them.
 pub(super) fn proved(rule: Rule, own: Width) -> Option<Rule> {
+    if rule.instances(own, &WIDTHS.map(Width::of)).next().is_some() && holds_at_all_widths(&rule) {
+        return Some(rule);
+    }
     if proof_at(&rule, own).holds() { Some(limited(rule, own)) } else { None }
 }
 

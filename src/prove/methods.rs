@@ -16,10 +16,12 @@ pub(crate) enum Method {
     Diagram,
     Integers,
     BitBlasting,
+    Automaton,
+    BitIndex,
 }
 
 impl Method {
-    const NAMES: [(Method, &str); 10] = [
+    const NAMES: [(Method, &str); 12] = [
         (Method::InnerValues, "equal inner values"),
         (Method::Abstraction, "abstraction"),
         (Method::Cases, "case split"),
@@ -30,6 +32,8 @@ impl Method {
         (Method::Diagram, "decision diagram"),
         (Method::Integers, "z3 over the integers"),
         (Method::BitBlasting, "z3 bit-blasting"),
+        (Method::Automaton, "automaton over bit streams"),
+        (Method::BitIndex, "z3 on a symbolic bit index"),
     ];
 
     fn bit(self) -> u16 {

@@ -2,6 +2,7 @@
 //!
 //! Everything is reduced to [`Claim`]s about total terms, which a [`Prover`] decides with a [`portfolio`] of tactics.
 
+mod all_widths;
 mod choices;
 mod claim;
 mod decompose;
@@ -23,6 +24,7 @@ pub(crate) mod transfer;
 mod undef;
 mod unknowns;
 
+pub(crate) use all_widths::holds_at_all_widths;
 pub(crate) use claim::Claim;
 pub(crate) use expand::expand;
 pub(crate) use meter::Meter;

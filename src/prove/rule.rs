@@ -1,13 +1,14 @@
 //! Rules, proved at each width that they apply to.
 
-use super::{Answer, Budget, Claim, Methods, Prover};
-use crate::algebra::Linear;
-use crate::ir::{Dag, Id, Op, Width};
+use super::{Answer, Budget, Claim, Engine, Methods, Prover, all_widths};
+use crate::ir::Width;
 use crate::rules::{Instance, Rule};
-use crate::syntax::template::{Kind, Literal};
 
 /// The widths at which a rule is proved, unless it names its own.
 pub(crate) const WIDTHS: [u32; 13] = [1, 2, 3, 4, 5, 6, 7, 8, 16, 24, 32, 64, 128];
+
+/// Up to this width, a rule that is proved for all widths is proved on its own as well, as a check of that method.
+const CHECKED: Width = Width::of(5);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RuleProof {
@@ -27,79 +28,43 @@ impl RuleProof {
     }
 }
 
-/// Whether a part of a rule means the same at every width.
-fn is_independent_of_width(kind: &Kind) -> bool {
-    match kind {
-        Kind::Literal(literal) => matches!(literal, Literal::Number { magnitude: ..=0xffff_ffff, .. }),
-        Kind::Op(node) => node.op.is_bitwise() || matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Eq),
-        Kind::Variable(_) => true,
-    }
-}
-
-/// The terms that a guard says are zero, if it says nothing else and they are all bitwise.
-fn bitwise_zeros(dag: &mut Dag, guard: Id) -> Option<Vec<Id>> {
-    let mut zeros = Vec::new();
-    for condition in dag.conjuncts(guard, true) {
-        let node = dag[condition];
-        if node.op != Op::Eq || dag[node.operands[1]].constant() != Some(0) {
-            return None;
-        }
-        zeros.push(node.operands[0]);
-    }
-    let is_bitwise = dag.cone(&zeros).into_iter().all(|id| dag[id].op.is_bitwise() || dag[id].op.arity() == 0);
-    is_bitwise.then_some(zeros)
-}
-
-/// Whether the rule is an identity of linear mixed boolean-arithmetic, perhaps where some bitwise terms are zero.
-fn holds_at_all_widths(rule: &Rule) -> bool {
-    if !rule.template.nodes.values().all(is_independent_of_width) {
-        return false;
-    }
-    let widths: Vec<Width> = rule.template.fixed.iter().map(|fixed| fixed.unwrap_or(Width::MAX)).collect();
-    let Some(Instance { mut dag, lhs, rhs, guard, .. }) = rule.instance(&widths) else { return false };
-    let mut roots = vec![lhs, rhs];
-    if let Some(guard) = guard {
-        let Some(zeros) = bitwise_zeros(&mut dag, guard) else { return false };
-        roots.extend(zeros);
-    }
-    if roots.iter().any(|&root| dag[root].width != Width::MAX) {
-        return false;
-    }
-    let Some(linear) = Linear::of(&dag, &roots, |_| false) else { return false };
-    let [left, right, zeros @ ..] = &linear.signatures[..] else { return false };
-    // A constant in the guard would make it say more than that some rows never occur.
-    if zeros.iter().flatten().any(|entry| !(0..=1).contains(entry)) {
-        return false;
-    }
-    (0..left.len()).all(|row| left[row] == right[row] || zeros.iter().any(|zero| zero[row] != 0))
-}
-
 impl Prover {
+    fn guard_never_holds(&mut self, instance: &Instance, budget: Budget) -> bool {
+        let Some(guard) = instance.guard else { return false };
+        let never = Claim::that(&mut instance.dag.clone(), &instance.variables, &[], guard, false);
+        never.refute_by_samples(1).is_none() && matches!(self.decide(&never, budget), Answer::Proved(_))
+    }
+
     /// `None` if the guard cannot hold in this instance.
     pub fn instance(&mut self, instance: &Instance, budget: Budget) -> Option<Answer> {
         let Instance { dag, variables, lhs, rhs, guard, .. } = instance;
         let answer = self.decide(&Claim::new(dag, variables, guard.as_slice(), *lhs, *rhs), budget);
-        if let Some(guard) = *guard
-            && !matches!(answer, Answer::Refuted(_))
-        {
-            let never = Claim::that(&mut dag.clone(), variables, &[], guard, false);
-            if never.refute_by_samples(1).is_none() && matches!(self.decide(&never, budget), Answer::Proved(_)) {
-                return None;
-            }
+        if !matches!(answer, Answer::Refuted(_)) && self.guard_never_holds(instance, budget) {
+            return None;
         }
         Some(answer)
     }
 
     /// Proves a rule at each of its widths, and stops at the first instance that fails.
     pub fn rule(&mut self, rule: &Rule, budget: Budget) -> RuleProof {
+        let usual = WIDTHS.map(Width::of);
+        let general = if rule.widths.is_none() { all_widths::prove(rule) } else { None };
+        let takes_general = general.is_some() && self.engine == Engine::Any;
         let mut proof = RuleProof::default();
-        for width in rule.widths.clone().unwrap_or_else(|| rule.usual_widths(&WIDTHS.map(Width::of))) {
-            self.rule_at(rule, width, budget, &mut proof);
+        for width in rule.widths.clone().unwrap_or_else(|| rule.usual_widths(&usual)) {
+            if !takes_general || width <= CHECKED {
+                self.rule_at(rule, width, budget, &mut proof);
+            } else if rule.instances(width, &usual).any(|instance| !self.guard_never_holds(&instance, Budget::QUICK)) {
+                proof.proved.push(width);
+            }
             if proof.refuted.is_some() {
                 return proof;
             }
         }
-        proof.all_widths = proof.holds() && rule.widths.is_none() && holds_at_all_widths(rule);
+        if let Some(method) = general.filter(|_| proof.holds()) {
+            proof.all_widths = true;
+            proof.methods = if takes_general { Methods::default() } else { proof.methods }.with(method);
+        }
         proof
     }
 

@@ -153,8 +153,8 @@ fn proof(rule: &str) -> RuleProof {
 fn a_rule_is_proved_width_by_width() {
     let linear = proof("(rule r (or ?x ?y) (add ?x ?y) :if (disjoint ?x ?y))");
     assert!(linear.all_widths && linear.proved.len() == WIDTHS.len());
-    let shifts = proof("(rule r (shl (lshr ?x ?n) ?n) (and ?x (shl -1 ?n)))");
-    assert!(shifts.holds() && !shifts.all_widths);
+    let counts = proof("(rule r (ctlz (bitreverse ?x)) (cttz ?x))");
+    assert!(counts.holds() && !counts.all_widths);
     let unguarded = proof("(rule r (or ?x ?y) (add ?x ?y))");
     assert_eq!(unguarded.refuted.unwrap().1, [1, 1]);
     // A rotate's amount is taken modulo the width, which is a mask only at a power of two.

@@ -23,6 +23,8 @@ mod predicates;
 mod print;
 mod sketch;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod trials;
 mod weaken;
 mod words;

@@ -76,6 +76,7 @@ impl Sketch {
             "shl" | "lshr" | "ashr" | "shl-nuw" | "shl-nsw" | "lshr-exact" | "ashr-exact" => {
                 kinds[0] == Kind::BitCount || kinds[1] == Kind::Word
             }
+            "fshl" | "fshr" => kinds[2] == Kind::Word,
             "low-mask" => kinds[0] == Kind::Word,
             "not" | "neg" | "and" | "or" | "xor" | "ctpop" | "ctlz" | "cttz" | "log2" | "odd" | "disjoint"
             | "subset" | "slt" | "sle" | "nonneg" | "negative" | "add-nsw" | "sub-nsw" | "mul-nsw" | "mul-nuw" => {
@@ -202,6 +203,19 @@ impl Sketch {
         self.terms(ids)
     }
 
+    /// Each symbol rotated by each count, if the left side rotates.
+    fn rotations(&mut self, atoms: &[Term]) -> Vec<Term> {
+        let mut ids = Vec::new();
+        if self.dag.cone(&[self.lhs]).iter().any(|&id| self.dag[id].op.is_funnel()) {
+            for count in atoms.iter().filter(|atom| self.counts.contains(&atom.id)) {
+                for value in atoms.iter().filter(|atom| atom.has_symbol && atom.id != count.id) {
+                    ids.extend([Op::Fshl, Op::Fshr].map(|op| self.dag.op(op, &[value.id, value.id, count.id])));
+                }
+            }
+        }
+        self.terms(ids)
+    }
+
     /// Keeps the lightest term of each behaviour, and sorts them by weight.
     pub(super) fn distinct(&self, mut terms: Vec<Term>, trials: &[Trials], limit: usize) -> Vec<Term> {
         terms.sort_by_cached_key(|term| (4.0 * self.weight(term.id)) as u32);
@@ -233,6 +247,7 @@ impl Sketch {
         let mut all = small.clone();
         all.extend(self.unary_terms(&small));
         all.extend(self.rounded_up_quotients(atoms));
+        all.extend(self.rotations(atoms));
         all.retain(|term| term.original == value);
         all.extend(self.binary_terms(&COMMON, &small, atoms, Some(value)));
         all.extend(self.binary_terms(&COMMON, atoms, &small, Some(value)));

@@ -16,7 +16,7 @@ struct File {
 }
 
 const FILES: &[File] =
-    &embedded!("arithmetic" "bitwise" "shifts" "casts" "compare" "select" "minmax" "counts" "rotates" "mul24");
+    &embedded!("arithmetic" "bitwise" "shifts" "casts" "compare" "logic" "select" "minmax" "counts" "rotates" "mul24");
 
 pub(crate) struct BuiltIn {
     pub file: &'static str,
@@ -49,7 +49,7 @@ pub(crate) struct RuleSet {
 impl RuleSet {
     /// The built-in rules, and `extra`, which the caller has proved.
     pub fn new(extra: Vec<Rule>) -> RuleSet {
-        RuleSet::of(built_in(), extra)
+        RuleSet::of(built_in(), extra.into_iter().map(Rule::for_matching).collect())
     }
 
     /// Without the built-in rules.
@@ -58,7 +58,6 @@ impl RuleSet {
     }
 
     fn of(built_in: &'static [BuiltIn], extra: Vec<Rule>) -> RuleSet {
-        let extra: Vec<Rule> = extra.into_iter().map(Rule::for_matching).collect();
         let mut by_root = vec![Vec::new(); Op::ALL.len()];
         for (number, rule) in built_in.iter().map(|known| &known.rule).chain(&extra).enumerate() {
             let needs = rule.pattern.operand_ops().map(OpSet::from_iter);

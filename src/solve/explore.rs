@@ -113,6 +113,7 @@ impl Optimizer {
 
     /// Runs the rules, and the normal forms that need no proof, while they make `best` cheaper.
     fn rewrite(&self, work: &mut Workspace, mut best: Id, uses: &mut [RuleUse]) -> Id {
+        let mut previous_size = 0;
         for pass in 0..MAX_PASSES {
             let is_first = pass == 0;
             if !is_first && !work.prover.meter.has_any_left() {
@@ -121,9 +122,10 @@ impl Optimizer {
             let size = work.cone(best).len();
             work.prover.meter.charge(WORK_PER_NORMALIZED_NODE * size as u64);
             let forms_changed = work.normalize(best);
-            if !is_first && !forms_changed && size < SMALL_TERM {
+            if !is_first && !forms_changed && size.max(previous_size) < SMALL_TERM {
                 break;
             }
+            previous_size = size;
             let stop = work.graph.saturate(&work.dag, best, &self.rules, self.effort.rule_limits(size), uses);
             if stop == StopReason::Contradiction {
                 break;

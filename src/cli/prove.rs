@@ -3,6 +3,7 @@
 use super::args::Prove;
 use super::rule_files::{self, Loaded};
 use super::{Exit, Result, files, progress, verdicts};
+use crate::discover::InLlvm;
 use crate::prove::transfer::Transfer;
 use crate::prove::{Budget, Prover};
 use crate::report::Entry;
@@ -22,7 +23,9 @@ impl Subject {
         let entry = match self {
             Subject::Rule(loaded) => {
                 let rule = &loaded.finding.rule;
-                Entry::rule(rule, &loaded.file, &prover.rule(rule, Budget::FULL))
+                let proof = prover.rule(rule, Budget::FULL);
+                let in_llvm = if proof.refuted.is_none() { InLlvm::of(rule, &proof.proved) } else { None };
+                Entry { in_llvm, ..Entry::rule(rule, &loaded.file, &proof) }
             }
             Subject::Transfer(transfer) => Entry::transfer(*transfer, &prover.transfer(*transfer)),
         };

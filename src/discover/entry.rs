@@ -1,6 +1,7 @@
 //! A proved rule, with all that is worked out about it for its readers.
 
 use super::fold::{self, Fold};
+use super::in_llvm::InLlvm;
 use super::necessity::{Necessity, necessity};
 use crate::cost::Target;
 use crate::ir::{Id, IdSet, Program};
@@ -16,6 +17,9 @@ pub(crate) struct Entry {
     pub finding: Finding,
     pub proof: RuleProof,
     pub necessity: Option<Necessity>,
+    pub in_llvm: Option<InLlvm>,
+    /// The rule as a fold, with its constants as arguments, and with numbers for them.
+    general: Option<Fold>,
     pub(super) example: Option<Fold>,
 }
 
@@ -35,7 +39,9 @@ impl Entry {
     pub fn new(finding: Finding, proof: RuleProof) -> Entry {
         let necessity = necessity(&finding.rule, &proof.proved);
         let example = Fold::example(&finding.rule, &proof.proved);
-        Entry { finding, proof, necessity, example }
+        let general = Fold::general(&finding.rule, &proof.proved);
+        let in_llvm = general.as_ref().and_then(|general| InLlvm::of_fold(&finding.rule, &proof.proved, general));
+        Entry { finding, proof, necessity, in_llvm, general, example }
     }
 
     /// `None` unless the rule is proved at every width that it claims.
@@ -46,9 +52,14 @@ impl Entry {
 
     /// The example, as `@src` and `@tgt`.
     pub fn example_module(&self) -> Option<String> {
-        let mut module = ModuleWriter::default();
-        self.example.as_ref()?.write("", &mut module);
-        Some(module.finish())
+        self.example.as_ref().map(Fold::to_module)
+    }
+
+    /// The same with the constants as arguments, unless there are none.
+    pub fn general_module(&self) -> Option<String> {
+        let rule = &self.finding.rule;
+        let has_constants = (0..rule.template.variables.len()).any(|number| rule.is_constant(number));
+        if has_constants { self.general.as_ref().map(Fold::to_module) } else { None }
     }
 
     pub fn cost_before(&self) -> u32 {
@@ -70,6 +81,9 @@ impl Entry {
             widths_proved: self.proof.proved.iter().map(|width| width.bits()).collect(),
             all_widths: self.proof.all_widths,
             guard_is_necessary: self.necessity.as_ref().map(|found| matches!(found, Necessity::Necessary(_))),
+            holds_in_llvm: self.in_llvm.as_ref().map(|fold| fold.holds_in_llvm),
+            llvm_needs: self.in_llvm.as_ref().and_then(|fold| fold.llvm_needs.clone()),
+            llvm_fails_at: self.in_llvm.as_ref().map(|fold| fold.llvm_fails_at.clone()).unwrap_or_default(),
             cost_before: self.cost_before(),
             cost_after: self.cost_after(),
             llvm: self.example.as_ref().map(pair),
@@ -89,7 +103,10 @@ pub(crate) fn to_llvm(entries: &[Entry]) -> String {
         let rule = &entry.finding.rule;
         let suffix = if entries.len() == 1 { String::new() } else { format!("_{}", rule.name) };
         module.comment(&rule.to_string());
-        match &entry.example {
+        if let Some(in_llvm) = entry.in_llvm.as_ref().filter(|fold| !fold.holds_in_llvm) {
+            module.comment(&format!("Repaired: {in_llvm}."));
+        }
+        match entry.general.as_ref().or(entry.example.as_ref()) {
             Some(fold) => fold.write(&suffix, &mut module),
             None => module.comment("No instance was found whose source is ever defined."),
         }

@@ -8,7 +8,7 @@ use super::constants;
 use crate::ir::random::Sampler;
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Llvm, Node, Op, Program, Width};
 use crate::llvm::write::ModuleWriter;
-use crate::prove::{Budget, Prover, Verdict};
+use crate::prove::{Budget, Fault, Prover, Verdict};
 use crate::rules::{Instance, Rule};
 use crate::syntax::souper;
 
@@ -31,6 +31,10 @@ pub(super) struct Fold {
     pub target: Program,
     /// What the source assumes. The target need not.
     pub assumed: Vec<Id>,
+    /// Each repair of the target, in words.
+    pub repairs: Vec<String>,
+    /// What the right side gets wrong without them, if that is known.
+    pub fault: Option<Fault>,
 }
 
 /// An instance of a rule, with only the inputs that a fold has.
@@ -160,12 +164,19 @@ impl Terms {
         repairs
     }
 
-    /// Repairs that are enough, and of which none can be left out.
-    fn fewest_repairs(&self, source: &Program) -> Option<Vec<Repair>> {
-        let suffice = |repairs: &[Repair]| refines(source, &self.target(repairs));
-        if suffice(&[]) {
-            return Some(Vec::new());
+    fn describe(&self, repair: Repair) -> String {
+        match repair {
+            Repair::Freeze(input) => format!("freeze ?{}", self.inputs[self.dag[input].imm as usize].name),
+            Repair::MakeTotal(id) if self.dag[id].op.is_shift() => {
+                format!("guard the `{}` against an oversized amount", self.dag[id].op.name())
+            }
+            Repair::MakeTotal(id) => format!("guard the `{}` against a trap", self.dag[id].op.name()),
         }
+    }
+
+    /// Repairs that are enough, and of which none can be left out. Some are needed.
+    fn fewest_repairs(&self, source: &Program) -> Option<Vec<Repair>> {
+        let suffice = |repairs: &[Repair]| matches!(refines(source, &self.target(repairs)), Verdict::Proved(_));
         let mut repairs = self.all_repairs();
         if !suffice(&repairs) {
             return None;
@@ -181,8 +192,16 @@ impl Terms {
 
     fn fold_with(&self, guard: Guard) -> Option<Fold> {
         let source = self.source(&guard);
-        let repairs = self.fewest_repairs(&source)?;
-        Some(Fold { target: self.target(&repairs), source, assumed: guard.assumed })
+        let (repairs, fault) = match refines(&source, &self.target(&[])) {
+            Verdict::Proved(_) => (Vec::new(), None),
+            Verdict::Refuted(case) => (self.fewest_repairs(&source)?, Some(case.fault())),
+            Verdict::Vacuous | Verdict::Unknown => (self.fewest_repairs(&source)?, None),
+        };
+        let target = self.target(&repairs);
+        let mut repairs: Vec<String> = repairs.into_iter().map(|repair| self.describe(repair)).collect();
+        repairs.sort_unstable();
+        repairs.dedup();
+        Some(Fold { source, target, assumed: guard.assumed, repairs, fault })
     }
 
     /// A flag says less than an assumption where a select hides its poison, so both are tried.
@@ -210,26 +229,8 @@ fn add_total(dag: &mut Dag<Llvm>, node: Node) -> Id {
     dag.simplify_op(Op::Select, &[is_in_range, shifted, fill])
 }
 
-/// Whether some input that may be undef is read along two paths, which may then see different values.
-fn reads_undef_twice(program: &Program) -> bool {
-    let dag = &program.dag;
-    let mut paths: IdMap<u32> = IdMap::from_iter([(program.root(), 1)]);
-    for id in dag.cone(&program.roots).into_iter().rev() {
-        let count = if dag[id].op == Op::Freeze { 1 } else { paths[&id] };
-        if dag[id].op == Op::Input && count > 1 && program.inputs[dag[id].imm as usize].may_be_undef {
-            return true;
-        }
-        for &operand in dag[id].args() {
-            let paths = paths.entry(operand).or_default();
-            *paths = paths.saturating_add(count);
-        }
-    }
-    false
-}
-
-fn refines(source: &Program, target: &Program) -> bool {
-    !reads_undef_twice(target)
-        && matches!(Prover::default().refines(source, target, Budget::NORMAL), Verdict::Proved(_))
+fn refines(source: &Program, target: &Program) -> Verdict {
+    Prover::default().refines(&source.with_reads_marked(), &target.with_reads_marked(), Budget::NORMAL)
 }
 
 /// The instances at the `proved` widths, those in `preferred` first.
@@ -247,8 +248,25 @@ impl Fold {
         module.function(&format!("tgt{suffix}"), &self.target, &[]);
     }
 
+    pub fn to_module(&self) -> String {
+        let mut module = ModuleWriter::default();
+        self.write("", &mut module);
+        module.finish()
+    }
+
     fn is_vacuous(&self) -> bool {
         matches!(Prover::default().verify(&self.source, &self.target), Verdict::Vacuous)
+    }
+
+    /// One instance of the rule, with its constants as arguments.
+    pub fn of(rule: &Rule, instance: &Instance) -> Option<Fold> {
+        Terms::new(rule, instance, None).fold()
+    }
+
+    /// The rule with its constants as arguments, at a small width.
+    pub fn general(rule: &Rule, proved: &[Width]) -> Option<Fold> {
+        let mut folds = instances(rule, proved, &GENERAL_WIDTHS).filter_map(|instance| Fold::of(rule, &instance));
+        folds.find(|fold| !fold.is_vacuous())
     }
 
     /// The rule with numbers for its constants, at a width that real code has.

@@ -2,7 +2,7 @@
 
 use super::entry::Entry;
 use crate::cost::Target;
-use crate::ir::{Id, Input, Program};
+use crate::ir::{Id, Input, Program, Width};
 use crate::llvm::{self, write::ModuleWriter};
 use crate::optimize::cost_of;
 use rustc_hash::FxHashMap;
@@ -45,9 +45,14 @@ pub(super) fn are_novel(questions: &[Question], opt: Opt, machine: &Target) -> R
 }
 
 impl Entry {
-    /// Keeps the entries whose examples LLVM misses.
+    fn is_for_one_type(&self) -> bool {
+        matches!(self.proof.proved[..], [only] if only != Width::BOOL)
+    }
+
+    /// Keeps the entries whose examples LLVM misses, and that it could take: they are for more than one type, and
+    /// shorten the IR and not just one machine's code.
     pub fn keep_novel(mut entries: Vec<Entry>, opt: Opt, machine: &Target) -> Result<Vec<Entry>, String> {
-        entries.retain(|entry| entry.example.is_some());
+        entries.retain(|entry| entry.cost_after() < entry.cost_before() && !entry.is_for_one_type());
         let examples = entries.iter().filter_map(|entry| entry.example.clone());
         let questions: Vec<Question> =
             examples.map(|fold| Question { source: fold.source, target: fold.target, assumed: fold.assumed }).collect();

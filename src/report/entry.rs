@@ -153,6 +153,8 @@ pub(crate) struct Entry {
     pub widths_unknown: Vec<u32>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub all_widths: bool,
+    #[serde(flatten)]
+    pub in_llvm: Option<crate::discover::InLlvm>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wins: Vec<Change>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

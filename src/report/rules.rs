@@ -15,6 +15,7 @@ fn facts(entry: &Entry) -> Vec<String> {
         format!("proved at widths {}", widths(&proved))
     }];
     facts.extend(entry.necessity.as_ref().map(ToString::to_string));
+    facts.extend(entry.in_llvm.as_ref().map(ToString::to_string));
     facts
 }
 
@@ -43,6 +44,10 @@ fn report(entry: &Entry) -> String {
     if let Some(example) = entry.example_module() {
         text += &format!("\nAn example, whose cost falls from {} to {}:\n\n", entry.cost_before(), entry.cost_after());
         text += &code_block("llvm", &example);
+    }
+    if let Some(general) = entry.general_module() {
+        text += "\nThe general rule, for Alive2:\n\n";
+        text += &code_block("llvm", &general);
     }
     if !finding.origins.is_empty() {
         text += &format!("\nOccurrences: {}, in these functions:\n\n", finding.occurrences);

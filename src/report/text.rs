@@ -60,6 +60,7 @@ pub(crate) fn verdict(entry: &Entry) -> String {
     if let Some(method) = &entry.method {
         parts.push(format!("by {method}"));
     }
+    parts.extend(entry.in_llvm.as_ref().map(ToString::to_string));
     if entry.timed_out {
         parts.push("the clock ended a query".into());
     }

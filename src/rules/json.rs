@@ -39,6 +39,12 @@ pub(crate) struct Record {
     pub all_widths: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guard_is_necessary: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holds_in_llvm: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llvm_needs: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub llvm_fails_at: Vec<u32>,
     pub cost_before: u32,
     pub cost_after: u32,
     pub llvm: Option<Pair>,

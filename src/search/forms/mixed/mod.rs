@@ -18,6 +18,8 @@ const MIN_NONLINEAR_OPERATIONS: usize = 7;
 const MIN_LINEAR_OPERATIONS: usize = 16;
 /// How many terms of polynomials may be made for each operation.
 const FUEL_PER_OPERATION: usize = 4_000;
+/// What each operation is charged to the meter.
+const WORK_PER_OPERATION: u64 = 100;
 /// How many of the nodes nearest under a node are tried as its operands.
 const MAX_PARTS: usize = 48;
 
@@ -132,6 +134,9 @@ fn simplify_stretch(work: &mut Workspace, root: Id) -> Option<Id> {
     let stretch = work.dag.cone_until(&[root], |id| !is_inside(work, id));
     let operations: Vec<Id> = stretch.iter().copied().filter(|&id| is_inside(work, id) && work.is_work(id)).collect();
     if !is_worth_simplifying(work, &operations) {
+        return None;
+    }
+    if !work.prover.meter.try_charge(WORK_PER_OPERATION * operations.len() as u64) {
         return None;
     }
     let width = work.dag[root].width;

@@ -36,6 +36,11 @@
 (idiom fshl (fshl x y n))
 (idiom fshr (fshr x y n))
 
+; The machine's bit instructions, where it has them
+(idiom pdep (pdep x y))
+(idiom pext (pext x y))
+(idiom clmul (clmul x y))
+
 ; Bytes within a word
 (idiom has-zero-byte (ne (and (or (sub (sub (splat 1) 1) x) x) (splat 0x80)) (splat 0x80)))
 

@@ -133,7 +133,8 @@ fn optimized(text: String, items: &[Item]) -> Optimized {
 /// Optimizes one expression, in C-style infix or as an s-expression.
 pub fn optimize_expression(text: &str, options: &Options) -> Result<Optimized, Error> {
     let width = options.default_width()?;
-    let dialect = Dialect { target: &options.built_in_target()?, version: None };
+    let target = options.built_in_target()?;
+    let dialect = Dialect::latest(&target);
     let expression = Expression::read(text, reading(width)).map_err(placed(text))?;
     let snippet = &expression.snippet;
     let item = options.optimizer().program("f", &snippet.program, &snippet.assumed, dialect);

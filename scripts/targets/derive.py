@@ -29,6 +29,7 @@ UNARY = ["ctpop", "ctlz", "cttz", "bswap", "bitreverse", "abs"]
 ORDERED = ["umin", "umax", "smin", "smax", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"]
 RARE = ["ucmp", "scmp", "ushl.sat", "sshl.sat"] + [f"{s}{op}.overflow" for s in "us" for op in ("add", "sub", "mul")]
 MUL24 = ["mul.u24", "mul.i24", "mulhi.u24", "mulhi.i24"]
+BIT_INSTRUCTIONS = {"pdep": [32, 64], "pext": [32, 64], "crc32c.8": [32], "crc32c.16": [32], "crc32c.32": [32]}
 SHIFTS = ["shl", "lshr", "ashr"]
 RANGES = [(0, 0), (-1, -1), (1, 1), (3, 3), (5, 5), (9, 9), (255, 255), (65535, 65535), (2**32 - 1, 2**32 - 1)]
 RANGES += [(-16, 64), (-2048, 2047), (-4095, 4095), (-65536, 65535), (-(2**31), 2**31 - 1), (0, 2**32 - 1)]
@@ -215,6 +216,9 @@ class Table:
                 yield from self.immediates(term, widths, ":with")
             if op in ("sub", "ult", "ule", "slt", "sle"):
                 yield from self.immediates(term, widths, ":first")
+        if "-mcpu=x86-64-v3" in self.machine.options:
+            for op, widths in BIT_INSTRUCTIONS.items():
+                yield from line(f"op {op}", {width: self.price(Probe((op, "?x", "?y"), width)) for width in widths})
         yield from line("op xor :with any", {1: self.price(Probe(("xor", "?x", "1"), 1))})
         select = ("select", ("i1", "?c"), "?x", "?y")
         yield from line("op select", {width: self.price(Probe(select, width)) for width in [1, *WIDTHS]})

@@ -96,6 +96,12 @@ class Function:
             return self.emit(f"extractvalue {{i{bits}, i1}} {pair}, 1", 1)
         if op in ("ucmp", "scmp"):
             return self.emit(f"call i8 @llvm.{op}.i8.i{bits}({', '.join(typed)})", 8)
+        if op in ("pdep", "pext"):
+            return self.emit(f"call i{bits} @llvm.x86.bmi.{op}.{bits}({', '.join(typed)})", bits)
+        if op.startswith("crc32c."):
+            data_bits = int(op.removeprefix("crc32c."))
+            data = values[1][0] if data_bits == 32 else self.emit(f"trunc {typed[1]} to i{data_bits}", data_bits)[0]
+            return self.emit(f"call i32 @llvm.x86.sse42.crc32.32.{data_bits}({typed[0]}, i{data_bits} {data})", 32)
         callee = f"amdgcn.{op}" if op.startswith("mulhi") else f"{'amdgcn.' * op.endswith('24')}{op}.i{bits}"
         flag = ", i1 false" * (op in ("ctlz", "cttz", "abs"))
         return self.emit(f"call i{bits} @llvm.{callee}({', '.join(typed)}{flag})", bits)

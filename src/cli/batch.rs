@@ -89,7 +89,8 @@ impl Batch {
         width: Width,
     ) -> Result<(String, Vec<Item>)> {
         if source.is_souper() {
-            let dialect = Dialect { target: &targets.of(None), version: None };
+            let target = targets.of(None);
+            let dialect = Dialect::latest(&target);
             return souper::optimize(source, optimizer, dialect, |name| self.has_function(name));
         }
         if source.is_sexp {
@@ -110,7 +111,8 @@ impl Batch {
     ) -> Vec<Item> {
         snippets.retain(|(name, _)| self.has_function(name));
         self.progress.inc_length(snippets.len() as u64);
-        let dialect = Dialect { target: &targets.of(None), version: None };
+        let target = targets.of(None);
+        let dialect = Dialect::latest(&target);
         let optimize = |(name, snippet): &(String, Snippet)| {
             let item = optimizer.program(name, &snippet.program, &snippet.assumed, dialect);
             self.progress.inc(1);

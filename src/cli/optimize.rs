@@ -96,7 +96,8 @@ impl<'a> Run<'a> {
         let args = self.args;
         let width = args.reading.width;
         let snippet = &expression.snippet;
-        let dialect = Dialect { target: &self.targets.of(None), version: None };
+        let target = self.targets.of(None);
+        let dialect = Dialect::latest(&target);
         let name = snippet.name.as_deref().unwrap_or("f");
         let mut items = vec![self.optimizer.program(name, &snippet.program, &snippet.assumed, dialect)];
         let comparisons = if args.confirm { confirm::programs(&mut items, self.machine())? } else { Vec::new() };
@@ -148,7 +149,8 @@ impl<'a> Run<'a> {
         let mut lines = lines::read(source, &args.reading);
         lines.retain(|line| batch.has_function(&line.name));
         lines::show_notes(source, &lines);
-        let dialect = Dialect { target: &self.targets.of(None), version: None };
+        let target = self.targets.of(None);
+        let dialect = Dialect::latest(&target);
         let mut items: Vec<Item> =
             lines.par_iter().with_max_len(1).map(|line| line.optimize(&self.optimizer, dialect)).collect();
         let comparisons = if args.confirm { confirm::programs(&mut items, self.machine())? } else { Vec::new() };

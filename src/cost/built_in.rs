@@ -1,6 +1,7 @@
 //! The targets that come with bitsat, and which of them a module is for.
 
 use super::{Objective, Target};
+use crate::ir::{Op, OpSet};
 
 macro_rules! embedded {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../targets/", $name, ".target"))),)*] };
@@ -32,6 +33,14 @@ impl Processor<'_> {
         is_recent && !self.features.contains("-bmi")
     }
 
+    /// Whether it has a feature that every x86-64-v3 processor has, unless that is switched off.
+    fn has_v3_feature(&self, feature: &str) -> bool {
+        match self.features.split(',').rfind(|listed| listed.get(1..) == Some(feature)) {
+            Some(listed) => listed.starts_with('+'),
+            None => Processor { features: "", ..*self }.is_x86_64_v3() && !self.features.contains("-sse"),
+        }
+    }
+
     /// Whether a version of 32-bit Arm, such as `v7em`, has Thumb-2's bit instructions and a divider.
     fn is_like_cortex_m4(&self, version: &str) -> bool {
         match version {
@@ -54,6 +63,19 @@ impl Target {
 
     pub fn generic() -> Target {
         Target::built_in("generic", Objective::Size).expect("it is built in")
+    }
+
+    /// The operators that LLVM could not compile in a function for this processor, whatever the target prices.
+    pub fn missing_instructions(triple: &str, cpu: &str, features: &str) -> OpSet {
+        let processor = Processor { name: cpu, features };
+        let is_x86_64 = triple.starts_with("x86_64") || triple.starts_with("amd64");
+        let needed_feature = |op: Op| match op {
+            Op::Pdep | Op::Pext => Some("bmi2"),
+            _ => op.crc_bits().map(|_| "crc32"),
+        };
+        let is_missing =
+            |&op: &Op| needed_feature(op).is_some_and(|feature| !(is_x86_64 && processor.has_v3_feature(feature)));
+        Op::pure().filter(is_missing).collect()
     }
 
     /// The name of the built-in target nearest to what a module says that it is for.

@@ -120,10 +120,12 @@ fn extension_cost(op: Op) -> u32 {
 }
 
 impl Target {
-    /// Whether new code may use an operator. The 24-bit multiplies exist only where the target prices them.
+    /// Whether new code may use an operator. The 24-bit multiplies and the bit instructions exist only where the target prices them.
     pub fn offers(&self, op: Op) -> bool {
         let operator = self.operator(op);
-        !op.is_mul24() || !operator.in_registers.is_empty() || !operator.constant_last.is_empty()
+        !(op.is_mul24() || op.is_bit_instruction())
+            || !operator.in_registers.is_empty()
+            || !operator.constant_last.is_empty()
     }
 
     /// Whether the prices are those of machine code, and not of LLVM's instructions.

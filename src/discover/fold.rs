@@ -79,7 +79,7 @@ impl Terms {
             Op::Input => variable(dag, node.imm as usize, node.width),
             _ if node.args().iter().all(|&arg| dag[arg].op == Op::Const) => dag.fold(node),
             // Checkers do not know one target's intrinsics.
-            _ if node.op.is_mul24() => crate::prove::expand(dag, node),
+            _ if node.op.is_mul24() || node.op.is_bit_instruction() => crate::prove::expand(dag, node),
             _ => dag.add(node),
         });
         let conditions = match instance.guard {

@@ -23,7 +23,7 @@ const WORTH_OF_A_SYMBOL_FOR_AN_EXTREME: f64 = 1.75;
 
 /// What a program costs after the rules alone have worked on it.
 pub(super) fn cost_by_rules(optimizer: &Optimizer, program: &Program, target: &Target) -> u32 {
-    optimizer.program("", program, &[], Dialect { target, version: None }).after
+    optimizer.program("", program, &[], Dialect::latest(target)).after
 }
 
 fn proof_at(rule: &Rule, width: Width) -> RuleProof {

@@ -85,7 +85,7 @@ impl Fixer<'_> {
 
     fn search<'a>(&self, subject: &'a Subject, probe: &Probe<'a>, program: &Program, target: &Target) -> Found<'a> {
         let Probe { function, site, .. } = *probe;
-        let item = self.optimizer.program(&function.name, program, &[], Dialect { target, version: None });
+        let item = self.optimizer.program(&function.name, program, &[], Dialect::latest(target));
         let mut found = Found::default();
         for miss in &item.near_misses {
             let kind = Kind::NearMiss(miss.message.clone());
@@ -96,8 +96,7 @@ impl Fixer<'_> {
         if code.is_none() {
             // The result may need one of the machine's instructions that the language has no safe way to write.
             let portable = Target::built_in("generic", Objective::Size).expect("it is built in");
-            let item =
-                self.optimizer.program(&function.name, program, &[], Dialect { target: &portable, version: None });
+            let item = self.optimizer.program(&function.name, program, &[], Dialect::latest(&portable));
             code = item.wins.first().and_then(|win| self.code(subject, probe, win.result.clone(), &portable));
         }
         found.candidate = code.map(|code| candidate(subject, probe, code, win.methods));
@@ -106,7 +105,7 @@ impl Fixer<'_> {
 
     fn code(&self, subject: &Subject, probe: &Probe, mut program: Program, target: &Target) -> Option<Code> {
         for _ in 1..MAX_PASSES {
-            let item = self.optimizer.program(&probe.function.name, &program, &[], Dialect { target, version: None });
+            let item = self.optimizer.program(&probe.function.name, &program, &[], Dialect::latest(target));
             let Some(win) = item.wins.into_iter().next() else { break };
             program = win.result;
         }

@@ -240,9 +240,18 @@ impl<L: Lane> Shape<L> {
             Op::MulI24 => word(i24(a) * i24(b)),
             Op::MulHiU24 => word((u24(a) * u24(b)) >> 32),
             Op::MulHiI24 => word((i24(a) * i24(b)) >> 32),
+            Op::Pdep => L::of(deposit(a.get(), b.get())),
+            Op::Pext => L::of(extract(a.get(), b.get())),
+            Op::Clmul => L::of(carryless_product(a.get(), b.get())) & mask,
+            Op::Crc32c8 => count(crc32c(a.get() as u32, b.get() as u32, 8)),
+            Op::Crc32c16 => count(crc32c(a.get() as u32, b.get() as u32, 16)),
+            Op::Crc32c32 => count(crc32c(a.get() as u32, b.get() as u32, 32)),
         }
     }
 }
+
+/// The generator of CRC-32C, with its highest power left out and the others in reverse order.
+pub(crate) const CRC32C: u32 = 0x82f6_3b78;
 
 /// The positions of the ones in a set of bits, lowest first.
 #[inline]
@@ -257,6 +266,29 @@ pub(crate) fn ones_of(mut bits: u128) -> impl Iterator<Item = u32> + Clone {
     })
 }
 
+/// The low bits of `value`, at the places of the ones in `mask`.
+fn deposit(value: u128, mask: u128) -> u128 {
+    ones_of(mask).enumerate().map(|(rank, place)| (value >> rank & 1) << place).sum()
+}
+
+/// The bits of `value` at the places of the ones in `mask`, side by side.
+fn extract(value: u128, mask: u128) -> u128 {
+    ones_of(mask).enumerate().map(|(rank, place)| (value >> place & 1) << rank).sum()
+}
+
+fn carryless_product(a: u128, b: u128) -> u128 {
+    ones_of(b).fold(0, |product, place| product ^ a << place)
+}
+
+/// The state after it has taken in the low `bits` of `data`, lowest first.
+fn crc32c(mut state: u32, data: u32, bits: u32) -> u32 {
+    for place in 0..bits {
+        let overflows = (state ^ data >> place) & 1 == 1;
+        state = if overflows { state >> 1 ^ CRC32C } else { state >> 1 };
+    }
+    state
+}
+
 /// The value of `op` on operands, the last of width `from`, for a result of width `to`.
 pub(crate) fn evaluate(op: Op, from: Width, to: Width, [a, b, c]: [u128; 3]) -> u128 {
     Shape::new(from, to).apply(op, a, b, c)
@@ -265,4 +297,50 @@ pub(crate) fn evaluate(op: Op, from: Width, to: Width, [a, b, c]: [u128; 3]) -> 
 /// The value of an operator on two operands of one width.
 pub(crate) fn binary(op: Op, width: Width, a: u128, b: u128) -> u128 {
     evaluate(op, width, width, [a, b, 0])
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+    use crate::ir::random;
+    use std::arch::x86_64::*;
+
+    #[target_feature(enable = "bmi2,sse4.2,pclmulqdq")]
+    fn on_the_machine(op: Op, width: Width, a: u64, b: u64) -> u64 {
+        match (op, width.bits()) {
+            (Op::Pdep, 32) => _pdep_u32(a as u32, b as u32).into(),
+            (Op::Pdep, _) => _pdep_u64(a, b),
+            (Op::Pext, 32) => _pext_u32(a as u32, b as u32).into(),
+            (Op::Pext, _) => _pext_u64(a, b),
+            (Op::Crc32c8, _) => _mm_crc32_u8(a as u32, b as u8).into(),
+            (Op::Crc32c16, _) => _mm_crc32_u16(a as u32, b as u16).into(),
+            (Op::Crc32c32, _) => _mm_crc32_u32(a as u32, b as u32).into(),
+            _ => {
+                let product = _mm_clmulepi64_si128(_mm_cvtsi64_si128(a as i64), _mm_cvtsi64_si128(b as i64), 0);
+                _mm_cvtsi128_si64(product) as u64 & width.mask() as u64
+            }
+        }
+    }
+
+    #[test]
+    fn the_bit_instructions_agree_with_the_processor() {
+        if !(is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("sse4.2")
+            && is_x86_feature_detected!("pclmulqdq"))
+        {
+            eprintln!("skipped: this processor lacks BMI2, SSE4.2 or PCLMUL");
+            return;
+        }
+        let mut rng = fastrand::Rng::with_seed(1);
+        for op in Op::pure().filter(|op| op.is_bit_instruction()) {
+            for width in [8, 32, 64].map(Width::of).into_iter().filter(|&width| op.accepts(width, width)) {
+                for _ in 0..2000 {
+                    let [a, b] = [0; 2].map(|_| random::value(&mut rng, width));
+                    // SAFETY: the features were detected above.
+                    let expected = unsafe { on_the_machine(op, width, a as u64, b as u64) };
+                    assert_eq!(binary(op, width, a, b), expected.into(), "{op:?} of {a:#x} and {b:#x}");
+                }
+            }
+        }
+    }
 }

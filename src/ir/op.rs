@@ -43,6 +43,8 @@ macro_rules! with_operators {
             SAddO "sadd.overflow" Predicate, SSubO "ssub.overflow" Predicate, SMulO "smul.overflow" Predicate,
             MulU24 "mul.u24" Uniform(2), MulI24 "mul.i24" Uniform(2),
             MulHiU24 "mulhi.u24" Uniform(2), MulHiI24 "mulhi.i24" Uniform(2),
+            Pdep "pdep" Uniform(2), Pext "pext" Uniform(2), Clmul "clmul" Uniform(2),
+            Crc32c8 "crc32c.8" Uniform(2), Crc32c16 "crc32c.16" Uniform(2), Crc32c32 "crc32c.32" Uniform(2),
             Load "load" Cast,
             Undef "undef" Leaf, Use "use" Uniform(1), Unknown "unknown" Cast,
         }
@@ -121,7 +123,7 @@ impl Op {
         use Op::*;
         self.is_associative()
             || self.is_mul24()
-            || matches!(self, Eq | Ne | UAddSat | SAddSat | UAddO | SAddO | UMulO | SMulO)
+            || matches!(self, Eq | Ne | Clmul | UAddSat | SAddSat | UAddO | SAddO | UMulO | SMulO)
     }
 
     pub fn is_associative(self) -> bool {
@@ -157,6 +159,21 @@ impl Op {
         matches!(self, Op::MulU24 | Op::MulI24 | Op::MulHiU24 | Op::MulHiI24)
     }
 
+    /// For a step of CRC-32C, how many low bits of its second operand it takes in.
+    pub fn crc_bits(self) -> Option<u32> {
+        match self {
+            Op::Crc32c8 => Some(8),
+            Op::Crc32c16 => Some(16),
+            Op::Crc32c32 => Some(32),
+            _ => None,
+        }
+    }
+
+    /// Whether it is one of the bit instructions that only some machines have.
+    pub fn is_bit_instruction(self) -> bool {
+        matches!(self, Op::Pdep | Op::Pext | Op::Clmul) || self.crc_bits().is_some()
+    }
+
     /// For an overflow bit, the operation whose overflow it tells.
     pub fn overflow_base(self) -> Option<Op> {
         match self {
@@ -180,7 +197,9 @@ impl Op {
             (Op::Load, _) => from == 64,
             (Op::Unknown, _) => true,
             (Op::Bswap, _) => from == to && to.is_multiple_of(16),
-            _ if self.is_mul24() => from == to && to == 32,
+            (Op::Clmul, _) => from == to && to <= 64,
+            (Op::Pdep | Op::Pext, _) => from == to && (to == 32 || to == 64),
+            _ if self.is_mul24() || self.crc_bits().is_some() => from == to && to == 32,
             (_, Signature::Predicate) => to == 1,
             (_, Signature::Ordering) => to != 1,
             _ => from == to,

@@ -67,8 +67,23 @@ pub(crate) struct Attributes {
     pub argument_memory: Access,
     /// What a function does to the rest of memory.
     pub other_memory: Access,
+    pub processor: Processor,
     /// Every other attribute that is not harmless, as text.
     pub others: Vec<String>,
+}
+
+/// A function's `target-cpu` and `target-features`. Each is empty if it is not stated.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct Processor {
+    pub name: String,
+    pub features: String,
+}
+
+/// What a function is compiled for does not change what it means.
+impl PartialEq for Processor {
+    fn eq(&self, _: &Processor) -> bool {
+        true
+    }
 }
 
 impl Attributes {
@@ -87,6 +102,12 @@ impl Attributes {
     pub fn extend(&mut self, other: &Attributes) {
         self.noundef |= other.noundef;
         self.nonnull |= other.nonnull;
+        if !other.processor.name.is_empty() {
+            self.processor.name.clone_from(&other.processor.name);
+        }
+        if !other.processor.features.is_empty() {
+            self.processor.features.clone_from(&other.processor.features);
+        }
         self.alignment = self.alignment.max(other.alignment);
         self.dereferenceable = self.dereferenceable.max(other.dereferenceable);
         self.argument_memory = self.argument_memory.and(other.argument_memory);
@@ -183,6 +204,12 @@ impl Types<'_> {
     fn attribute(&self, word: &str, cursor: &mut Cursor, position: Position, into: &mut Attributes) -> Result<bool> {
         let mut arguments = cursor.try_bracketed("(");
         if cursor.eat("=") || matches!(word, "section" | "partition" | "gc" | "cc") {
+            let value = cursor.peek().trim_matches('"');
+            match word {
+                "\"target-cpu\"" => into.processor.name = value.to_owned(),
+                "\"target-features\"" => into.processor.features = value.to_owned(),
+                _ => {}
+            }
             cursor.skip();
         }
         match (word, &mut arguments) {

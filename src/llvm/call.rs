@@ -2,6 +2,7 @@
 
 use super::attributes::Position;
 use super::instruction::{Reader, is_well_typed};
+use super::x86::X86_INTRINSICS;
 use super::{Attributes, Call, Form, Kind, Operand, Type, Value};
 use crate::ir::{Flags, Op, Width};
 use crate::syntax::Result;
@@ -44,6 +45,9 @@ fn intrinsic_kind(stem: &str) -> Option<Kind> {
     if stem == "assume" {
         return Some(Kind::Assume);
     }
+    if let Some(x86) = X86_INTRINSICS.iter().find(|x86| x86.name == stem) {
+        return Some(Kind::Op(x86.op, Flags::NONE));
+    }
     if let Some(name) = stem.strip_prefix("vector.reduce.") {
         return Op::named(name).filter(|op| op.is_associative()).map(Kind::Reduce);
     }
@@ -51,7 +55,7 @@ fn intrinsic_kind(stem: &str) -> Option<Kind> {
         return Op::named(&format!("{name}.overflow")).map(Kind::WithOverflow);
     }
     let op = Op::named(stem).filter(|&op| super::write::is_intrinsic(op) && op.overflow_base().is_none())?;
-    Some(Kind::Op(op, Flags::NONE))
+    X86_INTRINSICS.iter().all(|x86| x86.op != op).then_some(Kind::Op(op, Flags::NONE))
 }
 
 impl Reader<'_, '_, '_> {
@@ -146,6 +150,7 @@ impl Reader<'_, '_, '_> {
             return Ok(());
         }
         if let Some(kind) = intrinsic_kind(stem)
+            && self.has_types_of(stem)
             && self.obstacle.is_none()
             && self.intrinsic(kind, &call)?
         {
@@ -160,6 +165,14 @@ impl Reader<'_, '_, '_> {
         self.push_operand(callee, Type::Other, callee_span);
         self.into.kind = Kind::Call(Box::new(call));
         Ok(())
+    }
+
+    /// Whether the call has the types that an intrinsic's name fixes. Only x86's names do.
+    fn has_types_of(&self, stem: &str) -> bool {
+        X86_INTRINSICS.iter().filter(|x86| x86.name == stem).all(|x86| {
+            let [first, second] = x86.operand_bits.map(Type::Int);
+            self.into.ty == first && self.operand_types == [first, second]
+        })
     }
 
     fn add_declared_attributes(&mut self, callee: &str, call: &mut Call) {
@@ -191,6 +204,14 @@ impl Reader<'_, '_, '_> {
         let result = self.into.ty.clone();
         let is_well_formed = match kind {
             Kind::Op(op, _) if op.is_mul24() && result.width() != Some(Width::I32) => return Ok(false),
+            Kind::Op(Op::Clmul, _) if result.scalar().width().is_none_or(|width| width > Width::I64) => {
+                return Ok(false);
+            }
+            // Its data is narrower than its state, and lowering extends it.
+            Kind::Op(op, flags) if op.crc_bits().is_some() => {
+                self.give(Kind::Op(op, flags), result);
+                true
+            }
             Kind::Op(op, _) => {
                 let flags = self.take_poison_flag(op)?;
                 self.operation(op, flags, result)?;

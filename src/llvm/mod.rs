@@ -23,6 +23,7 @@ mod types;
 mod validate;
 pub(crate) mod write;
 mod write_module;
+mod x86;
 
 pub(crate) use attributes::{Access, Attributes};
 pub(crate) use constant::{Constant, Form};

@@ -73,6 +73,9 @@ impl<'a> Writer<'a> {
     }
 
     fn callee(&self, node: &Node) -> String {
+        if let Some(x86) = super::x86::intrinsic(node.op, node.width) {
+            return format!("llvm.{}", x86.name);
+        }
         let (from, name) = (self.dag.operand_width(node), node.op.name());
         let is_before_18 = self.host.is_some_and(|(module, _)| module.version.is_some_and(|version| version < 18));
         match node.op {
@@ -84,18 +87,32 @@ impl<'a> Writer<'a> {
     }
 
     fn call(&mut self, node: &Node, result: &str) -> Line {
-        let callee = self.callee(node);
         let mut types: Vec<String> = node.args().iter().map(|&arg| self.dag[arg].width.to_string()).collect();
         let mut args: Vec<String> = node.args().iter().map(|&arg| self.typed(arg)).collect();
         if node.op.allowed_flags() != Flags::NONE {
             types.push("i1".into());
             args.push(format!("i1 {}", node.flags != Flags::NONE));
         }
+        let text = self.call_text(node, result, &types, &args);
+        Line { text, operands: node.args().iter().copied().map(Some).collect() }
+    }
+
+    /// A step of CRC-32C takes its data at the data's own width, so that is first truncated under the name `narrowed`.
+    fn crc_step(&mut self, node: &Node, data_width: Width, narrowed: &str) -> Line {
+        let [state, data, _] = node.operands;
+        let text = format!("{narrowed} = trunc {} to {data_width}", self.typed(data));
+        self.lines.push(Line { text, operands: vec![Some(data)] });
+        let types = [node.width.to_string(), data_width.to_string()];
+        let args = [self.typed(state), format!("{data_width} {narrowed}")];
+        Line { text: self.call_text(node, &types[0], &types, &args), operands: vec![Some(state), None] }
+    }
+
+    fn call_text(&mut self, node: &Node, result: &str, types: &[String], args: &[String]) -> String {
+        let callee = self.callee(node);
         self.declarations.insert(callee.clone(), format!("declare {result} @{callee}({})", types.join(", ")));
         // Every call in a `strictfp` function must be marked so.
         let is_strict = self.host.is_some_and(|(_, function)| function.attributes.has("strictfp"));
-        let text = format!("call {result} @{callee}({}){}", args.join(", "), if is_strict { " strictfp" } else { "" });
-        Line { text, operands: node.args().iter().copied().map(Some).collect() }
+        format!("call {result} @{callee}({}){}", args.join(", "), if is_strict { " strictfp" } else { "" })
     }
 
     fn instruction(&mut self, node: Node) -> Line {
@@ -155,6 +172,8 @@ impl<'a> Writer<'a> {
                     text: format!("extractvalue {pair_type} {pair}, {}", usize::from(bit == id)),
                     operands: vec![None],
                 }
+            } else if let Some(bits @ (8 | 16)) = node.op.crc_bits() {
+                self.crc_step(&node, Width::of(bits), &fresh(None))
             } else if node.op == Op::Load {
                 self.load(&node, dag.table(&node), &fresh(None))
             } else {

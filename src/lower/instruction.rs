@@ -61,7 +61,10 @@ impl Lowerer<'_> {
     pub(super) fn scalar_operation(&mut self, op: Op, flags: Flags, args: &[Typed], to: &Type) -> Result<Lanes> {
         let is_narrow = args.iter().all(|arg| arg.ty.width().is_some());
         if let (true, Some(width)) = (is_narrow, to.width()) {
-            let args: Vec<Id> = args.iter().map(|arg| arg.lanes[0]).collect();
+            let mut args: Vec<Id> = args.iter().map(|arg| arg.lanes[0]).collect();
+            if op.crc_bits().is_some() {
+                args[1] = self.build.dag.resize(args[1], width, Op::ZExt);
+            }
             return Ok([self.node(Node::new(op, width, &args).with_flags(flags))].into());
         }
         match (op, args[0].ty) {

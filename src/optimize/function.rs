@@ -132,9 +132,12 @@ impl Optimizer {
         wanted: impl Fn(&str) -> bool + Sync,
         done: impl Fn() + Sync,
     ) -> (String, Vec<Item>) {
-        let dialect = Dialect { target, version: module.version };
         let functions: Vec<&Function> = module.functions.iter().filter(|function| wanted(&function.name)).collect();
         let optimize = |&function: &&Function| {
+            let processor = &function.attributes.processor;
+            let missing =
+                Target::missing_instructions(module.triple.unwrap_or_default(), &processor.name, &processor.features);
+            let dialect = Dialect { target, version: module.version, missing };
             let job = Job { optimizer: self, module, function, dialect };
             Item::guarded(&function.name, |item| job.run(item))
         };

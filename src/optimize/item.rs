@@ -136,7 +136,7 @@ impl Item {
 impl Optimizer {
     /// What a region costs once it is solved.
     pub fn region_cost(&self, region: &Region, target: &crate::cost::Target) -> u32 {
-        self.solve(region, Dialect { target, version: None }).cost()
+        self.solve(region, Dialect::latest(target)).cost()
     }
 
     /// The win of a program that stands alone, once the prover that was asked for has proved it.

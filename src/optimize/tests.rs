@@ -55,8 +55,7 @@ fn random_programs_keep_their_meaning_through_llvm_text() {
 fn optimized(text: &str, target: &str, effort: Effort) -> (Program, Item) {
     let snippet = sexp::read_one(text, Width::I32, &|_| None).unwrap();
     let target = Target::built_in(target, Objective::Size).unwrap();
-    let item =
-        optimizer(effort).program("f", &snippet.program, &snippet.assumed, Dialect { target: &target, version: None });
+    let item = optimizer(effort).program("f", &snippet.program, &snippet.assumed, Dialect::latest(&target));
     (item.program.clone().unwrap().0, item)
 }
 

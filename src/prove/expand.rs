@@ -2,6 +2,7 @@
 //! operators, the three shifts, `eq ult slt select`, the casts, the counts, `bswap`, `bitreverse` and the two overflow
 //! bits of a product.
 
+use crate::ir::lane::{CRC32C, ones_of};
 use crate::ir::{Dag, Id, Node, Op, Width};
 
 /// Whether terms are simplified as they are built.
@@ -98,6 +99,9 @@ impl Expander<'_> {
                 self.op(Op::Xor, &[seems_less, is_less])
             }
             Op::MulU24 | Op::MulI24 | Op::MulHiU24 | Op::MulHiI24 => self.product_of_24_bits(node),
+            Op::Pdep | Op::Pext => self.by_mask(node),
+            Op::Clmul => self.carryless_product(node),
+            Op::Crc32c8 | Op::Crc32c16 | Op::Crc32c32 => self.crc_step(node, node.op.crc_bits()?),
             Op::Load => self.lookup(node),
             _ => return None,
         })
@@ -199,6 +203,75 @@ impl Expander<'_> {
         }
         let high = self.op_constant(Op::LShr, product, 32);
         self.cast(Op::Trunc, node.width, high)
+    }
+
+    fn bit(&mut self, a: Id, place: u32) -> Id {
+        let shifted = self.op_constant(Op::LShr, a, place.into());
+        self.cast(Op::Trunc, Width::BOOL, shifted)
+    }
+
+    /// `pdep` or `pext`. The rank of a place is how many ones of the mask are below it.
+    fn by_mask(&mut self, node: Node) -> Id {
+        let [value, mask, _] = node.operands;
+        let mut result = self.dag.constant(node.width, 0);
+        if let Some(mask) = self.dag[mask].constant() {
+            for (rank, place) in (0..).zip(ones_of(mask)) {
+                let (from, to) = if node.op == Op::Pdep { (rank, place) } else { (place, rank) };
+                let lowered = self.op_constant(Op::LShr, value, from.into());
+                let bit = self.op_constant(Op::And, lowered, 1);
+                let moved = self.op_constant(Op::Shl, bit, to.into());
+                result = self.op(Op::Or, &[result, moved]);
+            }
+            return result;
+        }
+        if node.op == Op::Pext {
+            // From the top down, each chosen bit is shifted in at the bottom.
+            for place in (0..node.width.bits()).rev() {
+                let [is_chosen, is_set] = [self.bit(mask, place), self.bit(value, place)];
+                let parts = [self.op_constant(Op::Shl, result, 1), self.cast(Op::ZExt, node.width, is_set)];
+                let longer = self.op(Op::Or, &parts);
+                result = self.select(is_chosen, longer, result);
+            }
+            return result;
+        }
+        // From the bottom up, each chosen place takes the lowest bit that is left.
+        let mut rest = value;
+        for place in 0..node.width.bits() {
+            let is_chosen = self.bit(mask, place);
+            let lowest = self.op_constant(Op::And, rest, 1);
+            let placed = self.op_constant(Op::Shl, lowest, place.into());
+            let longer = self.op(Op::Or, &[result, placed]);
+            result = self.select(is_chosen, longer, result);
+            let shorter = self.op_constant(Op::LShr, rest, 1);
+            rest = self.select(is_chosen, shorter, rest);
+        }
+        result
+    }
+
+    fn carryless_product(&mut self, node: Node) -> Id {
+        let [a, b, _] = node.operands;
+        let zero = self.dag.constant(node.width, 0);
+        let mut product = zero;
+        for place in 0..node.width.bits() {
+            let is_set = self.bit(b, place);
+            let shifted = self.op_constant(Op::Shl, a, place.into());
+            let term = self.select(is_set, shifted, zero);
+            product = self.op(Op::Xor, &[product, term]);
+        }
+        product
+    }
+
+    fn crc_step(&mut self, node: Node, bits: u32) -> Id {
+        let [state, data, _] = node.operands;
+        let data = self.op_constant(Op::And, data, Width::of(bits).mask());
+        let mut state = self.op(Op::Xor, &[state, data]);
+        for _ in 0..bits {
+            let overflows = self.bit(state, 0);
+            let shifted = self.op_constant(Op::LShr, state, 1);
+            let reduced = self.op_constant(Op::Xor, shifted, CRC32C.into());
+            state = self.select(overflows, reduced, shifted);
+        }
+        state
     }
 
     /// A tree of selects on the bits of the index.

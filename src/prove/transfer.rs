@@ -237,7 +237,8 @@ impl Transfer {
     fn widths(self) -> &'static [u32] {
         use Op::*;
         match self.op {
-            Some(op) if op.is_mul24() => &[32],
+            Some(Pdep | Pext) => &[32, 64],
+            Some(op) if op.is_mul24() || op.crc_bits().is_some() => &[32],
             Some(Mul | UDiv | SDiv | URem | SRem | UMulO | SMulO) => &[1, 2, 3, 4],
             Some(Shl | LShr | AShr | Fshl | Fshr) => &[1, 2, 3, 4, 5, 8],
             _ => &[1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64],

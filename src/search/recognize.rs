@@ -69,7 +69,9 @@ fn instances(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<Instance>
             for order in permutations(cut.len()) {
                 let operands: Vec<Id> = order.iter().map(|&at| resized[at]).collect();
                 for idiom in idioms().iter().filter(|idiom| idiom.arity() == cut.len()) {
-                    if let Some(term) = idiom.apply(&mut work.dag, &operands, lane_bits) {
+                    let Some(term) = idiom.apply(&mut work.dag, &operands, lane_bits) else { continue };
+                    let op = work.dag[term].op;
+                    if work.allowed.has(op) || !op.is_bit_instruction() {
                         instances.push(Instance { idiom, operands: operands.clone(), term });
                     }
                 }

@@ -55,7 +55,9 @@ fn interpreter_rate(ops: &[Op], width: Width, [a, b]: &[Batch<u128>; 2]) -> f64 
 
 /// The rates of the tuned path and of the interpreter.
 pub(crate) fn throughput(width: Width) -> (f64, f64) {
-    let is_measured = |op: &Op| op.arity() == 2 && !op.is_division() && !op.is_mul24() && op.accepts(width, width);
+    let is_measured = |op: &Op| {
+        op.arity() == 2 && !op.is_division() && !op.is_mul24() && !op.is_bit_instruction() && op.accepts(width, width)
+    };
     let ops: Vec<Op> = Op::pure().filter(is_measured).collect();
     let mut rng = fastrand::Rng::with_seed(1);
     let mut draw = || std::array::from_fn(|_| random::value(&mut rng, width));

@@ -136,7 +136,7 @@ impl Optimizer {
         digest.add(env!("BITSAT_BUILD"));
         digest.add(self.rules_digest());
         digest.add((self.effort, self.explain, self.dot, means.engine as u8, means.work));
-        digest.add((dialect.target.digest, dialect.target.objective, dialect.version));
+        digest.add((dialect.target.digest, dialect.target.objective, dialect.version, dialect.missing));
 
         let Region { program, free, counted } = region;
         digest.add((program.dag.nodes(), &program.dag.tables, &program.roots, &program.requires));

@@ -61,9 +61,16 @@ pub(crate) struct Dialect<'a> {
     pub target: &'a Target,
     /// The major version of the LLVM that must read the result, if it is not the latest.
     pub version: Option<u32>,
+    /// The operators that the function's processor lacks.
+    pub missing: OpSet,
 }
 
-impl Dialect<'_> {
+impl<'a> Dialect<'a> {
+    /// For code that stands in no module.
+    pub(crate) fn latest(target: &'a Target) -> Self {
+        Dialect { target, version: None, missing: OpSet::default() }
+    }
+
     pub(crate) fn is_at_least(&self, version: u32) -> bool {
         self.version.is_none_or(|own| own >= version)
     }
@@ -77,7 +84,8 @@ impl Dialect<'_> {
     fn has_operator(&self, op: Op) -> bool {
         match op {
             Op::UCmp | Op::SCmp => self.is_at_least(19),
-            _ => self.target.offers(op),
+            Op::Clmul if !self.is_at_least(22) => false,
+            _ => self.target.offers(op) && !self.missing.has(op),
         }
     }
 

@@ -18,7 +18,7 @@ fn region(body: &str) -> Region {
 }
 
 fn solved(region: &Region) -> Option<Program> {
-    let outcome = optimizer().solve(region, Dialect { target: &Target::generic(), version: None });
+    let outcome = optimizer().solve(region, Dialect::latest(&Target::generic()));
     Some(outcome.solution.as_ref()?.program(region))
 }
 
@@ -66,7 +66,8 @@ fn only_a_confirmed_solution_is_put_to_the_chosen_engine() {
     let mut optimizer = optimizer();
     optimizer.prover.engine = Engine::Z3Only;
     let region = region("(sub (or z 5) (and z 5))");
-    let dialect = Dialect { target: &Target::generic(), version: None };
+    let target = Target::generic();
+    let dialect = Dialect::latest(&target);
     assert!(!optimizer.solve(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
     assert!(optimizer.solve_confirmed(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
 }
@@ -81,7 +82,8 @@ fn hard_region(seed: u32) -> Region {
 
 #[test]
 fn a_region_keeps_to_its_share_and_says_when_that_ran_out() {
-    let dialect = Dialect { target: &Target::generic(), version: None };
+    let target = Target::generic();
+    let dialect = Dialect::latest(&target);
     let optimizer = optimizer();
     let hard = optimizer.solve_within(&hard_region(0), dialect, 20_000);
     assert!(hard.out_of_budget && hard.work < 40_000, "{hard:?}");
@@ -94,7 +96,8 @@ fn a_region_keeps_to_its_share_and_says_when_that_ran_out() {
 
 #[test]
 fn the_regions_of_a_function_share_its_fixed_work() {
-    let dialect = Dialect { target: &Target::generic(), version: None };
+    let target = Target::generic();
+    let dialect = Dialect::latest(&target);
     let regions: Vec<Region> = (0..12).map(hard_region).collect();
     let outcomes = optimizer().solve_all(&regions, dialect, 12 * 18);
     let spent: u64 = outcomes.iter().map(|outcome| outcome.work).sum();

@@ -216,7 +216,10 @@ fn llvm_folds_constants_as_the_interpreter_does() {
     }
     let (mut module, mut expected) = (ModuleWriter::default(), Vec::new());
     // LLVM does not fold one target's intrinsics.
-    for program in subjects().iter().filter(|program| !program.dag.nodes().iter().any(|node| node.op.is_mul24())) {
+    for program in subjects()
+        .iter()
+        .filter(|program| !program.dag.nodes().iter().any(|node| node.op.is_mul24() || node.op.is_bit_instruction()))
+    {
         for (arguments, outcome) in runs(program, 8) {
             let mut dag = program.dag.clone();
             let fixed = |dag: &mut Dag<Llvm>, _, node: Node| {

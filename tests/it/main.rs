@@ -11,6 +11,7 @@ mod findings;
 mod fix;
 mod generalize;
 mod input;
+mod instructions;
 mod llvm_folds;
 mod manual;
 mod modules;

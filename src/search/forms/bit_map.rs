@@ -1,7 +1,7 @@
 //! Maps that are affine over GF(2). Each leaf's share is built in every way that suits it, and the cheapest is kept. The
 //! plain way is by the diagonals of its matrix, each a shift and a mask, perhaps after a byte swap or a reversal.
 
-use super::bits::{cheapest, keep, length, moved, shift};
+use super::bits::{cheapest, keep, length, moved, shift, working_widths};
 use super::probe::{Affine, Column, Share, bits_of};
 use super::{moves, prefix};
 use crate::ir::{Dag, Id, Op, Width, lane};
@@ -138,6 +138,27 @@ fn by_sign_extension(dag: &mut Dag, map: &Affine, share: &Share) -> Option<Part>
     Some(Part { term, bits }.plus(dag, rest))
 }
 
+/// If each bit's effect is that of the bit below, moved up one, the share is part of a carry-less product.
+fn by_carryless_product(dag: &mut Dag, map: &Affine, share: &Share, width: Width) -> Option<Id> {
+    // The product is shifted down by as much as any bit moves down.
+    let down = share.live().map(|column| column.bit.saturating_sub(column.effect.trailing_zeros())).max()?;
+    let reach = share.reach();
+    if length(reach) + down > width.bits() || !Op::Clmul.accepts(width, width) {
+        return None;
+    }
+    let factor = share.live().fold(0, |factor, column| factor | column.effect << down >> column.bit);
+    let effect = |column: Column| (factor << column.bit & width.mask()) >> down;
+    if share.live().any(|column| effect(column) & reach != column.effect) {
+        return None;
+    }
+    let source = dag.fold_resize(share.leaf, width, Op::ZExt);
+    let source = keep(dag, source, share.possible, bits_of(share.live()));
+    let product = dag.fold_constant(Op::Clmul, source, factor);
+    let shifted = shift(dag, product, -(down as i32));
+    let term = keep(dag, shifted, share.live().fold(0, |all, column| all | effect(column)) & map.demand, reach);
+    Some(dag.fold_resize(term, map.width, Op::ZExt))
+}
+
 fn cheapest_part(work: &mut Workspace, map: &Affine, share: &Share) -> Option<Part> {
     let dag = &mut work.dag;
     let leaf_width = dag[share.leaf].width;
@@ -153,6 +174,12 @@ fn cheapest_part(work: &mut Workspace, map: &Affine, share: &Share) -> Option<Pa
     parts.extend(by_sign_extension(dag, map, share));
     let mut terms: Vec<Id> = parts.into_iter().map(|part| part.term).collect();
     terms.extend(prefix::build(dag, map, share, Op::Xor));
+    // LLVM accepts the product for any machine, and makes hundreds of instructions of it where there is none.
+    if work.target.offers(Op::Clmul) {
+        terms.extend(
+            working_widths(leaf_width.max(map.width)).filter_map(|width| by_carryless_product(dag, map, share, width)),
+        );
+    }
     terms.extend(moves::build(work, map, share));
     Some(Part { term: cheapest(work, terms)?, bits: share.reach() })
 }

@@ -8,7 +8,7 @@
 use super::bit_map;
 use super::bits::{length, low_mask, working_widths};
 use super::probe::{Affine, Column, Share};
-use crate::ir::{Id, Op, Width};
+use crate::ir::{Id, Op, Width, lane};
 use crate::search::{Workspace, ones_of};
 
 /// The most bits that one step takes in.
@@ -135,6 +135,23 @@ impl Reduction {
         let multiple = Self::gather(work, &[self.polynomial(quotient)], width, |power| generator.multiple(power))?;
         Some(work.dag.fold_op(Op::Xor, &[passed, multiple]))
     }
+
+    /// The machine's CRC-32C step multiplies a state, plus data in its low bits, by `z^overflow`.
+    fn by_instruction(&self, work: &mut Workspace) -> Option<Id> {
+        let Reduction { generator, overflow, .. } = *self;
+        let op = Op::ALL.iter().copied().find(|op| op.crc_bits() == Some(overflow))?;
+        let lowest = |share: &Share| share.columns.iter().map(|column| column.effect as u32).min().unwrap_or(0);
+        let is_crc32c = generator.is_reflected && generator.degree == 32 && generator.remainder == lane::CRC32C.into();
+        if !is_crc32c || self.shares.iter().any(|share| lowest(share) < overflow) {
+            return None;
+        }
+        let mut state = self.shares.clone();
+        let data = Vec::from_iter(state.iter().rposition(|share| lowest(share) >= 32).map(|at| state.remove(at)));
+        let unshifted = |power: u32| generator.bit(power - overflow, 32);
+        let operands =
+            [Self::gather(work, &state, Width::I32, unshifted)?, Self::gather(work, &data, Width::I32, unshifted)?];
+        Some(work.dag.fold_op(op, &operands))
+    }
 }
 
 pub(super) fn build(work: &mut Workspace, map: &Affine) -> Vec<Id> {
@@ -143,7 +160,7 @@ pub(super) fn build(work: &mut Workspace, map: &Affine) -> Vec<Id> {
         return Vec::new();
     }
     let Some(reduction) = Reduction::of(map) else { return Vec::new() };
-    let mut terms = Vec::new();
+    let mut terms = Vec::from_iter(reduction.by_instruction(work));
     for width in working_widths(map.width) {
         terms.extend(reduction.by_products(work, width));
     }

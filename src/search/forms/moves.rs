@@ -3,7 +3,7 @@
 //! Every construction here is planned on the places of the bits, and gives nothing unless the plan is right for all
 //! values.
 
-use super::bits::{cheapest, keep, length, moved, shift, working_widths};
+use super::bits::{cheapest, keep, length, low_mask, moved, shift, working_widths};
 use super::probe::{Affine, Share};
 use super::swaps;
 use crate::ir::{Dag, Id, Op, Width, lane};
@@ -80,6 +80,27 @@ impl Moves {
         let reorder = |bits: u128| lane::binary(op, self.width, bits, 0);
         let moves = self.moves.iter().map(|step| Move { to: reorder(1 << step.to).ilog2(), ..*step }).collect();
         Moves { moves, demand: reorder(self.demand), ..*self }
+    }
+
+    /// `pext` and then `pdep`, for bits that keep their order. Either is a shift where its bits are side by side.
+    fn by_deposit(&self, dag: &mut Dag, source: Id) -> Option<Id> {
+        let mut in_order = self.moves.clone();
+        in_order.sort_unstable_by_key(|step| step.from);
+        if !Op::Pext.accepts(self.width, self.width) || !in_order.is_sorted_by_key(|step| step.to) {
+            return None;
+        }
+        let packed = low_mask(self.moves.len() as u32);
+        let [sources, targets] = [self.sources(), self.targets()];
+        let is_run = |bits: u128| bits >> bits.trailing_zeros() == packed;
+        let gathered = if is_run(sources) {
+            shift(dag, source, -(sources.trailing_zeros() as i32))
+        } else {
+            dag.fold_constant(Op::Pext, source, sources)
+        };
+        if !is_run(targets) {
+            return Some(dag.fold_constant(Op::Pdep, gathered, targets));
+        }
+        (!is_run(sources)).then(|| shift(dag, gathered, targets.trailing_zeros() as i32))
     }
 
     /// A product adds a shifted copy of its operand for each one in its factor. That moves the bits if each target gets
@@ -220,7 +241,7 @@ impl Moves {
         if distances < 2 {
             return Vec::new();
         }
-        let mut terms = Vec::new();
+        let mut terms = Vec::from_iter(self.by_deposit(&mut work.dag, source));
         for plan in self.products() {
             terms.push(self.build_product(&mut work.dag, source, &plan));
         }

@@ -193,7 +193,10 @@ impl Table {
         let inside = Table { entries: self.entries[first..=last].to_vec(), default: None, ..*self };
         let origin = if from_zero { 0 } else { inside.first().key };
         let index = dag.fold_constant(Op::Add, self.key, origin.wrapping_neg() as u128);
-        let is_in_range = dag.fold_constant(Op::Ule, index, (inside.last().key - origin) as u128);
+        if (inside.last().key - origin) as u128 == dag[index].width.mask() {
+            return Vec::new();
+        }
+        let is_in_range = dag.fold_constant(Op::Ult, index, (inside.last().key - origin + 1) as u128);
         let outside = dag.constant(self.width, self.width.wrap(outside));
         inside.on_entries(dag).into_iter().map(|term| dag.fold_op(Op::Select, &[is_in_range, term, outside])).collect()
     }

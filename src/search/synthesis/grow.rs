@@ -164,7 +164,7 @@ impl<L: Lane> Bank<L> {
         let parents = self.parents(layer);
         let widths = self.widths();
         let mut with_constants: Vec<_> = widths.iter().map(|&width| self.operators_with_constants(width)).collect();
-        let mut binary: Vec<Op> = Op::pure().filter(|op| op.arity() == 2).collect();
+        let mut binary: Vec<Op> = Op::pure().filter(|op| op.arity() == 2 && !op.is_bit_instruction()).collect();
         if layer.only_common {
             binary.retain(|op| COMMON.contains(op));
             for choices in &mut with_constants {

@@ -16,7 +16,8 @@ use crate::ir::{Flags, Op};
 /// The operators that Souper has under bitsat's own names. A comparison may also be a "greater" one.
 fn is_plain_instruction(op: Op) -> bool {
     let is_missing = matches!(op, Op::Abs | Op::UCmp | Op::SCmp | Op::UShlSat | Op::SShlSat | Op::Load);
-    op.arity() > 0 && !(is_missing || op.is_min_max() || op.is_mul24() || op.overflow_base().is_some())
+    let is_for_one_machine = op.is_mul24() || op.is_bit_instruction();
+    op.arity() > 0 && !(is_missing || op.is_min_max() || is_for_one_machine || op.overflow_base().is_some())
 }
 
 /// The endings that give an instruction flags, as in `addnsw`.

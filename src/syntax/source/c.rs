@@ -1,7 +1,7 @@
 //! C, with the builtins that GCC and clang share.
 
 use super::operation::{Operation, native_bits, number, table_name};
-use super::{Parameter, Syntax, c_names};
+use super::{Parameter, Syntax, c_names, helpers};
 use crate::ir::{Op, Signature, Table, Width};
 
 const REVERSE: &str = "static inline uint64_t bitsat_reverse(uint64_t x) {
@@ -22,7 +22,7 @@ impl Syntax for C {
     const PRELUDE: Option<&str> = Some("#include <stdbool.h>\n#include <stdint.h>\n");
 
     fn is_reserved(name: &str) -> bool {
-        name == "bitsat_reverse" || c_names::is_reserved(name)
+        name == "bitsat_reverse" || helpers::NAMES.contains(&name) || c_names::is_reserved(name)
     }
 
     fn is_reserved_for_functions(name: &str) -> bool {
@@ -58,7 +58,7 @@ impl Syntax for C {
     }
 
     fn helper(op: Op) -> Option<&'static str> {
-        if op == Op::Bitreverse { Some(REVERSE) } else { None }
+        if op == Op::Bitreverse { Some(REVERSE) } else { helpers::of(op).map(|helper| helper.c) }
     }
 
     fn bind(name: &str, width: Width, value: &str) -> String {
@@ -139,6 +139,9 @@ impl Writer<'_> {
             Op::UAddO | Op::UMulO | Op::SAddO | Op::SSubO | Op::SMulO => self.overflows(this.op()),
             Op::MulU24 | Op::MulI24 => format!("{} * {}", self.low_24_bits(0), self.low_24_bits(1)),
             Op::MulHiU24 | Op::MulHiI24 => format!("{} * {} >> 32", self.low_24_bits(0), self.low_24_bits(1)),
+            Op::Pdep | Op::Pext | Op::Clmul | Op::Crc32c8 | Op::Crc32c16 | Op::Crc32c32 => {
+                helpers::call(this.op(), a, b)
+            }
             Op::Load => self.load(),
             Op::Const | Op::Input | Op::Poison | Op::Undef | Op::Use | Op::Unknown => {
                 unreachable!("it is a leaf, or only in proofs")

@@ -5,6 +5,7 @@
 
 mod c;
 mod c_names;
+mod helpers;
 mod operation;
 mod rust;
 

@@ -1,7 +1,7 @@
 //! Rust that never panics, with the integer types' own methods.
 
 use super::operation::{Operation, native_bits, number, table_name};
-use super::{Parameter, Syntax};
+use super::{Parameter, Syntax, helpers};
 use crate::ir::{Op, Signature, Table, Width};
 
 /// The keywords, and the prelude's names that a pattern would match and not bind.
@@ -16,7 +16,7 @@ impl Syntax for Rust {
     const PRELUDE: Option<&str> = None;
 
     fn is_reserved(name: &str) -> bool {
-        RESERVED.split_whitespace().any(|word| word == name)
+        RESERVED.split_whitespace().any(|word| word == name) || helpers::NAMES.contains(&name)
     }
 
     fn is_reserved_for_functions(name: &str) -> bool {
@@ -52,8 +52,8 @@ impl Syntax for Rust {
         if operation.needs_mask() { format!("({text}) & {}", number(width.mask())) } else { text }
     }
 
-    fn helper(_: Op) -> Option<&'static str> {
-        None
+    fn helper(op: Op) -> Option<&'static str> {
+        helpers::of(op).map(|helper| helper.rust)
     }
 
     fn bind(name: &str, width: Width, value: &str) -> String {
@@ -142,6 +142,11 @@ impl Writer<'_> {
             Op::MulHiU24 | Op::MulHiI24 => {
                 format!("(({} * {}) >> 32) as u32", self.low_24_bits(0), self.low_24_bits(1))
             }
+            Op::Pdep | Op::Pext | Op::Clmul => {
+                let call = helpers::call(this.op(), &format!("{a}.into()"), &format!("{}.into()", self.typed(1)));
+                format!("{call} as u{bits}")
+            }
+            Op::Crc32c8 | Op::Crc32c16 | Op::Crc32c32 => helpers::call(this.op(), &a, &b),
             Op::Load => format!("{}.get({a} as usize).copied().unwrap_or(0)", table_name(this.node)),
             Op::Const | Op::Input | Op::Poison | Op::Undef | Op::Use | Op::Unknown => {
                 unreachable!("it is a leaf, or only in proofs")

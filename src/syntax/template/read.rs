@@ -296,7 +296,7 @@ impl Template {
             }
             _ => self.unify_all(operands, place)?,
         }
-        if op.is_mul24() {
+        if op.is_mul24() || op.crc_bits().is_some() {
             self.fix(node, Width::I32, place)?;
         }
         Ok(node)

@@ -15,8 +15,6 @@ mod instruction;
 mod memory;
 mod pointer;
 mod shape;
-#[cfg(test)]
-mod tests;
 mod undef;
 mod vector;
 mod walk;

@@ -182,6 +182,7 @@ impl Builder {
         mut property: impl FnMut(&mut Builder, &str, Width) -> Id,
     ) -> Object {
         let width = self.dag[place.address].width;
+        let is_read_only = property(self, "is read-only", Width::BOOL);
         Object {
             name: name.to_owned(),
             origin,
@@ -189,7 +190,7 @@ impl Builder {
             alignment: 1,
             start: property(self, "first offset", width),
             end: property(self, "end offset", width),
-            is_writable: property(self, "writable", Width::BOOL),
+            is_writable: self.dag.simplify_not(is_read_only),
             lifetime: Some(property(self, "calls outlived", super::effects::COUNT_WIDTH)),
             escape_rank: None,
         }
@@ -246,8 +247,26 @@ impl Builder {
             };
             let origin = if global.is_constant { Origin::Constant(global.bytes.clone()) } else { Origin::Variable };
             let place = Some(Place { address: build.aligned_address(&name, width, global.alignment), identity });
-            Object { place, ..build.sized_object(&name, origin, size, global.alignment) }
+            let object = Object { place, ..build.sized_object(&name, origin, size, global.alignment) };
+            build.keep_apart(&object);
+            object
         })
+    }
+
+    /// Notes that a new variable is not at address zero and overlaps no other, since a third pointer may reach either.
+    fn keep_apart(&mut self, new: &Object) {
+        let (Origin::Variable, Some(place)) = (&new.origin, new.place) else { return };
+        let is_not_null = self.op_constant(Op::Ne, place.address, 0);
+        self.axioms.push(is_not_null);
+        let others = self.objects.values().filter(|other| other.origin == Origin::Variable);
+        let others: Vec<(Id, Id)> = others.filter_map(|other| Some((other.place?.address, other.end))).collect();
+        for (address, size) in others {
+            for (from, size, to) in [(address, size, place.address), (place.address, new.end, address)] {
+                let gap = self.op(Op::Sub, &[to, from]);
+                let axiom = self.op(Op::Ule, &[size, gap]);
+                self.axioms.push(axiom);
+            }
+        }
     }
 
     /// Notes what is true of every object's addresses, for a claim that looks at them.

@@ -55,6 +55,8 @@ pub(crate) struct Item {
     pub unconfirmed: u32,
     /// Whether the budget of work ran out, so that more might find more.
     pub out_of_budget: bool,
+    /// How much of that budget has been spent.
+    pub work: u64,
     pub clock_struck: bool,
     pub dots: Vec<String>,
     /// If it is one term, what it now computes, and the conditions that it assumes.
@@ -83,6 +85,7 @@ impl Item {
     /// Takes note of all that an outcome says besides its solution.
     pub(super) fn note(&mut self, region: &Region, outcome: &Outcome, place: &Option<Place>) {
         self.left_unproved |= outcome.left_unproved;
+        self.work += outcome.work;
         self.out_of_budget |= outcome.out_of_budget;
         self.clock_struck |= outcome.clock_struck;
         self.dots.extend(outcome.dot.clone());

@@ -7,9 +7,10 @@ use super::partition::{Cone, Partition};
 use super::splice::{DeadCode, Rewrite, forget_split_pairs, splice};
 use super::window::{View, Windows};
 use super::{Item, Status, Win};
-use crate::check::{Change, Hints, Rejection, Replacement, check_edit};
+use crate::check::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 use crate::ir::{Constraints, Program};
 use crate::llvm::{Constant, Form, Type, Value};
+use crate::lower::Member;
 use crate::prove::{Budget, Prover, Verdict};
 use crate::solve::Outcome;
 use rayon::prelude::*;
@@ -83,6 +84,13 @@ impl Job<'_> {
         outcome: &Outcome,
     ) -> Option<Candidate<'w>> {
         let function = self.function;
+        // An arm of a phi may hold another region's freeze, which is not this one's to choose.
+        let is_foreign_freeze = |member: &Member| {
+            member.is_open && function[member.value].is_freeze() && !cone.owned.contains(&member.value)
+        };
+        if view.window.members.iter().any(is_foreign_freeze) {
+            return None;
+        }
         let mut win = Win::of(&view.region, outcome, self.place(cone.owned.iter().copied()))?;
         win.value.clone_from(&function[cone.root].name);
         win.loop_depth = function.cfg.loops_round(function[cone.root].block).count() as u32;
@@ -104,8 +112,7 @@ impl Job<'_> {
         let views: Vec<View> =
             cones.par_iter().map(|cone| windows.view(cone, Some(facts), self.dialect.target)).collect();
         let regions: Vec<_> = views.iter().map(|view| view.region.clone()).collect();
-        let outcomes =
-            self.optimizer.solve_all(&regions, self.dialect, cones.iter().map(|cone| cone.owned.len()).sum());
+        let outcomes = self.optimizer.solve_all(&regions, self.dialect, self.function.values.len(), item.work);
         for ((cone, view), outcome) in cones.iter().zip(&views).zip(&outcomes) {
             let place = if outcome.near_misses.is_empty() { None } else { self.place(cone.owned.iter().copied()) };
             item.note(&view.region, outcome, &place);
@@ -126,6 +133,19 @@ impl Job<'_> {
         Some(Candidate { is_second: true, ..self.candidate(first.windows, &first.cone, view, &outcome)? })
     }
 
+    /// A candidate that chooses a freeze anew, while a branch that it meant to remove stays and may read the old one.
+    fn branch_on_rewritten_freeze(&self, candidates: &[Candidate], origins: &[Origin]) -> Option<usize> {
+        let function = self.function;
+        let kept_branch = |origin: &Origin| match *origin {
+            Origin::Kept(value) if function.is_scalar_branch(value) => Some(value),
+            _ => None,
+        };
+        let branches: FxHashSet<Value> = origins.iter().filter_map(kept_branch).collect();
+        candidates.iter().map(|candidate| &candidate.cone.owned).position(|owned| {
+            owned.iter().any(|&value| function[value].is_freeze()) && owned.iter().any(|value| branches.contains(value))
+        })
+    }
+
     /// Splices the candidates in and checks the text, until all that are left are proved.
     fn apply(
         &self,
@@ -137,6 +157,10 @@ impl Job<'_> {
         while !candidates.is_empty() {
             let rewrites: Vec<Rewrite> = candidates.iter().map(Candidate::rewrite).collect();
             let spliced = splice(self.module, partition, &rewrites, self.dialect, DeadCode::Keep);
+            if let Some(at) = self.branch_on_rewritten_freeze(&candidates, &spliced.origins) {
+                candidates.remove(at);
+                continue;
+            }
             let applied = || spliced.applied.iter().map(|&at| &candidates[at]);
             let saved: u32 = applied().map(|candidate| candidate.win.before - candidate.win.after).sum();
             let after =

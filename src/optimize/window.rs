@@ -4,7 +4,7 @@ use super::facts::FunctionFacts;
 use super::partition::{Cone, Partition};
 use super::price::instruction_cost;
 use crate::cost::Target;
-use crate::ir::{Constraints, Flags, Id, IdMap, Input, Width};
+use crate::ir::{Constraints, Flags, Id, IdMap, Input, Op, Width};
 use crate::llvm::{Kind, Module, Value};
 use crate::lower::{self, Builder, Condition, Lowerer, Member, Window};
 use crate::solve::Region;
@@ -236,7 +236,9 @@ impl<'w> Windows<'w> {
             roots.iter().map(|&value| term(value)).filter(|&id| build.dag[id].op.arity() > 0).collect();
         free.sort_unstable();
         free.dedup();
-        let existing = others.iter().chain(&roots).map(|&value| (term(value), value)).collect();
+        let mut existing: IdMap<Value> = others.iter().chain(&roots).map(|&value| (term(value), value)).collect();
+        // A phi may come to a constant, which new code writes as one.
+        existing.retain(|&id, _| !matches!(build.dag[id].op, Op::Const | Op::Poison));
         let counted = cone.owned.iter().map(|&value| instruction_cost(function, value, target)).sum();
         let region = Region { program: build.program(vec![term(root)], requires), free, counted };
         let inputs = window.members.iter().filter(|member| !member.is_open).map(|member| member.value).collect();

@@ -41,9 +41,15 @@ fn share(work: u64, regions: usize) -> u64 {
 }
 
 impl Optimizer {
-    /// Solves the regions of a function of so many instructions, in parallel, and within one budget for them all.
-    pub(crate) fn solve_all(&self, regions: &[Region], dialect: Dialect, instructions: usize) -> Vec<Arc<Outcome>> {
-        let total = self.effort.work_for(FOR_PARTS, instructions);
+    /// Solves the regions of a function of so many instructions, in parallel, with the part of its budget that is not `spent`.
+    pub(crate) fn solve_all(
+        &self,
+        regions: &[Region],
+        dialect: Dialect,
+        instructions: usize,
+        spent: u64,
+    ) -> Vec<Arc<Outcome>> {
+        let total = self.effort.work_for(FOR_PARTS, instructions).saturating_sub(spent);
         let earned = |region: &Region| self.effort.work_for(0, region.instruction_count());
         let spare = total.saturating_sub(regions.iter().map(earned).sum());
         let extra = share(spare, regions.len()).min(self.effort.scaled(FIRST_EXTRA));

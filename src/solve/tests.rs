@@ -99,7 +99,7 @@ fn the_regions_of_a_function_share_its_fixed_work() {
     let target = Target::generic();
     let dialect = Dialect::latest(&target);
     let regions: Vec<Region> = (0..12).map(hard_region).collect();
-    let outcomes = optimizer().solve_all(&regions, dialect, 12 * 18);
+    let outcomes = optimizer().solve_all(&regions, dialect, 12 * 18, 0);
     let spent: u64 = outcomes.iter().map(|outcome| outcome.work).sum();
     assert!(spent < Effort::Normal.work_for_whole(&regions[0]), "{spent}");
 }

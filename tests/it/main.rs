@@ -7,6 +7,7 @@ mod commands;
 mod constructions;
 mod corpus;
 mod discover;
+mod faults;
 mod findings;
 mod fix;
 mod generalize;
@@ -20,6 +21,7 @@ mod outputs;
 mod page;
 mod pasted;
 mod projects;
+mod refinement;
 mod stored;
 mod targets;
 #[path = "../../src/testing.rs"]

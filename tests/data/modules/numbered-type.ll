@@ -1,0 +1,4 @@
+%0 = type { i32, i32 }
+define %0 @f() {
+  ret %0 zeroinitializer
+}

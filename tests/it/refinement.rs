@@ -1,0 +1,90 @@
+//! `verify` on undef, vectors, aggregates, calls, memory, wide integers and loops.
+
+use crate::Sandbox;
+use crate::testing::has_tools;
+use fastrand::Rng;
+
+#[test]
+fn each_pair_gets_the_verdict_in_its_name() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.expect(1, "bitsat verify $ROOT/tests/data/refinement.ll --report r.json");
+    for result in sandbox.results("r.json") {
+        let expected = result["name"].as_str().unwrap().split('_').nth(1).unwrap();
+        let found = if result["status"] == "refuted" { &result["counterexample"]["fault"] } else { &result["status"] };
+        assert_eq!(found, expected, "{result}");
+    }
+    for said in ["`x` is undef and is read twice", "result[1] is poison", "call 1 is not the same", "`sitofp` on line"]
+    {
+        assert!(run.out.contains(said), "{said} in {}", run.out);
+    }
+}
+
+#[test]
+fn options_limit_undef_and_loops() {
+    let sandbox = Sandbox::new();
+    sandbox.expect(1, "bitsat verify $ROOT/tests/data/refinement.ll --no-undef --unroll 16 --report r.json");
+    let results = sandbox.results("r.json");
+    let status = |name: &str| &results.iter().find(|result| result["name"] == name).unwrap()["status"];
+    assert_eq!(status("tgt_undef_doubled"), "proved");
+    // Its header is entered 17 times.
+    assert_eq!(status("tgt_proved_loop"), "unknown");
+    assert_eq!(status("tgt_value_loop"), "refuted");
+}
+
+fn wide_constant(rng: &mut Rng, bits: u32) -> String {
+    let digit = |rng: &mut Rng| char::from_digit(rng.u32(..16), 16).unwrap();
+    match rng.u32(..5) {
+        0 => rng.i32(-2..3).to_string(),
+        1 => rng.u32(..bits + 4).to_string(),
+        _ => format!("u0x{}", (0..rng.u32(1..=bits / 4)).map(|_| digit(rng)).collect::<String>()),
+    }
+}
+
+/// The type of a result, and one instruction over constants that gives it.
+fn constant_instruction(rng: &mut Rng) -> (String, String) {
+    let bits = [144, 192, 208, 320][rng.usize(..4)];
+    let ty = format!("i{bits}");
+    let [a, b, c] = [0; 3].map(|_| wide_constant(rng, bits));
+    let by = rng.u32(..bits + 2);
+    let pick = |rng: &mut Rng, words: &'static str| rng.choice(words.split(',').collect::<Vec<_>>()).unwrap();
+    let mut call =
+        |names: &'static str, arguments: String| format!("call {ty} @llvm.{}.{ty}({arguments})", pick(rng, names));
+    let calls = [
+        call("umin,smax,uadd.sat,usub.sat,sadd.sat,ssub.sat", format!("{ty} {a}, {ty} {b}")),
+        call("ctpop,bswap,bitreverse", format!("{ty} {a}")),
+        call("ctlz,cttz,abs", format!("{ty} {a}, i1 false")),
+        call("fshl,fshr", format!("{ty} {a}, {ty} {b}, {ty} {c}")),
+    ];
+    match rng.usize(..10) {
+        0 | 1 => (ty.clone(), format!("{} {ty} {a}, {b}", pick(rng, "add,sub,mul,xor"))),
+        2 => (ty.clone(), format!("{} {ty} {a}, {by}", pick(rng, "shl,lshr,ashr"))),
+        3 => ("i1".into(), format!("icmp {} {ty} {a}, {b}", pick(rng, "eq,ult,sle,sgt"))),
+        4 => ("i400".into(), format!("{} {ty} {a} to i400", pick(rng, "zext,sext"))),
+        5 => (format!("<{} x i16>", bits / 16), format!("bitcast {ty} {a} to <{} x i16>", bits / 16)),
+        other => (ty, calls[other - 6].clone()),
+    }
+}
+
+#[test]
+fn wide_integers_and_bitcasts_mean_what_llvm_folds_them_to() {
+    if !has_tools(&["opt-22"]) {
+        return;
+    }
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(1));
+    for layout in ["e", "E"] {
+        let mut text = format!("target datalayout = \"{layout}\"\n");
+        for number in 0..200 {
+            let (ty, instruction) = constant_instruction(&mut rng);
+            text += &format!("define {ty} @f{number}() {{\n  %r = {instruction}\n  ret {ty} %r\n}}\n");
+        }
+        sandbox.write("in.ll", text);
+        sandbox.run("opt-22 -S -passes=instsimplify in.ll -o folded.ll; bitsat verify in.ll folded.ll --report r.json");
+        let results = sandbox.results("r.json");
+        // An oversized shift is poison, and then anything refines it.
+        assert!(
+            results.iter().all(|result| result["status"] == "proved" || result["status"] == "vacuous"),
+            "{results:?}"
+        );
+        assert!(results.iter().filter(|result| result["status"] == "proved").count() > 190);
+    }
+}

@@ -8,12 +8,15 @@ use super::finding::{Finding, Legend, NO_METHOD, Subject};
 use crate::ir::{Id, Op, Program, Width};
 use crate::llvm::{Function, Module};
 use crate::lower::{self, Behaviour, Builder, Event, Options};
-use crate::prove::{Budget, Prover, UndefInputs, Verdict};
+use crate::prove::{Budget, Meter, Prover, UndefInputs, Verdict};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The bounds that are tried for a loop. One over the bits of a word enters its header once more than it has bits.
 const BOUNDS: [usize; 6] = [3, 9, 17, 33, 65, 129];
 /// The bound within which a loop that may not end is searched for a counterexample first.
 const SHORT_RUNS: usize = 9;
+/// The most work on one pair, in the units of a [`Meter`].
+const MAX_WORK: u64 = 20_000_000;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'a> {
@@ -314,6 +317,13 @@ pub(crate) fn compare_programs(
 
 /// Whether `target` may replace `source`.
 pub(crate) fn compare(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
+    prover.meter = Meter::with_limit(prover.meter.limit.min(MAX_WORK));
+    // A fault in bitsat costs one pair, and not the batch.
+    catch_unwind(AssertUnwindSafe(|| compare_functions(source, target, settings, prover)))
+        .unwrap_or_else(|_| Finding::Unknown("bitsat failed on this pair, which is a bug".into()))
+}
+
+fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
     let parameters =
         |side: Side| side.function.parameters().map(|value| side.function[value].ty.clone()).collect::<Vec<_>>();
     if parameters(source) != parameters(target) || source.function.return_type != target.function.return_type {

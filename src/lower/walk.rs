@@ -129,11 +129,16 @@ impl<'a> Lowerer<'a> {
         found.into_iter().collect()
     }
 
-    /// Starts a visit that `edges` lead to, and returns the values that they carry, merged.
-    fn join(&mut self, edges: &[Edge]) -> Result<Vec<Lanes>> {
+    fn check_size(&self) -> Result<()> {
         if self.visits.len() > MAX_VISITS || self.build.dag.len() > MAX_TERMS {
             return unsupported(format!("more than {MAX_TERMS} terms or {MAX_VISITS} blocks once it is unrolled"));
         }
+        Ok(())
+    }
+
+    /// Starts a visit that `edges` lead to, and returns the values that they carry, merged.
+    fn join(&mut self, edges: &[Edge]) -> Result<Vec<Lanes>> {
+        self.check_size()?;
         let before = self.visits_before(edges);
         let position = |visit: VisitId| before.binary_search(&visit).ok();
         let fork = |&visit: &VisitId| {
@@ -291,6 +296,7 @@ impl<'a> Lowerer<'a> {
 
     /// Lowers one instruction, and says whether the run may go on to the next.
     fn step(&mut self, walk: &mut Walk, value: Value) -> Result<bool> {
+        self.check_size()?;
         let instruction = &walk.frame.function[value];
         match instruction.kind {
             Kind::Phi => {}

@@ -19,6 +19,8 @@ use rustc_hash::FxHashMap;
 
 /// How many strategies are learnt for the source before giving up.
 const MAX_STRATEGIES: usize = 12;
+/// The most assumptions from which those that bear on a question are picked.
+const MAX_SLICED: usize = 128;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Verdict {
@@ -101,11 +103,20 @@ fn goals(source: &Expanded, target: &Expanded) -> Vec<Goal> {
 }
 
 impl Refinement<'_> {
+    fn decide_whole(&mut self, pair: &Pair, question: &Question) -> Answer {
+        self.prover
+            .decide(&Claim::new(&pair.dag, &pair.widths, &question.assumed, question.left, question.right), self.budget)
+    }
+
     /// Decides a question on the variables that it has, with only the assumptions that bear on them.
     fn decide_part(&mut self, pair: &Pair, question: &Question) -> Answer {
         let variables = |roots: &[Id]| -> IdSet {
             pair.dag.cone(roots).into_iter().filter(|&id| pair.dag[id].op == Op::Input).collect()
         };
+        // Telling which of very many assumptions matter would cost more than it saves.
+        if question.assumed.len() > MAX_SLICED {
+            return self.decide_whole(pair, question);
+        }
         let mut relevant = variables(&[question.left, question.right]);
         let mut others: Vec<(Id, IdSet)> = question.assumed.iter().map(|&id| (id, variables(&[id]))).collect();
         let mut terms = vec![question.left, question.right];
@@ -170,14 +181,12 @@ impl Refinement<'_> {
         let is_small = old.results.len() == 1 && pair.source.reads.is_empty() && pair.widths.len() <= 16;
         let mut all = Answer::Proved(Methods::default());
         for question in questions {
-            let answer = if is_small {
-                self.prover.decide(
-                    &Claim::new(&pair.dag, &pair.widths, &question.assumed, question.left, question.right),
-                    self.budget,
-                )
-            } else {
-                self.decide_part(pair, &question)
-            };
+            if !is_small
+                && !self.prover.meter.try_charge((pair.dag.len() * (1 + question.assumed.len() / 16) / 16) as u64)
+            {
+                return Answer::Unknown;
+            }
+            let answer = if is_small { self.decide_whole(pair, &question) } else { self.decide_part(pair, &question) };
             all = match (all, answer) {
                 (_, refuted @ Answer::Refuted(_)) => return refuted,
                 (Answer::Proved(some), Answer::Proved(more)) => Answer::Proved(some.and(more)),
@@ -347,6 +356,9 @@ impl Refinement<'_> {
         let order_matters = has(&source.program, Op::Freeze) && has_bare_read(target);
         let mut all = Verdict::Proved(Methods::default());
         for goal in goals(source, target) {
+            if !self.prover.meter.try_charge((source.program.dag.len() + target.program.dag.len()) as u64 / 2) {
+                return Verdict::Unknown;
+            }
             let roots = |side: &Expanded| goal.roots.iter().map(|&at| side.program.roots[at]).collect::<Vec<_>>();
             if is_settled(&[roots(target), goal.requires.clone()].concat()) {
                 continue;

@@ -12,7 +12,7 @@ fn verify_exits_by_its_worst_verdict() {
     sandbox.expect(2, "bitsat verify -e x");
     sandbox.write(
         "pair.ll",
-        "define i8 @src(ptr %p) {\n %x = load i8, ptr %p\n ret i8 %x\n}\ndefine i8 @tgt(ptr %p) {\n ret i8 0\n}\n",
+        "define i8 @src(ptr %p) {\n %x = load volatile i8, ptr %p\n ret i8 %x\n}\ndefine i8 @tgt(ptr %p) {\n ret i8 0\n}\n",
     );
     assert!(sandbox.expect(3, "bitsat verify pair.ll").out.starts_with("unsupported"));
     sandbox.expect(2, "bitsat verify $ROOT/corpus/rotates.ll $ROOT/corpus/popcount.ll");

@@ -35,9 +35,9 @@ fn rules_of(snippet: &str) -> String {
 }
 
 #[test]
-fn a_factor_too_hard_to_prove_for_every_value_leaves_the_other_constants_symbols() {
+fn a_factor_and_a_limit_both_become_symbols() {
     let found = rules_of("(snippet f (inputs (x i32)) (and (not (umul.overflow x 20)) (ult (mul x 20) 999)))");
-    assert!(found.contains("(ult (mul ?x 20) ?C)"), "{found}");
+    assert!(found.contains("(ult (mul ?x ?C) ?D)"), "{found}");
 }
 
 #[test]

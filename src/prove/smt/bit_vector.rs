@@ -19,6 +19,13 @@ fn extract(word: &str, low: u32, bits: u32) -> String {
 
 /// A balanced tree of sums, each only as wide as it must be.
 fn count_ones(word: &str, bits: u32) -> String {
+    /// Up to this width the count is one flat sum, which Z3 may regroup with the sums around it. That takes identities
+    /// among several counts from seconds to a fraction of one. A wider count is a tree, like the code that computes it.
+    const MAX_FLAT_BITS: u32 = 16;
+    if (2..=MAX_FLAT_BITS).contains(&bits) {
+        let widened = (0..bits).map(|bit| format!("((_ zero_extend {}) {})", bits - 1, extract(word, bit, 1)));
+        return format!("(bvadd {})", widened.collect::<Vec<_>>().join(" "));
+    }
     let mut counts: Vec<String> = (0..bits).map(|bit| extract(word, bit, 1)).collect();
     let mut digits = 1;
     while counts.len() > 1 {

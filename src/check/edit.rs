@@ -12,6 +12,7 @@
 use super::facts::FactChecker;
 use super::outline::Outline;
 use super::window;
+use super::{Finding, Settings, Side, compare};
 use crate::ir::{Constraints, Input, Program, Width};
 use crate::llvm::{Constant, Function, Module, Value};
 use crate::lower::{self, Builder, Window};
@@ -51,6 +52,8 @@ pub(crate) struct Change {
 pub(crate) enum Hints<'h> {
     /// Both functions are loop-free scalar logic, and are compared as a whole.
     Whole,
+    /// They are compared as a whole, with their loops unrolled and their locals seen through.
+    Unrolled,
     Windows {
         /// One for each of the target's instructions.
         origins: Vec<Origin>,
@@ -104,6 +107,20 @@ fn check_whole(
     proof.map(|methods| vec![methods]).ok_or(Rejection::Unproved(vec![0]))
 }
 
+fn check_unrolled(
+    module: &Module,
+    source: &Function,
+    target: &Function,
+    prover: &mut Prover,
+) -> Result<Vec<Methods>, Rejection> {
+    let [source, target] = [source, target].map(|function| Side { module, function });
+    match compare(source, target, &Settings { undef: true, unroll: None }, prover) {
+        Finding::Proved(methods) => Ok(vec![methods]),
+        Finding::Refuted(_) => Err("the new code does not refine the old".into()),
+        _ => Err(Rejection::Unproved(vec![0])),
+    }
+}
+
 /// What a window may assume of one of its inputs.
 pub(super) fn input(function: &Function, value: Value, width: Width, may_be_undef: bool) -> Input {
     let instruction = &function[value];
@@ -126,7 +143,11 @@ pub(crate) fn check_edit(
     if text[..target.body_start] != module.text[source.span.start..source.body_start] {
         return Err("the function's header has changed".into());
     }
-    let Hints::Windows { origins, changes, facts } = hints else { return check_whole(module, source, &target, prover) };
+    let (origins, changes, facts) = match hints {
+        Hints::Whole => return check_whole(module, source, &target, prover),
+        Hints::Unrolled => return check_unrolled(module, source, &target, prover),
+        Hints::Windows { origins, changes, facts } => (origins, changes, facts),
+    };
 
     let outline = Outline::check(module.text, source, text, &target, origins, changes)?;
     window::check_freezes(&outline, changes)?;

@@ -108,7 +108,10 @@ impl Job<'_> {
         }
         let size = function.values.len();
         let whole = if size <= MAX_WHOLE { lower::whole(self.module, function).ok() } else { None };
-        let Some(whole) = whole else { return self.by_regions(item) };
+        let Some(whole) = whole else {
+            let closed = self.as_closed_form(item);
+            return if closed.is_none() && item.status == Status::Unchanged { self.by_regions(item) } else { closed };
+        };
         item.program = Some((flattened(function, &whole), Vec::new()));
         let products = whole.program.dag.nodes().iter().filter(|node| node.op == Op::Mul || node.op.is_division());
         if size > MAX_OWNED && products.count() > MAX_PRODUCTS {

@@ -13,6 +13,7 @@ mod splice;
 pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
+mod unrolled;
 mod window;
 
 pub(crate) use item::{Item, Status, Win};

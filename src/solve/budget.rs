@@ -18,7 +18,7 @@ const FIRST_EXTRA: u64 = 32_768;
 const FEW_REGIONS: usize = 8;
 
 impl Effort {
-    fn scaled(self, work: u64) -> u64 {
+    pub(crate) fn scaled(self, work: u64) -> u64 {
         if self == Effort::Deep { 50 * work } else { work }
     }
 
@@ -41,6 +41,11 @@ fn share(work: u64, regions: usize) -> u64 {
 }
 
 impl Optimizer {
+    /// Solves a function that was unrolled. Its budget goes by the instructions that it had.
+    pub(crate) fn solve_unrolled(&self, region: &Region, dialect: Dialect, instructions: usize) -> Arc<Outcome> {
+        self.solve_within(region, dialect, self.effort.work_for(FOR_PARTS, instructions))
+    }
+
     /// Solves the regions of a function of so many instructions, in parallel, with the part of its budget that is not `spent`.
     pub(crate) fn solve_all(
         &self,

@@ -1,5 +1,6 @@
 //! The library's interface: text in, text out.
 
+use crate::check::{self, Finding, Side};
 use crate::cost::{Objective, Target};
 use crate::ir::Width;
 use crate::llvm;
@@ -71,7 +72,7 @@ pub struct Optimized {
     pub cost_after: u64,
 }
 
-/// Whether one expression may replace another.
+/// Whether one expression or function may replace another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
@@ -83,6 +84,18 @@ pub enum Verdict {
     Vacuous,
     /// No method finished within its budget.
     Unknown,
+    /// The two cannot be compared, for this reason.
+    Unsupported(String),
+}
+
+/// The verdict on one function of a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionVerdict {
+    /// Without its `@`.
+    pub name: String,
+    /// Whether the target's function of this name may replace the source's.
+    pub verdict: Verdict,
 }
 
 fn reading(width: Width) -> syntax::infix::Settings {
@@ -165,4 +178,53 @@ pub fn verify_expressions(source: &str, target: &str, options: &Options) -> Resu
         prove::Verdict::Unknown => Verdict::Unknown,
         refuted => Verdict::Refuted(report::verdict(&Entry::verified("", report::EXPRESSION, old, &refuted))),
     })
+}
+
+fn verdict(name: &str, finding: Finding) -> Verdict {
+    match finding {
+        Finding::Proved(_) => Verdict::Proved,
+        Finding::Vacuous => Verdict::Vacuous,
+        Finding::Unknown(_) => Verdict::Unknown,
+        Finding::Unsupported(reason) => Verdict::Unsupported(reason),
+        refuted @ Finding::Refuted(_) => Verdict::Refuted(report::verdict(&Entry::compared(name, "<text>", refuted))),
+    }
+}
+
+/// Decides whether each function of the module `target` may replace its namesake in `source`. Both are LLVM text.
+///
+/// There is a verdict for every function of either module. One without a namesake is [`Verdict::Unsupported`].
+///
+/// ```
+/// use bitsat::{Options, Verdict, verify_llvm};
+///
+/// let module = |code: &str| format!("define i8 @f(i8 %x) {{\n  %y = {code}\n  ret i8 %y\n}}");
+/// let verdicts = verify_llvm(&module("mul i8 %x, 2"), &module("shl i8 %x, 1"), &Options::default())?;
+/// assert_eq!((verdicts[0].name.as_str(), &verdicts[0].verdict), ("f", &Verdict::Proved));
+///
+/// // If `%x` is undef, its two uses may differ.
+/// let verdicts = verify_llvm(&module("shl i8 %x, 1"), &module("add i8 %x, %x"), &Options::default())?;
+/// assert!(matches!(verdicts[0].verdict, Verdict::Refuted(_)));
+/// # Ok::<(), bitsat::Error>(())
+/// ```
+pub fn verify_llvm(source: &str, target: &str, options: &Options) -> Result<Vec<FunctionVerdict>, Error> {
+    let old = llvm::read(source).map_err(|error| Error(error.render("<source>", source)))?;
+    let new = llvm::read(target).map_err(|error| Error(error.render("<target>", target)))?;
+    let settings = check::Settings { undef: true, unroll: None };
+    let prover = options.prover_or(Prover::Any);
+
+    let only_in_target = new.functions.iter().filter(|function| old.function(&function.name).is_none());
+    let mut verdicts = Vec::new();
+    for name in old.functions.iter().chain(only_in_target).map(|function| &function.name) {
+        let finding = match (old.function(name), new.function(name)) {
+            (Some(before), Some(after)) => {
+                let source = Side { module: &old, function: before };
+                let target = Side { module: &new, function: after };
+                check::compare(source, target, &settings, &mut prover.clone())
+            }
+            (None, _) => Finding::Unsupported("there is no source of this name".into()),
+            (_, None) => Finding::Unsupported("there is no target of this name".into()),
+        };
+        verdicts.push(FunctionVerdict { name: name.clone(), verdict: verdict(name, finding) });
+    }
+    Ok(verdicts)
 }

@@ -42,7 +42,8 @@ mod syntax;
 mod testing;
 
 pub use api::{
-    Effort, Error, Optimized, Options, Prover, Verdict, optimize_expression, optimize_llvm, verify_expressions,
+    Effort, Error, FunctionVerdict, Optimized, Options, Prover, Verdict, optimize_expression, optimize_llvm,
+    verify_expressions, verify_llvm,
 };
 
 /// Runs the `bitsat` command on the process's own arguments.

@@ -51,6 +51,7 @@ pub(super) enum Command {
     /// Prove that one program may replace another
     #[command(after_help = "Examples:
   bitsat verify before.ll after.ll
+  bitsat verify old.c new.c --target aarch64 -- -Iinclude
   bitsat verify pair.ll                 # @tgt against @src
   bitsat verify -e 'x % n' -e 'x & (n - 1)' --assume 'popcount(n) == 1' --width 8")]
     Verify(Verify),
@@ -258,10 +259,10 @@ pub(super) struct Fix {
 #[derive(Args)]
 pub(super) struct Verify {
     /// A source and a target file, or one file with @src and @tgt
-    #[arg(value_name = "FILE", num_args = 1..=2, required_unless_present = "expression")]
+    #[arg(value_name = "FILE", num_args = 1..=2, required_unless_present_any = ["expression", "flags"])]
     pub paths: Vec<PathBuf>,
     /// Twice: the source expression, and then the target
-    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with = "paths")]
+    #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["paths", "flags"])]
     pub expression: Vec<String>,
     /// Take no argument for undef
     #[arg(long)]
@@ -269,6 +270,11 @@ pub(super) struct Verify {
     /// The most rounds to try for a loop; one that may run longer is never proved
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub unroll: Option<u16>,
+    /// The machine that C and Rust are compiled for [default: this one]
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+    #[command(flatten)]
+    pub compiling: Compiling,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]

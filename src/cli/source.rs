@@ -23,11 +23,6 @@ fn looks_like_snippets(text: &str) -> bool {
 }
 
 impl Source {
-    /// A file on its own, with no flags.
-    pub fn read(path: &Path) -> Result<Source> {
-        Source::at_stage(path, Unit::of(path, &[], None).as_ref(), Stage::Optimized)
-    }
-
     pub fn of(file: &File) -> Result<Source> {
         Source::at_stage(&file.path, file.unit.as_ref(), Stage::Optimized)
     }
@@ -63,6 +58,12 @@ impl Source {
     /// Whether a function is the user's, and not from a system header or another crate.
     pub fn is_own(&self, function: &str) -> bool {
         self.origin.as_ref().is_none_or(|origin| origin.own_functions.contains_key(function))
+    }
+
+    /// Whether a function is private to its source file and used there, so that its callers stand for it.
+    pub fn is_helper(&self, function: &str) -> bool {
+        let definition = self.origin.as_ref().and_then(|origin| origin.own_functions.get(function));
+        definition.is_some_and(|definition| definition.is_helper)
     }
 
     pub fn module(&self) -> Result<llvm::Module<'_>> {

@@ -1,22 +1,27 @@
 //! `bitsat verify`.
 
 use super::args::Verify;
+use super::inputs::Inputs;
 use super::source::Source;
-use super::{Exit, Result, progress, verdicts};
+use super::{Exit, Result, progress, settings, verdicts};
 use crate::check::{self, Finding, Settings, Side};
 use crate::ir::{Program, Width};
 use crate::llvm::Module;
 use crate::lower;
+use crate::project::{Language, Machine, Stage};
 use crate::prove::Prover;
 use crate::report::Entry;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
 enum Code<'a> {
     Function(Side<'a>),
     /// An expression or a snippet.
     Program(Box<Program>),
+    /// In place of a function that only the source has.
+    Absent,
 }
 
 #[derive(Clone)]
@@ -42,6 +47,7 @@ impl<'a> Unit<'a> {
             Code::Program(program) => {
                 Ok((*program.clone(), program.inputs.iter().map(|input| Some(input.width)).collect()))
             }
+            Code::Absent => Err("it has no function of this name".into()),
             Code::Function(Side { module, function }) => {
                 let parameters = function.parameters().map(|parameter| function[parameter].width()).collect();
                 Ok((lower::whole(module, function)?.program, parameters))
@@ -71,6 +77,9 @@ impl Pair<'_> {
         {
             return check::compare(*source, *target, settings, prover);
         }
+        if matches!(self.target.code, Code::Absent) {
+            return Finding::Unsupported("there is no target of this name".into());
+        }
         match self.programs() {
             Ok([old, new]) => check::compare_programs(&old, &new, settings, prover),
             Err(reason) => Finding::Unsupported(reason),
@@ -86,7 +95,9 @@ fn units<'a>(source: &Source, module: Option<&'a Module>, width: Width) -> Resul
             .map(|(name, snippet)| Unit::of(&name, snippet.program))
             .collect());
     };
-    let functions = module.functions.iter();
+    // A closure's name is only its number, which says nothing of its namesake's job.
+    let is_subject = |name: &str| source.is_own(name) && !(source.is_helper(name) && name.contains("{closure"));
+    let functions = module.functions.iter().filter(|function| is_subject(&function.name));
     Ok(functions
         .map(|function| Unit { name: function.name.clone(), code: Code::Function(Side { module, function }) })
         .collect())
@@ -118,7 +129,10 @@ fn from_files<'a>(files: &[Source], modules: &'a [Option<Module>], width: Width)
     let mut pairs = Vec::new();
     for target in targets {
         let namesake = if is_one_file { target.name.replacen("tgt", "src", 1) } else { target.name.clone() };
-        pairs.push(Pair { source: sources.remove(&namesake), target });
+        let source = sources.remove(&namesake);
+        if source.is_some() || !last.is_helper(&target.name) {
+            pairs.push(Pair { source, target });
+        }
     }
     if pairs.iter().all(|pair| pair.source.is_none()) {
         if is_one_file {
@@ -128,8 +142,19 @@ fn from_files<'a>(files: &[Source], modules: &'a [Option<Module>], width: Width)
         }
         return Err(format!("{}: no function here has a namesake in {}", last.name, first.name).into());
     }
-    if !is_one_file && !sources.is_empty() {
-        note!("note: {} of the functions in {} have no namesake in {}", sources.len(), first.name, last.name);
+    let mut unpaired: Vec<Unit> = sources.into_values().filter(|unit| !first.is_helper(&unit.name)).collect();
+    if is_one_file || unpaired.is_empty() {
+        return Ok(pairs);
+    }
+    // An optimizer drops the functions of a module that it has inlined, but source code loses none by itself.
+    if first.origin.is_none() {
+        note!("note: {} of the functions in {} have no namesake in {}", unpaired.len(), first.name, last.name);
+        return Ok(pairs);
+    }
+    unpaired.sort_by(|a, b| a.name.cmp(&b.name));
+    for source in unpaired {
+        let target = Unit { name: source.name.clone(), code: Code::Absent };
+        pairs.push(Pair { source: Some(source), target });
     }
     Ok(pairs)
 }
@@ -147,12 +172,36 @@ fn from_expressions<'a>(args: &Verify) -> Result<Pair<'a>> {
     Ok(Pair::of_programs("f", first.snippet.program, second))
 }
 
+fn read(args: &Verify, path: &Path, stage: Stage) -> Result<Source> {
+    let target = args.target.as_deref().unwrap_or("generic");
+    if Machine::named(target).is_none() && !["generic", "auto"].contains(&target) {
+        return Err(settings::unknown_target(target).into());
+    }
+    let mut unit = crate::project::Unit::of(path, &[], Machine::named(target));
+    if unit.is_some() && !args.paths.is_empty() {
+        let inputs = Inputs::find(&[path.to_owned()], &args.compiling, target, None)?;
+        unit = inputs.files.into_iter().find_map(|file| file.unit);
+    }
+    Source::at_stage(path, unit.as_ref(), stage)
+}
+
+/// With no other input, `--` only ends the options.
+fn paths(args: &Verify) -> Result<Vec<PathBuf>> {
+    if !args.paths.is_empty() {
+        return Ok(args.paths.clone());
+    }
+    if args.compiling.flags.len() > 2 {
+        return Err("give a source and a target file, or one file with both".into());
+    }
+    Ok(args.compiling.flags.iter().map(PathBuf::from).collect())
+}
+
 /// Reads the pairs that the arguments name, and gives them to `work` with the name of the targets' file.
-fn with_pairs<T>(args: &Verify, work: impl FnOnce(&str, &[Pair]) -> T) -> Result<T> {
+fn with_pairs<T>(args: &Verify, stage: Stage, work: impl FnOnce(&str, &[Pair]) -> T) -> Result<T> {
     if !args.expression.is_empty() {
         return Ok(work("<expression>", &[from_expressions(args)?]));
     }
-    let files = args.paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
+    let files = paths(args)?.iter().map(|path| read(args, path, stage)).collect::<Result<Vec<_>>>()?;
     let name = &files[files.len() - 1].name;
     if files.iter().any(Source::is_souper) {
         return Ok(work(name, &from_souper(&files)?));
@@ -171,7 +220,7 @@ pub(super) struct ProgramPair {
 }
 
 pub(super) fn program_pairs(args: &Verify) -> Result<Vec<ProgramPair>> {
-    with_pairs(args, |last_file, pairs| {
+    with_pairs(args, Stage::Optimized, |last_file, pairs| {
         let file = args.paths.first().map_or(last_file.to_owned(), |path| super::files::name(path));
         let name = |pair: &Pair| pair.source.as_ref().unwrap_or(&pair.target).name.clone();
         pairs
@@ -184,10 +233,13 @@ pub(super) fn program_pairs(args: &Verify) -> Result<Vec<ProgramPair>> {
 pub(super) fn run(args: &Verify) -> Result<Exit> {
     let prover = args.proving.prover()?;
     let mut plan = args.proving.plan();
-    plan.reads(&args.paths);
+    let paths = paths(args)?;
+    plan.reads(paths.iter().chain(&args.compiling.database));
     plan.check()?;
-    let settings = Settings { undef: !args.no_undef, unroll: args.unroll.map(usize::from) };
-    let entries: Vec<Entry> = with_pairs(args, |file, pairs| {
+    // C and Rust have no way to pass undef.
+    let is_source_code = paths.iter().any(|path| Language::of(path).is_some());
+    let settings = Settings { undef: !args.no_undef && !is_source_code, unroll: args.unroll.map(usize::from) };
+    let entries: Vec<Entry> = with_pairs(args, Stage::AsWritten, |file, pairs| {
         let verify = |pair: &Pair| {
             let mut prover = prover.clone();
             let entry = Entry::compared(&pair.target.name, file, pair.verify(&settings, &mut prover));

@@ -3,7 +3,7 @@
 //! Compilers print one definition or metadata node to a line, which is all that this relies on. It decides only which
 //! functions are looked at and what they are called, never what they mean.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug)]
@@ -13,9 +13,8 @@ pub(crate) struct Definition {
     /// As the debug info has it. Code that the compiler made up has none.
     pub file: Option<PathBuf>,
     pub line: u32,
-    /// Whether only this unit can call it.
-    #[allow(dead_code)]
-    pub is_private: bool,
+    /// Whether only this unit can call it, and does: it is named by other code, or was inlined there.
+    pub is_helper: bool,
 }
 
 impl Definition {
@@ -83,26 +82,48 @@ pub(super) fn defined_symbol(line: &str) -> Option<String> {
     word_after(line.strip_prefix("define")?, " @").map(meaning)
 }
 
+/// The nodes of debug info, by their numbers.
+struct Nodes<'a>(FxHashMap<&'a str, &'a str>);
+
+impl<'a> Nodes<'a> {
+    fn of(text: &'a str) -> Nodes<'a> {
+        Nodes(text.lines().filter(|line| line.starts_with('!')).filter_map(|line| line.split_once(" = ")).collect())
+    }
+
+    /// The node whose number follows `mark`.
+    fn after(&self, line: &str, mark: &str) -> Option<&'a str> {
+        self.0.get(word_after(line, mark)?).copied()
+    }
+
+    /// The linkage names of the functions whose code is found in others.
+    fn inlined(&self) -> FxHashSet<&'a str> {
+        let inlined_places = self.0.values().filter(|node| node.contains(" inlinedAt: "));
+        let function_of = |&place: &&'a str| {
+            let mut scopes = std::iter::successors(Some(place), |node| self.after(node, "scope: "));
+            scopes.find(|node| node.contains("!DISubprogram("))
+        };
+        inlined_places.filter_map(function_of).filter_map(|function| word_after(function, "linkageName: ")).collect()
+    }
+}
+
 pub(super) fn scan(text: &str) -> Vec<Definition> {
-    let is_needed = |node: &str| node.starts_with("distinct !DISubprogram(") || node.starts_with("!DIFile(");
-    let nodes: FxHashMap<&str, &str> = text
-        .lines()
-        .filter(|line| line.starts_with('!'))
-        .filter_map(|line| line.split_once(" = "))
-        .filter(|(_, node)| is_needed(node))
-        .collect();
-    let node_after = |line: &str, mark: &str| nodes.get(word_after(line, mark)?).copied();
+    let nodes = Nodes::of(text);
+    let inlined = nodes.inlined();
+    let uses = text.lines().filter(|line| !line.starts_with("define")).flat_map(|line| line.split('@').skip(1));
+    let used: FxHashSet<String> = uses.map(|rest| meaning(first_word(rest))).collect();
 
     let mut definitions = Vec::new();
     for header in text.lines() {
         let Some(symbol) = defined_symbol(header) else { continue };
-        let subprogram = node_after(header, " !dbg ").unwrap_or_default();
-        let file = node_after(subprogram, " file: ").and_then(|file| word_after(file, "filename: "));
+        let subprogram = nodes.after(header, " !dbg ").unwrap_or_default();
+        let file = nodes.after(subprogram, " file: ").and_then(|file| word_after(file, "filename: "));
+        let is_inlined = word_after(subprogram, "linkageName: ").is_some_and(|name| inlined.contains(name));
+        let is_private = subprogram.contains("DISPFlagLocalToUnit") || header.starts_with("define linkonce_odr");
         definitions.push(Definition {
-            symbol,
             file: file.map(|name| meaning(name).into()),
             line: word_after(subprogram, " line: ").and_then(|line| line.parse().ok()).unwrap_or(0),
-            is_private: subprogram.contains("DISPFlagLocalToUnit"),
+            is_helper: is_private && (is_inlined || used.contains(&symbol)),
+            symbol,
         });
     }
     definitions
@@ -123,10 +144,11 @@ mod tests {
     fn a_definition_has_its_file_and_line() {
         let text = r#"define internal i8 @"\C3\A9"(i8 %x) #0 !dbg !4 {
 define void @made_up() {
+  call i8 @"\C3\A9"(i8 0)
 !4 = distinct !DISubprogram(name: "g", scope: !5, file: !5, line: 7, spFlags: DISPFlagLocalToUnit)
 !5 = !DIFile(filename: "a\\b\22.c", directory: ".")"#;
         let [first, second] = &scan(text)[..] else { panic!("there are two") };
-        assert_eq!((first.symbol.as_str(), first.line, first.is_private), ("é", 7, true));
+        assert_eq!((first.symbol.as_str(), first.line, first.is_helper), ("é", 7, true));
         assert_eq!(first.file, Some("a\\b\".c".into()));
         assert_eq!((second.symbol.as_str(), &second.file), ("made_up", &None));
     }

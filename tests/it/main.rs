@@ -22,6 +22,7 @@ mod page;
 mod pasted;
 mod projects;
 mod refinement;
+mod sources;
 mod stored;
 mod targets;
 #[path = "../../src/testing.rs"]

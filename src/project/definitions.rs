@@ -13,7 +13,7 @@ pub(crate) struct Definition {
     /// As the debug info has it. Code that the compiler made up has none.
     pub file: Option<PathBuf>,
     pub line: u32,
-    /// Whether only this unit can call it, and does: it is named by other code, or was inlined there.
+    /// Whether only this unit can call it, and does.
     pub is_helper: bool,
 }
 
@@ -94,21 +94,10 @@ impl<'a> Nodes<'a> {
     fn after(&self, line: &str, mark: &str) -> Option<&'a str> {
         self.0.get(word_after(line, mark)?).copied()
     }
-
-    /// The linkage names of the functions whose code is found in others.
-    fn inlined(&self) -> FxHashSet<&'a str> {
-        let inlined_places = self.0.values().filter(|node| node.contains(" inlinedAt: "));
-        let function_of = |&place: &&'a str| {
-            let mut scopes = std::iter::successors(Some(place), |node| self.after(node, "scope: "));
-            scopes.find(|node| node.contains("!DISubprogram("))
-        };
-        inlined_places.filter_map(function_of).filter_map(|function| word_after(function, "linkageName: ")).collect()
-    }
 }
 
 pub(super) fn scan(text: &str) -> Vec<Definition> {
     let nodes = Nodes::of(text);
-    let inlined = nodes.inlined();
     let uses = text.lines().filter(|line| !line.starts_with("define")).flat_map(|line| line.split('@').skip(1));
     let used: FxHashSet<String> = uses.map(|rest| meaning(first_word(rest))).collect();
 
@@ -117,12 +106,11 @@ pub(super) fn scan(text: &str) -> Vec<Definition> {
         let Some(symbol) = defined_symbol(header) else { continue };
         let subprogram = nodes.after(header, " !dbg ").unwrap_or_default();
         let file = nodes.after(subprogram, " file: ").and_then(|file| word_after(file, "filename: "));
-        let is_inlined = word_after(subprogram, "linkageName: ").is_some_and(|name| inlined.contains(name));
         let is_private = subprogram.contains("DISPFlagLocalToUnit") || header.starts_with("define linkonce_odr");
         definitions.push(Definition {
             file: file.map(|name| meaning(name).into()),
             line: word_after(subprogram, " line: ").and_then(|line| line.parse().ok()).unwrap_or(0),
-            is_helper: is_private && (is_inlined || used.contains(&symbol)),
+            is_helper: is_private && used.contains(&symbol),
             symbol,
         });
     }

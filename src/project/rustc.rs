@@ -106,6 +106,24 @@ fn says_unsafe(text: &str) -> bool {
     text.split("unsafe").skip(1).any(|rest| !harmless.iter().any(|start| rest.starts_with(start)))
 }
 
+/// Whether the function at a `line` of `source` is a closure, or is private and named elsewhere in that text. The
+/// compiler's output cannot say: it gives small public functions local linkage, and keeps no trace of an inlined call.
+pub(super) fn is_helper(symbol: &str, source: &str, line: u32) -> bool {
+    if symbol.contains("{closure") {
+        return true;
+    }
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|word| !word.is_empty())
+    }
+    let name = symbol.rsplit("::").next().unwrap_or(symbol);
+    let header = source.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
+    let Some((start, _)) = header.split_once(&format!("fn {name}(")) else { return false };
+    let qualifiers = start.rsplit(['{', '}', ';']).next().unwrap_or(start);
+    // The method of a trait is as public as the trait, and has no `pub` of its own.
+    let is_public = symbol.contains(" as ") || words(qualifiers).any(|word| word == "pub");
+    !is_public && words(source).filter(|&word| word == name).count() > 1
+}
+
 /// Calls each function by its path within its crate, so that two versions of a crate use the same names.
 fn with_plain_names(text: &str) -> String {
     let globals = || text.split('@').skip(1).map(definitions::first_word);

@@ -44,15 +44,24 @@ impl Compiled {
             own_files: own_files.collect(),
             own_functions: FxHashMap::default(),
         };
-        for definition in definitions::scan(&emitted.text) {
+        let mut sources: FxHashMap<PathBuf, String> = FxHashMap::default();
+        for mut definition in definitions::scan(&emitted.text) {
             // A function with no debug info may be the user's, marked `nodebug`. Those of the compiler start with `_`.
             let is_own = match &definition.file {
                 Some(file) => origin.own_file(file).is_some(),
                 None => unit.language != Language::Rust && !definition.is_reserved(),
             };
-            if is_own {
-                origin.own_functions.insert(definition.symbol.clone(), definition);
+            if !is_own {
+                continue;
             }
+            if unit.language == Language::Rust
+                && let Some(file) = &definition.file
+            {
+                let read = || std::fs::read_to_string(unit.directory.join(file)).unwrap_or_default();
+                let source = sources.entry(file.clone()).or_insert_with(read);
+                definition.is_helper = rustc::is_helper(&definition.symbol, source, definition.line);
+            }
+            origin.own_functions.insert(definition.symbol.clone(), definition);
         }
         Compiled { text: emitted.text, origin }
     }

@@ -77,7 +77,7 @@ fn undefined_behaviour_in_unsafe_rust_is_not_lost() {
     let sandbox = Sandbox::new();
     sandbox.write("a.rs", "pub fn f(_: u8) -> bool { true }");
     sandbox.write("b.rs", target);
-    assert!(matches!(sandbox.run("bitsat verify a.rs b.rs").code, 1 | 3));
+    assert!(sandbox.expect(1, "bitsat verify a.rs b.rs").out.contains("undefined behaviour"));
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn written_c_reads_back_with_the_same_values() {
         let program = random::program(&mut rng, &[1, 8, 16, 32, 64], size);
         // What a freeze gives is not fixed, and the reader does not know x86's builtins.
         let is_comparable =
-            program.dag.nodes().iter().all(|node| !matches!(node.op.name(), "freeze" | "pdep" | "pext"));
+            program.dag.nodes().iter().all(|node| node.op.name() != "freeze" && !node.op.is_bit_instruction());
         let Some((text, site)) = body(Language::C, &program, || rng.bool()).filter(|_| is_comparable) else { continue };
         let parameters: Vec<String> =
             site.operands.iter().map(|operand| format!("{} {}", operand.ty.name, operand.text)).collect();

@@ -56,8 +56,8 @@ fn what_is_written_reads_back_as_a_refinement() {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..300 {
         let program = random::program(&mut rng, &[4, 8, 16], 6);
-        let has_freeze = program.cone().iter().any(|&id| program.dag[id].op == Op::Freeze);
-        if has_freeze {
+        // What a freeze gives is not fixed, and Souper has no carry-less product.
+        if program.cone().iter().any(|&id| matches!(program.dag[id].op, Op::Freeze | Op::Clmul)) {
             continue;
         }
         let text = write_pair(&program.dag, &[], program.root(), program.root());

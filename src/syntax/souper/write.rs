@@ -51,7 +51,11 @@ fn add_expressible(dag: &mut Dag<Llvm>, node: Node) -> Id {
 /// 24 bits.
 pub(crate) fn expressible(program: &Program) -> Option<Program> {
     let mut dag = program.dag.clone();
-    if program.cone().iter().any(|&id| dag[id].op == Op::Load || dag[id].op.is_mul24()) {
+    if program
+        .cone()
+        .iter()
+        .any(|&id| dag[id].op == Op::Load || dag[id].op.is_mul24() || dag[id].op.is_bit_instruction())
+    {
         return None;
     }
     let new = dag.rebuild(&program.roots, |dag, _, node| add_expressible(dag, node));

@@ -10,12 +10,13 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+import vectors
 from probe import COMPARISONS, INSTRUCTIONS, Machine, Price, Probe, Term, measure, parse
 
 MACHINES = {
-    "x86-64": Machine("x86_64", ["-mcpu=x86-64"], "x86-64"),
-    "x86-64-v3": Machine("x86_64", ["-mcpu=x86-64-v3"], "x86-64-v3"),
-    "aarch64": Machine("aarch64", [], "neoverse-n1"),
+    "x86-64": Machine("x86_64", ["-mcpu=x86-64"], "x86-64", has_vectors=True),
+    "x86-64-v3": Machine("x86_64", ["-mcpu=x86-64-v3"], "x86-64-v3", has_vectors=True),
+    "aarch64": Machine("aarch64", [], "neoverse-n1", has_vectors=True),
     "cortex-m0": Machine("thumbv6m-none-eabi", ["-mcpu=cortex-m0"], None, 32),
     "cortex-m4": Machine("thumbv7em-none-eabi", ["-mcpu=cortex-m4"], "cortex-m4", 32),
     "riscv32": Machine("riscv32", ["-mattr=+m,+c"], "sifive-e76", 32),
@@ -177,6 +178,12 @@ class Table:
         yield from self.operators()
         yield from self.casts()
         yield from self.folds()
+        # A machine that has no such load puts the word together from its bytes.
+        if self.price(Probe(("unaligned", "?x"), self.machine.register_bits)).size > 3:
+            yield "(aligned-words)"
+        if self.machine.has_vectors:
+            lines = [text for head, row in vectors.rows(self.price) for text in line(head, row)]
+            yield "\n  ".join(["(vectors", *lines]) + ")"
 
     def building_size(self, constant: int, width: int) -> int:
         """What it takes to put a constant in as many registers as it needs."""

@@ -12,7 +12,7 @@ INSTRUCTIONS = ["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "and", "or"
 CALL = 40
 MAX_PRICE = 1000
 INSTRUCTION = re.compile(r"(?m)^\t([a-z].*?)\s*(?:#|//|;|@) encoding: \[(.*)\]")
-MOVE = re.compile(r"(mov[bwlq]?|mv|v_mov_b32_e32)\s+%?[a-z]+\d*[a-z]?, %?(?![wx]zr)[a-z]+\d*[a-z]?$")
+MOVE = re.compile(r"(mov[bwlq]?|mv|v_mov_b32_e32|v?movdqa|v?movaps)\s+%?[a-z]+\d*[a-z]?, %?(?![wx]zr)[a-z]+\d*[a-z]?$")
 # What a probe has only because it is a function: the return, the stack frame, and WebAssembly's locals.
 FRAME = re.compile(r"^(ret|bx\tlr|s_waitcnt|s_setpc|s_nop|end_|local\.|(push|pop)(q|\.w)?\t)|\bsp\b")
 LIBRARY_CALL = re.compile(r"\b__(?!stack_pointer)")
@@ -24,6 +24,7 @@ class Machine(NamedTuple):
     # Where llvm-mca has no model, each instruction is taken to be one cycle.
     scheduling_cpu: str | None
     register_bits: int = 64
+    has_vectors: bool = False
 
 
 class Price(NamedTuple):
@@ -33,10 +34,11 @@ class Price(NamedTuple):
 
 
 class Probe(NamedTuple):
-    """A term over `?variables` and numbers, at a width."""
+    """A term over `?variables` and numbers, at a width. With `lanes`, it is on vectors of that width."""
 
     term: Term
     width: int
+    lanes: int = 0
 
 
 def parse(text: str) -> Term:
@@ -87,6 +89,9 @@ class Function:
         if op == "load":
             address, _ = self.emit(f"getelementptr i8, ptr @table, {typed[0]}", 64)
             return self.emit(f"load i8, ptr {address}", 8)
+        if op == "unaligned":
+            address, _ = self.emit(f"inttoptr {typed[0]} to ptr", bits)
+            return self.emit(f"load i32, ptr {address}, align 1", 32)
         if op == "hold":
             register = "v" if self.machine.triple == "amdgcn" else "r"
             self.lines.append(f'call void asm sideeffect "", "{register}"({typed[0]})')
@@ -107,12 +112,23 @@ class Function:
         return self.emit(f"call i{bits} @llvm.{callee}({', '.join(typed)}{flag})", bits)
 
     def text(self, name: str, probe: Probe) -> str:
-        result, bits = self.value(*probe)
+        result, bits = self.value(probe.term, probe.width)
         # RISC-V keeps 32-bit values sign-extended. Other narrow values are extended by the operation that needs it.
         extension = {1: "zeroext ", 32: "signext " * self.machine.triple.startswith("riscv")}
         parameters = ", ".join(f"i{bits} {extension.get(bits, '')}%{name}" for name, bits in self.parameters.items())
         body = "\n".join([*self.lines, f"ret i{bits} {result}"])
-        return f"define i{bits} @{name}({parameters}) nounwind {{\n{body}\n}}\n"
+        text = f"define i{bits} @{name}({parameters}) nounwind {{\n{body}\n}}\n"
+        return on_vectors(text, probe.lanes) if probe.lanes else text
+
+
+def on_vectors(text: str, lanes: int) -> str:
+    text = re.sub(r"(?<=\.)i\d+", rf"v{lanes}\g<0>", text)
+    text = re.sub(r"(?<![\w.])i\d+(?! false)\b", rf"<{lanes} x \g<0>>", text)
+    # A constant has the lanes of the last type before it.
+    constant = re.compile(r"(i\d+)>((?: %\w+,)?) (-?\d+)\b")
+    while constant.search(text):
+        text = constant.sub(r"\1>\2 splat (\1 \3)", text)
+    return text
 
 
 def run(command: list[str], text: str) -> str:

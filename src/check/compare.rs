@@ -255,6 +255,7 @@ fn compare_with(
         rounds,
         counts_every_round: settings.unroll.is_some(),
         inlines,
+        lists_accesses: false,
     };
     let mut tried = 0;
     let mut why = "a loop may run for more than";
@@ -367,45 +368,47 @@ fn has_same_callees(source: Side, target: Side) -> bool {
     true
 }
 
-/// A function as one program over its integer parameters, if it is scalar logic once its loops are unrolled and its
-/// locals and calls are seen through.
-pub(crate) fn unrolled(side: Side, prover: &mut Prover) -> Result<Program, String> {
+/// A function with its loops unrolled as far as they are proved to run, and its locals and calls seen through.
+pub(crate) fn bounded(side: Side, lists_accesses: bool, prover: &mut Prover) -> Result<(Builder, Behaviour), String> {
     for rounds in BOUNDS {
-        let options = Options { undef: false, rounds, counts_every_round: false, inlines: true };
+        let options = Options { undef: false, rounds, counts_every_round: false, inlines: true, lists_accesses };
         let mut build = Builder::default();
         let old = lower::behaviour(&mut build, side.module, side.function, options)
             .map_err(|what| format!("it has {}", what.0))?;
         let mut lowered = Lowered { build, old, new: Behaviour::default() };
         match lowered.ends(prover) {
-            Verdict::Proved(_) => {}
-            Verdict::Refuted(_) => continue,
+            Verdict::Proved(_) => return Ok((lowered.build, lowered.old)),
+            Verdict::Refuted(_) => {}
             _ => return Err(NO_METHOD.into()),
         }
-        let Lowered { build, old, .. } = lowered;
-        let is_pure = old.calls.is_empty() && !old.writes_memory && side.function.return_type.width().is_some();
-        let Some(result) = old.result.filter(|_| is_pure) else {
-            return Err("it has effects, or no integer result".into());
-        };
-        let whole = build.program(result.values[0].lanes.to_vec(), old.requires);
-        let count = side.function.parameters().count();
-        let is_foreign = |id: Id| {
-            let node = &whole.dag[id];
-            matches!(node.op, Op::Undef | Op::Unknown) || (node.op == Op::Input && node.imm as usize >= count)
-        };
-        let has_integer_parameters =
-            side.function.parameters().all(|parameter| side.function[parameter].width().is_some());
-        if !has_integer_parameters || whole.cone().into_iter().any(is_foreign) {
-            return Err("it reads more than integer parameters".into());
-        }
-        let mut dag = whole.dag.sibling();
-        let new = whole.dag.copy(&[&whole.requires[..], &whole.roots].concat(), &mut dag, |dag, _, node| dag.add(node));
-        let renamed = |ids: &[Id]| ids.iter().map(|id| new[id]).collect();
-        return Ok(Program {
-            dag,
-            inputs: whole.inputs[..count].to_vec(),
-            roots: renamed(&whole.roots),
-            requires: renamed(&whole.requires),
-        });
     }
     Err("it has a loop that may not end".into())
+}
+
+/// A function as one program over its integer parameters, if it is scalar logic once it is [`bounded`].
+pub(crate) fn unrolled(side: Side, prover: &mut Prover) -> Result<Program, String> {
+    let (build, old) = bounded(side, false, prover)?;
+    let is_pure = old.calls.is_empty() && !old.writes_memory && side.function.return_type.width().is_some();
+    let Some(result) = old.result.filter(|_| is_pure) else {
+        return Err("it has effects, or no integer result".into());
+    };
+    let whole = build.program(result.values[0].lanes.to_vec(), old.requires);
+    let count = side.function.parameters().count();
+    let is_foreign = |id: Id| {
+        let node = &whole.dag[id];
+        matches!(node.op, Op::Undef | Op::Unknown) || (node.op == Op::Input && node.imm as usize >= count)
+    };
+    let has_integer_parameters = side.function.parameters().all(|parameter| side.function[parameter].width().is_some());
+    if !has_integer_parameters || whole.cone().into_iter().any(is_foreign) {
+        return Err("it reads more than integer parameters".into());
+    }
+    let mut dag = whole.dag.sibling();
+    let new = whole.dag.copy(&[&whole.requires[..], &whole.roots].concat(), &mut dag, |dag, _, node| dag.add(node));
+    let renamed = |ids: &[Id]| ids.iter().map(|id| new[id]).collect();
+    Ok(Program {
+        dag,
+        inputs: whole.inputs[..count].to_vec(),
+        roots: renamed(&whole.roots),
+        requires: renamed(&whole.requires),
+    })
 }

@@ -11,8 +11,7 @@
 
 use super::facts::FactChecker;
 use super::outline::Outline;
-use super::window;
-use super::{Finding, Settings, Side, compare};
+use super::{Cut, Finding, Settings, Side, compare, replaced, window};
 use crate::ir::{Constraints, Input, Program, Width};
 use crate::llvm::{Constant, Function, Module, Value};
 use crate::lower::{self, Builder, Window};
@@ -54,6 +53,8 @@ pub(crate) enum Hints<'h> {
     Whole,
     /// They are compared as a whole, with their loops unrolled and their locals seen through.
     Unrolled,
+    /// They are the same but for this piece of the source, which is compared in that way with what stands in its place.
+    Piece(&'h Cut<'h>),
     Windows {
         /// One for each of the target's instructions.
         origins: Vec<Origin>,
@@ -68,8 +69,21 @@ pub(crate) enum Hints<'h> {
 pub(crate) enum Rejection {
     /// These changes were not proved within the budget. For a whole function, it is change 0.
     Unproved(Vec<usize>),
-    /// The new text is invalid or wrong, for this reason.
+    /// The new code does not refine the old.
+    Refuted,
+    /// The new text is invalid, or is not what the hints say, for this reason.
     Wrong(String),
+}
+
+impl Rejection {
+    /// What is wrong with the new text, unless it is only unproved.
+    pub fn fault(&self) -> Option<&str> {
+        match self {
+            Rejection::Unproved(_) => None,
+            Rejection::Refuted => Some("the new code does not refine the old"),
+            Rejection::Wrong(reason) => Some(reason),
+        }
+    }
 }
 
 impl<T: Into<String>> From<T> for Rejection {
@@ -82,7 +96,7 @@ impl<T: Into<String>> From<T> for Rejection {
 pub(super) fn prove(source: &Program, target: &Program, prover: &mut Prover) -> Result<Option<Methods>, Rejection> {
     match prover.refines(source, target, Budget::FULL) {
         Verdict::Proved(methods) => Ok(Some(methods)),
-        Verdict::Refuted(_) => Err("the new code does not refine the old".into()),
+        Verdict::Refuted(_) => Err(Rejection::Refuted),
         Verdict::Unknown | Verdict::Vacuous => Ok(None),
     }
 }
@@ -109,16 +123,24 @@ fn check_whole(
 
 fn check_unrolled(
     module: &Module,
-    source: &Function,
-    target: &Function,
+    functions: [&Function; 2],
+    undef: bool,
     prover: &mut Prover,
 ) -> Result<Vec<Methods>, Rejection> {
-    let [source, target] = [source, target].map(|function| Side { module, function });
-    match compare(source, target, &Settings { undef: true, unroll: None }, prover) {
+    let [source, target] = functions.map(|function| Side { module, function });
+    match compare(source, target, &Settings { undef, unroll: None }, prover) {
         Finding::Proved(methods) => Ok(vec![methods]),
-        Finding::Refuted(_) => Err("the new code does not refine the old".into()),
+        Finding::Refuted(_) => Err(Rejection::Refuted),
         _ => Err(Rejection::Unproved(vec![0])),
     }
+}
+
+fn check_piece(module: &Module, cut: &Cut, target: &Function, prover: &mut Prover) -> Result<Vec<Methods>, Rejection> {
+    let read = |text: &str| module.read_function(text).map_err(|error| format!("a piece is not valid: {error}"));
+    let old = read(&cut.as_function())?;
+    let new = read(&replaced::replacement(cut, target, module.text_of(target))?)?;
+    let may_be_undef = lower::may_be_undef(cut.function);
+    check_unrolled(module, [&old, &new], cut.inputs.iter().any(|&input| may_be_undef.contains(input)), prover)
 }
 
 /// What a window may assume of one of its inputs.
@@ -140,16 +162,18 @@ pub(crate) fn check_edit(
     if target.skips_numbers && !source.skips_numbers && module.version.is_some_and(|version| version < 19) {
         return Err("the output skips a number, which this version of LLVM does not accept".into());
     }
-    if text[..target.body_start] != module.text[source.span.start..source.body_start] {
+    if text[..target.body_start] != module.text_of(source)[source.span.start..source.body_start] {
         return Err("the function's header has changed".into());
     }
     let (origins, changes, facts) = match hints {
         Hints::Whole => return check_whole(module, source, &target, prover),
-        Hints::Unrolled => return check_unrolled(module, source, &target, prover),
+        Hints::Unrolled => return check_unrolled(module, [source, &target], true, prover),
+        Hints::Piece(cut) if std::ptr::eq(cut.function, source) => return check_piece(module, cut, &target, prover),
+        Hints::Piece(_) => return Err("the piece is of another function".into()),
         Hints::Windows { origins, changes, facts } => (origins, changes, facts),
     };
 
-    let outline = Outline::check(module.text, source, text, &target, origins, changes)?;
+    let outline = Outline::check(module.text_of(source), source, text, &target, origins, changes)?;
     window::check_freezes(&outline, changes)?;
     let may_be_undef = lower::may_be_undef(source);
     let prove_change = |number: usize| {

@@ -8,10 +8,13 @@ mod edit;
 mod facts;
 mod finding;
 mod outline;
+mod piece;
+mod replaced;
 #[cfg(test)]
 mod tests;
 mod window;
 
-pub(crate) use compare::{Settings, Side, compare, compare_programs, unrolled};
+pub(crate) use compare::{Settings, Side, bounded, compare, compare_programs, unrolled};
 pub(crate) use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 pub(crate) use finding::{Finding, Refutation};
+pub(crate) use piece::{Cut, Piece, may_be_context, may_be_in_piece};

@@ -28,7 +28,7 @@ pub(super) struct Outline<'a> {
 }
 
 /// Whether the outside could tell that it ran, or the run might not get past it.
-fn is_effect(instruction: &Instruction) -> bool {
+pub(super) fn is_effect(instruction: &Instruction) -> bool {
     !instruction.is_logic
         && !instruction.is_debug()
         && !instruction.is_phi_or_pad
@@ -50,7 +50,7 @@ fn segments(function: &Function) -> SecondaryMap<Value, usize> {
 }
 
 /// An instruction's text without its name, its operands and its targets.
-fn frame<'t>(text: &'t str, instruction: &Instruction) -> Vec<&'t str> {
+pub(super) fn frame<'t>(text: &'t str, instruction: &Instruction) -> Vec<&'t str> {
     let mut holes: Vec<_> = instruction.operand_spans.iter().chain(&instruction.target_spans).collect();
     holes.sort_by_key(|hole| hole.start);
     let mut at = instruction.span.start + instruction.name.as_ref().map_or(0, String::len);
@@ -63,7 +63,7 @@ fn frame<'t>(text: &'t str, instruction: &Instruction) -> Vec<&'t str> {
     pieces
 }
 
-fn ensure(holds: bool, otherwise: &str) -> Result<(), Rejection> {
+pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Rejection> {
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 

@@ -68,7 +68,10 @@ fn check(corrupt: impl FnOnce(&Function, &mut Edit)) -> Result<(), Rejection> {
 
 #[track_caller]
 fn assert_wrong(result: Result<(), Rejection>, cause: &str) {
-    assert!(matches!(&result, Err(Rejection::Wrong(said)) if said.contains(cause)), "{cause}: {result:?}");
+    assert!(
+        result.as_ref().err().and_then(Rejection::fault).is_some_and(|said| said.contains(cause)),
+        "{cause}: {result:?}"
+    );
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn looks_like_snippets(text: &str) -> bool {
 
 impl Source {
     pub fn of(file: &File) -> Result<Source> {
-        Source::at_stage(&file.path, file.unit.as_ref(), Stage::Optimized)
+        Source::at_stage(&file.path, file.unit.as_ref(), Stage::Scalar)
     }
 
     pub fn at_stage(path: &Path, unit: Option<&Unit>, stage: Stage) -> Result<Source> {

@@ -78,6 +78,14 @@ impl Target {
         Op::pure().filter(is_missing).collect()
     }
 
+    /// Whether a module's processor has no quick access to a word that is not aligned, whatever the target says.
+    pub fn is_strictly_aligned(triple: &str, features: &str) -> bool {
+        let processor = Processor { name: "", features };
+        let families = ["riscv", "thumbv6m", "thumbv8m.base", "armv4", "armv5", "mips", "sparc"];
+        let is_strict = families.iter().any(|family| triple.starts_with(family));
+        processor.has("strict-align") || (is_strict && !processor.has("unaligned-scalar-mem"))
+    }
+
     /// The name of the built-in target nearest to what a module says that it is for.
     pub fn detect(triple: &str, cpu: &str, features: &str) -> &'static str {
         let processor = Processor { name: cpu, features };

@@ -40,8 +40,8 @@ struct Term {
 }
 
 impl Term {
-    fn new(dag: &Dag<impl Meaning>, root: Id, free: &IdSet) -> Term {
-        let cone = dag.cone_until(&[root], |id| free.contains(&id));
+    fn new(dag: &Dag<impl Meaning>, roots: &[Id], free: &IdSet) -> Term {
+        let cone = dag.cone_until(roots, |id| free.contains(&id));
         let overflow_bits: Vec<Id> =
             cone.iter().copied().filter(|&id| dag[id].op.overflow_base().is_some() && !free.contains(&id)).collect();
         let value = |id: Id| {
@@ -113,7 +113,12 @@ impl Calls {
 impl Target {
     /// The cost of computing `root`, given the values in `free`.
     pub fn price(&self, dag: &Dag<impl Meaning>, root: Id, free: &IdSet) -> Cost {
-        let mut term = Term::new(dag, root, free);
+        self.price_of_all(dag, &[root], free)
+    }
+
+    /// The cost of computing several roots, with what they share counted once.
+    pub fn price_of_all(&self, dag: &Dag<impl Meaning>, roots: &[Id], free: &IdSet) -> Cost {
+        let mut term = Term::new(dag, roots, free);
         let instructions = term.instructions().count() as u32;
         if self.is_additive() {
             let size = term.instructions().map(|id| self.cost_alone(dag, id)).sum();
@@ -121,7 +126,11 @@ impl Target {
         }
         // The term is covered with tiles from the root down. What no tile reads is inside a fold, and costs nothing.
         term.count_uses(dag);
-        term.need(root, 0);
+        for &root in roots {
+            term.need(root, 0);
+            let position = term.position(root).expect("a root is in its term");
+            term.values[position].uses += 1;
+        }
         let mut size = 0;
         let mut latency = 0;
         let mut scratch = Match::default();
@@ -133,7 +142,7 @@ impl Target {
                 continue;
             }
             let tile = match dag[id].constant() {
-                Some(constant) if id != root => {
+                Some(constant) if !roots.contains(&id) => {
                     Tile { price: self.building(dag[id].width, constant), reads: SmallVec::new() }
                 }
                 _ if is_instruction => self.best_tile(dag, id, &term, &mut scratch),
@@ -156,7 +165,7 @@ impl Target {
     /// The calls to the runtime library that computing `root` may take.
     pub fn library_calls(&self, dag: &Dag<impl Meaning>, root: Id, free: &IdSet) -> Calls {
         let mut calls = Vec::new();
-        for id in Term::new(dag, root, free).instructions() {
+        for id in Term::new(dag, &[root], free).instructions() {
             if self.instruction_for(dag, id).price.is_call {
                 let node = &dag[id];
                 let constant = node.args().iter().find_map(|&arg| dag[arg].constant());

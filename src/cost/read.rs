@@ -100,7 +100,13 @@ impl Target {
         if forms.is_empty() {
             return Err(Error::at(0..0, "the target has no prices; the shortest is `(default 1 1)`"));
         }
+        Target::of_forms(&forms, objective, blake3::hash(text.as_bytes()))
+    }
+
+    fn of_forms(forms: &[Form], objective: Objective, digest: blake3::Hash) -> Result<Target> {
         let mut default = Price::of_instructions(1);
+        let mut needs_alignment = false;
+        let mut vectors = None;
         let mut operators = vec![Operator::default(); Op::ALL.len()];
         let mut constants = Vec::new();
         for form in forms {
@@ -112,10 +118,18 @@ impl Target {
                     let fold = fold(term, rest)?;
                     operators[fold.pattern.op() as usize].folds.push(fold);
                 }
-                _ => return Err(form.error("expected `(default ...)`, `(constant ...)`, `(op ...)` or `(fold ...)`")),
+                Some(("aligned-words", [])) => needs_alignment = true,
+                Some(("vectors", prices)) => {
+                    let digest = blake3::hash(digest.as_bytes());
+                    vectors = Some(Box::new(Target::of_forms(prices, objective, digest)?));
+                }
+                _ => {
+                    let expected = "`(default ...)`, `(constant ...)`, `(op ...)`, `(fold ...)`, `(vectors ...)` or `(aligned-words)`";
+                    return Err(form.error(format!("expected {expected}")));
+                }
             }
         }
         let is_machine = !constants.is_empty() || operators.iter().any(|operator| !operator.folds.is_empty());
-        Ok(Target { objective, digest: blake3::hash(text.as_bytes()), default, operators, constants, is_machine })
+        Ok(Target { objective, digest, default, operators, constants, is_machine, needs_alignment, vectors })
     }
 }

@@ -106,6 +106,10 @@ pub(crate) struct Target {
     pub(super) constants: Vec<ImmediateForm>,
     /// Whether it prices constants or folds. One that does not only counts LLVM's instructions.
     pub(super) is_machine: bool,
+    /// Whether it has no quick access to a word that is not aligned.
+    pub needs_alignment: bool,
+    /// The prices of its vector instructions, by the width of a lane.
+    pub(super) vectors: Option<Box<Target>>,
 }
 
 /// How many instructions it takes to clear or fill the spare bits of a register, for an operator that reads them.
@@ -126,6 +130,11 @@ impl Target {
         !(op.is_mul24() || op.is_bit_instruction())
             || !operator.in_registers.is_empty()
             || !operator.constant_last.is_empty()
+    }
+
+    /// The prices for one lane of a vector. A machine with no vector instructions does each lane on its own.
+    pub fn for_vectors(&self) -> &Target {
+        self.vectors.as_deref().unwrap_or(self)
     }
 
     /// Whether the prices are those of machine code, and not of LLVM's instructions.

@@ -276,6 +276,10 @@ impl Core {
 
 /// One win may be several savings, each inside the next.
 pub(super) fn cores(win: &Win, target: &Target) -> Vec<Core> {
+    // A rule has one result, and no loop.
+    if win.result.roots.len() > 1 || win.removes_loop() {
+        return Vec::new();
+    }
     let source = &win.region.program;
     let mut dag = Dag::default();
     let before = poison::total(source, &mut dag);

@@ -266,6 +266,7 @@ pub(super) fn read<'a>(tokens: &[Token<'a>], text: &str, context: &Context<'a>) 
     let successors = body.blocks.values().map(|block| &body.values[block.terminator].targets[..]).collect();
     let mut function = Function {
         name: header.name,
+        own_text: None,
         span: cursor.span_since(&start),
         body_start,
         return_type: header.return_type,

@@ -221,6 +221,8 @@ impl BlockData {
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
     pub name: String,
+    /// What its spans are of, if it was read on its own. Otherwise they are of its module's text.
+    pub(super) own_text: Option<Arc<str>>,
     /// From `define` to the closing brace.
     pub span: Range<usize>,
     /// Where its opening brace is.

@@ -94,19 +94,24 @@ impl<'a> Module<'a> {
         self.debug.place(instruction.location.as_ref()?)
     }
 
-    /// The line of this text that an instruction starts on.
-    pub fn line(&self, instruction: &Instruction) -> usize {
-        self.text.as_bytes()[..instruction.span.start].iter().filter(|&&byte| byte == b'\n').count() + 1
+    /// The line of its text that one of a function's instructions starts on.
+    pub fn line(&self, function: &Function, instruction: &Instruction) -> usize {
+        self.text_of(function).as_bytes()[..instruction.span.start].iter().filter(|&&byte| byte == b'\n').count() + 1
     }
 
-    /// Reads the text of one function as if it stood in this module. Its spans are of `text`.
+    /// Reads the text of one function as if it stood in this module.
     pub fn read_function(&self, text: &str) -> Result<Function> {
         let mut lexer = Lexer::new(text);
         let tokens = lexer.statement()?;
         if tokens.first().is_none_or(|first| first.text != "define") || !lexer.statement()?.is_empty() {
             return Err(Error::at(0..0, "expected one function"));
         }
-        body::read(&tokens, text, &self.context)
+        Ok(Function { own_text: Some(text.into()), ..body::read(&tokens, text, &self.context)? })
+    }
+
+    /// The text that a function's spans are of.
+    pub fn text_of<'f>(&'f self, function: &'f Function) -> &'f str {
+        function.own_text.as_deref().unwrap_or(self.text)
     }
 }
 

@@ -44,6 +44,8 @@ pub(crate) struct Writer<'a> {
     dag: &'a Dag<Llvm>,
     /// Where the lines are to stand, which says how they may be written. `None` for a module of their own.
     pub host: Option<(&'a Module<'a>, &'a Function)>,
+    /// If the terms are of one lane, the length of the vectors.
+    pub lanes: Option<u32>,
     /// The name of each value that exists.
     pub names: IdMap<String>,
     /// The name of each table, by its number.
@@ -56,38 +58,60 @@ pub(crate) struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(dag: &'a Dag<Llvm>, names: IdMap<String>) -> Self {
         let tables = dag.tables.iter().map(|table| table.name.clone()).collect();
-        Writer { dag, host: None, names, tables, lines: Vec::new(), declarations: BTreeMap::new() }
+        Writer { dag, host: None, lanes: None, names, tables, lines: Vec::new(), declarations: BTreeMap::new() }
+    }
+
+    fn is_before(&self, version: u32) -> bool {
+        self.host.is_some_and(|(module, _)| module.version.is_some_and(|own| own < version))
+    }
+
+    fn ty(&self, width: Width) -> String {
+        self.lanes.map_or_else(|| width.to_string(), |lanes| format!("<{lanes} x {width}>"))
+    }
+
+    /// A type as the name of an intrinsic has it.
+    fn suffix(&self, width: Width) -> String {
+        self.lanes.map_or_else(|| width.to_string(), |lanes| format!("v{lanes}{width}"))
+    }
+
+    fn constant(&self, width: Width, value: u128) -> String {
+        let Some(lanes) = self.lanes else { return constant(width, value) };
+        let lane = format!("{width} {}", constant(width, value));
+        match value {
+            0 => "zeroinitializer".into(),
+            _ if self.is_before(19) => format!("<{}>", vec![lane; lanes as usize].join(", ")),
+            _ => format!("splat ({lane})"),
+        }
     }
 
     pub fn name(&self, id: Id) -> String {
         let node = &self.dag[id];
         match node.op {
-            Op::Const => constant(node.width, node.imm),
+            Op::Const => self.constant(node.width, node.imm),
             Op::Poison => "poison".into(),
             _ => self.names[&id].clone(),
         }
     }
 
     pub fn typed(&self, id: Id) -> String {
-        format!("{} {}", self.dag[id].width, self.name(id))
+        format!("{} {}", self.ty(self.dag[id].width), self.name(id))
     }
 
     fn callee(&self, node: &Node) -> String {
         if let Some(x86) = super::x86::intrinsic(node.op, node.width) {
             return format!("llvm.{}", x86.name);
         }
-        let (from, name) = (self.dag.operand_width(node), node.op.name());
-        let is_before_18 = self.host.is_some_and(|(module, _)| module.version.is_some_and(|version| version < 18));
+        let (from, name) = (self.suffix(self.dag.operand_width(node)), node.op.name());
         match node.op {
-            Op::UCmp | Op::SCmp => format!("llvm.{name}.{}.{from}", node.width),
-            Op::MulU24 | Op::MulI24 if !is_before_18 => format!("llvm.amdgcn.{name}.{from}"),
+            Op::UCmp | Op::SCmp => format!("llvm.{name}.{}.{from}", self.suffix(node.width)),
+            Op::MulU24 | Op::MulI24 if !self.is_before(18) => format!("llvm.amdgcn.{name}.{from}"),
             op if op.is_mul24() => format!("llvm.amdgcn.{name}"),
             _ => format!("llvm.{}.{from}", name.replace("overflow", "with.overflow")),
         }
     }
 
     fn call(&mut self, node: &Node, result: &str) -> Line {
-        let mut types: Vec<String> = node.args().iter().map(|&arg| self.dag[arg].width.to_string()).collect();
+        let mut types: Vec<String> = node.args().iter().map(|&arg| self.ty(self.dag[arg].width)).collect();
         let mut args: Vec<String> = node.args().iter().map(|&arg| self.typed(arg)).collect();
         if node.op.allowed_flags() != Flags::NONE {
             types.push("i1".into());
@@ -123,10 +147,10 @@ impl<'a> Writer<'a> {
         }
         let ([a, b, c], flags) = (written.operands, node.flags.to_text());
         let text = match node.op.signature() {
-            _ if is_intrinsic(node.op) => return self.call(&written, &node.width.to_string()),
+            _ if is_intrinsic(node.op) => return self.call(&written, &self.ty(node.width)),
             Signature::Predicate => format!("icmp{flags} {name} {}, {}", self.typed(a), self.name(b)),
             Signature::Select => format!("select {}, {}, {}", self.typed(a), self.typed(b), self.typed(c)),
-            Signature::Cast => format!("{name}{flags} {} to {}", self.typed(a), node.width),
+            Signature::Cast => format!("{name}{flags} {} to {}", self.typed(a), self.ty(node.width)),
             Signature::Uniform(1) => format!("{name} {}", self.typed(a)),
             _ => format!("{name}{flags} {}, {}", self.typed(a), self.name(b)),
         };
@@ -151,9 +175,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes what `root` needs and does not exist yet. `fresh` names a node, or with `None` a helper value.
-    pub fn write(&mut self, root: Id, mut fresh: impl FnMut(Option<Id>) -> String) {
+    pub fn write(&mut self, root: Id, fresh: impl FnMut(Option<Id>) -> String) {
+        self.write_all(&[root], fresh);
+    }
+
+    pub fn write_all(&mut self, roots: &[Id], mut fresh: impl FnMut(Option<Id>) -> String) {
         let dag = self.dag;
-        let mut cone = dag.cone_until(&[root], |id| self.names.contains_key(&id));
+        let mut cone = dag.cone_until(roots, |id| self.names.contains_key(&id));
         cone.retain(|id| !self.names.contains_key(id) && dag[*id].op.arity() > 0);
         // An overflow bit and the operation that it is of come from one call.
         let mut pairs: IdMap<String> = IdMap::default();

@@ -7,7 +7,7 @@ use super::attributes::{is_convention, word};
 use super::memory::{Location, Memory, Query, State, Stored, Want};
 use super::pointer::{Origin, Pointer};
 use super::shape::parts;
-use super::{Builder, Frame, Lanes, Lowerer, Result, unsupported};
+use super::{Builder, Frame, Lanes, Listing, Lowerer, Result, unsupported};
 use crate::ir::{Id, Input, Op, Width};
 use crate::llvm::{Access, Call, Form, Instruction, Kind, Type};
 use std::collections::{BTreeMap, BTreeSet};
@@ -73,6 +73,7 @@ pub(crate) struct Behaviour {
     pub writes_memory: bool,
     /// Whether memory holds more than whole bytes of integers.
     pub uses_tags: bool,
+    pub listing: Listing,
 }
 
 impl Behaviour {

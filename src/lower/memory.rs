@@ -479,6 +479,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn load(&mut self, instruction: &Instruction, pointer: &[Id], alignment: u64) -> Result<Lanes> {
+        if let Some(input) = self.list_load(pointer, &instruction.ty, alignment)? {
+            return Ok([input].into());
+        }
         let access = Access { reads: true, writes: false };
         let (pointer, cells) = self.typed_access(instruction, &instruction.ty, pointer, alignment, access)?;
         let mut lanes = Lanes::new();
@@ -510,6 +513,9 @@ impl Lowerer<'_> {
         pointer: &[Id],
         alignment: u64,
     ) -> Result<Lanes> {
+        if self.list_store(pointer, value.lanes, value.ty, alignment)? {
+            return Ok(Lanes::new());
+        }
         let access = Access { reads: false, writes: true };
         let (pointer, cells) = self.typed_access(instruction, value.ty, pointer, alignment, access)?;
         if matches!(value.ty, Type::Struct(_) | Type::Array(..)) {

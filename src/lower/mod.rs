@@ -12,6 +12,7 @@ mod builder;
 mod decision;
 mod effects;
 mod instruction;
+mod listing;
 mod memory;
 mod pointer;
 mod shape;
@@ -24,6 +25,7 @@ mod window;
 
 pub(crate) use builder::{Builder, Role};
 pub(crate) use effects::{Behaviour, Event, callee_name};
+pub(crate) use listing::{Base, ListedAccess, Listing};
 pub(crate) use shape::Lanes;
 pub(crate) use undef::may_be_undef;
 pub(crate) use whole::{Options, Whole, behaviour, logic, scalar_arguments, whole};

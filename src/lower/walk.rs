@@ -319,15 +319,15 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Says which instruction has no model, if no deeper one has been named.
-    fn placed(&self, Unsupported(what): Unsupported, instruction: &Instruction) -> Unsupported {
+    fn placed(&self, Unsupported(what): Unsupported, function: &Function, instruction: &Instruction) -> Unsupported {
         if self.options.is_none() || what.contains(" on line ") {
             return Unsupported(what);
         }
-        let text = self.module.text.get(instruction.span.clone()).unwrap_or("");
+        let text = &self.module.text_of(function)[instruction.span.clone()];
         let opcode = text.split_once('=').filter(|_| text.starts_with('%')).map_or(text, |(_, rest)| rest);
         let opcode = format!("`{}`", opcode.split_whitespace().next().unwrap_or(""));
         let named = if what.contains(&opcode) { what } else { format!("{what}, in the {opcode}") };
-        Unsupported(format!("{named} on line {}", self.module.line(instruction)))
+        Unsupported(format!("{named} on line {}", self.module.line(function, instruction)))
     }
 
     fn visit(&mut self, walk: &mut Walk, block: Block) -> Result<()> {
@@ -340,8 +340,11 @@ impl<'a> Lowerer<'a> {
             let merged = self.join(&edges)?;
             walk.frame.terms.extend(walk.carried(block).into_iter().zip(merged));
         }
+        if self.lists_accesses() {
+            *self.behaviour.listing.visits.entry(block).or_default() += 1;
+        }
         for value in function.blocks[block].values() {
-            if !self.step(walk, value).map_err(|what| self.placed(what, &function[value]))? {
+            if !self.step(walk, value).map_err(|what| self.placed(what, function, &function[value]))? {
                 break;
             }
         }
@@ -374,6 +377,7 @@ impl<'a> Lowerer<'a> {
             if !is_certain || options.counts_every_round {
                 rounds += 1;
             }
+            self.behaviour.listing.may_end_early |= rounds > 1;
             if rounds > options.rounds {
                 let edges = std::mem::take(&mut walk.pending[header]);
                 self.join(&edges)?;

@@ -21,6 +21,8 @@ pub(crate) struct Options {
     pub counts_every_round: bool,
     /// Whether a function of the module is lowered in the place of a call of it.
     pub inlines: bool,
+    /// Whether accesses go into a [`Listing`](super::Listing), and not through the model of memory. No proof sets this.
+    pub lists_accesses: bool,
 }
 
 /// A function of scalar logic as a program over its integer parameters.
@@ -158,6 +160,7 @@ pub(crate) fn behaviour<'a>(
             }
             continue;
         };
+        lowerer.behaviour.listing.arguments.insert(parameter, argument.clone());
         lowerer.limit_argument(function, parameter, &argument);
         if !instruction.attributes.ranges.is_empty() {
             argument = lowerer.read(&argument, 0);
@@ -165,7 +168,9 @@ pub(crate) fn behaviour<'a>(
         lowerer.bind(&mut frame, parameter, &argument, owner)?;
     }
 
-    if let Some(mut result) = lowerer.run(frame)?.result {
+    let run = lowerer.run(frame)?;
+    lowerer.behaviour.listing.terms = run.frame.terms;
+    if let Some(mut result) = run.result {
         let (ty, attributes) = (&function.return_type, &function.return_attributes);
         if function.attributes.has("noreturn") {
             let never = lowerer.build.dag.truth(false);

@@ -2,7 +2,7 @@
 
 use crate::ir::{IdMap, Program};
 use crate::llvm::write::{Line, Writer};
-use crate::llvm::{Function, Module, Value};
+use crate::llvm::{Block, Function, Module, Value};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -29,6 +29,8 @@ pub(super) struct Written {
 pub(super) struct Editor<'e> {
     module: &'e Module<'e>,
     function: &'e Function,
+    /// What the function's spans are of.
+    text: &'e str,
     taken: FxHashSet<String>,
     names_made: usize,
     edits: Vec<Edit>,
@@ -40,7 +42,8 @@ impl<'e> Editor<'e> {
         let blocks = function.blocks.values().map(|block| block.name[1..].trim_matches('"').to_owned());
         let names = function.values.values().map(|instruction| instruction.plain_name()).chain(blocks);
         let taken = names.filter(|name| name.starts_with("bs.")).collect();
-        Editor { module, function, taken, names_made: 0, edits: Vec::new(), declarations: BTreeMap::new() }
+        let text = module.text_of(function);
+        Editor { module, function, text, taken, names_made: 0, edits: Vec::new(), declarations: BTreeMap::new() }
     }
 
     pub fn replace(&mut self, span: Range<usize>, text: String) {
@@ -49,13 +52,13 @@ impl<'e> Editor<'e> {
 
     /// Where the blanks before a place start.
     fn indent_start(&self, at: usize) -> usize {
-        self.module.text[..at].trim_end_matches([' ', '\t']).len()
+        self.text[..at].trim_end_matches([' ', '\t']).len()
     }
 
     /// What goes between two lines that are indented as the instruction is.
     pub fn separator(&self, value: Value) -> String {
         let start = self.function[value].span.start;
-        let (before, indent) = self.module.text[..start].split_at(self.indent_start(start));
+        let (before, indent) = self.text[..start].split_at(self.indent_start(start));
         let line_end = ["\r\n", "\r"].into_iter().find(|end| before.ends_with(end)).unwrap_or("\n");
         format!("{line_end}{indent}")
     }
@@ -67,7 +70,7 @@ impl<'e> Editor<'e> {
 
     /// Removes a span, with its line if nothing else is on it.
     pub fn remove(&mut self, mut span: Range<usize>) {
-        let text = self.module.text;
+        let text = self.text;
         let start = self.indent_start(span.start);
         let after = text[span.end..].trim_start_matches([' ', '\t']);
         let line_end = ["\r\n", "\n"].into_iter().find(|end| after.starts_with(end));
@@ -77,7 +80,29 @@ impl<'e> Editor<'e> {
         self.replace(span, String::new());
     }
 
-    fn fresh_name(&mut self) -> String {
+    pub fn remove_block(&mut self, block: Block) {
+        let (function, old) = (self.function, &self.function.blocks[block]);
+        let start = old.label.as_ref().unwrap_or(&function[old.first].span).start;
+        self.remove(start..function[old.terminator].span.end);
+    }
+
+    /// Makes a debug record say that its values are not known.
+    pub fn forget_operands(&mut self, record: Value) {
+        let instruction = &self.function[record];
+        for (operand, span) in instruction.operands.iter().zip(&instruction.operand_spans) {
+            if operand.value().is_some() {
+                self.replace(span.clone(), "poison".into());
+            }
+        }
+    }
+
+    /// Lines as one text to stand where `at` does, each with the source line of `place`.
+    pub fn located(&self, lines: &[String], place: Value, at: Value) -> String {
+        let location = self.location(place);
+        lines.iter().map(|line| format!("{line}{location}")).collect::<Vec<_>>().join(&self.separator(at))
+    }
+
+    pub fn fresh_name(&mut self) -> String {
         loop {
             self.names_made += 1;
             let name = format!("bs.{}", self.names_made);
@@ -104,16 +129,33 @@ impl<'e> Editor<'e> {
         Written { lines, result }
     }
 
+    /// Adds the lines for all of a program's roots, on vectors if it has `lanes`. Returns each root as an operand.
+    pub fn write_roots(
+        &mut self,
+        program: &Program,
+        names: IdMap<String>,
+        lanes: Option<u32>,
+        lines: &mut Vec<String>,
+    ) -> Vec<String> {
+        let mut writer = Writer::new(&program.dag, names);
+        writer.host = Some((self.module, self.function));
+        writer.lanes = lanes;
+        writer.write_all(&program.roots, |_| self.fresh_name());
+        self.declarations.append(&mut writer.declarations);
+        lines.extend(writer.lines.drain(..).map(|line| line.text));
+        program.roots.iter().map(|&root| writer.name(root)).collect()
+    }
+
     /// The function's text with all the edits made.
     pub fn finish(mut self) -> NewText {
         self.edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
         let mut text = String::new();
         let mut at = self.function.span.start;
         for edit in &self.edits {
-            text.extend([&self.module.text[at..edit.span.start], &edit.text]);
+            text.extend([&self.text[at..edit.span.start], &edit.text]);
             at = edit.span.end;
         }
-        text += &self.module.text[at..self.function.span.end];
+        text += &self.text[at..self.function.span.end];
         NewText { text, declarations: self.declarations }
     }
 }

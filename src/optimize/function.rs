@@ -3,6 +3,7 @@
 use super::editor::NewText;
 use super::partition::{MAX_OWNED, Partition};
 use super::price::cost_of;
+use super::replace::Replaced;
 use super::splice::{DeadCode, Rewrite, forget_split_pairs, replace_body, splice};
 use super::{Item, Status, Win};
 use crate::check::{Hints, Rejection, check_edit};
@@ -20,6 +21,7 @@ const MAX_WHOLE: usize = 400;
 const MAX_PRODUCTS: usize = 6;
 
 /// The work on one function.
+#[derive(Clone, Copy)]
 pub(super) struct Job<'j> {
     pub optimizer: &'j Optimizer,
     pub module: &'j Module<'j>,
@@ -53,7 +55,13 @@ impl Job<'_> {
         let mut existing: IdMap<Value> = usable.filter_map(|value| Some((*whole.terms.get(&value)?, value))).collect();
         forget_split_pairs(&win.result, &[], &mut existing);
         if !is_one_block {
-            return Some(replace_body(self.module, function, &win.result, &existing));
+            let names = existing.iter().filter_map(|(&id, &value)| Some((id, function[value].name.clone()?))).collect();
+            return Some(replace_body(self.module, function, 0, |editor| {
+                let mut lines = Vec::new();
+                let results = editor.write_roots(&win.result, names, None, &mut lines);
+                lines.push(format!("ret {} {}", win.result.width(), results[0]));
+                lines
+            }));
         }
         let rewrite =
             Rewrite { root: function.blocks[Block::ENTRY].terminator, program: &win.result, existing: &existing };
@@ -89,13 +97,34 @@ impl Job<'_> {
                     outcome = self.optimizer.solve_confirmed(&region, self.dialect);
                 }
                 Err(Rejection::Unproved(_)) => break,
-                Err(Rejection::Wrong(reason)) => {
-                    item.fail(&reason);
+                Err(rejection) => {
+                    item.reject(&rejection);
                     break;
                 }
             }
         }
         None
+    }
+
+    /// A function that is more than loop-free logic. Each step is checked against the text of the one before.
+    fn in_steps(&self, item: &mut Item) -> Option<NewText> {
+        let closed = self.as_closed_form(item);
+        if closed.is_some() || item.status != Status::Unchanged {
+            return closed;
+        }
+        let replaced = self.replace_pieces(item);
+        if item.status != Status::Unchanged {
+            return None;
+        }
+        let Some(Replaced { new: earlier, function }) = replaced else { return self.by_regions(item) };
+        match (Job { function: &function, ..*self }).by_regions(item) {
+            Some(mut new) => {
+                new.declarations.extend(earlier.declarations);
+                Some(new)
+            }
+            None if item.status == Status::Unchanged => Some(earlier),
+            None => None,
+        }
     }
 
     fn run(&self, item: &mut Item) -> Option<NewText> {
@@ -108,10 +137,7 @@ impl Job<'_> {
         }
         let size = function.values.len();
         let whole = if size <= MAX_WHOLE { lower::whole(self.module, function).ok() } else { None };
-        let Some(whole) = whole else {
-            let closed = self.as_closed_form(item);
-            return if closed.is_none() && item.status == Status::Unchanged { self.by_regions(item) } else { closed };
-        };
+        let Some(whole) = whole else { return self.in_steps(item) };
         item.program = Some((flattened(function, &whole), Vec::new()));
         let products = whole.program.dag.nodes().iter().filter(|node| node.op == Op::Mul || node.op.is_division());
         if size > MAX_OWNED && products.count() > MAX_PRODUCTS {
@@ -138,9 +164,13 @@ impl Optimizer {
         let functions: Vec<&Function> = module.functions.iter().filter(|function| wanted(&function.name)).collect();
         let optimize = |&function: &&Function| {
             let processor = &function.attributes.processor;
-            let missing =
-                Target::missing_instructions(module.triple.unwrap_or_default(), &processor.name, &processor.features);
-            let dialect = Dialect { target, version: module.version, missing };
+            let triple = module.triple.unwrap_or_default();
+            let dialect = Dialect {
+                target,
+                version: module.version,
+                missing: Target::missing_instructions(triple, &processor.name, &processor.features),
+                needs_alignment: target.needs_alignment || Target::is_strictly_aligned(triple, &processor.features),
+            };
             let job = Job { optimizer: self, module, function, dialect };
             Item::guarded(&function.name, |item| job.run(item))
         };

@@ -1,9 +1,10 @@
 //! What became of one function or snippet.
 
+use crate::check::Rejection;
 use crate::ir::{Id, Program};
 use crate::llvm::Place;
 use crate::prove::{Budget, Methods, Verdict};
-use crate::solve::{Dialect, Optimizer, Outcome, Region, StepText};
+use crate::solve::{Dialect, JointOutcome, Optimizer, Outcome, Region, StepText};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// An expression or a snippet with more operations than this is skipped.
@@ -33,6 +34,16 @@ pub(crate) struct Win {
     /// Those of the proof of the final result.
     pub methods: Methods,
     pub steps: Vec<StepText>,
+    /// If it is more than one term of scalar logic, its code. The programs then have a root for each result.
+    pub excerpts: Option<Excerpts>,
+}
+
+/// Code before and after, as LLVM functions.
+#[derive(Clone, Debug)]
+pub(crate) struct Excerpts {
+    pub before: String,
+    pub after: String,
+    pub removes_loop: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +75,10 @@ pub(crate) struct Item {
 }
 
 impl Win {
+    pub fn removes_loop(&self) -> bool {
+        self.excerpts.as_ref().is_some_and(|excerpts| excerpts.removes_loop)
+    }
+
     /// The solution of an outcome, if it has one.
     pub(super) fn of(region: &Region, outcome: &Outcome, place: Option<Place>) -> Option<Win> {
         let solution = outcome.solution.as_ref()?;
@@ -77,6 +92,7 @@ impl Win {
             after: solution.cost,
             methods: solution.methods,
             steps: solution.steps.clone(),
+            excerpts: None,
         })
     }
 }
@@ -104,6 +120,20 @@ impl Item {
             if self.near_misses.iter().all(|known| known.message != message) {
                 self.near_misses.push(NearMiss { message, place: place.clone() });
             }
+        }
+    }
+
+    pub(super) fn note_joint(&mut self, outcome: &JointOutcome) {
+        self.left_unproved |= outcome.left_unproved;
+        self.work += outcome.work;
+        self.clock_struck |= outcome.clock_struck;
+    }
+
+    /// Takes note of a text that the check did not pass.
+    pub(super) fn reject(&mut self, rejection: &Rejection) {
+        match rejection.fault() {
+            Some(reason) => self.fail(reason),
+            None => self.note_unconfirmed(),
         }
     }
 

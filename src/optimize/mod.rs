@@ -2,18 +2,22 @@
 //!
 //! Nothing here is trusted. A function's new text is kept only if [`check`](crate::check) proves it.
 
+pub(crate) mod closed_form;
 mod editor;
 mod facts;
 mod function;
 mod item;
+mod names;
 mod partition;
+mod paste;
+mod pieces;
 mod price;
 mod regions;
+mod replace;
 mod splice;
 pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
-mod unrolled;
 mod window;
 
 pub(crate) use item::{Item, Status, Win};

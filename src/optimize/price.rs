@@ -11,6 +11,10 @@ pub(super) fn instruction_cost(function: &Function, value: Value, target: &Targe
     if instruction.is_parameter() || instruction.is_debug() {
         return 0;
     }
+    // A machine folds the lanes in half again and again.
+    if let (Kind::Reduce(_), true) = (&instruction.kind, target.is_machine()) {
+        return 1 + 2 * function.type_of(&instruction.operands[0]).member_count().unwrap_or(1).ilog2();
+    }
     if !instruction.is_logic && !function.is_scalar_control(value) {
         return u32::from(value != function.blocks[instruction.block].terminator);
     }

@@ -163,9 +163,8 @@ impl Job<'_> {
             }
             let applied = || spliced.applied.iter().map(|&at| &candidates[at]);
             let saved: u32 = applied().map(|candidate| candidate.win.before - candidate.win.after).sum();
-            let after =
-                if self.dialect.target.is_additive() { spliced.cost } else { item.before.saturating_sub(saved) };
-            if after >= item.before {
+            let after = if self.dialect.target.is_additive() { spliced.cost } else { item.after.saturating_sub(saved) };
+            if after >= item.after {
                 return None;
             }
             let changes = applied().map(Candidate::change).collect();
@@ -176,10 +175,9 @@ impl Job<'_> {
             match checked {
                 Ok(proofs) => {
                     item.after = after;
-                    item.wins = applied()
-                        .zip(proofs)
-                        .map(|(candidate, methods)| Win { methods, ..candidate.win.clone() })
-                        .collect();
+                    let wins =
+                        applied().zip(proofs).map(|(candidate, methods)| Win { methods, ..candidate.win.clone() });
+                    item.wins.extend(wins);
                     return Some(spliced.new);
                 }
                 Err(Rejection::Unproved(changes)) => {
@@ -190,8 +188,8 @@ impl Job<'_> {
                         }
                     }
                 }
-                Err(Rejection::Wrong(reason)) => {
-                    item.fail(&reason);
+                Err(rejection) => {
+                    item.reject(&rejection);
                     return None;
                 }
             }
@@ -203,7 +201,7 @@ impl Job<'_> {
         let function = self.function;
         let windows = Windows::new(self.module, Partition::of(function));
         let partition = &windows.partition;
-        if partition.cones.is_empty() && item.program.is_none() {
+        if partition.cones.is_empty() && item.program.is_none() && item.work == 0 && item.wins.is_empty() {
             let reason =
                 crate::lower::whole(self.module, function).err().map_or(String::new(), |reason| format!(": {reason}"));
             item.status = Status::Skipped(format!("it has no integer logic that bitsat models{reason}"));

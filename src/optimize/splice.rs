@@ -1,13 +1,14 @@
 //! Putting results back into a function's text. Every change is an edit of a span, so all else stays byte for byte.
 
 use super::editor::{Editor, NewText};
+use super::names::{Names, number};
 use super::partition::Partition;
 use super::price::function_cost;
 use crate::check::Origin;
 use crate::ir::{Id, IdMap, IdSet, Op, Program};
 use crate::llvm::{Block, Function, Kind, Module, Value};
 use crate::solve::Dialect;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 /// New code for one value.
@@ -48,34 +49,27 @@ pub(super) struct Spliced {
     pub origins: Vec<Origin>,
 }
 
-/// The number that a name such as `%12` is.
-fn number(name: &str) -> Option<u32> {
-    name[1..].parse().ok()
-}
-
-/// Replaces all of a function's blocks by one. Debug records of the parameters stay.
+/// Replaces all but a function's first `kept` instructions by the lines that `write` gives, which end in a return.
+/// Debug records of the parameters stay.
 pub(super) fn replace_body(
     module: &Module,
     function: &Function,
-    program: &Program,
-    parameters: &IdMap<Value>,
+    kept: usize,
+    write: impl FnOnce(&mut Editor) -> Vec<String>,
 ) -> NewText {
     let mut editor = Editor::new(module, function);
     let entry = &function.blocks[Block::ENTRY];
-    for value in entry.values().filter(|&value| value != entry.terminator) {
+    for value in entry.values().skip(kept).filter(|&value| value != entry.terminator) {
         let instruction = &function[value];
         if !instruction.is_debug() || !instruction.uses().all(|used| function[used].is_parameter()) {
             editor.remove(instruction.span.clone());
         }
     }
     let last_return = function.reachable().rfind(|&value| matches!(function[value].kind, Kind::Return));
-    let place = last_return.unwrap_or(entry.terminator);
-    let names = parameters.iter().filter_map(|(&id, &value)| Some((id, function[value].name.clone()?))).collect();
-    let written = editor.write(program, names, None, place);
-    let mut lines: Vec<String> = written.lines.into_iter().map(|line| line.text).collect();
-    lines.push(format!("ret {} {}{}", program.width(), written.result, editor.location(place)));
+    let lines = write(&mut editor);
+    let text = editor.located(&lines, last_return.unwrap_or(entry.terminator), entry.terminator);
     let end = function.values.values().next_back().map_or(0, |last| last.span.end);
-    editor.replace(function[entry.terminator].span.start..end, lines.join(&editor.separator(entry.terminator)));
+    editor.replace(function[entry.terminator].span.start..end, text);
     editor.finish()
 }
 
@@ -167,53 +161,27 @@ struct Splicer<'s> {
     rewrites: FxHashMap<Value, &'s Rewrite<'s>>,
     survivors: Survivors,
     editor: Editor<'s>,
-    /// The numbers that no longer name anything, in order, if later ones must move down to fill them.
-    freed: Vec<u32>,
-    /// What each value is now called, or is replaced by.
-    names: SecondaryMap<Value, String>,
+    names: Names<'s>,
     /// The new lines that go before, or in the place of, each instruction.
     inserts: FxHashMap<Value, Vec<NewLine>>,
     origins: Vec<Origin>,
 }
 
+/// A new root keeps the old one's name, unless there is no new instruction, or it is a number that would move.
+fn keeps_name(function: &Function, value: Value, rewrite: &Rewrite) -> bool {
+    let instruction = &function[value];
+    let is_numbered_phi = instruction.is_phi_or_pad && instruction.name.as_deref().and_then(number).is_some();
+    rewrite.is_written() && !is_numbered_phi
+}
+
 impl Splicer<'_> {
-    /// A new root keeps the old one's name, unless there is no new instruction, or it is a number that would move.
-    fn keeps_name(&self, value: Value) -> bool {
-        let instruction = &self.function[value];
-        let is_numbered_phi = instruction.is_phi_or_pad && instruction.name.as_deref().and_then(number).is_some();
-        self.survivors.live.contains(value)
-            && self.rewrites.get(&value).is_none_or(|rewrite| rewrite.is_written() && !is_numbered_phi)
-    }
-
-    fn free_numbers(&mut self) {
-        let function = self.function;
-        let values = function
-            .values
-            .keys()
-            .filter(|&value| !self.keeps_name(value))
-            .filter_map(|value| function[value].name.as_deref());
-        let blocks = function
-            .blocks
-            .iter()
-            .filter(|(block, _)| self.survivors.gone.contains(*block))
-            .map(|(_, block)| block.name.as_str());
-        self.freed = values.chain(blocks).filter_map(number).collect();
-        self.freed.sort_unstable();
-    }
-
-    fn renumbered(&self, name: &str) -> String {
-        match number(name) {
-            Some(old) => format!("%{}", old - self.freed.partition_point(|&freed| freed < old) as u32),
-            None => name.to_owned(),
-        }
-    }
-
     /// Writes the code of a rewrite, to go at `place`.
     fn write(&mut self, rewrite: &Rewrite, change: usize, place: Value) {
         let root = rewrite.root;
-        let names = rewrite.existing.iter().map(|(&id, &value)| (id, self.names[value].clone())).collect();
+        let names = rewrite.existing.iter().map(|(&id, &value)| (id, self.names.values[value].clone())).collect();
         let is_return = matches!(self.function[root].kind, Kind::Return);
-        let own_name = if self.keeps_name(root) && !is_return { Some(self.names[root].as_str()) } else { None };
+        let is_named = keeps_name(self.function, root, rewrite) && !is_return;
+        let own_name = if is_named { Some(self.names.values[root].as_str()) } else { None };
         let written = self.editor.write(rewrite.program, names, own_name, root);
         let lines = self.inserts.entry(place).or_default();
         for line in written.lines {
@@ -224,30 +192,7 @@ impl Splicer<'_> {
             let text = format!("ret {} {}{}", rewrite.program.width(), written.result, self.editor.location(root));
             lines.push(NewLine { text, origin: Origin::Kept(root) });
         }
-        self.names[root] = written.result;
-    }
-
-    /// Updates the names in one instruction. A name changes when its value is replaced or an earlier number is freed.
-    fn rename(&mut self, value: Value) {
-        let function = self.function;
-        let instruction = &function[value];
-        let operands = instruction.operands.iter().zip(&instruction.operand_spans);
-        let mut mentions: Vec<_> =
-            operands.filter_map(|(operand, span)| Some((operand.value()?, span.clone()))).collect();
-        if let Some(name) = &instruction.name {
-            mentions.push((value, instruction.span.start..instruction.span.start + name.len()));
-        }
-        for (named, span) in mentions {
-            if function[named].name.as_ref() != Some(&self.names[named]) {
-                self.editor.replace(span, self.names[named].clone());
-            }
-        }
-        for (&block, span) in instruction.targets.iter().zip(&instruction.target_spans) {
-            let name = self.renumbered(&function.blocks[block].name);
-            if name != function.blocks[block].name {
-                self.editor.replace(span.clone(), name);
-            }
-        }
+        self.names.values[root] = written.result;
     }
 
     fn is_kept(&self, value: Value) -> bool {
@@ -260,11 +205,7 @@ impl Splicer<'_> {
         let span = self.function[value].span.clone();
         let mut lines = self.inserts.remove(&value).unwrap_or_default();
         if let Some(&join) = self.survivors.jumps.get(&value) {
-            let text = format!(
-                "br label {}{}",
-                self.renumbered(&self.function.blocks[join].name),
-                self.editor.location(value)
-            );
+            let text = format!("br label {}{}", self.names.block(join), self.editor.location(value));
             lines.push(NewLine { text, origin: Origin::Jump(value) });
         }
         let separator = if lines.is_empty() { String::new() } else { self.editor.separator(value) };
@@ -273,7 +214,7 @@ impl Splicer<'_> {
         if self.is_kept(value) {
             self.editor.replace(span.start..span.start, text + &separator);
             self.origins.push(Origin::Kept(value));
-            self.rename(value);
+            self.names.rename(&mut self.editor, value);
         } else if text.is_empty() {
             self.editor.remove(span);
         } else {
@@ -282,18 +223,12 @@ impl Splicer<'_> {
     }
 
     fn edit_block(&mut self, block: Block) {
-        let function = self.function;
-        let old = &function.blocks[block];
         if self.survivors.gone.contains(block) {
-            let start = old.label.as_ref().unwrap_or(&function[old.first].span).start;
-            self.editor.remove(start..function[old.terminator].span.end);
+            self.editor.remove_block(block);
             return;
         }
-        let name = self.renumbered(&old.name);
-        if let (Some(label), true) = (&old.label, name != old.name) {
-            self.editor.replace(label.clone(), name[1..].to_owned());
-        }
-        for value in old.values() {
+        self.names.relabel(&mut self.editor, block);
+        for value in self.function.blocks[block].values() {
             self.edit_instruction(value);
         }
     }
@@ -308,26 +243,21 @@ pub(super) fn splice(
     dead_code: DeadCode,
 ) -> Spliced {
     let function = partition.function;
-    let by_root = rewrites.iter().map(|rewrite| (rewrite.root, rewrite)).collect();
+    let by_root: FxHashMap<Value, &Rewrite> = rewrites.iter().map(|rewrite| (rewrite.root, rewrite)).collect();
+    let survivors = Survivors::of(partition, &by_root, dead_code);
+    let is_named = |value: Value| {
+        survivors.live.contains(value) && by_root.get(&value).is_none_or(|rewrite| keeps_name(function, value, rewrite))
+    };
+    let names = Names::new(function, dialect, is_named, |block| !survivors.gone.contains(block));
     let mut splicer = Splicer {
         function,
-        survivors: Survivors::of(partition, &by_root, dead_code),
+        survivors,
         rewrites: by_root,
         editor: Editor::new(module, function),
-        freed: Vec::new(),
-        names: SecondaryMap::with_default("poison".into()),
+        names,
         inserts: FxHashMap::default(),
         origins: Vec::new(),
     };
-    // Before LLVM 19, and wherever a block's number is implied, numbers may not skip.
-    if !dialect.is_at_least(19) || function.blocks.values().skip(1).any(|block| block.label.is_none()) {
-        splicer.free_numbers();
-    }
-    for (value, instruction) in function.values.iter() {
-        if let (Some(name), true) = (&instruction.name, splicer.survivors.live.contains(value)) {
-            splicer.names[value] = splicer.renumbered(name);
-        }
-    }
 
     let applied: Vec<usize> =
         (0..rewrites.len()).filter(|&at| splicer.survivors.live.contains(rewrites[at].root)).collect();

@@ -12,6 +12,15 @@ const EMIT: [&str; 6] = ["-g", "-fdebug-compilation-dir=.", "-fno-discard-value-
 /// What the front end gives the optimizer. Unlike `-O0`, this has the macros of a release build, and `inline` bodies.
 const FRONT_END: [&str; 3] = ["-O2", "-Xclang", "-disable-llvm-passes"];
 const NO_LIFETIMES: [&str; 2] = ["-Xclang", "-disable-lifetime-markers"];
+/// `-fno-unroll-loops` would mark each loop, so that no later compilation unrolled it either.
+const SCALAR: [&str; 6] = [
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
+    "-mllvm",
+    "-unroll-runtime=false",
+    "-mllvm",
+    "-unroll-allow-partial=false",
+];
 const EVERY_FUNCTION: &str = "-femit-all-decls";
 
 fn machine_flags(unit: &Unit, platform: Platform) -> Vec<String> {
@@ -93,12 +102,17 @@ fn exported(emitted: &Emitted) -> String {
 }
 
 /// Nothing calls a header's functions, so an ordinary compilation would drop them all.
-fn optimized_header(unit: &Unit, platform: Platform, overlay: Option<Overlay>) -> Result<Emitted, String> {
+fn optimized_header(
+    unit: &Unit,
+    platform: Platform,
+    overlay: Option<Overlay>,
+    options: &[&str],
+) -> Result<Emitted, String> {
     let emitted = emit(unit, platform, overlay, &[&FRONT_END[..], &[EVERY_FUNCTION]].concat())?;
     let scratch = Scratch::new()?;
     let module = scratch.write("header.ll", &exported(&emitted))?;
     let mut command = command(unit, platform)?;
-    let text = tools::output(command.arg("-O2").args(EMIT).args(["-o", "-", "-x", "ir"]).arg(module))?;
+    let text = tools::output(command.arg("-O2").args(options).args(EMIT).args(["-o", "-", "-x", "ir"]).arg(module))?;
     // The first line names the module by its temporary file, which would make the output differ from run to run.
     let (_, body) = text.split_once('\n').unwrap_or_default();
     Ok(Emitted { text: body.to_owned(), ..emitted })
@@ -110,10 +124,16 @@ pub(super) fn compile(
     platform: Platform,
     overlay: Option<Overlay>,
 ) -> Result<Emitted, String> {
-    match stage {
-        Stage::Optimized if unit.is_header() => optimized_header(unit, platform, overlay),
-        Stage::Optimized if unit.has_flag("-O") => emit(unit, platform, overlay, &[]),
-        Stage::Optimized => emit(unit, platform, overlay, &["-O2"]),
-        Stage::AsWritten => emit(unit, platform, overlay, &[&FRONT_END[..], &NO_LIFETIMES, &[EVERY_FUNCTION]].concat()),
+    let options: &[&str] = match stage {
+        Stage::Optimized => &[],
+        Stage::Scalar => &SCALAR,
+        Stage::AsWritten => {
+            return emit(unit, platform, overlay, &[&FRONT_END[..], &NO_LIFETIMES, &[EVERY_FUNCTION]].concat());
+        }
+    };
+    if unit.is_header() {
+        return optimized_header(unit, platform, overlay, options);
     }
+    let level: &[&str] = if unit.has_flag("-O") { &[] } else { &["-O2"] };
+    emit(unit, platform, overlay, &[level, options].concat())
 }

@@ -14,6 +14,8 @@ const EMIT: [&str; 4] = ["-Cdebuginfo=1", "-Ccodegen-units=1", "-Clink-dead-code
 const DEFAULTS: [(&str, &str); 3] = [("--edition", "2021"), ("--crate-type", "lib"), ("--crate-name", "input")];
 /// Level 1 is the highest that merges no functions. Only `v0` names tell the instances of a generic function apart.
 const AS_WRITTEN: [&str; 2] = ["-Copt-level=1", "-Csymbol-mangling-version=v0"];
+const SCALAR: [&str; 3] =
+    ["-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false -unroll-allow-partial=false"];
 
 /// rustc with the unit's flags, and no file yet.
 pub(super) fn command(unit: &Unit, platform: Platform) -> Result<Command, String> {
@@ -171,9 +173,10 @@ pub(super) fn compile(
     overlay: Option<Overlay>,
 ) -> Result<Emitted, String> {
     let has_level = unit.flags.iter().any(|flag| flag.contains("opt-level"));
+    let level: &[&str] = if has_level { &[] } else { &["-Copt-level=3"] };
     match stage {
-        Stage::Optimized if has_level => emit(unit, platform, overlay, &[]),
-        Stage::Optimized => emit(unit, platform, overlay, &["-Copt-level=3"]),
+        Stage::Optimized => emit(unit, platform, overlay, level),
+        Stage::Scalar => emit(unit, platform, overlay, &[level, &SCALAR].concat()),
         Stage::AsWritten => as_written(unit, platform, overlay),
     }
 }

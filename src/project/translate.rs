@@ -88,7 +88,7 @@ impl Unit {
     /// Whether the host may stand in for the unit's machine. A proof about the source needs types of the same sizes.
     fn may_use_host(&self, stage: Stage) -> bool {
         let Some(machine) = self.machine else { return false };
-        !machine.is_host() && (stage == Stage::Optimized || machine.pointer_bits == usize::BITS)
+        !machine.is_host() && (stage != Stage::AsWritten || machine.pointer_bits == usize::BITS)
     }
 
     /// Compiles the unit for its machine, or with the host's libraries if only those will do.

@@ -25,11 +25,13 @@ impl Language {
     }
 }
 
-/// How far the compiler takes the code. Both stages have debug info.
+/// How far the compiler takes the code. Every stage has debug info.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
     /// As a release build would. Of a header or of Rust, every function is kept, even if nothing calls it.
     Optimized,
+    /// As that, but no code is vectorized, and a loop is unrolled wholly or not at all. The rest only hides what it does.
+    Scalar,
     /// With the source's own meaning: no undefined behaviour is lost or exploited, and every function is kept.
     AsWritten,
 }

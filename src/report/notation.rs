@@ -148,7 +148,9 @@ pub(super) fn formula(win: &Win) -> Formula {
     let usual_width = usual_width(before);
     let sides = |names: &[String]| {
         let style = Style { names, usual_width };
-        (written(before, &before.roots, &style), written(after, &after.roots, &style))
+        // Unrolled, a loop would fill pages.
+        let old = if win.removes_loop() { "a loop".to_owned() } else { written(before, &before.roots, &style) };
+        (old, written(after, &after.roots, &style))
     };
     let declarations = |names: &[String]| -> Vec<String> {
         inputs.iter().map(|&input| format!("u{} {}", after.inputs[input].width.bits(), names[input])).collect()
@@ -168,7 +170,7 @@ pub(super) fn formula(win: &Win) -> Formula {
         before: old,
         after: new,
         inputs: declarations(names),
-        given: conditions(before, &inputs, &Style { names, usual_width }),
+        given: if win.removes_loop() { Vec::new() } else { conditions(before, &inputs, &Style { names, usual_width }) },
         group: digest.to_hex()[..16].to_owned(),
     }
 }

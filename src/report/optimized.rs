@@ -13,6 +13,7 @@ type Locate<'a> = &'a mut dyn FnMut(Option<&llvm::Place>) -> Option<Place>;
 type Notation<'a> = &'a dyn Fn(&Program) -> String;
 
 fn change(win: &Win, locate: Locate, notation: Option<Notation>) -> Change {
+    let excerpts = win.excerpts.as_ref();
     Change {
         value: win.value.clone(),
         source: locate(win.place.as_ref()),
@@ -21,8 +22,9 @@ fn change(win: &Win, locate: Locate, notation: Option<Notation>) -> Change {
         loop_depth: win.loop_depth,
         method: win.methods.to_string(),
         confirmed_by: if win.methods.confirmed_by_z3() { Some("z3") } else { None },
-        before: notation.map(|write| write(&win.region.program)),
-        after: notation.map(|write| write(&win.result)),
+        before: notation.map(|write| excerpts.map_or_else(|| write(&win.region.program), |code| code.before.clone())),
+        after: notation.map(|write| excerpts.map_or_else(|| write(&win.result), |code| code.after.clone())),
+        removes_loop: win.removes_loop(),
         formula: notation.map(|_| notation::formula(win)),
         steps: win.steps.clone(),
         ..Change::default()

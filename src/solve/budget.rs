@@ -11,6 +11,7 @@ use std::sync::Arc;
 /// together are to take no more than about two seconds, and five milliseconds an instruction.
 const FOR_WHOLE: u64 = 1_300_000;
 const FOR_PARTS: u64 = 900_000;
+const FOR_PIECE: u64 = 393_216;
 const PER_INSTRUCTION: u64 = 1_500;
 /// The most that a region first gets beyond what its instructions earn.
 const FIRST_EXTRA: u64 = 32_768;
@@ -26,6 +27,16 @@ impl Effort {
         self.scaled(fixed + instructions as u64 * PER_INSTRUCTION)
     }
 
+    /// What a function gets that is not one region. If it is unrolled, this goes by the instructions that it had.
+    pub(crate) fn work_for_parts(self, instructions: usize) -> u64 {
+        self.work_for(FOR_PARTS, instructions)
+    }
+
+    /// What each of a function's pieces gets. Together they leave half of what is not `spent` to its regions.
+    pub(crate) fn work_for_piece(self, instructions: usize, pieces: usize, spent: u64) -> u64 {
+        share(self.work_for_parts(instructions).saturating_sub(spent) / 2, pieces).min(self.scaled(FOR_PIECE))
+    }
+
     /// What a region gets if it is all of its function.
     pub(super) fn work_for_whole(self, region: &Region) -> u64 {
         self.work_for(FOR_WHOLE, region.instruction_count())
@@ -34,18 +45,13 @@ impl Effort {
 
 /// An equal share, rounded down to its top three bits. It is part of the cache's key, and so equal regions of different
 /// functions often get the same.
-fn share(work: u64, regions: usize) -> u64 {
+pub(super) fn share(work: u64, regions: usize) -> u64 {
     let exact = work / regions.max(1) as u64;
     let dropped_bits = exact.max(1).ilog2().saturating_sub(2);
     exact >> dropped_bits << dropped_bits
 }
 
 impl Optimizer {
-    /// Solves a function that was unrolled. Its budget goes by the instructions that it had.
-    pub(crate) fn solve_unrolled(&self, region: &Region, dialect: Dialect, instructions: usize) -> Arc<Outcome> {
-        self.solve_within(region, dialect, self.effort.work_for(FOR_PARTS, instructions))
-    }
-
     /// Solves the regions of a function of so many instructions, in parallel, with the part of its budget that is not `spent`.
     pub(crate) fn solve_all(
         &self,
@@ -54,7 +60,7 @@ impl Optimizer {
         instructions: usize,
         spent: u64,
     ) -> Vec<Arc<Outcome>> {
-        let total = self.effort.work_for(FOR_PARTS, instructions).saturating_sub(spent);
+        let total = self.effort.work_for_parts(instructions).saturating_sub(spent);
         let earned = |region: &Region| self.effort.work_for(0, region.instruction_count());
         let spare = total.saturating_sub(regions.iter().map(earned).sum());
         let extra = share(spare, regions.len()).min(self.effort.scaled(FIRST_EXTRA));

@@ -5,6 +5,7 @@ mod budget;
 mod cache;
 mod explore;
 mod freezes;
+mod joint;
 mod legalize;
 mod optimizer;
 mod pipeline;
@@ -14,6 +15,7 @@ mod steps;
 mod tests;
 
 pub(crate) use cache::Cache;
+pub(crate) use joint::JointOutcome;
 pub(crate) use optimizer::{Effort, Optimizer};
 pub(crate) use region::{Dialect, Outcome, Region};
 pub(crate) use steps::StepText;

@@ -63,12 +63,22 @@ pub(crate) struct Dialect<'a> {
     pub version: Option<u32>,
     /// The operators that the function's processor lacks.
     pub missing: OpSet,
+    /// Whether a word in memory must be aligned.
+    pub needs_alignment: bool,
 }
 
 impl<'a> Dialect<'a> {
     /// For code that stands in no module.
     pub(crate) fn latest(target: &'a Target) -> Self {
-        Dialect { target, version: None, missing: OpSet::default() }
+        Dialect { target, version: None, missing: OpSet::default(), needs_alignment: target.needs_alignment }
+    }
+
+    /// For one lane of vectors, which have no tables, no overflow bits and none of a machine's own instructions.
+    pub(crate) fn for_vectors(self) -> Self {
+        let is_scalar_only =
+            |op: Op| op == Op::Load || op.overflow_base().is_some() || op.is_mul24() || op.is_bit_instruction();
+        let missing = Op::ALL.iter().copied().filter(|&op| is_scalar_only(op) || self.missing.has(op)).collect();
+        Dialect { target: self.target.for_vectors(), missing, ..self }
     }
 
     pub(crate) fn is_at_least(&self, version: u32) -> bool {

@@ -1,0 +1,117 @@
+//! Putting a closed form in the place of a function's body, or of a piece of it.
+
+use super::closed_form::{Body, ClosedForm};
+use super::editor::{Editor, NewText};
+use super::names::Names;
+use super::splice::replace_body;
+use crate::check::Cut;
+use crate::llvm::{Block, Function, Kind, Module, Type, Value};
+use crate::solve::Dialect;
+
+/// The function with a closed form for all but its first `context` instructions.
+pub(super) fn as_body(module: &Module, function: &Function, context: usize, form: &ClosedForm) -> NewText {
+    let last_return = function.reachable().rfind(|&value| matches!(function[value].kind, Kind::Return));
+    let last_return = &function[last_return.expect("a function with a closed form returns")];
+    replace_body(module, function, context, |editor| {
+        let Body { mut lines, results } = form.write(editor, &|value| function[value].name.clone().unwrap_or_default());
+        let Some(operand) = last_return.operand_spans.first() else {
+            lines.push("ret void".into());
+            return lines;
+        };
+        // A struct may be known by a name, which only the text has.
+        let spelled = module.text_of(function)[last_return.span.start + "ret".len()..operand.start].trim();
+        let ty = &function.return_type;
+        let mut returned = results.first().cloned().unwrap_or_default();
+        if !matches!(ty, Type::Int(_) | Type::Vector(..)) {
+            returned = "poison".into();
+            for (at, result) in (0..).zip(results) {
+                let (name, member) = (editor.fresh_name(), ty.member(at).expect("each result is a member"));
+                lines.push(format!("{name} = insertvalue {spelled} {returned}, {member} {result}, {at}"));
+                returned = name;
+            }
+        }
+        lines.push(format!("ret {spelled} {returned}"));
+        lines
+    })
+}
+
+/// Gives a phi one way in from the head's block, with this operand, for all the ways through the piece.
+fn merge_ways(editor: &mut Editor, text: &str, cut: &Cut, names: &Names, phi: Value, result: Option<&String>) {
+    let instruction = &cut.function[phi];
+    let mut ways = Vec::new();
+    let mut is_merged = false;
+    for (at, &from) in instruction.targets.iter().enumerate() {
+        let own = match instruction.operands[at].value() {
+            Some(value) => &names.values[value],
+            None => &text[instruction.operand_spans[at].clone()],
+        };
+        if !cut.has_edges_from(from) {
+            ways.push(format!("[ {own}, {} ]", names.block(from)));
+        } else if !is_merged {
+            ways.push(format!("[ {}, {} ]", result.map_or(own, String::as_str), names.block(cut.head_block())));
+            is_merged = true;
+        }
+    }
+    let start = text[..instruction.operand_spans[0].start].rfind('[').expect("a way is in brackets");
+    let last = instruction.target_spans[instruction.targets.len() - 1].end;
+    let end = last + text[last..].find(']').expect("a way is in brackets") + 1;
+    editor.replace(start..end, ways.join(", "));
+    names.rename_result(editor, phi);
+}
+
+/// The function with a closed form for one piece. `inner` is that piece as a function, and `place` locates the new code.
+pub(super) fn as_piece(
+    module: &Module,
+    cut: &Cut,
+    inner: &Function,
+    form: &ClosedForm,
+    dialect: Dialect,
+    place: Value,
+) -> NewText {
+    let (function, piece) = (cut.function, &cut.piece);
+    let mut editor = Editor::new(module, function);
+    let stays = |block: Block| !piece.blocks.contains(&block);
+    let mut names = Names::new(function, dialect, |value| !cut.contains(value), stays);
+
+    // The inner function starts with the inputs, and then the context.
+    let outer = inner.values.keys().zip(cut.inputs.iter().chain(&piece.context));
+    let outer: Vec<(Value, Value)> = outer.map(|(inner, &outer)| (inner, outer)).collect();
+    let name = |value: Value| {
+        let (_, outer) = outer.iter().find(|(inner, _)| *inner == value).expect("it is an input or context");
+        names.values[*outer].clone()
+    };
+    let Body { mut lines, results } = form.write(&mut editor, &name);
+    lines.extend(piece.exit.map(|exit| format!("br label {}", names.block(exit))));
+    let result_of = |value: Value| cut.outputs.iter().position(|&output| output == value).map(|at| &results[at]);
+    for &output in cut.outputs.iter().filter(|&&output| cut.contains(output)) {
+        names.values[output] = result_of(output).expect("it is an output").clone();
+    }
+
+    for (block, data) in function.blocks.iter() {
+        if !stays(block) {
+            editor.remove_block(block);
+            continue;
+        }
+        names.relabel(&mut editor, block);
+        for value in data.values() {
+            if value == cut.last() && !lines.is_empty() {
+                let text = editor.located(&lines, place, value);
+                editor.replace(function[value].span.clone(), text);
+            } else if cut.contains(value) {
+                editor.remove(function[value].span.clone());
+            } else if cut.is_shared_phi(value) {
+                merge_ways(&mut editor, module.text_of(function), cut, &names, value, result_of(value));
+            } else if function[value].is_debug()
+                && function[value].uses().any(|used| cut.contains(used))
+                && block == cut.head_block()
+                && value < cut.last()
+            {
+                // The new value is not there yet.
+                editor.forget_operands(value);
+            } else {
+                names.rename(&mut editor, value);
+            }
+        }
+    }
+    editor.finish()
+}

@@ -1,0 +1,231 @@
+//! Replacing a function, or pieces of it, by closed forms.
+
+use super::closed_form::{Attempt, ClosedForm, Subject};
+use super::editor::NewText;
+use super::function::Job;
+use super::item::Excerpts;
+use super::pieces::Finder;
+use super::{Item, Status, Win, paste};
+use crate::check::{Cut, Hints, Rejection, check_edit, may_be_in_piece};
+use crate::llvm::{Function, Kind, Module, Value};
+use crate::prove::Meter;
+use crate::solve::{Region, StepText};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+/// The most instructions in a function that is unrolled as a whole.
+const MAX_INSTRUCTIONS: usize = 250;
+/// Each replacement reads the function again, so their number is bounded to keep the time linear.
+const MAX_REPLACEMENTS: usize = 32;
+/// The work that goes into the proof of a closed form, in the units of a [`Meter`].
+const PROOF_WORK: u64 = 1_000_000;
+
+/// A function with some pieces replaced.
+pub(super) struct Replaced {
+    pub new: NewText,
+    pub function: Function,
+}
+
+/// A piece as a function, and what was found for it.
+struct Solved<'f> {
+    cut: Cut<'f>,
+    text: String,
+    inner: Function,
+    attempt: Attempt,
+}
+
+/// A function as people read it, without what refers to the rest of its module.
+fn excerpt(module: &Module, function: &Function) -> String {
+    let text = module.text_of(function);
+    let parameters: Vec<&str> =
+        function.parameters().map(|parameter| &text[function[parameter].span.clone()]).collect();
+    let last_return = function.reachable().rfind(|&value| matches!(function[value].kind, Kind::Return));
+    let spelled = last_return.and_then(|value| {
+        let instruction = &function[value];
+        Some(text[instruction.span.start + "ret".len()..instruction.operand_spans.first()?.start].trim())
+    });
+    let mut lines = vec![format!("define {} @f({}) {{", spelled.unwrap_or("void"), parameters.join(", "))];
+    for block in function.blocks.values() {
+        if function.blocks.len() > 1 {
+            lines.push(format!("{}:", &block.name[1..]));
+        }
+        for value in block.values().filter(|&value| !function[value].is_debug()) {
+            let line = &text[function[value].span.clone()];
+            let code = [", !", " #"].iter().fold(line, |code, mark| code.split(mark).next().unwrap_or(code));
+            lines.push(format!("  {code}"));
+        }
+    }
+    lines.join("\n") + "\n}"
+}
+
+impl Job<'_> {
+    /// Whether the function has a loop or a local to see through, and no call.
+    fn is_worth_unrolling(&self) -> bool {
+        let function = self.function;
+        let is_local = |value: Value| matches!(function[value].kind, Kind::Alloca { .. });
+        let is_seen_through = |value: Value| {
+            may_be_in_piece(&function[value]) || is_local(value) || matches!(function[value].kind, Kind::Return)
+        };
+        let has_vector = function.values.values().any(|instruction| instruction.ty != *instruction.ty.scalar());
+        function.reachable().filter(|&value| !function[value].is_debug()).count() <= MAX_INSTRUCTIONS
+            && function.reachable().all(is_seen_through)
+            && function.return_type == *function.return_type.scalar()
+            && (function.cfg.has_loop()
+                || function.reachable().any(is_local)
+                || (has_vector && function.blocks.len() > 1))
+    }
+
+    fn attempt(&self, function: &Function, context: usize, work: u64) -> Attempt {
+        self.optimizer.closed_form(Subject { module: self.module, function, context, dialect: self.dialect, work })
+    }
+
+    /// Checks the new text of a closed form, and if it is proved, records the win. `old` is what it is the form of.
+    fn accept(&self, new: &NewText, hints: &Hints, old: Old, form: &ClosedForm, item: &mut Item) -> Option<()> {
+        let mut prover = self.optimizer.prover.clone();
+        prover.meter = Meter::with_limit(self.optimizer.effort.scaled(PROOF_WORK));
+        let checked = check_edit(self.module, self.function, &new.text, hints, &mut prover);
+        item.clock_struck |= prover.clock_struck;
+        let source = &form.source;
+        // The search knows nothing of poison in one byte of a word, of aliasing, or of a freeze that two roots read.
+        let is_guess = source.program.roots.len() > 1 || !source.loads.is_empty() || !source.stores.is_empty();
+        let methods = match checked {
+            Ok(proofs) => proofs[0],
+            Err(Rejection::Refuted) if is_guess => return None,
+            Err(rejection) => {
+                item.reject(&rejection);
+                return None;
+            }
+        };
+        let after =
+            self.module.read_function(&paste::as_body(self.module, old.function, old.context, form).text).ok()?;
+        item.wins.push(Win {
+            value: old.name,
+            place: old.place.and_then(|place| self.module.place(&self.function[place])),
+            loop_depth: old.loop_depth,
+            region: Region { program: source.program.clone(), free: Vec::new(), counted: form.counted },
+            result: form.result.clone(),
+            before: form.before,
+            after: form.after,
+            methods,
+            steps: old.steps,
+            excerpts: Some(Excerpts {
+                before: excerpt(self.module, old.function),
+                after: excerpt(self.module, &after),
+                removes_loop: old.function.cfg.has_loop(),
+            }),
+        });
+        // A loop that is priced by its rounds was dearer than the count of the function's text said.
+        let uncounted = form.before.saturating_sub(form.counted);
+        item.before += uncounted;
+        item.after = (item.after + uncounted).saturating_sub(form.before - form.after);
+        Some(())
+    }
+
+    /// The last of these instructions that has a source line, or else the last.
+    fn last_located(&self, values: impl DoubleEndedIterator<Item = Value> + Clone) -> Option<Value> {
+        let is_located = |&value: &Value| {
+            let instruction = &self.function[value];
+            !instruction.is_debug() && self.module.place(instruction).is_some()
+        };
+        values.clone().rfind(is_located).or(values.last())
+    }
+
+    /// The function without its loops and locals.
+    pub(super) fn as_closed_form(&self, item: &mut Item) -> Option<NewText> {
+        if !self.is_worth_unrolling() {
+            return None;
+        }
+        let function = self.function;
+        let attempt = self.attempt(function, 0, self.optimizer.effort.work_for_parts(function.values.len()));
+        item.note_joint(&attempt.outcome);
+        let form = attempt.found?;
+        let new = paste::as_body(self.module, function, 0, &form);
+        let logic: Vec<Value> = function.reachable().filter(|&value| function[value].is_logic).collect();
+        let place = self.last_located(logic.into_iter());
+        let old = Old { function, context: 0, name: None, place, loop_depth: 0, steps: attempt.outcome.steps };
+        self.accept(&new, &Hints::Unrolled, old, &form, item)?;
+        let has_only_integers = function.parameters().all(|parameter| function[parameter].width().is_some());
+        if has_only_integers
+            && function.return_type.width().is_some()
+            && form.source.loads.is_empty()
+            && form.source.stores.is_empty()
+        {
+            item.program = Some((form.result, Vec::new()));
+        }
+        Some(new)
+    }
+
+    /// Solves the pieces whose text is not among those `tried`.
+    fn solve_pieces(&self, tried: &FxHashSet<String>, spent: u64) -> Vec<Solved<'_>> {
+        let (module, function) = (self.module, self.function);
+        let pieces = Finder::new(module, function).pieces();
+        let work = self.optimizer.effort.work_for_piece(function.values.len(), pieces.len(), spent);
+        let solve = |piece| {
+            let cut = Cut::new(function, module.text_of(function), piece)?;
+            let text = cut.as_function();
+            if tried.contains(&text) {
+                return None;
+            }
+            let inner = module.read_function(&text).ok()?;
+            let attempt = self.attempt(&inner, cut.piece.context.len(), work);
+            Some(Solved { cut, text, inner, attempt })
+        };
+        pieces.into_par_iter().filter_map(solve).collect()
+    }
+
+    /// The function with the first piece replaced that has a proved closed form.
+    fn replace_one(&self, tried: &mut FxHashSet<String>, item: &mut Item) -> Option<NewText> {
+        let function = self.function;
+        let mut all = self.solve_pieces(tried, item.work);
+        // The others are found again in the next text, where the optimizer remembers their solutions.
+        all.sort_by_key(|solved| solved.attempt.found.is_some());
+        for Solved { cut, text, inner, attempt } in all {
+            tried.insert(text);
+            item.note_joint(&attempt.outcome);
+            let Some(form) = attempt.found else { continue };
+            let inner_values = cut.piece.blocks.iter().flat_map(|&block| function.blocks[block].values());
+            let values: Vec<Value> = cut.piece.head.iter().copied().chain(inner_values).collect();
+            let place = self.last_located(values.into_iter()).expect("a piece has a head");
+            let new = paste::as_piece(self.module, &cut, &inner, &form, self.dialect, place);
+            let old = Old {
+                function: &inner,
+                context: cut.piece.context.len(),
+                name: cut.outputs.last().and_then(|&output| function[output].name.clone()),
+                place: Some(place),
+                loop_depth: function.cfg.loops_round(cut.head_block()).count() as u32,
+                steps: attempt.outcome.steps,
+            };
+            if self.accept(&new, &Hints::Piece(&cut), old, &form, item).is_some() {
+                return Some(new);
+            }
+            if item.status != Status::Unchanged {
+                break;
+            }
+        }
+        None
+    }
+
+    pub(super) fn replace_pieces(&self, item: &mut Item) -> Option<Replaced> {
+        let mut tried = FxHashSet::default();
+        let mut replaced: Option<Replaced> = None;
+        for _ in 0..MAX_REPLACEMENTS {
+            let job = Job { function: replaced.as_ref().map_or(self.function, |last| &last.function), ..*self };
+            let Some(mut new) = job.replace_one(&mut tried, item) else { break };
+            let function = self.module.read_function(&new.text).expect("the check has read it");
+            new.declarations.extend(replaced.into_iter().flat_map(|last| last.new.declarations));
+            replaced = Some(Replaced { new, function });
+        }
+        replaced
+    }
+}
+
+/// What a closed form replaces.
+struct Old<'f> {
+    function: &'f Function,
+    context: usize,
+    name: Option<String>,
+    /// The instruction whose source line stands for it.
+    place: Option<Value>,
+    loop_depth: u32,
+    steps: Vec<StepText>,
+}

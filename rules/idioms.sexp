@@ -26,6 +26,12 @@
 (idiom next-power-of-two-from-one (let z (ctlz (usub.sat x 1)) (fshr 1 (lshr z (log2 width)) z)))
 (idiom power-of-two-above (let z (ctlz x) (fshr 1 (lshr z (log2 width)) z)))
 (idiom smear (select (eq x 0) 0 (lshr -1 (ctlz x))) :seed)
+(idiom without-trailing-zeros (lshr x (urem (cttz x) width)))
+(idiom without-leading-zeros (shl x (urem (ctlz x) width)))
+
+; Masks of the bits from x up to y, with and without y itself
+(idiom mask-through (and (shl -1 x) (lshr -1 (xor y (sub width 1)))))
+(idiom mask-until (and (shl -1 x) (not (shl -1 y))))
 
 ; Permutations
 (idiom bswap (bswap x))
@@ -43,6 +49,7 @@
 
 ; Bytes within a word
 (idiom has-zero-byte (ne (and (or (sub (sub (splat 1) 1) x) x) (splat 0x80)) (splat 0x80)))
+(idiom has-byte (let v (xor x (mul y (splat 1))) (ne (and (and (sub v (splat 1)) (not v)) (splat 0x80)) 0)))
 
 ; Order and saturation
 (idiom abs (abs x))

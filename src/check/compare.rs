@@ -32,11 +32,23 @@ pub(crate) struct Settings {
     pub unroll: Option<usize>,
 }
 
+/// What is compared.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// Two functions, with the functions of their modules that they call.
+    WithCallees,
+    /// Two functions, to which all callees are unknown.
+    Alone,
+    /// Two pieces of functions, whose inputs are values that may be undef in some of their bits.
+    Piece,
+}
+
 /// The two functions, lowered.
 struct Lowered {
     build: Builder,
     old: Behaviour,
     new: Behaviour,
+    undef_inputs: UndefInputs,
 }
 
 /// The roots of the two programs, pair by pair.
@@ -56,14 +68,14 @@ struct Sight {
 }
 
 impl Lowered {
-    fn new(source: Side, target: Side, options: Options) -> Result<Lowered, Finding> {
+    fn new(source: Side, target: Side, options: Options, undef_inputs: UndefInputs) -> Result<Lowered, Finding> {
         let mut build = Builder::for_proof();
         let mut lower = |side: Side, name: &str| {
             let lowered = lower::behaviour(&mut build, side.module, side.function, options);
             lowered.map_err(|what| Finding::Unsupported(format!("the {name}: it has {}", what.0)))
         };
         let (old, new) = (lower(source, "source")?, lower(target, "target")?);
-        Ok(Lowered { build, old, new })
+        Ok(Lowered { build, old, new, undef_inputs })
     }
 
     /// Whether some loop of either function runs past where it was cut. `None` if none was cut.
@@ -82,7 +94,7 @@ impl Lowered {
         let Some(overruns) = self.overruns() else { return Verdict::Proved(Default::default()) };
         let never = self.build.dag.truth(false);
         let source = self.build.program(vec![never], self.source_requires());
-        prover.refines_for(&source, &self.build.program(vec![overruns], Vec::new()), Budget::FULL, UndefInputs::Wholly)
+        prover.refines_for(&source, &self.build.program(vec![overruns], Vec::new()), Budget::FULL, self.undef_inputs)
     }
 
     /// The lanes that `of` gives for whichever of `events` happens, or `otherwise`. `None` if it gives none for any.
@@ -205,8 +217,7 @@ impl Lowered {
         let known: crate::ir::IdSet = assumed.iter().copied().collect();
         let required = self.new.requires.iter().copied().filter(|required| !known.contains(required)).collect();
         let source = self.build.program(roots.old, assumed);
-        let verdict =
-            prover.refines_for(&source, &self.build.program(roots.new, required), budget, UndefInputs::Wholly);
+        let verdict = prover.refines_for(&source, &self.build.program(roots.new, required), budget, self.undef_inputs);
 
         let inexact = self.old.inexact.as_ref().or(self
             .new
@@ -247,20 +258,21 @@ fn compare_with(
     source: Side,
     target: Side,
     settings: &Settings,
-    inlines: bool,
+    scope: Scope,
     prover: &mut Prover,
 ) -> Result<Finding, Finding> {
     let options = |rounds: usize| Options {
         undef: settings.undef,
         rounds,
         counts_every_round: settings.unroll.is_some(),
-        inlines,
+        inlines: scope == Scope::WithCallees,
         lists_accesses: false,
     };
+    let undef_inputs = if scope == Scope::Piece { UndefInputs::InPart } else { UndefInputs::Wholly };
     let mut tried = 0;
     let mut why = "a loop may run for more than";
     for rounds in bounds(settings) {
-        let mut lowered = match Lowered::new(source, target, options(rounds)) {
+        let mut lowered = match Lowered::new(source, target, options(rounds), undef_inputs) {
             Err(_) if tried > 0 => break,
             lowered => lowered?,
         };
@@ -283,7 +295,7 @@ fn compare_with(
     searched.dedup();
     for rounds in searched {
         if let refuted @ Finding::Refuted(_) =
-            Lowered::new(source, target, options(rounds))?.decide(prover, Budget::QUICK)
+            Lowered::new(source, target, options(rounds), undef_inputs)?.decide(prover, Budget::QUICK)
         {
             return Ok(refuted);
         }
@@ -324,6 +336,11 @@ pub(crate) fn compare(source: Side, target: Side, settings: &Settings, prover: &
         .unwrap_or_else(|_| Finding::Unknown("bitsat failed on this pair, which is a bug".into()))
 }
 
+/// As [`compare`], for two functions with one header that were cut out of others.
+pub(super) fn compare_pieces(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
+    compare_with(source, target, settings, Scope::Piece, prover).unwrap_or_else(|unsupported| unsupported)
+}
+
 fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
     let parameters =
         |side: Side| side.function.parameters().map(|value| side.function[value].ty.clone()).collect::<Vec<_>>();
@@ -334,14 +351,15 @@ fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &m
     if source.module.layout() != target.module.layout() && !(is_scalar(source) && is_scalar(target)) {
         return Finding::Unsupported("the source and the target have different data layouts".into());
     }
-    let inlined = compare_with(source, target, settings, true, prover).unwrap_or_else(|unsupported| unsupported);
+    let inlined =
+        compare_with(source, target, settings, Scope::WithCallees, prover).unwrap_or_else(|unsupported| unsupported);
     if !matches!(inlined, Finding::Unknown(_) | Finding::Unsupported(_))
         || !(calls_own_function(source) || calls_own_function(target))
     {
         return inlined;
     }
     // A callee may be beyond us and its caller not. If it is one function in both, it can be taken as unknown.
-    match compare_with(source, target, settings, false, prover) {
+    match compare_with(source, target, settings, Scope::Alone, prover) {
         Ok(proved @ Finding::Proved(_)) if has_same_callees(source, target) => proved,
         _ => inlined,
     }
@@ -375,7 +393,7 @@ pub(crate) fn bounded(side: Side, lists_accesses: bool, prover: &mut Prover) -> 
         let mut build = Builder::default();
         let old = lower::behaviour(&mut build, side.module, side.function, options)
             .map_err(|what| format!("it has {}", what.0))?;
-        let mut lowered = Lowered { build, old, new: Behaviour::default() };
+        let mut lowered = Lowered { build, old, new: Behaviour::default(), undef_inputs: UndefInputs::Wholly };
         match lowered.ends(prover) {
             Verdict::Proved(_) => return Ok((lowered.build, lowered.old)),
             Verdict::Refuted(_) => {}

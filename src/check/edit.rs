@@ -9,6 +9,7 @@
 //! proved to be one in its window ([`window`](super::window)), where other values are inputs, so each proof is of a
 //! bounded size and unchanged code needs none.
 
+use super::compare::compare_pieces;
 use super::facts::FactChecker;
 use super::outline::Outline;
 use super::{Cut, Finding, Settings, Side, compare, replaced, window};
@@ -121,18 +122,22 @@ fn check_whole(
     proof.map(|methods| vec![methods]).ok_or(Rejection::Unproved(vec![0]))
 }
 
-fn check_unrolled(
-    module: &Module,
-    functions: [&Function; 2],
-    undef: bool,
-    prover: &mut Prover,
-) -> Result<Vec<Methods>, Rejection> {
-    let [source, target] = functions.map(|function| Side { module, function });
-    match compare(source, target, &Settings { undef, unroll: None }, prover) {
+fn conclude(finding: Finding) -> Result<Vec<Methods>, Rejection> {
+    match finding {
         Finding::Proved(methods) => Ok(vec![methods]),
         Finding::Refuted(_) => Err(Rejection::Refuted),
         _ => Err(Rejection::Unproved(vec![0])),
     }
+}
+
+fn check_unrolled(
+    module: &Module,
+    source: &Function,
+    target: &Function,
+    prover: &mut Prover,
+) -> Result<Vec<Methods>, Rejection> {
+    let [source, target] = [source, target].map(|function| Side { module, function });
+    conclude(compare(source, target, &Settings { undef: true, unroll: None }, prover))
 }
 
 fn check_piece(module: &Module, cut: &Cut, target: &Function, prover: &mut Prover) -> Result<Vec<Methods>, Rejection> {
@@ -140,7 +145,9 @@ fn check_piece(module: &Module, cut: &Cut, target: &Function, prover: &mut Prove
     let old = read(&cut.as_function())?;
     let new = read(&replaced::replacement(cut, target, module.text_of(target))?)?;
     let may_be_undef = lower::may_be_undef(cut.function);
-    check_unrolled(module, [&old, &new], cut.inputs.iter().any(|&input| may_be_undef.contains(input)), prover)
+    let undef = cut.inputs.iter().any(|&input| may_be_undef.contains(input));
+    let [old, new] = [&old, &new].map(|function| Side { module, function });
+    conclude(compare_pieces(old, new, &Settings { undef, unroll: None }, prover))
 }
 
 /// What a window may assume of one of its inputs.
@@ -167,7 +174,7 @@ pub(crate) fn check_edit(
     }
     let (origins, changes, facts) = match hints {
         Hints::Whole => return check_whole(module, source, &target, prover),
-        Hints::Unrolled => return check_unrolled(module, [source, &target], true, prover),
+        Hints::Unrolled => return check_unrolled(module, source, &target, prover),
         Hints::Piece(cut) if std::ptr::eq(cut.function, source) => return check_piece(module, cut, &target, prover),
         Hints::Piece(_) => return Err("the piece is of another function".into()),
         Hints::Windows { origins, changes, facts } => (origins, changes, facts),

@@ -18,7 +18,7 @@ const MAX_INSTRUCTIONS: usize = 250;
 /// Each replacement reads the function again, so their number is bounded to keep the time linear.
 const MAX_REPLACEMENTS: usize = 32;
 /// The work that goes into the proof of a closed form, in the units of a [`Meter`].
-const PROOF_WORK: u64 = 1_000_000;
+const PROOF_WORK: u64 = 1_800_000;
 
 /// A function with some pieces replaced.
 pub(super) struct Replaced {

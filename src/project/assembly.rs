@@ -1,7 +1,7 @@
-//! The machine code that `llc` makes of a module.
+//! The machine code that `llc` or clang makes of a module.
 
-use super::Machine;
 use super::tools::{self, Scratch};
+use super::{Machine, Origin};
 use rustc_hash::FxHashMap;
 
 /// One function's machine code.
@@ -63,6 +63,17 @@ pub(crate) fn compile(
     }
     command.arg(format!("-mcpu={}", machine.cpu)).arg(format!("-mattr={}", machine.features));
     Ok(functions(&tools::output(command.arg(scratch.write("module.ll", &text)?))?))
+}
+
+/// Each function of a module that came from C or C++, as the same compiler optimizes and compiles it.
+pub(crate) fn recompile(text: &str, origin: &Origin) -> Result<FxHashMap<String, Assembly>, String> {
+    let scratch = Scratch::new()?;
+    let mut command = origin.unit.command(origin.platform)?;
+    if !origin.unit.has_flag("-O") {
+        command.arg("-O2");
+    }
+    command.args(["-S", "-fverbose-asm", "-w", "-o", "-", "-x", "ir"]).arg(scratch.write("module.ll", text)?);
+    Ok(functions(&tools::output(&mut command)?))
 }
 
 #[cfg(test)]

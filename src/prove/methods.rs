@@ -18,10 +18,12 @@ pub(crate) enum Method {
     BitBlasting,
     Automaton,
     BitIndex,
+    Induction,
 }
 
 impl Method {
-    const NAMES: [(Method, &str); 12] = [
+    const NAMES: [(Method, &str); 13] = [
+        (Method::Induction, "induction over rounds"),
         (Method::InnerValues, "equal inner values"),
         (Method::Abstraction, "abstraction"),
         (Method::Cases, "case split"),

@@ -3,7 +3,9 @@
 mod abstraction;
 mod cases;
 mod folding;
+mod recurrence;
 mod sweep;
+mod words;
 
 pub(super) use cases::Amount;
 pub(super) use folding::Folding;

@@ -22,6 +22,8 @@ const MAX_EASY_SUMMED_BITS: u32 = 96;
 const MAX_EASY_SHIFTED_BITS: u32 = 64;
 /// Past this many bits, a product of two variables has no small diagram.
 const MAX_DIAGRAM_PRODUCT_BITS: u32 = 16;
+/// A loop with fewer rounds than this troubles no method.
+const MIN_LOOP_SELECTS: u32 = 15;
 
 /// Who may close a goal, and with how much work.
 #[derive(Clone, Copy, Debug)]
@@ -45,15 +47,16 @@ pub(super) struct Attempt {
     /// Abstraction and case splits.
     may_split: bool,
     may_sweep: bool,
+    may_join_bytes: bool,
 }
 
 impl Attempt {
     pub fn whole(pass: Pass) -> Attempt {
-        Attempt { pass, may_split: true, may_sweep: true }
+        Attempt { pass, may_split: true, may_sweep: true, may_join_bytes: true }
     }
 
     fn last(pass: Pass) -> Attempt {
-        Attempt { pass, may_split: false, may_sweep: false }
+        Attempt { pass, may_split: false, may_sweep: false, may_join_bytes: false }
     }
 }
 
@@ -68,6 +71,7 @@ enum Tactic {
     BitBlasting,
     Abstraction,
     InnerValues,
+    Induction,
     /// A case for each value of a factor or a divisor.
     FewValues,
     /// A case for each value of the shift amounts.
@@ -89,6 +93,8 @@ struct Obstacles {
     summed_bits: u32,
     /// How many bits are shifted by amounts that are not constants.
     shifted_bits: u32,
+    /// How many selects there are. An unrolled loop has one for each way out.
+    selects: u32,
 }
 
 impl Obstacles {
@@ -98,6 +104,7 @@ impl Obstacles {
             let node = &claim.dag[id];
             let bits = claim.dag.operand_width(node).bits();
             obstacles.count |= node.op == Op::Ctpop && bits > MAX_EASY_COUNT_BITS;
+            obstacles.selects += u32::from(node.op == Op::Select);
             if claim.with_constant(id).is_none() {
                 match node.op {
                     Op::Add | Op::Sub => obstacles.summed_bits += bits,
@@ -113,6 +120,10 @@ impl Obstacles {
         obstacles
     }
 
+    fn may_be_loop(self) -> bool {
+        self.selects >= MIN_LOOP_SELECTS && !self.arithmetic
+    }
+
     fn is_easy_for_sat(self) -> bool {
         !self.arithmetic
             && !self.count
@@ -123,7 +134,8 @@ impl Obstacles {
 
 /// Whether Z3 is likely to prove the claim as it stands, with no plan.
 pub(super) fn is_easy_for_z3(claim: &Claim) -> bool {
-    Obstacles::of(claim).is_easy_for_sat()
+    let obstacles = Obstacles::of(claim);
+    obstacles.is_easy_for_sat() && !(obstacles.may_be_loop() && claim.induction().is_some())
 }
 
 /// A product or a quotient stalls the bit-level methods, so where there is one they come after the algebra.
@@ -144,6 +156,9 @@ fn order(pass: Pass, obstacles: Obstacles) -> &'static [Tactic] {
             (false, true) => &[OwnPass, Polynomials, Abstraction, InnerValues, BitBlasting],
             (false, false) => &[OwnPass, Polynomials, InnerValues, BitBlasting],
         },
+        Pass::Confirm { .. } if obstacles.may_be_loop() => {
+            &[Induction, Amounts, BitBlasting, Polynomials, Abstraction, InnerValues]
+        }
         Pass::Confirm { .. } if obstacles.is_easy_for_sat() => {
             &[BitBlasting, Mixed, Polynomials, Amounts, Abstraction, InnerValues]
         }
@@ -161,6 +176,12 @@ impl Prover {
             return Answer::Proved(Methods::default());
         }
         let obstacles = Obstacles::of(claim);
+        if obstacles.arithmetic
+            && attempt.may_join_bytes
+            && let proved @ Answer::Proved(_) = self.by_word(claim, attempt)
+        {
+            return proved;
+        }
         let size = claim.dag.len() as u64;
         for &tactic in order(attempt.pass, obstacles) {
             // Each tactic at least walks the claim. Those that do much more charge for that themselves.
@@ -189,6 +210,7 @@ impl Prover {
                 let may_search = plan.has(Method::Integers) || rlimit > THOROUGH_RLIMIT;
                 self.confirm_polynomials(claim, rlimit, may_search)
             }
+            (Tactic::Induction, Pass::Confirm { rlimit, .. }) if attempt.may_split => self.by_induction(claim, rlimit),
             (Tactic::BitBlasting, pass) => self.bit_blast(claim, pass),
             (Tactic::Abstraction, pass) if attempt.may_split => self.by_abstraction(claim, pass),
             (Tactic::FewValues, pass) if attempt.may_split => self.by_few_values(claim, pass),

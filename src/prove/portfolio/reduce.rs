@@ -53,6 +53,32 @@ impl Prover {
         Answer::Unknown
     }
 
+    /// Has Z3 prove each of some claims. A counterexample to one says nothing of the claim that they came from.
+    fn confirm_each(&mut self, claims: &[&Claim], rlimit: u32) -> Answer {
+        let is_proved =
+            |claim: &&Claim| matches!(self.confirm_all(std::slice::from_ref(claim), rlimit), Answer::Proved(_));
+        if claims.iter().all(is_proved) { Answer::proved_by(Method::BitBlasting) } else { Answer::Unknown }
+    }
+
+    pub(super) fn by_induction(&mut self, claim: &Claim, rlimit: u32) -> Answer {
+        /// The lemma for a count of 64 bits takes about this much.
+        const LEAST_RLIMIT: u32 = 5_000_000;
+        let Some(induction) = claim.induction() else { return Answer::Unknown };
+        let [step, end] = &induction.lemmas;
+        self.confirm_each(&[step, end, &induction.rest], rlimit.max(LEAST_RLIMIT)).using(Method::Induction)
+    }
+
+    pub(super) fn by_word(&mut self, claim: &Claim, attempt: Attempt) -> Answer {
+        let Some(on_word) = claim.on_word() else { return Answer::Unknown };
+        let attempt = Attempt { may_join_bytes: false, ..attempt };
+        let mut methods = Methods::default();
+        for claim in on_word.lemmas.iter().chain([&on_word.claim]) {
+            let Answer::Proved(more) = self.solve(claim, attempt) else { return Answer::Unknown };
+            methods = methods.and(more);
+        }
+        Answer::Proved(methods)
+    }
+
     pub(super) fn by_inner_values(&mut self, claim: &Claim, attempt: Attempt) -> Answer {
         /// For sampling one node, and looking for its equals.
         const WORK_PER_NODE: u64 = 3;

@@ -1,7 +1,7 @@
 //! Claims in the theory of bit-vectors. Every term is a bit-vector, an `i1` too.
 
 use super::{Query, Strategy, Variable};
-use crate::ir::{IdMap, Node, Op, Width};
+use crate::ir::{Id, IdMap, Node, Op, Width};
 use crate::prove::Claim;
 use std::fmt::Write;
 
@@ -17,14 +17,21 @@ fn extract(word: &str, low: u32, bits: u32) -> String {
     format!("((_ extract {} {low}) {word})", low + bits - 1)
 }
 
-/// A balanced tree of sums, each only as wide as it must be.
-fn count_ones(word: &str, bits: u32) -> String {
-    /// Up to this width the count is one flat sum, which Z3 may regroup with the sums around it. That takes identities
-    /// among several counts from seconds to a fraction of one. A wider count is a tree, like the code that computes it.
-    const MAX_FLAT_BITS: u32 = 16;
-    if (2..=MAX_FLAT_BITS).contains(&bits) {
-        let widened = (0..bits).map(|bit| format!("((_ zero_extend {}) {})", bits - 1, extract(word, bit, 1)));
-        return format!("(bvadd {})", widened.collect::<Vec<_>>().join(" "));
+/// Whether a claim's counts of ones are best written as flat sums, which Z3 may regroup with the sums around them. That
+/// suits identities among several counts, and code that adds the bits one by one. Other code is a tree, as the count is.
+fn has_flat_counts(claim: &Claim, cone: &[Id]) -> bool {
+    const MIN_CHAIN: usize = 24;
+    let count = |op: Op| cone.iter().filter(|&&id| claim.dag[id].op == op).count();
+    count(Op::Ctpop) > 1 || count(Op::Add) >= MIN_CHAIN
+}
+
+/// One flat sum, or a balanced tree of sums. Each is only as wide as it must be, unless the word is narrow.
+fn count_ones(word: &str, bits: u32, is_flat: bool) -> String {
+    const MAX_NARROW_BITS: u32 = 16;
+    if bits >= 2 && (is_flat || bits <= MAX_NARROW_BITS) {
+        let digits = if bits <= MAX_NARROW_BITS { bits } else { bits.ilog2() + 1 };
+        let widened = (0..bits).map(|bit| format!("((_ zero_extend {}) {})", digits - 1, extract(word, bit, 1)));
+        return format!("((_ zero_extend {}) (bvadd {}))", bits - digits, widened.collect::<Vec<_>>().join(" "));
     }
     let mut counts: Vec<String> = (0..bits).map(|bit| extract(word, bit, 1)).collect();
     let mut digits = 1;
@@ -60,7 +67,7 @@ fn reversed(word: &str, bits: u32, step: u32) -> String {
 }
 
 /// An operation over its operands' names. `from` is the width of its last operand.
-fn operation(node: &Node, from: Width, [a, b, c]: [&str; 3]) -> String {
+fn operation(node: &Node, from: Width, [a, b, c]: [&str; 3], has_flat_counts: bool) -> String {
     let bits = from.bits();
     match node.op {
         Op::Eq => truth(format!("(= {a} {b})")),
@@ -69,7 +76,7 @@ fn operation(node: &Node, from: Width, [a, b, c]: [&str; 3]) -> String {
         Op::ZExt => format!("((_ zero_extend {}) {a})", node.width.bits() - bits),
         Op::SExt => format!("((_ sign_extend {}) {a})", node.width.bits() - bits),
         Op::Trunc => extract(a, 0, node.width.bits()),
-        Op::Ctpop => count_ones(a, bits),
+        Op::Ctpop => count_ones(a, bits, has_flat_counts),
         Op::Cttz => count_zeros(a, bits, 0..bits),
         Op::Ctlz => count_zeros(a, bits, (0..bits).rev()),
         Op::Bswap => reversed(a, bits, 8),
@@ -112,14 +119,16 @@ impl BitVectorQuery {
     fn add(&mut self, claim: &Claim) {
         let mut names: IdMap<String> = IdMap::default();
         let mut bindings = 0;
-        for id in claim.cone() {
+        let cone = claim.cone();
+        let has_flat_counts = has_flat_counts(claim, &cone);
+        for id in cone {
             let node = &claim.dag[id];
             let name = match node.op {
                 Op::Const => literal(node.width.bits(), node.imm),
                 Op::Input => self.variable(node.imm as usize, node.width),
                 _ => {
                     let operands = node.map(|arg| names[&arg].as_str()).operands;
-                    let term = operation(node, claim.dag.operand_width(node), operands);
+                    let term = operation(node, claim.dag.operand_width(node), operands, has_flat_counts);
                     bindings += 1;
                     let _ = writeln!(self.failures, " (let ((t{bindings} {term}))");
                     format!("t{bindings}")

@@ -22,31 +22,51 @@ fn demanded_bits(work: &mut Workspace, site: &Site, leaf: Id) -> u128 {
     analysis::demands(&work.dag, &cone, &[Demand { value: site.id, bits: site.demand }], &facts)[&leaf]
 }
 
-/// A few operations that are applied to the leaf in turn, each with a constant for its second operand if it has one.
-struct Key(Vec<(Op, u128)>);
+/// One operation on the way from the leaf to a key.
+#[derive(Clone, Copy)]
+enum Step {
+    /// With a constant for its second operand, if it has one.
+    Apply(Op, u128),
+    /// Complements a negative value, so that its sign bits are leading zeros.
+    FoldSign,
+}
+
+/// A few steps that are applied to the leaf in turn.
+struct Key(Vec<Step>);
 
 impl Key {
     fn all(width: Width, demanded: u128) -> Vec<Key> {
+        use Step::{Apply, FoldSign};
         let lowest = demanded.trailing_zeros();
-        let mut field = vec![(Op::LShr, lowest.into())];
+        let mut field = vec![Apply(Op::LShr, lowest.into())];
         if length(demanded) < width.bits() {
-            field.push((Op::And, low_mask(length(demanded >> lowest))));
+            field.push(Apply(Op::And, low_mask(length(demanded >> lowest))));
         }
-        let complement = (Op::Xor, width.mask());
-        let mut keys = vec![Key(field), Key(vec![complement, (Op::Cttz, 0)])];
-        keys.extend([Op::Ctpop, Op::Ctlz, Op::Cttz].map(|count| Key(vec![(count, 0)])));
-        let before_ctlz = [(Op::Or, 1), complement, (Op::Add, width.mask()), (Op::USubSat, 1)];
-        keys.extend(before_ctlz.map(|first| Key(vec![first, (Op::Ctlz, 0)])));
+        let complement = Apply(Op::Xor, width.mask());
+        let mut keys = vec![Key(field), Key(vec![complement, Apply(Op::Cttz, 0)])];
+        keys.extend([Op::Ctpop, Op::Ctlz, Op::Cttz].map(|count| Key(vec![Apply(count, 0)])));
+        let before_ctlz = [Apply(Op::Or, 1), complement, Apply(Op::Add, width.mask()), Apply(Op::USubSat, 1), FoldSign];
+        keys.extend(before_ctlz.map(|first| Key(vec![first, Apply(Op::Ctlz, 0)])));
         keys
     }
 
     fn of(&self, value: u128, width: Width) -> u128 {
-        self.0.iter().fold(value, |value, &(op, constant)| lane::binary(op, width, value, constant))
+        self.0.iter().fold(value, |value, &step| match step {
+            Step::Apply(op, constant) => lane::binary(op, width, value, constant),
+            Step::FoldSign => value ^ lane::binary(Op::AShr, width, value, width.value() - 1),
+        })
     }
 
     fn build(&self, dag: &mut Dag, mut term: Id) -> Id {
-        for &(op, constant) in &self.0 {
-            term = if op.arity() == 1 { dag.fold_op(op, &[term]) } else { dag.fold_constant(op, term, constant) };
+        for &step in &self.0 {
+            term = match step {
+                Step::Apply(op, _) if op.arity() == 1 => dag.fold_op(op, &[term]),
+                Step::Apply(op, constant) => dag.fold_constant(op, term, constant),
+                Step::FoldSign => {
+                    let sign = dag.fold_constant(Op::AShr, term, dag[term].width.value() - 1);
+                    dag.fold_op(Op::Xor, &[term, sign])
+                }
+            };
         }
         term
     }

@@ -1,0 +1,195 @@
+//! Induction over the rounds of a loop that uses up a word.
+//!
+//! One side of the claim is the loop, unrolled, and the other a closed form `g(x)`. If `h` is the loop's step, a lemma on
+//! any `a` and `v` says that `a + g(v)` is `(a + d(v)) + g(h(v))` unless the loop ends at `v`, and another what it is if it
+//! does. Applied once for each bit, they unroll the closed form in step with the loop, which leaves an easy claim.
+//! The step is read from the claim. The rest is guessed from short lists, and nothing counts until it is proved.
+
+use crate::ir::{Dag, Id, IdMap, IdSet, Op};
+use crate::prove::Claim;
+use crate::prove::claim::Statement;
+
+/// A loop's step has at most so many operations, and so many are tried.
+const MAX_STEP_SIZE: usize = 4;
+const MAX_STEPS: usize = 6;
+
+/// Two lemmas, and the claim that is left once they are used. Together they imply the first claim.
+pub(in crate::prove) struct Induction {
+    pub lemmas: [Claim; 2],
+    pub rest: Claim,
+}
+
+/// What one round adds to the result.
+#[derive(Clone, Copy)]
+enum Addend {
+    Zero,
+    One,
+    MinusOne,
+    LowestBit,
+    HighestBit,
+    Word,
+}
+
+/// Where the loop ends.
+#[derive(Clone, Copy)]
+enum End {
+    /// At zero, with the closed form's value there.
+    AtZero,
+    /// One round earlier, with the word that is left.
+    BeforeZero,
+}
+
+#[derive(Clone, Copy)]
+struct Guess {
+    closed_form: Id,
+    /// The value that the loop starts with, and that after one round.
+    start: Id,
+    step: Id,
+    combine: Op,
+    addend: Addend,
+    end: End,
+}
+
+/// The terms of one round.
+struct Round {
+    ends: Id,
+    /// The result if it does.
+    result: Id,
+    next_sum: Id,
+    next_word: Id,
+}
+
+impl Guess {
+    /// `term` with `word` for the start.
+    fn at(&self, dag: &mut Dag, term: Id, word: Id) -> Id {
+        dag.rebuild(&[term], |dag, id, node| if id == self.start { word } else { dag.add(node) })[&term]
+    }
+
+    /// What the whole loop gives, if it has come to this sum and this word.
+    fn remaining(&self, dag: &mut Dag, sum: Id, word: Id) -> Id {
+        let closed_form = self.at(dag, self.closed_form, word);
+        dag.op(self.combine, &[sum, closed_form])
+    }
+
+    fn round(&self, dag: &mut Dag, sum: Id, word: Id) -> Round {
+        let width = dag[self.closed_form].width;
+        let addend = match self.addend {
+            Addend::Zero => dag.constant(width, 0),
+            Addend::One => dag.constant(width, 1),
+            Addend::MinusOne => dag.constant(width, u128::MAX),
+            Addend::LowestBit => dag.op_constant(Op::And, word, 1),
+            Addend::HighestBit => dag.op_constant(Op::LShr, word, dag[word].width.value() - 1),
+            Addend::Word => word,
+        };
+        let addend = dag.resize(addend, width, Op::ZExt);
+        let next_word = self.at(dag, self.step, word);
+        let (tested, result) = match self.end {
+            End::AtZero => {
+                let zero = dag.constant_like(word, 0);
+                (word, self.remaining(dag, sum, zero))
+            }
+            End::BeforeZero => {
+                let last = dag.resize(word, width, Op::ZExt);
+                (next_word, dag.op(self.combine, &[sum, last]))
+            }
+        };
+        Round {
+            ends: dag.op_constant(Op::Eq, tested, 0),
+            result,
+            next_sum: dag.op(self.combine, &[sum, addend]),
+            next_word,
+        }
+    }
+
+    fn lemmas(&self, claim: &Claim) -> [Claim; 2] {
+        let (mut dag, mut widths) = (claim.dag.clone(), claim.widths.clone());
+        let [sum, word] = [self.closed_form, self.start].map(|like| {
+            widths.push(dag[like].width);
+            dag.input(dag[like].width, widths.len() - 1)
+        });
+        let left = self.remaining(&mut dag, sum, word);
+        let round = self.round(&mut dag, sum, word);
+        let goes_on = dag.not(round.ends);
+        let later = self.remaining(&mut dag, round.next_sum, round.next_word);
+        [(goes_on, later), (round.ends, round.result)].map(|(assumed, right)| {
+            let statement = Statement { assumed: vec![assumed], left, right };
+            Claim::copied(&dag, widths.clone(), &statement, claim.form, |_, _| None)
+        })
+    }
+
+    fn rest(&self, claim: &Claim, unrolled_loop: Id) -> Claim {
+        let mut dag = claim.dag.clone();
+        // Zero is the identity of both ways to combine.
+        let (mut sum, mut word) = (dag.constant_like(self.closed_form, 0), self.start);
+        let mut rounds = Vec::new();
+        for _ in 0..=dag[word].width.bits() {
+            let round = self.round(&mut dag, sum, word);
+            (sum, word) = (round.next_sum, round.next_word);
+            rounds.push(round);
+        }
+        let mut unrolled = self.remaining(&mut dag, sum, word);
+        for round in rounds.iter().rev() {
+            unrolled = dag.op(Op::Select, &[round.ends, round.result, unrolled]);
+        }
+        let statement = Statement { assumed: claim.assumed.clone(), left: unrolled_loop, right: unrolled };
+        Claim::copied(&dag, claim.widths.clone(), &statement, claim.form, |_, _| None)
+    }
+}
+
+impl Claim {
+    /// The small functions of `start` alone among `nodes` that bring a word to zero, a bit at a time.
+    fn steps(&self, nodes: &[Id], start: Id) -> Vec<Id> {
+        let dag = &self.dag;
+        let width = dag[start].width;
+        let is_step = |&step: &Id| {
+            let cone = dag.cone_until(&[step], |id| id == start);
+            let operations: Vec<Id> = cone.into_iter().filter(|&id| id != start && dag[id].op != Op::Const).collect();
+            if operations.len() > MAX_STEP_SIZE || operations.iter().any(|&id| dag[id].op == Op::Input) {
+                return false;
+            }
+            let mut function = Dag::default();
+            let word = function.input(width, 0);
+            let mut copies = IdMap::from_iter([(start, word)]);
+            for id in dag.cone_until(&[step], |id| id == start).into_iter().filter(|&id| id != start) {
+                let node = dag[id].map(|arg| copies[&arg]);
+                copies.insert(id, function.add(node));
+            }
+            let apply = |&value: &u128| Some(function.evaluate(&[value])[copies[&step].index()]);
+            let rounds = std::iter::successors(Some(width.mask()), apply).take(width.bits() as usize + 1);
+            rounds.take_while(|&value| value != 0).count() == width.bits() as usize
+        };
+        // A step comes soon after the word, since all later rounds need it.
+        let candidates =
+            nodes.iter().copied().filter(|&id| id > start && dag[id].width == width && dag[id].op.arity() > 0);
+        candidates.take(8 * MAX_STEPS).filter(is_step).take(MAX_STEPS).collect()
+    }
+
+    /// The first induction whose lemmas hold on samples.
+    pub(in crate::prove) fn induction(&self) -> Option<Induction> {
+        let mut sides = [self.left, self.right].map(|side| (side, self.dag.cone(&[side])));
+        sides.sort_by_key(|(_, cone)| cone.len());
+        let [(closed_form, _), (unrolled_loop, loop_terms)] = sides;
+        let in_loop: IdSet = loop_terms.iter().copied().collect();
+        let mut starts = self.dag.cone_until(&[closed_form], |id| in_loop.contains(&id));
+        starts.retain(|id| in_loop.contains(id) && self.dag[*id].op != Op::Const && self.dag[*id].width.bits() > 8);
+        // The closed form may have a part of the first round in it, and then the start is below that.
+        let below: Vec<Id> = starts.iter().flat_map(|&id| self.dag[id].args()).copied().collect();
+        starts.extend(below.into_iter().filter(|&id| self.dag[id].op != Op::Const && self.dag[id].width.bits() > 8));
+
+        let addends = [Addend::One, Addend::LowestBit, Addend::HighestBit, Addend::MinusOne, Addend::Word];
+        let mut shapes = vec![(Op::Xor, Addend::Zero, End::BeforeZero)];
+        shapes.extend([Op::Add, Op::Xor].into_iter().flat_map(|op| addends.map(|addend| (op, addend, End::AtZero))));
+        for start in starts.into_iter().take(MAX_STEPS) {
+            for step in self.steps(&loop_terms, start) {
+                for &(combine, addend, end) in &shapes {
+                    let guess = Guess { closed_form, start, step, combine, addend, end };
+                    let lemmas = guess.lemmas(self);
+                    if lemmas.iter().all(|lemma| lemma.refute_by_samples(2).is_none()) {
+                        return Some(Induction { lemmas, rest: guess.rest(self, unrolled_loop) });
+                    }
+                }
+            }
+        }
+        None
+    }
+}

@@ -162,7 +162,7 @@ pub fn optimize_expression(text: &str, options: &Options) -> Result<Optimized, E
 pub fn optimize_llvm(text: &str, options: &Options) -> Result<Optimized, Error> {
     let target = options.built_in_target()?;
     let module = llvm::read(text).map_err(placed(text))?;
-    let (text, items) = options.optimizer().module(&module, &target, |_| true, || ());
+    let (text, items) = options.optimizer().module(&module, &target, &|_: &str| true, || ());
     Ok(optimized(text, &items))
 }
 

@@ -20,7 +20,7 @@ pub fn llvm(text: &str) {
         survey::function(&module, function);
     }
     let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Rules);
-    let (text, items) = optimizer.module(&module, &Target::generic(), |_| true, || ());
+    let (text, items) = optimizer.module(&module, &Target::generic(), &|_: &str| true, || ());
     assert!(items.iter().all(|item| !matches!(item.status, crate::optimize::Status::Failed(_))), "{items:?}");
     assert!(llvm::read(&text).is_ok(), "the result does not read back:\n{text}");
 }

@@ -303,6 +303,75 @@ class Builder:
         self.say(f"store {self.type} {self.value()}, ptr {self.address()}, align 1")
         return self.value()
 
+    def byte_addresses(self) -> list[str]:
+        """Of a few adjacent bytes, in either order."""
+        start, count = self.rng.choice([0, 0, 1, 4, 9]), self.rng.choice([2, 2, 3, 4])
+        offsets = list(range(start, start + count))[:: self.rng.choice([1, -1])]
+        return [self.emit(f"getelementptr inbounds i8, ptr %v3, i64 {at}") if at else "%v3" for at in offsets]
+
+    def interruption(self) -> None:
+        """Sometimes, something that the accesses of a word may not be moved past."""
+        if self.chance(0.08):
+            self.rng.choice([self.store, self.call, self.load])()
+
+    def loaded_word(self) -> str:
+        word = "0"
+        for place, address in enumerate(self.byte_addresses()):
+            byte = self.emit(f"load i8, ptr {address}, align 1")
+            self.interruption()
+            shifted = self.emit(f"shl i32 {self.resize(byte, Type(8), Type(32))}, {8 * place}")
+            merged = self.emit(f"{self.flagged(self.rng.choice(['or', 'or', 'add', 'xor']))} i32 {shifted}, {word}")
+            if self.chance(0.1):
+                # Poison in this byte is hidden when the test fails.
+                merged = self.emit(f"select i1 {self.condition()}, i32 {merged}, i32 {word}")
+            word = merged
+        return self.from_scalar(word, 32)
+
+    def stored_word(self) -> str:
+        word = self.resize(self.scalar(), Type(self.type.width), Type(32))
+        for place, address in enumerate(self.byte_addresses()):
+            byte = self.resize(self.emit(f"{self.flagged('lshr')} i32 {word}, {8 * place}"), Type(32), Type(8))
+            self.say(f"store i8 {byte}, ptr {address}, align 1")
+            self.interruption()
+        return self.value()
+
+    def two_results(self) -> str:
+        """An exchange by `xor`, whose shared mask dies only if both results are rewritten."""
+        first, second = self.value(), self.value()
+        is_greater = self.emit(f"icmp {self.rng.choice(['ugt', 'sgt'])} {self.type} {first}, {second}")
+        difference = self.binary("xor", first, second)
+        mask = self.binary("and", difference, self.emit(f"sext {self.truth} {is_greater} to {self.type}"))
+        low, high = self.binary("xor", first, mask), self.binary("xor", second, mask)
+        self.say(f"store {self.type} {low}, ptr {self.address()}, align 1")
+        return high
+
+    def bit_loop(self) -> str:
+        """A count, a scan or a fold over the bits of a byte, perhaps behind a test that skips it."""
+        start = self.resize(self.scalar(), Type(self.type.width), Type(8))
+        entry, head, after, word, total = self.block, *(self.fresh() for _ in range(4))
+        is_guarded = self.chance(0.5)
+        if is_guarded:
+            self.say(f"br i1 {self.emit(f'icmp eq i8 {start}, 0')}, label {after}, label {head}")
+        else:
+            self.say(f"br label {head}")
+        self.start(head)
+        phis_at = len(self.lines)
+        addend = self.rng.choice(["1", word, self.emit(f"and i8 {word}, 1")])
+        new_total = self.emit(f"{self.flagged(self.rng.choice(['add', 'add', 'xor', 'or']))} i8 {total}, {addend}")
+        if self.chance(0.3):
+            rest = self.emit(f"and i8 {word}, {self.emit(f'add i8 {word}, -1')}")
+        else:
+            rest = self.emit(f"{self.rng.choice(['lshr', 'lshr', 'shl'])} i8 {word}, {self.rng.choice([1, 1, 2])}")
+        self.say(f"br i1 {self.emit(f'icmp eq i8 {rest}, 0')}, label {after}, label {head}")
+        self.lines[phis_at:phis_at] = [
+            f"  {word} = phi i8 [ {start}, {entry} ], [ {rest}, {head} ]",
+            f"  {total} = phi i8 [ 0, {entry} ], [ {new_total}, {head} ]",
+        ]
+        self.start(after)
+        if is_guarded:
+            new_total = self.emit(f"phi i8 [ 0, {entry} ], [ {new_total}, {head} ]")
+        return self.from_scalar(new_total, 8)
+
     def call(self) -> str:
         if self.chance(0.3):
             self.say("call void @clobber(ptr %v3)")
@@ -405,11 +474,14 @@ class Builder:
             self.table: 1,
             self.load: 3,
             self.store: 6,
+            self.loaded_word: 2,
+            self.stored_word: 2,
+            self.two_results: 1,
             self.call: 3,
             self.assume: 1,
         }
         if nests:
-            weights |= {self.branch: 7, self.switch: 2, self.loop: 3}
+            weights |= {self.branch: 7, self.switch: 2, self.loop: 3, self.bit_loop: 3}
         for statement in self.rng.choices(list(weights), list(weights.values()), k=count):
             self.scope.append(statement())
 

@@ -37,6 +37,8 @@ def rows(measured: Callable[[Probe], Price]) -> Rows:
         yield f"op {op}", masks | row(term, LANE_WIDTHS[1:] if op == "bswap" else LANE_WIDTHS)
         if op in IMMEDIATES:
             yield f"op {op} :with any", row((*term[:-1], str(IMMEDIATES[op])))
+    for op in ("udiv", "sdiv", "urem", "srem"):
+        yield f"op {op} :with one-bit", row((op, "?x", "8"))
     for op in COMPARISONS:
         yield f"op {op}", row(("sext", (op, "?x", "?y")))
     for op in ("ucmp", "scmp"):

@@ -12,7 +12,7 @@
 use super::compare::compare_pieces;
 use super::facts::FactChecker;
 use super::outline::Outline;
-use super::{Cut, Finding, Settings, Side, compare, replaced, window};
+use super::{Cut, Finding, Settings, Side, compare, pruned, replaced, window};
 use crate::ir::{Constraints, Input, Program, Width};
 use crate::llvm::{Constant, Function, Module, Value};
 use crate::lower::{self, Builder, Window};
@@ -56,6 +56,8 @@ pub(crate) enum Hints<'h> {
     Unrolled,
     /// They are the same but for this piece of the source, which is compared in that way with what stands in its place.
     Piece(&'h Cut<'h>),
+    /// The target is these values of the source, and its branches on constants are jumps.
+    Pruned(&'h [Value]),
     Windows {
         /// One for each of the target's instructions.
         origins: Vec<Origin>,
@@ -177,6 +179,9 @@ pub(crate) fn check_edit(
         Hints::Unrolled => return check_unrolled(module, source, &target, prover),
         Hints::Piece(cut) if std::ptr::eq(cut.function, source) => return check_piece(module, cut, &target, prover),
         Hints::Piece(_) => return Err("the piece is of another function".into()),
+        Hints::Pruned(kept) => {
+            return pruned::check([source, &target], [module.text_of(source), text], kept).map(|()| Vec::new());
+        }
         Hints::Windows { origins, changes, facts } => (origins, changes, facts),
     };
 

@@ -84,7 +84,11 @@ impl<'a> FactChecker<'a> {
         let mut build = Builder::default();
         let Some(cases) = self.cases(value, width, &mut build) else { return false };
         let restricted = cases.iter().map(|&case| facts.restrict(&mut build.dag, case)).collect();
-        matches!(prove(&build.program(cases, Vec::new()), &build.program(restricted, Vec::new()), prover), Ok(Some(_)))
+        // There is a step for each value, so each has the whole of the meter.
+        let mut own = prover.clone();
+        let proof = prove(&build.program(cases, Vec::new()), &build.program(restricted, Vec::new()), &mut own);
+        prover.clock_struck |= own.clock_struck;
+        matches!(proof, Ok(Some(_)))
     }
 
     /// Whether the facts of `values` are proved, with every fact that they rest on.

@@ -9,6 +9,7 @@ mod facts;
 mod finding;
 mod outline;
 mod piece;
+mod pruned;
 mod replaced;
 #[cfg(test)]
 mod tests;
@@ -18,3 +19,4 @@ pub(crate) use compare::{Settings, Side, bounded, compare, compare_programs, unr
 pub(crate) use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 pub(crate) use finding::{Finding, Refutation};
 pub(crate) use piece::{Cut, Piece, may_be_context, may_be_in_piece};
+pub(crate) use pruned::{is_removable, only_target};

@@ -100,7 +100,7 @@ impl Batch {
         let module = source.module()?;
         let is_wanted = |name: &str| self.has_function(name) && source.is_own(name);
         self.progress.inc_length(module.functions.iter().filter(|function| is_wanted(&function.name)).count() as u64);
-        Ok(optimizer.module(&module, &targets.of(Some(&module)), is_wanted, || self.progress.inc(1)))
+        Ok(optimizer.module(&module, &targets.of(Some(&module)), &is_wanted, || self.progress.inc(1)))
     }
 
     fn optimize_snippets(

@@ -38,7 +38,7 @@ struct Results<'a> {
     file: &'a str,
     origin: Option<&'a Origin>,
     items: Vec<Item>,
-    /// Empty without `--confirm`.
+    /// Empty if no machine code was made.
     comparisons: Comparisons,
 }
 
@@ -122,11 +122,9 @@ impl<'a> Run<'a> {
             return self.lines(batch, &source, destination);
         }
         let (mut text, mut items) = batch.optimize(&source, optimizer, targets, width)?;
-        let mut comparisons = Vec::new();
-        if args.confirm {
-            let confirmer = Confirmer { optimizer, targets, machine: self.machine(), width };
-            comparisons = confirmer.file(&source, &mut text, &mut items)?;
-        }
+        let confirmer = Confirmer { optimizer, targets, machine: self.machine(), width };
+        let confirm = if args.confirm { Confirmer::with_llc } else { Confirmer::with_own_compiler };
+        let comparisons = confirm(&confirmer, &source, &mut text, &mut items)?;
 
         let mut failure = None;
         if destination.is_some() || (batch.inputs.is_single && !args.check) {

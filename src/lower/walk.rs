@@ -14,6 +14,8 @@ use std::collections::BTreeSet;
 
 /// The most terms and visits that one function is unrolled to.
 const MAX_TERMS: usize = 200_000;
+/// The optimizer could do nothing with more.
+const MAX_LISTED_TERMS: usize = 8_000;
 const MAX_VISITS: usize = 20_000;
 const MAX_INLINE_DEPTH: usize = 16;
 
@@ -130,8 +132,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn check_size(&self) -> Result<()> {
-        if self.visits.len() > MAX_VISITS || self.build.dag.len() > MAX_TERMS {
-            return unsupported(format!("more than {MAX_TERMS} terms or {MAX_VISITS} blocks once it is unrolled"));
+        let max_terms = if self.lists_accesses() { MAX_LISTED_TERMS } else { MAX_TERMS };
+        if self.visits.len() > MAX_VISITS || self.build.dag.len() > max_terms {
+            return unsupported(format!("more than {max_terms} terms or {MAX_VISITS} blocks once it is unrolled"));
         }
         Ok(())
     }

@@ -30,7 +30,7 @@ pub(super) struct Editor<'e> {
     module: &'e Module<'e>,
     function: &'e Function,
     /// What the function's spans are of.
-    text: &'e str,
+    pub text: &'e str,
     taken: FxHashSet<String>,
     names_made: usize,
     edits: Vec<Edit>,

@@ -3,7 +3,6 @@
 use super::editor::NewText;
 use super::partition::{MAX_OWNED, Partition};
 use super::price::cost_of;
-use super::replace::Replaced;
 use super::splice::{DeadCode, Rewrite, forget_split_pairs, replace_body, splice};
 use super::{Item, Status, Win};
 use crate::check::{Hints, Rejection, check_edit};
@@ -13,12 +12,32 @@ use crate::llvm::{Block, Function, Module, Place, Value};
 use crate::lower::{self, Whole};
 use crate::solve::{Dialect, Optimizer, Region};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// A function with more instructions than this is too large to be one region.
 const MAX_WHOLE: usize = 400;
 /// One proof of a longer chain of products rarely finishes, where the proofs of its parts do.
 const MAX_PRODUCTS: usize = 6;
+/// Each of these steps reads the function again, so their number is bounded to keep the time linear.
+const MAX_REPLACEMENTS: usize = 32;
+const MAX_PRUNINGS: usize = 2;
+
+/// Which functions of a module are optimized, and which of their wins are wanted.
+pub(crate) trait Selection: Sync {
+    fn has_function(&self, function: &str) -> bool;
+
+    /// A win in a part of a function goes by the name of its value.
+    fn has_win(&self, _function: &str, _value: &str) -> bool {
+        true
+    }
+}
+
+impl<F: Fn(&str) -> bool + Sync> Selection for F {
+    fn has_function(&self, function: &str) -> bool {
+        self(function)
+    }
+}
 
 /// The work on one function.
 #[derive(Clone, Copy)]
@@ -27,6 +46,34 @@ pub(super) struct Job<'j> {
     pub module: &'j Module<'j>,
     pub function: &'j Function,
     pub dialect: Dialect<'j>,
+    pub selection: &'j dyn Selection,
+}
+
+/// A function's text after some steps, and that text as it reads.
+struct Version {
+    new: NewText,
+    function: Function,
+}
+
+/// A function that is edited in steps. Each is checked against the text of the one before.
+struct Edited<'j> {
+    job: &'j Job<'j>,
+    latest: Option<Version>,
+}
+
+impl Edited<'_> {
+    /// Says whether the step changed the function.
+    fn step(&mut self, item: &mut Item, edit: impl FnOnce(&Job, &mut Item) -> Option<NewText>) -> bool {
+        if item.status != Status::Unchanged {
+            return false;
+        }
+        let function = self.latest.as_ref().map_or(self.job.function, |latest| &latest.function);
+        let Some(mut new) = edit(&Job { function, ..*self.job }, item) else { return false };
+        let function = self.job.module.read_function(&new.text).expect("the check has read it");
+        new.declarations.extend(self.latest.take().into_iter().flat_map(|latest| latest.new.declarations));
+        self.latest = Some(Version { new, function });
+        true
+    }
 }
 
 /// A function's term as straight-line code, in which a division that a branch protected must protect itself.
@@ -44,6 +91,10 @@ impl Job<'_> {
     /// The source line of the first of these values that has one.
     pub(super) fn place(&self, mut values: impl Iterator<Item = Value>) -> Option<Place> {
         values.find_map(|value| self.module.place(&self.function[value]))
+    }
+
+    pub(super) fn wants(&self, value: Option<&str>) -> bool {
+        value.is_none_or(|value| self.selection.has_win(&self.function.name, value))
     }
 
     /// The function with a win's code for its body, unless that is no cheaper once it is counted.
@@ -106,25 +157,27 @@ impl Job<'_> {
         None
     }
 
-    /// A function that is more than loop-free logic. Each step is checked against the text of the one before.
+    /// A function that is more than loop-free logic.
     fn in_steps(&self, item: &mut Item) -> Option<NewText> {
         let closed = self.as_closed_form(item);
         if closed.is_some() || item.status != Status::Unchanged {
             return closed;
         }
-        let replaced = self.replace_pieces(item);
-        if item.status != Status::Unchanged {
-            return None;
-        }
-        let Some(Replaced { new: earlier, function }) = replaced else { return self.by_regions(item) };
-        match (Job { function: &function, ..*self }).by_regions(item) {
-            Some(mut new) => {
-                new.declarations.extend(earlier.declarations);
-                Some(new)
+        let mut edited = Edited { job: self, latest: None };
+        let mut tried = FxHashSet::default();
+        for _ in 0..MAX_REPLACEMENTS {
+            if !edited.step(item, |job, item| job.replace_a_piece(&mut tried, item)) {
+                break;
             }
-            None if item.status == Status::Unchanged => Some(earlier),
-            None => None,
         }
+        // With fewer ways into them, phis go and more is known.
+        let mut has_changed = edited.step(item, |job, item| job.by_regions(item));
+        for _ in 0..MAX_PRUNINGS {
+            has_changed = has_changed
+                && edited.step(item, |job, item| job.prune(item))
+                && edited.step(item, |job, item| job.by_regions(item));
+        }
+        edited.latest.filter(|_| item.status == Status::Unchanged).map(|latest| latest.new)
     }
 
     fn run(&self, item: &mut Item) -> Option<NewText> {
@@ -153,15 +206,16 @@ impl Job<'_> {
 }
 
 impl Optimizer {
-    /// Optimizes the functions that `wanted` picks, calling `done` after each, and returns the module's new text.
+    /// Optimizes the functions that are selected, calling `done` after each, and returns the module's new text.
     pub fn module(
         &self,
         module: &Module,
         target: &Target,
-        wanted: impl Fn(&str) -> bool + Sync,
+        selection: &dyn Selection,
         done: impl Fn() + Sync,
     ) -> (String, Vec<Item>) {
-        let functions: Vec<&Function> = module.functions.iter().filter(|function| wanted(&function.name)).collect();
+        let functions: Vec<&Function> =
+            module.functions.iter().filter(|function| selection.has_function(&function.name)).collect();
         let optimize = |&function: &&Function| {
             let processor = &function.attributes.processor;
             let triple = module.triple.unwrap_or_default();
@@ -171,7 +225,7 @@ impl Optimizer {
                 missing: Target::missing_instructions(triple, &processor.name, &processor.features),
                 needs_alignment: target.needs_alignment || Target::is_strictly_aligned(triple, &processor.features),
             };
-            let job = Job { optimizer: self, module, function, dialect };
+            let job = Job { optimizer: self, module, function, dialect, selection };
             Item::guarded(&function.name, |item| job.run(item))
         };
         let results: Vec<_> = functions.par_iter().with_max_len(1).map(optimize).inspect(|_| done()).collect();

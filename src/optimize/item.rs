@@ -25,6 +25,8 @@ pub(crate) struct Win {
     /// The value's name in the input, if the region is only a part of its function.
     pub value: Option<String>,
     pub place: Option<Place>,
+    /// If it is a region, the block that it is now in.
+    pub(super) block: Option<String>,
     /// How many loops it is in.
     pub loop_depth: u32,
     pub region: Region,
@@ -84,6 +86,7 @@ impl Win {
         let solution = outcome.solution.as_ref()?;
         Some(Win {
             value: None,
+            block: None,
             place,
             loop_depth: 0,
             region: region.clone(),

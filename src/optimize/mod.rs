@@ -12,6 +12,7 @@ mod partition;
 mod paste;
 mod pieces;
 mod price;
+mod prune;
 mod regions;
 mod replace;
 mod splice;
@@ -20,5 +21,6 @@ pub(crate) mod survey;
 mod tests;
 mod window;
 
+pub(crate) use function::Selection;
 pub(crate) use item::{Item, Status, Win};
 pub(crate) use price::cost_of;

@@ -54,7 +54,7 @@ impl<'f> Names<'f> {
     }
 
     /// Updates the name that an instruction defines.
-    pub fn rename_result(&self, editor: &mut Editor, value: Value) {
+    fn rename_result(&self, editor: &mut Editor, value: Value) {
         let instruction = &self.function[value];
         if let Some(name) = instruction.name.as_ref().filter(|&name| *name != self.values[value]) {
             editor.replace(instruction.span.start..instruction.span.start + name.len(), self.values[value].clone());
@@ -78,6 +78,27 @@ impl<'f> Names<'f> {
                 editor.replace(span.clone(), self.block(block));
             }
         }
+    }
+
+    /// What an operand is now written as.
+    pub fn operand(&self, editor: &Editor, user: Value, at: usize) -> String {
+        let instruction = &self.function[user];
+        match instruction.operands[at].value() {
+            Some(value) => self.values[value].clone(),
+            None => editor.text[instruction.operand_spans[at].clone()].to_owned(),
+        }
+    }
+
+    /// Gives a phi these ways in: each an operand, and the block that it comes from.
+    pub fn set_ways(&self, editor: &mut Editor, phi: Value, ways: Vec<(String, Block)>) {
+        let (instruction, text) = (&self.function[phi], editor.text);
+        let start = text[..instruction.operand_spans[0].start].rfind('[').expect("a way is in brackets");
+        let last = instruction.target_spans[instruction.targets.len() - 1].end;
+        let end = last + text[last..].find(']').expect("a way is in brackets") + 1;
+        let ways: Vec<String> =
+            ways.into_iter().map(|(operand, from)| format!("[ {operand}, {} ]", self.block(from))).collect();
+        editor.replace(start..end, ways.join(", "));
+        self.rename_result(editor, phi);
     }
 
     pub fn relabel(&self, editor: &mut Editor, block: Block) {

@@ -36,27 +36,19 @@ pub(super) fn as_body(module: &Module, function: &Function, context: usize, form
 }
 
 /// Gives a phi one way in from the head's block, with this operand, for all the ways through the piece.
-fn merge_ways(editor: &mut Editor, text: &str, cut: &Cut, names: &Names, phi: Value, result: Option<&String>) {
-    let instruction = &cut.function[phi];
+fn merge_ways(editor: &mut Editor, cut: &Cut, names: &Names, phi: Value, result: Option<&String>) {
     let mut ways = Vec::new();
     let mut is_merged = false;
-    for (at, &from) in instruction.targets.iter().enumerate() {
-        let own = match instruction.operands[at].value() {
-            Some(value) => &names.values[value],
-            None => &text[instruction.operand_spans[at].clone()],
-        };
+    for (at, &from) in cut.function[phi].targets.iter().enumerate() {
+        let own = names.operand(editor, phi, at);
         if !cut.has_edges_from(from) {
-            ways.push(format!("[ {own}, {} ]", names.block(from)));
+            ways.push((own, from));
         } else if !is_merged {
-            ways.push(format!("[ {}, {} ]", result.map_or(own, String::as_str), names.block(cut.head_block())));
+            ways.push((result.cloned().unwrap_or(own), cut.head_block()));
             is_merged = true;
         }
     }
-    let start = text[..instruction.operand_spans[0].start].rfind('[').expect("a way is in brackets");
-    let last = instruction.target_spans[instruction.targets.len() - 1].end;
-    let end = last + text[last..].find(']').expect("a way is in brackets") + 1;
-    editor.replace(start..end, ways.join(", "));
-    names.rename_result(editor, phi);
+    names.set_ways(editor, phi, ways);
 }
 
 /// The function with a closed form for one piece. `inner` is that piece as a function, and `place` locates the new code.
@@ -100,7 +92,7 @@ pub(super) fn as_piece(
             } else if cut.contains(value) {
                 editor.remove(function[value].span.clone());
             } else if cut.is_shared_phi(value) {
-                merge_ways(&mut editor, module.text_of(function), cut, &names, value, result_of(value));
+                merge_ways(&mut editor, cut, &names, value, result_of(value));
             } else if function[value].is_debug()
                 && function[value].uses().any(|used| cut.contains(used))
                 && block == cut.head_block()

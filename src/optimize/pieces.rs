@@ -291,7 +291,11 @@ impl<'f> Finder<'f> {
         let mut runs: Vec<Vec<Access>> = vec![Vec::new()];
         for value in function.blocks[block].values() {
             let run = runs.last_mut().expect("there is one");
-            let store = self.access(value).filter(|_| matches!(function[value].kind, Kind::Store { .. }));
+            // Back ends merge constants themselves.
+            let instruction = &function[value];
+            let stores_variable =
+                matches!(instruction.kind, Kind::Store { .. }) && instruction.operands[0].value().is_some();
+            let store = if stores_variable { self.access(value) } else { None };
             match store {
                 Some(store) if run.last().is_none_or(|last| last.base == store.base) => run.push(store),
                 Some(store) => runs.push(vec![store]),
@@ -305,11 +309,11 @@ impl<'f> Finder<'f> {
         for run in runs.into_iter().filter(|run| has_neighbours(run)) {
             let stores: Vec<Value> = run.iter().map(|store| store.value).collect();
             let head = self.slice(block, &stores, &FxHashSet::default(), |value| self.is_near_memory(value));
-            // Back ends merge constants themselves, and unrelated values cost more to put together than to store.
+            // Unrelated values cost more to put together than to store.
             let integers = self.inputs(&head).into_iter().filter(|&input| function[input].width().is_some()).count();
             let loads: Vec<Access> = self.loads_of(&head);
             let sources = integers + if has_neighbours(&loads) { 1 } else { loads.len() };
-            if (1..stores.len()).contains(&sources) {
+            if (1..=(stores.len() / 2).min(MAX_INPUTS)).contains(&sources) {
                 pieces.push(self.straight(head));
             }
         }
@@ -347,13 +351,14 @@ impl<'f> Finder<'f> {
         }
         let mut pieces = Vec::new();
         for slice in self.slices(block, |root| self.is_integer_logic(root), |value| self.is_near_memory(value)) {
-            // Two whole fields that are merely added or compared are not the parts of a word.
+            // Two whole fields that are merely added or compared are not the parts of a word, nor are indices.
             let loads = self.loads_of(&slice);
             let is_narrow = |load: &&Access| {
                 let is_widened = |&user: &Value| self.function[user].width() > self.function[load.value].width();
                 load.bytes == 1 || self.users[load.value].iter().all(is_widened)
             };
-            if has_neighbours(&loads) && loads.iter().filter(is_narrow).count() >= 2 {
+            let indexes_table = slice.iter().any(|&value| matches!(self.function[value].kind, Kind::TableLoad(_)));
+            if !indexes_table && has_neighbours(&loads) && loads.iter().filter(is_narrow).count() >= 2 {
                 pieces.push(self.straight(slice));
             }
         }

@@ -11,7 +11,7 @@ use crate::check::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 use crate::ir::{Constraints, Program};
 use crate::llvm::{Constant, Form, Type, Value};
 use crate::lower::Member;
-use crate::prove::{Budget, Prover, Verdict};
+use crate::prove::{Budget, Meter, Prover, Verdict};
 use crate::solve::Outcome;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -129,7 +129,7 @@ impl Job<'_> {
         }
         item.note_unconfirmed();
         let view = first.windows.view(&first.cone, None, self.dialect.target);
-        let outcome = self.optimizer.solve_confirmed(&view.region, self.dialect);
+        let outcome = self.optimizer.solve_part_confirmed(&view.region, self.dialect);
         Some(Candidate { is_second: true, ..self.candidate(first.windows, &first.cone, view, &outcome)? })
     }
 
@@ -169,15 +169,17 @@ impl Job<'_> {
             }
             let changes = applied().map(Candidate::change).collect();
             let hints = Hints::Windows { origins: spliced.origins, changes, facts: &|value| facts.constraints(value) };
+            // Each change is proved with a copy of this.
             let mut prover = self.optimizer.prover.clone();
+            prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check(false));
             let checked = check_edit(self.module, self.function, &spliced.new.text, &hints, &mut prover);
             item.clock_struck |= prover.clock_struck;
             match checked {
                 Ok(proofs) => {
                     item.after = after;
-                    let wins =
-                        applied().zip(proofs).map(|(candidate, methods)| Win { methods, ..candidate.win.clone() });
-                    item.wins.extend(wins);
+                    for ((candidate, methods), block) in applied().zip(proofs).zip(spliced.blocks) {
+                        item.wins.push(Win { methods, block: Some(block), ..candidate.win.clone() });
+                    }
                     return Some(spliced.new);
                 }
                 Err(Rejection::Unproved(changes)) => {
@@ -234,6 +236,7 @@ impl Job<'_> {
             candidates.extend(more);
             candidates.sort_by_key(|candidate| function.position(candidate.cone.root));
         }
+        candidates.retain(|candidate| self.wants(candidate.win.value.as_deref()));
         self.apply(partition, candidates, &facts, item)
     }
 }

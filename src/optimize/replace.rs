@@ -8,23 +8,13 @@ use super::pieces::Finder;
 use super::{Item, Status, Win, paste};
 use crate::check::{Cut, Hints, Rejection, check_edit, may_be_in_piece};
 use crate::llvm::{Function, Kind, Module, Value};
-use crate::prove::Meter;
+use crate::prove::{Meter, Methods};
 use crate::solve::{Region, StepText};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 /// The most instructions in a function that is unrolled as a whole.
 const MAX_INSTRUCTIONS: usize = 250;
-/// Each replacement reads the function again, so their number is bounded to keep the time linear.
-const MAX_REPLACEMENTS: usize = 32;
-/// The work that goes into the proof of a closed form, in the units of a [`Meter`].
-const PROOF_WORK: u64 = 1_800_000;
-
-/// A function with some pieces replaced.
-pub(super) struct Replaced {
-    pub new: NewText,
-    pub function: Function,
-}
 
 /// A piece as a function, and what was found for it.
 struct Solved<'f> {
@@ -79,12 +69,30 @@ impl Job<'_> {
         self.optimizer.closed_form(Subject { module: self.module, function, context, dialect: self.dialect, work })
     }
 
-    /// Checks the new text of a closed form, and if it is proved, records the win. `old` is what it is the form of.
-    fn accept(&self, new: &NewText, hints: &Hints, old: Old, form: &ClosedForm, item: &mut Item) -> Option<()> {
+    fn check(&self, new: &NewText, hints: &Hints, has_loop: bool, item: &mut Item) -> Result<Vec<Methods>, Rejection> {
         let mut prover = self.optimizer.prover.clone();
-        prover.meter = Meter::with_limit(self.optimizer.effort.scaled(PROOF_WORK));
+        prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check(has_loop));
         let checked = check_edit(self.module, self.function, &new.text, hints, &mut prover);
         item.clock_struck |= prover.clock_struck;
+        checked
+    }
+
+    /// The text that `paste` makes of a closed form, if it is proved. The win is then recorded.
+    fn accept(
+        &self,
+        paste: &dyn Fn(&ClosedForm) -> NewText,
+        hints: &Hints,
+        old: Old,
+        form: &mut ClosedForm,
+        item: &mut Item,
+    ) -> Option<NewText> {
+        let has_loop = old.function.cfg.has_loop();
+        let mut new = paste(form);
+        let mut checked = self.check(&new, hints, has_loop, item);
+        if matches!(checked, Err(Rejection::Refuted)) && form.freeze_bytes(self.dialect.target) {
+            new = paste(form);
+            checked = self.check(&new, hints, has_loop, item);
+        }
         let source = &form.source;
         // The search knows nothing of poison in one byte of a word, of aliasing, or of a freeze that two roots read.
         let is_guess = source.program.roots.len() > 1 || !source.loads.is_empty() || !source.stores.is_empty();
@@ -100,6 +108,7 @@ impl Job<'_> {
             self.module.read_function(&paste::as_body(self.module, old.function, old.context, form).text).ok()?;
         item.wins.push(Win {
             value: old.name,
+            block: None,
             place: old.place.and_then(|place| self.module.place(&self.function[place])),
             loop_depth: old.loop_depth,
             region: Region { program: source.program.clone(), free: Vec::new(), counted: form.counted },
@@ -111,14 +120,14 @@ impl Job<'_> {
             excerpts: Some(Excerpts {
                 before: excerpt(self.module, old.function),
                 after: excerpt(self.module, &after),
-                removes_loop: old.function.cfg.has_loop(),
+                removes_loop: has_loop,
             }),
         });
         // A loop that is priced by its rounds was dearer than the count of the function's text said.
         let uncounted = form.before.saturating_sub(form.counted);
         item.before += uncounted;
         item.after = (item.after + uncounted).saturating_sub(form.before - form.after);
-        Some(())
+        Some(new)
     }
 
     /// The last of these instructions that has a source line, or else the last.
@@ -136,14 +145,14 @@ impl Job<'_> {
             return None;
         }
         let function = self.function;
-        let attempt = self.attempt(function, 0, self.optimizer.effort.work_for_parts(function.values.len()));
+        let attempt = self.attempt(function, 0, self.optimizer.effort.work_for_whole(function.values.len()));
         item.note_joint(&attempt.outcome);
-        let form = attempt.found?;
-        let new = paste::as_body(self.module, function, 0, &form);
+        let mut form = attempt.found?;
+        let paste = |form: &ClosedForm| paste::as_body(self.module, function, 0, form);
         let logic: Vec<Value> = function.reachable().filter(|&value| function[value].is_logic).collect();
         let place = self.last_located(logic.into_iter());
         let old = Old { function, context: 0, name: None, place, loop_depth: 0, steps: attempt.outcome.steps };
-        self.accept(&new, &Hints::Unrolled, old, &form, item)?;
+        let new = self.accept(&paste, &Hints::Unrolled, old, &mut form, item)?;
         let has_only_integers = function.parameters().all(|parameter| function[parameter].width().is_some());
         if has_only_integers
             && function.return_type.width().is_some()
@@ -174,7 +183,7 @@ impl Job<'_> {
     }
 
     /// The function with the first piece replaced that has a proved closed form.
-    fn replace_one(&self, tried: &mut FxHashSet<String>, item: &mut Item) -> Option<NewText> {
+    pub(super) fn replace_a_piece(&self, tried: &mut FxHashSet<String>, item: &mut Item) -> Option<NewText> {
         let function = self.function;
         let mut all = self.solve_pieces(tried, item.work);
         // The others are found again in the next text, where the optimizer remembers their solutions.
@@ -182,20 +191,24 @@ impl Job<'_> {
         for Solved { cut, text, inner, attempt } in all {
             tried.insert(text);
             item.note_joint(&attempt.outcome);
-            let Some(form) = attempt.found else { continue };
+            let Some(mut form) = attempt.found else { continue };
             let inner_values = cut.piece.blocks.iter().flat_map(|&block| function.blocks[block].values());
             let values: Vec<Value> = cut.piece.head.iter().copied().chain(inner_values).collect();
             let place = self.last_located(values.into_iter()).expect("a piece has a head");
-            let new = paste::as_piece(self.module, &cut, &inner, &form, self.dialect, place);
+            let name = cut.outputs.last().and_then(|&output| function[output].name.clone());
+            if !self.wants(name.as_deref()) {
+                continue;
+            }
             let old = Old {
                 function: &inner,
                 context: cut.piece.context.len(),
-                name: cut.outputs.last().and_then(|&output| function[output].name.clone()),
+                name,
                 place: Some(place),
                 loop_depth: function.cfg.loops_round(cut.head_block()).count() as u32,
                 steps: attempt.outcome.steps,
             };
-            if self.accept(&new, &Hints::Piece(&cut), old, &form, item).is_some() {
+            let paste = |form: &ClosedForm| paste::as_piece(self.module, &cut, &inner, form, self.dialect, place);
+            if let Some(new) = self.accept(&paste, &Hints::Piece(&cut), old, &mut form, item) {
                 return Some(new);
             }
             if item.status != Status::Unchanged {
@@ -203,19 +216,6 @@ impl Job<'_> {
             }
         }
         None
-    }
-
-    pub(super) fn replace_pieces(&self, item: &mut Item) -> Option<Replaced> {
-        let mut tried = FxHashSet::default();
-        let mut replaced: Option<Replaced> = None;
-        for _ in 0..MAX_REPLACEMENTS {
-            let job = Job { function: replaced.as_ref().map_or(self.function, |last| &last.function), ..*self };
-            let Some(mut new) = job.replace_one(&mut tried, item) else { break };
-            let function = self.module.read_function(&new.text).expect("the check has read it");
-            new.declarations.extend(replaced.into_iter().flat_map(|last| last.new.declarations));
-            replaced = Some(Replaced { new, function });
-        }
-        replaced
     }
 }
 

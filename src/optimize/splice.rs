@@ -46,6 +46,8 @@ pub(super) struct Spliced {
     pub cost: u32,
     /// The rewrites whose values are still needed, by their positions. Their order gives the numbers of changes.
     pub applied: Vec<usize>,
+    /// For each of those, what its block is now called.
+    pub blocks: Vec<String>,
     pub origins: Vec<Origin>,
 }
 
@@ -277,7 +279,8 @@ pub(super) fn splice(
         splicer.edit_block(block);
     }
     cost += function_cost(function, dialect.target, |value| splicer.is_kept(value), &reused);
-    Spliced { new: splicer.editor.finish(), cost, applied, origins: splicer.origins }
+    let blocks = applied.iter().map(|&at| splicer.names.block(function[rewrites[at].root].block)).collect();
+    Spliced { new: splicer.editor.finish(), cost, applied, blocks, origins: splicer.origins }
 }
 
 /// An overflow bit and the sum beside it are priced as one instruction, so new code that needs both writes both.

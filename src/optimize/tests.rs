@@ -41,7 +41,7 @@ fn random_programs_keep_their_meaning_through_llvm_text() {
         let mut writer = ModuleWriter::default();
         programs.iter().enumerate().for_each(|(at, program)| writer.function(&format!("f{at}"), program, &[]));
         let (text, target) = (writer.finish(), Target::built_in(name, objective).unwrap());
-        let (output, items) = optimizer.module(&llvm::read(&text).unwrap(), &target, |_| true, || ());
+        let (output, items) = optimizer.module(&llvm::read(&text).unwrap(), &target, &|_: &str| true, || ());
         let module = llvm::read(&output).unwrap();
         for ((program, function), item) in programs.iter().zip(&module.functions).zip(&items) {
             assert!(matches!(item.status, Status::Improved | Status::Unchanged), "{item:?}");

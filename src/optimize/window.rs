@@ -168,11 +168,14 @@ impl<'w> Windows<'w> {
     fn add_neighbours(&self, members: &mut Members, root: Value) {
         let function = self.partition.function;
         let limit = members.all.len() + MAX_NEIGHBOURS;
+        let has_remainder = matches!(function[root].kind, Kind::Op(Op::URem | Op::SRem, _));
         let mut next = 0;
         while next < members.all.len() && members.all.len() < limit {
             for &user in self.partition.users[members.all[next]].iter().take(2 * MAX_NEIGHBOURS) {
                 let instruction = &function[user];
-                let is_harmless = matches!(instruction.kind, Kind::Op(op, Flags::NONE) if !op.is_division())
+                // A quotient makes every proof harder, and is of use only to a remainder.
+                let is_wanted = |op: Op| !op.is_division() || has_remainder;
+                let is_harmless = matches!(instruction.kind, Kind::Op(op, Flags::NONE) if is_wanted(op))
                     && instruction.attributes.hull() == Constraints::default()
                     && self.is_plain(user);
                 let is_new = !members.contains(user) && instruction.uses().all(|used| members.contains(used));

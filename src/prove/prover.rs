@@ -8,6 +8,7 @@ use super::decompose::Folding;
 use super::portfolio::{Attempt, Pass, is_easy_for_z3};
 use super::smt::{Checked, Dump, Query, Reply, Z3};
 use super::{Claim, Meter, Method, Methods};
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 /// The meter's rates. Starting Z3 takes this many units.
@@ -82,6 +83,9 @@ pub(crate) struct Prover {
     /// Every attempt is charged to this. Once it is empty, whatever is not trivial is unknown.
     pub meter: Meter,
     z3: Z3,
+    /// The queries that this prover has been charged for and found unsatisfiable. Unlike Z3's replies, clones do not share
+    /// them, so what a proof costs does not depend on other threads.
+    paid_for: FxHashSet<blake3::Hash>,
 }
 
 impl Prover {
@@ -184,6 +188,10 @@ impl Prover {
     }
 
     pub(super) fn ask(&mut self, query: &Query, rlimit: u32) -> Reply {
+        let digest = blake3::hash(query.text.as_bytes());
+        if self.dump.is_none() && self.paid_for.contains(&digest) {
+            return Reply::Unsat;
+        }
         if !self.meter.try_charge(Z3_START_WORK + query.text.len() as u64 / 4) {
             return Reply::Unknown;
         }
@@ -192,6 +200,9 @@ impl Prover {
         let Checked { reply, rlimit_used } = self.z3.ask(query, rlimit);
         self.meter.charge(u64::from(rlimit_used) / RLIMIT_PER_UNIT);
         self.clock_struck |= matches!(reply, Reply::TimedOut);
+        if matches!(reply, Reply::Unsat) {
+            self.paid_for.insert(digest);
+        }
         if let Some(dump) = &self.dump {
             dump.record(query, rlimit, &reply);
         }

@@ -65,7 +65,8 @@ impl Entry {
     pub fn confirm(&mut self, code: MachineCode) {
         if code.is_longer() {
             let MachineCode { instructions_before: before, instructions_after: after, .. } = code;
-            self.reason = Some(format!("its changes are dropped, as llc makes {after} instructions, and not {before}"));
+            self.reason =
+                Some(format!("its changes are dropped, as they compile to {after} instructions, and not {before}"));
         }
         self.machine_code = Some(code);
     }

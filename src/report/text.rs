@@ -122,6 +122,9 @@ pub(crate) fn machine_savings(entries: &[Entry]) -> Option<String> {
     if dropped.is_empty() && kept.is_empty() {
         return None;
     }
+    if kept.is_empty() {
+        return Some(format!("{} dropped as longer in machine code", dropped.len()));
+    }
     let before: u32 = kept.iter().map(|code| code.instructions_before).sum();
     let after: u32 = kept.iter().map(|code| code.instructions_after).sum();
     Some(format!(

@@ -41,6 +41,12 @@ fn is_attempt<L: Lane>(work: &Workspace, pool: &mut Pool<L>, site: &Site, instan
     if distinct.len() < MIN_DISTINCT_VALUES || instance.operands.iter().any(is_like_site) {
         return false;
     }
+    // On one byte of a word, a shift is as good as any permutation of the word.
+    let used = pool.values(dag, instance.term).iter().fold(0, |bits, value| bits | value.get());
+    if matches!(dag[instance.term].op, Op::Bswap | Op::Bitreverse) && 2 * used.count_ones() <= dag[site.id].width.bits()
+    {
+        return false;
+    }
     // Whoever calls the idiom's own intrinsic knows of it, and differs on purpose.
     let idiom_ops: Vec<Op> = dag.cone(&[instance.term]).into_iter().map(|id| dag[id].op).collect();
     let is_intrinsic = |op: Op| op >= Op::Ctpop;

@@ -32,7 +32,7 @@ impl Depth {
     fn allowance(self) -> Allowance {
         match self {
             Depth::Forms => Allowance { budget: Budget::QUICK, failure_limit: 1, fuel: 0 },
-            Depth::Normal => Allowance { budget: Budget::NORMAL, failure_limit: 2, fuel: 1_500_000 },
+            Depth::Normal => Allowance { budget: Budget::NORMAL, failure_limit: 2, fuel: 500_000 },
             Depth::Deep => Allowance { budget: Budget::FULL, failure_limit: 4, fuel: 80_000_000 },
         }
     }
@@ -44,6 +44,8 @@ struct Stage {
     depth: Depth,
     /// The least saving that it can be of use for.
     saving: u32,
+    /// Whether it is also tried on the inner values of a term.
+    looks_inside: bool,
     limits: Limits,
 }
 
@@ -60,25 +62,29 @@ static METHODS: &[Method] = &[
     Method::Synthesis(Stage {
         depth: Depth::Forms,
         saving: 1,
+        looks_inside: true,
         limits: Limits { layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
     }),
     Method::Synthesis(Stage {
         depth: Depth::Normal,
         saving: 3,
+        looks_inside: true,
         limits: Limits { layers: &[Layer::any(3_000)], breadth: &[400, 4_000], fuel: 150_000 },
     }),
     Method::Synthesis(Stage {
         depth: Depth::Normal,
         saving: 4,
+        looks_inside: false,
         limits: Limits {
             layers: &[Layer::any(2_000), Layer::common(5_000)],
             breadth: &[100, 1_500, 8_000],
-            fuel: 400_000,
+            fuel: 300_000,
         },
     }),
     Method::Synthesis(Stage {
         depth: Depth::Deep,
         saving: 4,
+        looks_inside: true,
         limits: Limits {
             layers: &[Layer::any(8_000), Layer::any(60_000)],
             breadth: &[1_000, 20_000, 80_000],
@@ -88,6 +94,7 @@ static METHODS: &[Method] = &[
     Method::Synthesis(Stage {
         depth: Depth::Deep,
         saving: 5,
+        looks_inside: true,
         limits: Limits {
             layers: &[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)],
             breadth: &[100, 1_000, 10_000, 80_000],
@@ -205,6 +212,7 @@ impl<L: Lane> Search<L> {
                 self.normal_forms(work, survey, site)
             }
             Method::Synthesis(stage) if stage.depth > self.depth || site.saving < stage.saving => None,
+            Method::Synthesis(stage) if !stage.looks_inside && site.id != survey.root => None,
             Method::Synthesis(stage) => self.synthesize(work, survey, site, &stage.limits),
         }
     }

@@ -31,6 +31,14 @@ pub(super) fn real_gains(work: &mut Workspace, region: &Region, total: &CareForm
         return candidates;
     }
 
+    // A value that the source did not read has to stay in a register until here. That costs about as much as an instruction.
+    let source_terms = work.cone(work.source);
+    let source_cost = work.price(work.source).value;
+    candidates.retain(|&term| {
+        let is_kept_alive = |id: Id| id != term && work.free.contains(&id) && !source_terms.contains(&id);
+        work.price(term).value + 1 < source_cost || !work.cone(term).into_iter().any(is_kept_alive)
+    });
+
     // Code that is cheaper and also shorter is worth having even if LLVM would find it, and in optimized code it has not.
     let source_instructions = work.price(work.source).instructions;
     let mut doubtful = candidates.clone();

@@ -11,24 +11,38 @@ use std::sync::Arc;
 /// together are to take no more than about two seconds, and five milliseconds an instruction.
 const FOR_WHOLE: u64 = 1_300_000;
 const FOR_PARTS: u64 = 900_000;
-const FOR_PIECE: u64 = 393_216;
+const FOR_PIECE: u64 = 229_376;
+/// The most for the check of one change in a part of a function, and of one that removes a loop.
+const FOR_CHECK: u64 = 500_000;
+const FOR_CHECK_OF_LOOP: u64 = 1_800_000;
 const PER_INSTRUCTION: u64 = 1_500;
 /// The most that a region first gets beyond what its instructions earn.
 const FIRST_EXTRA: u64 = 32_768;
+/// The most that it gets when it is tried again.
+const SECOND_SHARE: u64 = 262_144;
 /// In a function of no more regions than this, every search that was cut short is worth making again.
 const FEW_REGIONS: usize = 8;
 
 impl Effort {
+    /// What is given to a part of a function. Few proofs there are worth a long wait, so the quick efforts give less.
     pub(crate) fn scaled(self, work: u64) -> u64 {
-        if self == Effort::Deep { 50 * work } else { work }
+        match self {
+            Effort::Rules | Effort::Quick => work / 4,
+            Effort::Normal => work,
+            Effort::Deep => 50 * work,
+        }
     }
 
     fn work_for(self, fixed: u64, instructions: usize) -> u64 {
         self.scaled(fixed + instructions as u64 * PER_INSTRUCTION)
     }
 
-    /// What a function gets that is not one region. If it is unrolled, this goes by the instructions that it had.
-    pub(crate) fn work_for_parts(self, instructions: usize) -> u64 {
+    pub(crate) fn work_for_check(self, removes_loop: bool) -> u64 {
+        if removes_loop { self.max(Effort::Normal).scaled(FOR_CHECK_OF_LOOP) } else { self.scaled(FOR_CHECK) }
+    }
+
+    /// What a function gets that is not one region.
+    fn work_for_parts(self, instructions: usize) -> u64 {
         self.work_for(FOR_PARTS, instructions)
     }
 
@@ -37,9 +51,10 @@ impl Effort {
         share(self.work_for_parts(instructions).saturating_sub(spent) / 2, pieces).min(self.scaled(FOR_PIECE))
     }
 
-    /// What a region gets if it is all of its function.
-    pub(super) fn work_for_whole(self, region: &Region) -> u64 {
-        self.work_for(FOR_WHOLE, region.instruction_count())
+    /// What a function gets if it is one region. If it is unrolled, this goes by the instructions that it had.
+    pub(crate) fn work_for_whole(self, instructions: usize) -> u64 {
+        let work = self.max(Effort::Normal).work_for(FOR_WHOLE, instructions);
+        if self < Effort::Normal { work / 3 } else { work }
     }
 }
 
@@ -72,6 +87,7 @@ impl Optimizer {
             |outcome: &Outcome| outcome.out_of_budget && (outcome.left_unproved || regions.len() <= FEW_REGIONS);
         let left = total.saturating_sub(outcomes.iter().map(|outcome| outcome.work).sum());
         let second_share = share(left, outcomes.iter().filter(|outcome| deserves_more(outcome)).count());
+        let second_share = second_share.min(self.effort.scaled(SECOND_SHARE));
         // With less than this left, it is the function that has run out, and not only a region's first share.
         let is_exhausted = extra < self.effort.scaled(FIRST_EXTRA) / 4;
         outcomes.par_iter_mut().zip(regions).for_each(|(outcome, region)| {

@@ -10,7 +10,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// How hard to look.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum)]
 pub(crate) enum Effort {
     /// Rules and the analyses alone
     Rules,
@@ -92,7 +92,7 @@ impl Optimizer {
     /// The cheapest program that the quickest methods prove to refine the region. Whoever writes it out has Z3 confirm
     /// it then, once.
     pub(crate) fn solve(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
-        self.solve_within(region, dialect, self.effort.work_for_whole(region))
+        self.solve_within(region, dialect, self.effort.work_for_whole(region.instruction_count()))
     }
 
     /// As [`Optimizer::solve`], for a region that gets only this much of its function's work.
@@ -103,7 +103,16 @@ impl Optimizer {
     /// As [`Optimizer::solve`], but each candidate in turn is put to the engine of [`Optimizer::prover`]. This is for a
     /// region whose first solution Z3 gave up on.
     pub(crate) fn solve_confirmed(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
-        self.solve_once(region, dialect, Means { engine: self.prover.engine, work: self.effort.work_for_whole(region) })
+        self.solve_once(
+            region,
+            dialect,
+            Means { engine: self.prover.engine, work: self.effort.work_for_whole(region.instruction_count()) },
+        )
+    }
+
+    /// The same for a part of a function.
+    pub(crate) fn solve_part_confirmed(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
+        self.solve_once(region, dialect, Means { engine: self.prover.engine, work: self.effort.work_for_check(false) })
     }
 
     fn solve_once(&self, region: &Region, dialect: Dialect, means: Means) -> Arc<Outcome> {

@@ -97,7 +97,9 @@ impl Optimizer {
         }
 
         let gains = back_end::real_gains(&mut work, region, &total, candidates(&terms));
-        let mut prover = self.prover.clone();
+        // The proof of the result often has the lemmas of the last guess's.
+        let mut prover = work.prover.clone();
+        prover.dump.clone_from(&self.prover.dump);
         prover.engine = means.engine;
         prover.meter = Meter::with_limit(means.work.saturating_sub(work.prover.meter.spent()).max(means.work / 3));
         let budget = if self.effort == Effort::Deep { Budget::FULL } else { Budget::NORMAL };

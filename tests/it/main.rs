@@ -20,6 +20,7 @@ mod other_compilers;
 mod outputs;
 mod page;
 mod pasted;
+mod pieces;
 mod projects;
 mod refinement;
 mod sources;

@@ -46,6 +46,19 @@ pub(crate) struct ClosedForm {
     /// What it is priced against. That is more than `counted` if it takes a loop's rounds to make it cheaper.
     pub before: u32,
     pub after: u32,
+    /// Whether a word is loaded as a vector of bytes and frozen, so that poison in one byte does not spread.
+    freezes_bytes: bool,
+}
+
+impl ClosedForm {
+    /// Has the form freeze the bytes that it loads as words, and says whether that changes it and leaves it cheaper.
+    pub(super) fn freeze_bytes(&mut self, target: &Target) -> bool {
+        let words = self.source.loads.iter().filter(|word| word.is_merged()).count() as u32;
+        self.freezes_bytes = true;
+        // Each takes a `bitcast`, which is no instruction on a machine.
+        self.after += if target.is_machine() { 0 } else { words };
+        words > 0 && self.after < self.before
+    }
 }
 
 /// What the search for a closed form came to.
@@ -142,7 +155,8 @@ impl Subject<'_> {
         if logic < bound {
             let after = logic + accesses;
             let before = if after < bar.size { bar.size } else { bar.by_rounds };
-            attempt.found = Some(ClosedForm { source: terms, result, counted: bar.counted, before, after });
+            attempt.found =
+                Some(ClosedForm { source: terms, result, counted: bar.counted, before, after, freezes_bytes: false });
         }
     }
 }

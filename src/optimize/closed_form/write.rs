@@ -39,8 +39,17 @@ impl ClosedForm {
         for (at, word) in source.loads.iter().enumerate() {
             let input = program.dag.find(&Node::leaf(Op::Input, word.width, (first_word + at) as u128));
             let Some(input) = input.filter(|input| needed.contains(input)) else { continue };
-            let (address, loaded) = (address(editor, word, name, &mut lines), editor.fresh_name());
-            lines.push(format!("{loaded} = load {}, ptr {address}, align {}", word.width, word.alignment));
+            let address = address(editor, word, name, &mut lines);
+            let is_frozen = self.freezes_bytes && word.is_merged();
+            let ty = if is_frozen { format!("<{} x i8>", word.width.bits() / 8) } else { word.width.to_string() };
+            let mut loaded = editor.fresh_name();
+            lines.push(format!("{loaded} = load {ty}, ptr {address}, align {}", word.alignment));
+            if is_frozen {
+                let (frozen, whole) = (editor.fresh_name(), editor.fresh_name());
+                lines.push(format!("{frozen} = freeze {ty} {loaded}"));
+                lines.push(format!("{whole} = bitcast {ty} {frozen} to {}", word.width));
+                loaded = whole;
+            }
             names.insert(input, loaded);
         }
 

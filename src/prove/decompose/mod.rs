@@ -1,6 +1,7 @@
 //! Ways to turn a claim into easier ones. Each only substitutes: what is to be proved is left to the new claims.
 
 mod abstraction;
+mod by_mask;
 mod cases;
 mod folding;
 mod recurrence;

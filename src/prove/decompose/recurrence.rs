@@ -13,9 +13,9 @@ use crate::prove::claim::Statement;
 const MAX_STEP_SIZE: usize = 4;
 const MAX_STEPS: usize = 6;
 
-/// Two lemmas, and the claim that is left once they are used. Together they imply the first claim.
+/// Lemmas, and the claim that is left once they are used. Together they imply the first claim.
 pub(in crate::prove) struct Induction {
-    pub lemmas: [Claim; 2],
+    pub lemmas: Vec<Claim>,
     pub rest: Claim,
 }
 
@@ -166,6 +166,10 @@ impl Claim {
 
     /// The first induction whose lemmas hold on samples.
     pub(in crate::prove) fn induction(&self) -> Option<Induction> {
+        self.induction_by_sum().or_else(|| self.induction_by_mask())
+    }
+
+    fn induction_by_sum(&self) -> Option<Induction> {
         let mut sides = [self.left, self.right].map(|side| (side, self.dag.cone(&[side])));
         sides.sort_by_key(|(_, cone)| cone.len());
         let [(closed_form, _), (unrolled_loop, loop_terms)] = sides;
@@ -185,7 +189,7 @@ impl Claim {
                     let guess = Guess { closed_form, start, step, combine, addend, end };
                     let lemmas = guess.lemmas(self);
                     if lemmas.iter().all(|lemma| lemma.refute_by_samples(2).is_none()) {
-                        return Some(Induction { lemmas, rest: guess.rest(self, unrolled_loop) });
+                        return Some(Induction { lemmas: lemmas.into(), rest: guess.rest(self, unrolled_loop) });
                     }
                 }
             }

@@ -149,6 +149,7 @@ fn order(pass: Pass, obstacles: Obstacles) -> &'static [Tactic] {
             (false, true) => &[EveryInput, Mixed, Polynomials, Diagram, Abstraction, InnerValues, Amounts],
             (false, false) => &[Diagram, Abstraction, InnerValues],
         },
+        Pass::Z3(_) if obstacles.may_be_loop() => &[OwnPass, Induction, Polynomials, InnerValues, BitBlasting],
         Pass::Z3(rlimit) => match (arithmetic, rlimit > THOROUGH_RLIMIT) {
             // The smaller claim that merging leaves is far quicker over the integers.
             (true, true) => &[OwnPass, InnerValues, Polynomials, Abstraction, Amounts, BitBlasting],
@@ -210,7 +211,9 @@ impl Prover {
                 let may_search = plan.has(Method::Integers) || rlimit > THOROUGH_RLIMIT;
                 self.confirm_polynomials(claim, rlimit, may_search)
             }
-            (Tactic::Induction, Pass::Confirm { rlimit, .. }) if attempt.may_split => self.by_induction(claim, rlimit),
+            (Tactic::Induction, Pass::Confirm { rlimit, .. } | Pass::Z3(rlimit)) if attempt.may_split => {
+                self.by_induction(claim, rlimit)
+            }
             (Tactic::BitBlasting, pass) => self.bit_blast(claim, pass),
             (Tactic::Abstraction, pass) if attempt.may_split => self.by_abstraction(claim, pass),
             (Tactic::FewValues, pass) if attempt.may_split => self.by_few_values(claim, pass),

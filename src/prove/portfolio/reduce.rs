@@ -64,8 +64,8 @@ impl Prover {
         /// The lemma for a count of 64 bits takes about this much.
         const LEAST_RLIMIT: u32 = 5_000_000;
         let Some(induction) = claim.induction() else { return Answer::Unknown };
-        let [step, end] = &induction.lemmas;
-        self.confirm_each(&[step, end, &induction.rest], rlimit.max(LEAST_RLIMIT)).using(Method::Induction)
+        let claims: Vec<&Claim> = induction.lemmas.iter().chain([&induction.rest]).collect();
+        self.confirm_each(&claims, rlimit.max(LEAST_RLIMIT)).using(Method::Induction)
     }
 
     pub(super) fn by_word(&mut self, claim: &Claim, attempt: Attempt) -> Answer {

@@ -18,20 +18,23 @@ fn extract(word: &str, low: u32, bits: u32) -> String {
 }
 
 /// Whether a claim's counts of ones are best written as flat sums, which Z3 may regroup with the sums around them. That
-/// suits identities among several counts, and code that adds the bits one by one. Other code is a tree, as the count is.
+/// suits identities among several counts, and code that adds the bits one by one. It is of no use once a carry has run
+/// through the bits that are counted.
 fn has_flat_counts(claim: &Claim, cone: &[Id]) -> bool {
     const MIN_CHAIN: usize = 24;
-    let count = |op: Op| cone.iter().filter(|&&id| claim.dag[id].op == op).count();
-    count(Op::Ctpop) > 1 || count(Op::Add) >= MIN_CHAIN
+    let dag = &claim.dag;
+    let counts: Vec<Id> = cone.iter().copied().filter(|&id| dag[id].op == Op::Ctpop).collect();
+    let sums = |terms: &[Id]| terms.iter().filter(|&&id| matches!(dag[id].op, Op::Add | Op::Sub)).count();
+    (counts.len() > 1 || sums(cone) >= MIN_CHAIN) && sums(&dag.cone(&counts)) == 0
 }
 
-/// One flat sum, or a balanced tree of sums. Each is only as wide as it must be, unless the word is narrow.
+/// One flat sum, as a narrow word always gets. Or a balanced tree of sums, each only as wide as it must be, which is
+/// like the code that computes a count in parallel.
 fn count_ones(word: &str, bits: u32, is_flat: bool) -> String {
     const MAX_NARROW_BITS: u32 = 16;
     if bits >= 2 && (is_flat || bits <= MAX_NARROW_BITS) {
-        let digits = if bits <= MAX_NARROW_BITS { bits } else { bits.ilog2() + 1 };
-        let widened = (0..bits).map(|bit| format!("((_ zero_extend {}) {})", digits - 1, extract(word, bit, 1)));
-        return format!("((_ zero_extend {}) (bvadd {}))", bits - digits, widened.collect::<Vec<_>>().join(" "));
+        let widened = (0..bits).map(|bit| format!("((_ zero_extend {}) {})", bits - 1, extract(word, bit, 1)));
+        return format!("(bvadd {})", widened.collect::<Vec<_>>().join(" "));
     }
     let mut counts: Vec<String> = (0..bits).map(|bit| extract(word, bit, 1)).collect();
     let mut digits = 1;

@@ -40,7 +40,7 @@ impl Strategy {
     fn tactics(self) -> (bool, &'static [&'static str]) {
         match self {
             Strategy::BitVectors => (false, &["qfbv"]),
-            Strategy::Sat => (false, &["bit-blast", "aig", "sat"]),
+            Strategy::Sat => (false, &["propagate-values", "bit-blast", "aig", "sat"]),
             Strategy::Ring => (true, &["skip"]),
             Strategy::Integers => (true, &["smt"]),
             Strategy::Intervals => (true, &["propagate-ineqs", "smt"]),

@@ -6,6 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
+from experts import experts
 from machines import targets
 from measure import BITSAT, WORK, costs, llvm, optimize, run, table
 from native import native
@@ -103,7 +104,9 @@ def scaling(_: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (quality, speed, proofs, targets, native, discovery, scaling, real)}
+    sections = {
+        each.__name__: each for each in (quality, speed, proofs, targets, native, experts, discovery, scaling, real)
+    }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
         "files", nargs="*", type=Path, help="LLVM files; by default, corpus/idioms.ll and corpus/missed.ll"

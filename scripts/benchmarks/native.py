@@ -53,6 +53,7 @@ end:
 """
 LOAD = """  %p{n} = getelementptr [1 x i64], ptr %values, i64 %at, i64 {n}
   %a{n} = load volatile {kind}, ptr %p{n}"""
+HEADING = "File | Changed and timed | Geometric mean | Faster by 5% | Most | Slower by 5%"
 SCALAR = ["-vectorize-loops=false", "-vectorize-slp=false", "-disable-loop-unrolling"]
 
 
@@ -75,14 +76,13 @@ def build(module: Path, loops: dict[str, str], program: Path) -> None:
     run("clang-22", "-O2", "-no-pie", WORK / "driver.c", WORK / "loops.s", "-o", program)
 
 
-def speedups(file: Path) -> dict[str, float]:
+def timed(file: Path, result: Path) -> dict[str, float]:
     """For each integer function whose machine code changes, its time before over its time after."""
-    optimize(file, "--target=x86-64-v3")
-    theirs, ours = compiled(file, "x86-64-v3"), compiled(WORK / "out.ll", "x86-64-v3")
+    theirs, ours = compiled(file, "x86-64-v3"), compiled(result, "x86-64-v3")
     heads = re.findall(r"(?m)^define (?!internal)[^@]*\b(i\d+) @(\w+)\(((?:(?!ptr).)*)\)", file.read_text())
     loops = {name: loop(name, result, rest) for result, name, rest in heads if theirs.get(name) != ours.get(name)}
     build(file, loops, WORK / "before")
-    build(WORK / "out.ll", loops, WORK / "after")
+    build(result, loops, WORK / "after")
     found = {}
     for at, name in enumerate(loops):
         times = [subprocess.run([WORK / side, str(at)], capture_output=True) for side in ("before", "after") * 12]
@@ -93,15 +93,17 @@ def speedups(file: Path) -> dict[str, float]:
     return found
 
 
+def summary(ratios: dict[str, float]) -> list[object]:
+    ranked = sorted(ratios, key=ratios.__getitem__)
+    slower = ", ".join(f"{name} {ratios[name]:.2f}" for name in ranked if ratios[name] < 0.95)
+    fastest = ", ".join(f"{name} {ratios[name]:.1f}" for name in ranked[:-4:-1])
+    faster = sum(ratio > 1.05 for ratio in ratios.values())
+    return [len(ranked), statistics.geometric_mean(ratios.values() or [1]), faster, fastest, slower or "none"]
+
+
 def native(files: list[Path]) -> None:
     rows: list[list[object]] = []
     for file in files:
-        ratios = speedups(file)
-        ranked = sorted(ratios, key=ratios.__getitem__)
-        slower = ", ".join(f"{name} {ratios[name]:.2f}" for name in ranked if ratios[name] < 0.95)
-        fastest = ", ".join(f"{name} {ratios[name]:.1f}" for name in ranked[:-4:-1])
-        faster = sum(ratio > 1.05 for ratio in ratios.values())
-        mean = statistics.geometric_mean(ratios.values() or [1])
-        rows.append([file.name, len(ranked), mean, faster, fastest, slower or "none"])
-    heading = "File | Changed and timed | Geometric mean | Faster by 5% | Most | Slower by 5%"
-    table("Speed-up on this machine", heading, rows)
+        optimize(file, "--target=x86-64-v3")
+        rows.append([file.name, *summary(timed(file, WORK / "out.ll"))])
+    table("Speed-up on this machine", HEADING, rows)

@@ -297,6 +297,24 @@ impl Function {
         is_plain && self.type_of(operand).width().is_some()
     }
 
+    /// Whether an operand is a vector of integer terms that is a value, or the same number in every lane.
+    pub fn is_uniform_vector(&self, operand: &Operand) -> bool {
+        let ty = self.type_of(operand);
+        let Type::Vector(length, _) = *ty else { return false };
+        let is_splat = operand.constant().is_none_or(|constant| {
+            let lane = |at: u32| constant.member(at.into()).and_then(|member| member.int());
+            lane(0).is_some() && (1..length).all(|at| lane(at) == lane(0))
+        });
+        is_splat && ty.scalar().width().is_some()
+    }
+
+    /// Whether it is an operator that does the same in every lane of a vector.
+    pub fn is_lane_wise(&self, value: Value) -> bool {
+        let instruction = &self[value];
+        matches!(instruction.kind, Kind::Op(..))
+            && instruction.operands.iter().all(|operand| self.is_uniform_vector(operand))
+    }
+
     /// Whether it is an assumption, a branch or a return that reads only what logic can give.
     pub fn is_scalar_control(&self, value: Value) -> bool {
         let instruction = &self[value];

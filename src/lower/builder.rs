@@ -195,6 +195,15 @@ impl Builder {
         self.dag.read(self.unmarked[&value], PINNED)
     }
 
+    /// As [`Builder::pinned`], but poison unless the value is the same on every read.
+    pub(super) fn pinned_or_poison(&mut self, value: Id) -> Id {
+        if !self.marks_reads || !self.may_be_undef(value) {
+            return value;
+        }
+        let (is_defined, pinned) = (self.is_defined(value), self.pinned(value));
+        self.poison_unless(is_defined, pinned)
+    }
+
     /// A term that selects among constants, with each constant replaced by the term that `leaf` gives for it.
     pub fn map_cases(&mut self, cases: Id, leaf: &mut dyn FnMut(&mut Builder, u128) -> Id) -> Id {
         let mut new: IdMap<Id> = IdMap::default();

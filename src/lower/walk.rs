@@ -203,11 +203,12 @@ impl<'a> Lowerer<'a> {
         path
     }
 
-    /// The test that a branch or a switch makes. It is required to be the same on every read.
+    /// The test that a branch or a switch makes. It must be the same on every read. That is required only where the
+    /// branch is known to run; elsewhere a test that is not is poison.
     pub(super) fn test(&mut self, frame: &Frame, terminator: &Instruction, is_required: bool) -> Result<Test> {
         let Some(operand) = terminator.operands.first() else { return Ok(Test::None) };
         let mut value = self.operand(frame, operand)?[0];
-        value = if is_required { self.require_defined(value) } else { self.build.pinned(value) };
+        value = if is_required { self.require_defined(value) } else { self.build.pinned_or_poison(value) };
         Ok(match &terminator.kind {
             Kind::Switch(cases) => Test::Switch(value, cases[..].into()),
             _ => Test::Branch(value),

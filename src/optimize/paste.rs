@@ -7,6 +7,7 @@ use super::splice::replace_body;
 use crate::check::Cut;
 use crate::llvm::{Block, Function, Kind, Module, Type, Value};
 use crate::solve::Dialect;
+use cranelift_entity::EntityRef;
 
 /// The function with a closed form for all but its first `context` instructions.
 pub(super) fn as_body(module: &Module, function: &Function, context: usize, form: &ClosedForm) -> NewText {
@@ -51,27 +52,23 @@ fn merge_ways(editor: &mut Editor, cut: &Cut, names: &Names, phi: Value, result:
     names.set_ways(editor, phi, ways);
 }
 
-/// The function with a closed form for one piece. `inner` is that piece as a function, and `place` locates the new code.
-pub(super) fn as_piece(
-    module: &Module,
-    cut: &Cut,
-    inner: &Function,
-    form: &ClosedForm,
-    dialect: Dialect,
-    place: Value,
-) -> NewText {
+/// Whether a debug record names a value of the piece, and stands before the code that will now compute it.
+fn comes_too_soon(cut: &Cut, value: Value) -> bool {
+    let record = &cut.function[value];
+    let is_before = record.block == cut.head_block() && value < cut.last();
+    record.is_debug() && is_before && record.uses().any(|used| cut.contains(used))
+}
+
+/// The function with a closed form for one piece. `place` locates the new code.
+pub(super) fn as_piece(module: &Module, cut: &Cut, form: &ClosedForm, dialect: Dialect, place: Value) -> NewText {
     let (function, piece) = (cut.function, &cut.piece);
     let mut editor = Editor::new(module, function);
     let stays = |block: Block| !piece.blocks.contains(&block);
     let mut names = Names::new(function, dialect, |value| !cut.contains(value), stays);
 
-    // The inner function starts with the inputs, and then the context.
-    let outer = inner.values.keys().zip(cut.inputs.iter().chain(&piece.context));
-    let outer: Vec<(Value, Value)> = outer.map(|(inner, &outer)| (inner, outer)).collect();
-    let name = |value: Value| {
-        let (_, outer) = outer.iter().find(|(inner, _)| *inner == value).expect("it is an input or context");
-        names.values[*outer].clone()
-    };
+    // As a function, the piece starts with the inputs, and then the context.
+    let outer: Vec<Value> = [&cut.inputs[..], &piece.context].concat();
+    let name = |inner: Value| names.values[outer[inner.index()]].clone();
     let Body { mut lines, results } = form.write(&mut editor, &name);
     lines.extend(piece.exit.map(|exit| format!("br label {}", names.block(exit))));
     let result_of = |value: Value| cut.outputs.iter().position(|&output| output == value).map(|at| &results[at]);
@@ -93,12 +90,7 @@ pub(super) fn as_piece(
                 editor.remove(function[value].span.clone());
             } else if cut.is_shared_phi(value) {
                 merge_ways(&mut editor, cut, &names, value, result_of(value));
-            } else if function[value].is_debug()
-                && function[value].uses().any(|used| cut.contains(used))
-                && block == cut.head_block()
-                && value < cut.last()
-            {
-                // The new value is not there yet.
+            } else if comes_too_soon(cut, value) {
                 editor.forget_operands(value);
             } else {
                 names.rename(&mut editor, value);

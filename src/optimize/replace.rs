@@ -207,7 +207,7 @@ impl Job<'_> {
                 loop_depth: function.cfg.loops_round(cut.head_block()).count() as u32,
                 steps: attempt.outcome.steps,
             };
-            let paste = |form: &ClosedForm| paste::as_piece(self.module, &cut, &inner, form, self.dialect, place);
+            let paste = |form: &ClosedForm| paste::as_piece(self.module, &cut, form, self.dialect, place);
             if let Some(new) = self.accept(&paste, &Hints::Piece(&cut), old, &mut form, item) {
                 return Some(new);
             }

@@ -101,5 +101,5 @@ fn the_regions_of_a_function_share_its_fixed_work() {
     let regions: Vec<Region> = (0..12).map(hard_region).collect();
     let outcomes = optimizer().solve_all(&regions, dialect, 12 * 18, 0);
     let spent: u64 = outcomes.iter().map(|outcome| outcome.work).sum();
-    assert!(spent < Effort::Normal.work_for_whole(&regions[0]), "{spent}");
+    assert!(spent < Effort::Normal.work_for_whole(regions[0].instruction_count()), "{spent}");
 }

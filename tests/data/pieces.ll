@@ -199,6 +199,15 @@ define void @quotient_with_remainder(i32 noundef %a, i32 noundef %b) {
   ret void
 }
 
+; has: mul i32; lacks: srem
+define void @remainder_before_its_quotient(i32 noundef %a, i32 noundef %b) {
+  %remainder = srem i32 %a, %b
+  %quotient = sdiv i32 %a, %b
+  call void @use(i32 %quotient)
+  call void @use(i32 %remainder)
+  ret void
+}
+
 ; has: xor <4 x i32>; lacks: sub
 define <4 x i32> @lanes(<4 x i32> %x, <4 x i32> %y) {
   %either = or <4 x i32> %x, %y
@@ -251,4 +260,35 @@ after:
   %r = phi i32 [ %x, %never ], [ 7, %entry ]
   call void @use(i32 %r)
   ret void
+}
+
+; has: shufflevector
+define <2 x i8> @lanes_that_differ(<2 x i8> noundef %x, ptr %p) {
+entry:
+  br label %loop
+loop:
+  %round = phi i8 [ 3, %entry ], [ %next, %loop ]
+  %lanes = phi <2 x i8> [ %x, %entry ], [ %moved, %loop ]
+  %moved = shufflevector <2 x i8> %lanes, <2 x i8> <i8 1, i8 2>, <2 x i32> <i32 0, i32 3>
+  %next = add i8 %round, -1
+  %is_done = icmp eq i8 %next, 0
+  br i1 %is_done, label %exit, label %loop
+exit:
+  ret <2 x i8> %moved
+}
+
+; has: select, freeze; lacks: phi
+define i8 @branch_that_may_be_on_undef(i8 %x, i8 %y) {
+entry:
+  call void @effect()
+  %is_zero = icmp eq i8 %x, 0
+  br i1 %is_zero, label %arm, label %join
+arm:
+  %frozen = freeze i8 %y
+  %twice = add i8 %frozen, %frozen
+  %once = sub i8 %twice, %frozen
+  br label %join
+join:
+  %r = phi i8 [ 3, %entry ], [ %once, %arm ]
+  ret i8 %r
 }

@@ -47,7 +47,7 @@ fn a_word_follows_the_byte_order_and_the_alignment_of_its_machine() {
     let optimized = |triple: &str, alignment: u32| {
         sandbox.write("in.ll", format!("target triple = \"{triple}\"\n{}", function(alignment)));
         let text = sandbox.ok("bitsat optimize in.ll");
-        (text.contains("load i16"), text.contains("bswap"))
+        (text.contains("load i16"), text.contains("bswap") || text.contains("fsh"))
     };
     assert_eq!(optimized("x86_64-linux-gnu", 1), (true, true));
     assert_eq!(optimized("powerpc64-linux-gnu", 1), (true, false));

@@ -3,7 +3,7 @@
 
 use super::words::{Memory, Word, words};
 use crate::ir::{Dag, Id, IdMap, Input, Llvm, Op, Program};
-use crate::llvm::{Block, Function, Type, Value};
+use crate::llvm::{Block, Function, Kind, Type, Value};
 use crate::lower::{Behaviour, Builder, ListedAccess};
 
 /// Beyond this, the search would use up its budget on reading the term.
@@ -89,6 +89,18 @@ impl Lowered<'_> {
         }
     }
 
+    /// Whether one lane stands for all. A loop's counter may be a scalar.
+    fn treats_lanes_alike(&self) -> bool {
+        let function = self.function;
+        let is_alike = |value: Value| {
+            let instruction = &function[value];
+            let passes_on = matches!(instruction.kind, Kind::Phi | Kind::Return)
+                && instruction.operands.iter().all(|operand| function.is_uniform_vector(operand));
+            passes_on || function.is_lane_wise(value) || instruction.is_logic || function.is_scalar_control(value)
+        };
+        function.reachable().all(is_alike)
+    }
+
     /// Adds the inputs to `program`, and returns what stands for each of the lowering's own.
     fn add_inputs(&self, terms: &mut Terms, memory: Memory) -> IdMap<Id> {
         let Program { dag, inputs, .. } = &mut terms.program;
@@ -121,7 +133,8 @@ impl Lowered<'_> {
             return None;
         }
         let lanes = match self.function.return_type {
-            Type::Vector(length, _) => Some(length),
+            Type::Vector(length, _) if self.treats_lanes_alike() => Some(length),
+            Type::Vector(..) => return None,
             _ => None,
         };
         let mut terms = Terms {

@@ -15,7 +15,7 @@ INPUTS_TRIED = 16
 # Every value of a freeze of this many bits can be tried.
 WIDEST_FREEZE = 8
 LLI_SECONDS = 120
-ALIVE_OPTIONS = ["--smt-to=1000", "--src-unroll=5", "--tgt-unroll=5", "--quiet"]
+ALIVE_OPTIONS = ["--smt-to=250", "--src-unroll=5", "--tgt-unroll=5", "--quiet"]
 T = TypeVar("T")
 
 DRIVER = Path(__file__).with_name("driver.ll").read_text()

@@ -3,6 +3,7 @@
 use super::editor::NewText;
 use super::partition::{MAX_OWNED, Partition};
 use super::price::cost_of;
+use super::replace::Progress;
 use super::splice::{DeadCode, Rewrite, forget_split_pairs, replace_body, splice};
 use super::{Item, Status, Win};
 use crate::check::{Hints, Rejection, check_edit};
@@ -12,7 +13,6 @@ use crate::llvm::{Block, Function, Module, Place, Value};
 use crate::lower::{self, Whole};
 use crate::solve::{Dialect, Optimizer, Region};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// A function with more instructions than this is too large to be one region.
@@ -164,9 +164,9 @@ impl Job<'_> {
             return closed;
         }
         let mut edited = Edited { job: self, latest: None };
-        let mut tried = FxHashSet::default();
+        let mut progress = Progress::default();
         for _ in 0..MAX_REPLACEMENTS {
-            if !edited.step(item, |job, item| job.replace_a_piece(&mut tried, item)) {
+            if !edited.step(item, |job, item| job.replace_a_piece(&mut progress, item)) {
                 break;
             }
         }

@@ -11,17 +11,24 @@ use crate::llvm::{Function, Kind, Module, Value};
 use crate::prove::{Meter, Methods};
 use crate::solve::{Region, StepText};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most instructions in a function that is unrolled as a whole.
 const MAX_INSTRUCTIONS: usize = 250;
 
-/// A piece as a function, and what was found for it.
-struct Solved<'f> {
+/// A piece, and that piece as a function.
+struct CutOut<'f> {
     cut: Cut<'f>,
     text: String,
     inner: Function,
-    attempt: Attempt,
+}
+
+/// What has become of a function's pieces, by their texts. They are found anew after each replacement.
+#[derive(Default)]
+pub(super) struct Progress {
+    /// Those with a closed form that has not been checked yet.
+    waiting: FxHashMap<String, Attempt>,
+    done: FxHashSet<String>,
 }
 
 /// A function as people read it, without what refers to the rest of its module.
@@ -74,6 +81,7 @@ impl Job<'_> {
         prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check(has_loop));
         let checked = check_edit(self.module, self.function, &new.text, hints, &mut prover);
         item.clock_struck |= prover.clock_struck;
+        item.work += prover.meter.spent();
         checked
     }
 
@@ -95,7 +103,7 @@ impl Job<'_> {
         }
         let source = &form.source;
         // The search knows nothing of poison in one byte of a word, of aliasing, or of a freeze that two roots read.
-        let is_guess = source.program.roots.len() > 1 || !source.loads.is_empty() || !source.stores.is_empty();
+        let is_guess = source.program.roots.len() > 1 || source.has_accesses();
         let methods = match checked {
             Ok(proofs) => proofs[0],
             Err(Rejection::Refuted) if is_guess => return None,
@@ -154,44 +162,48 @@ impl Job<'_> {
         let old = Old { function, context: 0, name: None, place, loop_depth: 0, steps: attempt.outcome.steps };
         let new = self.accept(&paste, &Hints::Unrolled, old, &mut form, item)?;
         let has_only_integers = function.parameters().all(|parameter| function[parameter].width().is_some());
-        if has_only_integers
-            && function.return_type.width().is_some()
-            && form.source.loads.is_empty()
-            && form.source.stores.is_empty()
-        {
+        let is_one_term = function.return_type.width().is_some() && !form.source.has_accesses();
+        if has_only_integers && is_one_term {
             item.program = Some((form.result, Vec::new()));
         }
         Some(new)
     }
 
-    /// Solves the pieces whose text is not among those `tried`.
-    fn solve_pieces(&self, tried: &FxHashSet<String>, spent: u64) -> Vec<Solved<'_>> {
+    /// The pieces that are not done. Those that are new are solved.
+    fn open_pieces(&self, progress: &mut Progress, item: &mut Item) -> Vec<CutOut<'_>> {
         let (module, function) = (self.module, self.function);
-        let pieces = Finder::new(module, function).pieces();
-        let work = self.optimizer.effort.work_for_piece(function.values.len(), pieces.len(), spent);
-        let solve = |piece| {
+        let cut_out = |piece| {
             let cut = Cut::new(function, module.text_of(function), piece)?;
             let text = cut.as_function();
-            if tried.contains(&text) {
+            if progress.done.contains(&text) {
                 return None;
             }
-            let inner = module.read_function(&text).ok()?;
-            let attempt = self.attempt(&inner, cut.piece.context.len(), work);
-            Some(Solved { cut, text, inner, attempt })
+            Some(CutOut { cut, inner: module.read_function(&text).ok()?, text })
         };
-        pieces.into_par_iter().filter_map(solve).collect()
+        let pieces: Vec<CutOut> = Finder::new(module, function).pieces().into_par_iter().filter_map(cut_out).collect();
+        let new: Vec<&CutOut> = pieces.iter().filter(|piece| !progress.waiting.contains_key(&piece.text)).collect();
+        let work = self.optimizer.effort.work_for_piece(function.values.len(), new.len(), item.work);
+        let attempts: Vec<Attempt> =
+            new.par_iter().map(|piece| self.attempt(&piece.inner, piece.cut.piece.context.len(), work)).collect();
+        for (piece, attempt) in new.into_iter().zip(attempts) {
+            item.note_joint(&attempt.outcome);
+            progress.waiting.insert(piece.text.clone(), attempt);
+        }
+        pieces
     }
 
     /// The function with the first piece replaced that has a proved closed form.
-    pub(super) fn replace_a_piece(&self, tried: &mut FxHashSet<String>, item: &mut Item) -> Option<NewText> {
+    pub(super) fn replace_a_piece(&self, progress: &mut Progress, item: &mut Item) -> Option<NewText> {
         let function = self.function;
-        let mut all = self.solve_pieces(tried, item.work);
-        // The others are found again in the next text, where the optimizer remembers their solutions.
-        all.sort_by_key(|solved| solved.attempt.found.is_some());
-        for Solved { cut, text, inner, attempt } in all {
-            tried.insert(text);
-            item.note_joint(&attempt.outcome);
+        let budget = self.optimizer.effort.work_for_function(function.values.len());
+        for CutOut { cut, text, inner } in self.open_pieces(progress, item) {
+            let Some(attempt) = progress.waiting.remove(&text) else { continue };
+            progress.done.insert(text);
             let Some(mut form) = attempt.found else { continue };
+            if item.work > budget {
+                item.out_of_budget = true;
+                break;
+            }
             let inner_values = cut.piece.blocks.iter().flat_map(|&block| function.blocks[block].values());
             let values: Vec<Value> = cut.piece.head.iter().copied().chain(inner_values).collect();
             let place = self.last_located(values.into_iter()).expect("a piece has a head");

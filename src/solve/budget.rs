@@ -46,6 +46,11 @@ impl Effort {
         self.work_for(FOR_PARTS, instructions)
     }
 
+    /// Past this, no check of a piece is begun.
+    pub(crate) fn work_for_function(self, instructions: usize) -> u64 {
+        self.work_for_whole(instructions) + self.work_for_parts(instructions)
+    }
+
     /// What each of a function's pieces gets. Together they leave half of what is not `spent` to its regions.
     pub(crate) fn work_for_piece(self, instructions: usize, pieces: usize, spent: u64) -> u64 {
         share(self.work_for_parts(instructions).saturating_sub(spent) / 2, pieces).min(self.scaled(FOR_PIECE))

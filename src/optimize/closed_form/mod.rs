@@ -174,7 +174,7 @@ impl Optimizer {
         let lowered = Lowered { function, context, build, behaviour };
         let Some(plain) = lowered.terms(Memory { widest: 1, ..subject.memory() }) else { return attempt };
         // New accesses are written with plain pointers.
-        if module.has_typed_pointers && !(plain.loads.is_empty() && plain.stores.is_empty()) {
+        if module.has_typed_pointers && plain.has_accesses() {
             return attempt;
         }
 

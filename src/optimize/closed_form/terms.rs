@@ -36,6 +36,10 @@ impl Terms {
         &self.program.roots[..self.program.roots.len() - self.stores.len()]
     }
 
+    pub fn has_accesses(&self) -> bool {
+        !self.loads.is_empty() || !self.stores.is_empty()
+    }
+
     pub(super) fn has_merged_word(&self) -> bool {
         self.loads.iter().chain(&self.stores).any(Word::is_merged)
     }

@@ -201,7 +201,7 @@ impl Job<'_> {
         }
         // Phis can be cheaper than the selects that they mean, so a function may gain only by keeping its branches.
         let parts_may_gain = function.blocks.len() > 1 || (item.left_unproved && size > MAX_OWNED);
-        if parts_may_gain && item.status == Status::Unchanged { self.by_regions(item) } else { None }
+        if parts_may_gain && item.status == Status::Unchanged { self.by_regions_within(MAX_OWNED, item) } else { None }
     }
 }
 

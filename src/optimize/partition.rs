@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The most instructions that one region owns. This is what keeps time and memory linear in the size of a function.
 pub(super) const MAX_OWNED: usize = 72;
 /// The same for a region of nothing but sums, products and bitwise operators, which may only simplify as a whole.
-const MAX_OWNED_MIXED: usize = 600;
+pub(super) const MAX_OWNED_MIXED: usize = 600;
 /// The most blocks between a phi and its dominator, and the most instructions in them, if it is to be read as selects.
 const MAX_JOIN_BLOCKS: usize = 48;
 const MAX_SPECULATED: usize = 128;
@@ -45,6 +45,8 @@ pub(super) struct Partition<'f> {
     pub owner: SecondaryMap<Value, Option<Value>>,
     /// In the order of the function.
     pub cones: Vec<Cone>,
+    /// The most instructions in a region of sums, products and bitwise operators.
+    max_mixed: usize,
 }
 
 fn join(function: &Function, block: Block) -> Option<Join> {
@@ -68,11 +70,11 @@ fn join(function: &Function, block: Block) -> Option<Join> {
 
 impl<'f> Partition<'f> {
     pub fn of(function: &'f Function) -> Self {
-        Partition::keeping_phis(function, &FxHashSet::default())
+        Partition::keeping_phis(function, &FxHashSet::default(), MAX_OWNED_MIXED)
     }
 
     /// A partition in which no region reads these phis as selects.
-    pub fn keeping_phis(function: &'f Function, kept: &FxHashSet<Value>) -> Self {
+    pub fn keeping_phis(function: &'f Function, kept: &FxHashSet<Value>, max_mixed: usize) -> Self {
         let joins = function.cfg.order.iter().filter_map(|&block| Some((block, join(function, block)?))).collect();
         let mut partition = Partition {
             function,
@@ -82,6 +84,7 @@ impl<'f> Partition<'f> {
             users: SecondaryMap::new(),
             owner: SecondaryMap::new(),
             cones: Vec::new(),
+            max_mixed,
         };
         for join in partition.joins.values().filter(|join| join.is_pure) {
             partition.removable.extend(join.blocks.iter().map(|&from| function.blocks[from].terminator));
@@ -154,7 +157,7 @@ impl<'f> Partition<'f> {
             Kind::Op(op, _) => op.is_bitwise() || matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl),
             _ => false,
         };
-        owned.len() < MAX_OWNED || (owned.len() < MAX_OWNED_MIXED && is_mixed(&value) && owned.iter().all(is_mixed))
+        owned.len() < MAX_OWNED || (owned.len() < self.max_mixed && is_mixed(&value) && owned.iter().all(is_mixed))
     }
 
     /// Users come first, so a value can join the region of its users or start one of its own.

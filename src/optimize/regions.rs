@@ -3,7 +3,7 @@
 use super::editor::NewText;
 use super::facts::FunctionFacts;
 use super::function::Job;
-use super::partition::{Cone, Partition};
+use super::partition::{Cone, MAX_OWNED_MIXED, Partition};
 use super::splice::{DeadCode, Rewrite, forget_split_pairs, splice};
 use super::window::{View, Windows};
 use super::{Item, Status, Win};
@@ -200,8 +200,13 @@ impl Job<'_> {
     }
 
     pub(super) fn by_regions(&self, item: &mut Item) -> Option<NewText> {
+        self.by_regions_within(MAX_OWNED_MIXED, item)
+    }
+
+    /// `max_mixed` bounds a region of sums, products and bitwise operators.
+    pub(super) fn by_regions_within(&self, max_mixed: usize, item: &mut Item) -> Option<NewText> {
         let function = self.function;
-        let windows = Windows::new(self.module, Partition::of(function));
+        let windows = Windows::new(self.module, Partition::keeping_phis(function, &FxHashSet::default(), max_mixed));
         let partition = &windows.partition;
         if partition.cones.is_empty() && item.program.is_none() && item.work == 0 && item.wins.is_empty() {
             let reason =
@@ -223,7 +228,7 @@ impl Job<'_> {
         let finer = if phis.is_empty() {
             None
         } else {
-            Some(Windows::new(self.module, Partition::keeping_phis(function, &phis)))
+            Some(Windows::new(self.module, Partition::keeping_phis(function, &phis, max_mixed)))
         };
         if let Some(finer) = &finer {
             let is_part =

@@ -96,6 +96,9 @@ pub(crate) fn savings(entries: &[Entry]) -> String {
         [Entry { method: Some(method), .. }] => format!("cost {before} -> {after}, proved by {method}"),
         [Entry { reason: Some(reason), status, .. }] => format!("{}: {reason}", word(*status)),
         [Entry { unconfirmed: 1.., .. }] => format!("cost {before}"),
+        [Entry { left_unproved: true, out_of_budget: true, .. }] => {
+            format!("cost {before}; something cheaper was found but not proved")
+        }
         [Entry { left_unproved: true, .. }] => {
             format!("cost {before}; something cheaper was found but not proved, which `--effort deep` may do")
         }

@@ -4,7 +4,7 @@
 //! the others' terms for free, which lets them share new work. A step is kept if the price of all of them falls.
 
 use super::{Dialect, Optimizer, Region, StepText};
-use crate::ir::{Id, IdSet, Program};
+use crate::ir::{Id, IdMap, IdSet, Op, Program};
 
 /// What there is to say of the search, besides its result.
 #[derive(Default)]
@@ -56,6 +56,18 @@ impl Joint<'_> {
         solution.root
     }
 
+    /// The roots with one freeze of each value, where their solutions had one each.
+    fn with_shared_freezes(&mut self, roots: &[Id]) -> Vec<Id> {
+        let mut freezes = IdMap::default();
+        let free = self.free;
+        let new = self.program.dag.rebuild(roots, |dag, id, node| match node.op {
+            _ if free.contains(&id) => id,
+            Op::Freeze => *freezes.entry(node.operands[0]).or_insert_with(|| dag.add(node)),
+            _ => dag.add(node),
+        });
+        roots.iter().map(|root| new[root]).collect()
+    }
+
     fn share_work(&mut self, mut roots: Vec<Id>) -> Vec<Id> {
         for at in 0..roots.len() {
             let mut others = roots.clone();
@@ -86,6 +98,7 @@ impl Optimizer {
         let work = super::budget::share(work, program.roots.len());
         let mut joint = Joint { optimizer: self, dialect, program: program.clone(), free, work, outcome };
         let apart: Vec<Id> = program.roots.iter().map(|&root| joint.solve(root, &[])).collect();
+        let apart = joint.with_shared_freezes(&apart);
         let mut best = joint.share_work(apart.clone());
         if apart != program.roots && joint.price(&best) >= joint.price(&program.roots) {
             best = joint.share_work(program.roots.clone());

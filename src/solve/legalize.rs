@@ -74,6 +74,7 @@ impl Legalizer<'_, '_> {
                 return None;
             }
             let more_cautions = match prover.refines(source, &program, budget) {
+                Verdict::Proved(_) if self.is_wrong_on_undef(&program, prover) => return None,
                 Verdict::Proved(methods) => {
                     let nodes = program.dag.nodes()[source.dag.len()..].to_vec();
                     return Some(Solution { nodes, root: program.root(), cost, methods, steps: Vec::new() });
@@ -90,6 +91,17 @@ impl Legalizer<'_, '_> {
             }
             cautions = more_cautions;
         }
+    }
+
+    /// The plan of freezes is a rule of thumb where the source has freezes of its own, so there it is put to the test.
+    fn is_wrong_on_undef(&self, program: &Program, prover: &mut Prover) -> bool {
+        let source = &self.region.program;
+        let has_freeze = source.cone().into_iter().any(|id| source.dag[id].op == Op::Freeze);
+        if !has_freeze || !source.inputs.iter().any(|input| input.may_be_undef) {
+            return false;
+        }
+        let verdict = prover.refines(&source.with_reads_marked(), &program.with_reads_marked(), Budget::QUICK);
+        matches!(verdict, Verdict::Refuted(_))
     }
 
     fn adds_flags(&self, program: &Program) -> bool {

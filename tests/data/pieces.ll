@@ -292,3 +292,16 @@ join:
   %r = phi i8 [ 3, %entry ], [ %once, %arm ]
   ret i8 %r
 }
+
+; lacks: sext
+define void @two_results_of_values_that_may_be_undef(i8 %x, i8 range(i8 0, 2) %y, ptr %p) {
+  %both = and i8 %y, %x
+  %is_greater = icmp sgt i8 %both, %y
+  %difference = xor i8 %both, %y
+  %all = sext i1 %is_greater to i8
+  %exchange = and i8 %difference, %all
+  %low = xor i8 %both, %exchange
+  %unused = xor i8 %y, %exchange
+  store i8 %low, ptr %p
+  ret void
+}

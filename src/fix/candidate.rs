@@ -1,12 +1,14 @@
 //! From sites to candidates: cheaper code, as text, that is not yet known to be better or right.
 
+use super::compound::CompoundProbe;
 use super::probes::{self, Probe};
-use super::site::{Edit, Function, IfUnused, Shape, Site, overlap};
-use super::write::{self, Code};
+use super::site::{Edit, Function, IfUnused, Shape, Site, has_branch, is_assertion, overlap, words};
+use super::write::{Code, Setting};
 use super::{Finding, Fixer, Kind, Subject, meaning};
-use crate::cost::{Objective, Target};
+use crate::cost::Target;
 use crate::ir::Program;
-use crate::project::{Language, Stage};
+use crate::llvm;
+use crate::project::Stage;
 use crate::prove::{Methods, Prover};
 use crate::solve::Dialect;
 use rayon::prelude::*;
@@ -21,7 +23,7 @@ pub(super) struct Candidate<'a> {
     pub site: &'a Site,
     /// What replaces the site's span.
     pub code: String,
-    /// That replacement, and what goes with it.
+    /// That replacement, and then what goes with it.
     pub edits: Vec<Edit>,
     /// The body of a probe for the new code.
     pub outline: String,
@@ -29,14 +31,15 @@ pub(super) struct Candidate<'a> {
     pub is_self_contained: bool,
     /// Why it is only reported.
     pub obstacle: Option<String>,
-    /// Of the optimizer's own proof.
-    pub methods: Methods,
+    /// Of the proof of the patch, or until then of the optimizer's own. A closed form has none of its own.
+    pub methods: Option<Methods>,
 }
 
 /// What the optimizer made of one site.
 #[derive(Default)]
 struct Found<'a> {
-    candidate: Option<Candidate<'a>>,
+    /// Other ways to write one thing, the plainest first.
+    candidates: Vec<Candidate<'a>>,
     near_misses: Vec<Finding>,
 }
 
@@ -54,23 +57,27 @@ impl Fixer<'_> {
         let compiled = probes::compile(subject, &probes, Stage::Optimized, subject.scalar_flags())?;
         let module = meaning::read(&compiled.text)?;
         let target = (self.target_of)(&module);
-        let mut programs = Vec::new();
-        for (symbol, program) in meaning::programs(&module, &probes::is_probe, &Prover::default()) {
-            if let Some(position) = probes::position(&symbol)
-                && probes.get(position).is_some_and(|probe| has_types_of(&program, probe.site))
-            {
-                programs.push((position, program));
-            }
+        let mut compiled_probes = Vec::new();
+        for function in &module.functions {
+            compiled_probes
+                .extend(probes::position(&meaning::plain_name(&function.name)).map(|position| (position, function)));
         }
-        programs.sort_by_key(|&(position, _)| position);
+        compiled_probes.sort_by_key(|&(position, _)| position);
 
-        let search =
-            |(position, program): &(usize, Program)| self.search(subject, &probes[*position], program, &target);
-        let all: Vec<Found> = programs.par_iter().with_max_len(1).map(search).collect();
+        let search = |&(position, function): &(usize, &llvm::Function)| {
+            let probe = probes.get(position)?;
+            if let Some(compound) = &probe.site.compound {
+                let compiled = CompoundProbe { module: &module, function, site: probe.site, compound };
+                return self.search_compound(subject, probe, &compiled, &target);
+            }
+            let program = meaning::program(&module, function, &Prover::default())?;
+            has_types_of(&program, probe.site).then(|| self.search(subject, probe, &program, &target))
+        };
+        let all: Vec<Found> = compiled_probes.par_iter().with_max_len(1).filter_map(search).collect();
         let mut candidates = Vec::new();
         let mut near_misses: Vec<Finding> = Vec::new();
         for found in all {
-            candidates.extend(found.candidate);
+            candidates.extend(found.candidates);
             for miss in found.near_misses {
                 // A body and the expression in it have the same miss.
                 if !near_misses.iter().any(|known| known.span.contains(&miss.span.start)) {
@@ -87,19 +94,23 @@ impl Fixer<'_> {
         let Probe { function, site, .. } = *probe;
         let item = self.optimizer.program(&function.name, program, &[], Dialect::latest(target));
         let mut found = Found::default();
-        for miss in &item.near_misses {
+        // An assertion, which this build may leave out, is likely there to rule out just those inputs.
+        let has_assertion = words(&subject.text()[function.span.clone()]).any(is_assertion);
+        for miss in item.near_misses.iter().filter(|_| !has_assertion) {
             let kind = Kind::NearMiss(miss.message.clone());
             found.near_misses.push(Finding { function: function.name.clone(), span: site.span.clone(), kind });
         }
         let Some(win) = item.wins.first() else { return found };
-        let mut code = self.code(subject, probe, win.result.clone(), target);
-        if code.is_none() {
-            // The result may need one of the machine's instructions that the language has no safe way to write.
-            let portable = Target::built_in("generic", Objective::Size).expect("it is built in");
-            let item = self.optimizer.program(&function.name, program, &[], Dialect::latest(&portable));
-            code = item.wins.first().and_then(|win| self.code(subject, probe, win.result.clone(), &portable));
+        // The fewest operations read best, and need no instruction that the language has no safe way to write.
+        let generic = Target::generic();
+        let plain = self.optimizer.program(&function.name, program, &[], Dialect::latest(&generic));
+        let plainest = plain.wins.first().and_then(|win| self.code(subject, probe, win.result.clone(), &generic));
+        for code in plainest.into_iter().chain(self.code(subject, probe, win.result.clone(), target)) {
+            let new = candidate(subject, probe, code, Some(win.methods));
+            if found.candidates.iter().all(|known| known.code != new.code) {
+                found.candidates.push(new);
+            }
         }
-        found.candidate = code.map(|code| candidate(subject, probe, code, win.methods));
         found
     }
 
@@ -109,31 +120,64 @@ impl Fixer<'_> {
             let Some(win) = item.wins.into_iter().next() else { break };
             program = win.result;
         }
-        let cone = program.dag.cone(&program.roots);
-        if cone.iter().filter(|&&id| program.dag[id].op.arity() > 1).count() > MOST_OPERATIONS {
-            return None;
-        }
-        let surroundings = &subject.text()[probe.function.span.clone()];
-        write::code(subject.language(), probe.site, &program, &subject.file.types, surroundings)
+        if is_too_long(&program) { None } else { setting(subject, probe).code(&program) }
+    }
+
+    fn search_compound<'a>(
+        &self,
+        subject: &'a Subject,
+        probe: &Probe<'a>,
+        compiled: &CompoundProbe,
+        target: &Target,
+    ) -> Option<Found<'a>> {
+        let form = compiled.closed_form(self.optimizer, target).filter(|form| !is_too_long(&form.program))?;
+        let code = setting(subject, probe).compound_code(compiled.compound, form.program, form.accesses)?;
+        let candidates = vec![candidate(subject, probe, code, None)];
+        Some(Found { candidates, near_misses: Vec::new() })
     }
 }
 
-fn candidate<'a>(subject: &Subject, probe: &Probe<'a>, code: Code, methods: Methods) -> Candidate<'a> {
+fn is_too_long(program: &Program) -> bool {
+    let cone = program.dag.cone(&program.roots);
+    cone.iter().filter(|&&id| program.dag[id].op.arity() > 1).count() > MOST_OPERATIONS
+}
+
+fn setting<'a>(subject: &'a Subject, probe: &Probe<'a>) -> Setting<'a> {
+    let surroundings = &subject.text()[probe.function.span.clone()];
+    Setting { language: subject.language(), site: probe.site, types: &subject.file.types, surroundings }
+}
+
+/// A file that asks which compiler it has before it uses a builtin does without it elsewhere on purpose.
+fn portability_obstacle(subject: &Subject, site: &Site, code: &str) -> Option<String> {
+    let file = subject.text();
+    let asks = words(file).any(|word| matches!(word, "__GNUC__" | "__clang__" | "__has_builtin" | "_MSC_VER"));
+    let is_avoided = |builtin: &&str| file.contains(builtin) && !site.outline.contains(builtin);
+    let builtin = words(code).filter(|word| word.starts_with("__builtin_")).find(is_avoided).filter(|_| asks)?;
+    Some(format!("the file uses `{builtin}` only with some compilers"))
+}
+
+fn candidate<'a>(subject: &Subject, probe: &Probe<'a>, code: Code, methods: Option<Methods>) -> Candidate<'a> {
     let Probe { function, site, .. } = *probe;
     let text = code.parts.join(&subject.file.separator(site.span.clone()));
     let mut edits = vec![Edit { span: site.span.clone(), text: text.clone() }];
     edits.extend(site.tidying.iter().cloned());
-    let mut obstacle = site.obstacle.clone();
-    let mut is_self_contained = subject.language() != Language::Rust;
+    let mut obstacle = site.obstacle.clone().or_else(|| portability_obstacle(subject, site, &text));
+    let mut is_self_contained = site.may_stand_alone;
     for (number, (operand, &is_read)) in site.operands.iter().zip(&code.reads).enumerate() {
+        if matches!(operand.if_unused, IfUnused::LosesPanic) {
+            is_self_contained &= is_read && !has_branch(&text);
+        }
         if is_read || site.shape == (Shape::Loop { target: number }) {
             is_self_contained &= !is_read || operand.is_always_readable;
             continue;
         }
         match &operand.if_unused {
-            IfUnused::Nothing => {}
-            IfUnused::Remove(declaration) => edits.push(Edit::remove(declaration.clone())),
-            IfUnused::Warning => {
+            IfUnused::Nothing | IfUnused::LosesPanic => {}
+            // Two variables of one declaration may both want its comma.
+            IfUnused::Remove(declaration) if edits.iter().all(|edit| !overlap(&edit.span, declaration)) => {
+                edits.push(Edit::remove(declaration.clone()))
+            }
+            IfUnused::Remove(_) | IfUnused::Warning => {
                 obstacle = obstacle.or(Some(format!("a patch would leave `{}` unused", operand.parameter)))
             }
         }

@@ -1,87 +1,98 @@
-//! Which candidates become patches: those that make the machine code better, and are proved as source.
-//!
-//! The file is compiled with the candidates in it and the same flags, and each changed function is proved to refine
-//! the original. New C is not optimized at all, so none of its undefined behaviour is lost. The original may be, since
-//! that only refines it. A function may be more than integer logic. A piece of C is then proved on its own instead, as
-//! two probes, for all values of what it reads.
+//! Which candidates become patches: those that make the machine code better by enough, and are [proved](super::proof).
 //!
 //! A round tries one candidate in each function, so one compilation judges many and each has its own verdict.
 
 use super::candidate::Candidate;
 use super::machine::{self, Size};
-use super::meaning::{self, Programs};
 use super::probes::{self, Probe};
-use super::site::{Edit, Shape, apply, overlap};
+use super::proof::{Original, Proof};
+use super::site::{Edit, Site, overlap};
 use super::{Finding, Gain, Kind, Subject};
-use crate::ir::Program;
-use crate::project::{Compiled, Language, Origin, Stage};
-use crate::prove::{Methods, Prover, Verdict};
-use rayon::prelude::*;
+use crate::project::Stage;
+use crate::prove::Prover;
 use rustc_hash::FxHashMap;
+
+/// One instruction may be only the register allocator's luck.
+const LEAST_SAVING: u32 = 2;
 
 /// A candidate whose probe compiles to better code than its site's.
 pub(super) struct Promising<'a> {
     candidate: Candidate<'a>,
     before: Size,
     after: Size,
+    /// Whether to report it, if it does not become a patch.
+    is_worth_a_note: bool,
 }
 
 impl Promising<'_> {
     fn finding(self, kind: impl FnOnce(Gain, Vec<Edit>) -> Kind) -> Finding {
         let Candidate { function, site, code, edits, methods, .. } = self.candidate;
-        let gain = Gain { code, before: self.before, after: self.after, methods };
+        let gain = Gain { code, before: self.before, after: self.after, methods: methods.unwrap_or_default() };
         Finding { function: function.name.clone(), span: site.span.clone(), kind: kind(gain, edits) }
     }
 
-    fn unpatched(self, reason: String) -> Finding {
-        self.finding(|gain, _| Kind::Unpatched { gain, reason })
+    fn unpatched(self, reason: &str) -> Option<Finding> {
+        self.is_worth_a_note.then(|| self.finding(|gain, _| Kind::Unpatched { gain, reason: reason.to_owned() }))
     }
 }
 
-fn old_probe<'a>(candidate: &Candidate<'a>) -> Probe<'a> {
-    Probe { function: candidate.function, site: candidate.site, body: candidate.site.outline.clone() }
+/// Whether a change is worth its review. Any saving is, if it leaves much less to read.
+fn is_worth_patching(candidate: &Candidate, before: Size, after: Size, least_saving: u32) -> bool {
+    let is_much_shorter = 2 * candidate.code.len() <= candidate.site.span.len();
+    after.is_better_than(before) && (is_much_shorter || after.saves_at_least(least_saving, before))
 }
 
-fn new_probe<'a>(candidate: &Candidate<'a>) -> Probe<'a> {
-    Probe { body: candidate.outline.clone(), ..old_probe(candidate) }
+/// What a site's probe must save. A function's name says what a clever body does, but nothing explains a clever
+/// expression among others, so that must save a third.
+fn least_saving(site: &Site, before: Size) -> u32 {
+    if site.shape.is_expression() { before.instructions.div_ceil(3).max(4) } else { LEAST_SAVING }
 }
 
-/// Drops the candidates that the compiler would have found by itself.
+/// Whether a change is worth making by hand: it saves a loop, or a third of the piece and more than noise.
+fn is_worth_a_note(before: Size, after: Size) -> bool {
+    after.saves_at_least(before.instructions.div_ceil(3).max(LEAST_SAVING), before)
+}
+
+/// The best candidate of each site, unless the compiler would have found as good by itself.
 pub(super) fn promising<'a>(subject: &Subject, candidates: Vec<Candidate<'a>>) -> Result<Vec<Promising<'a>>, String> {
     if candidates.is_empty() {
         return Ok(Vec::new());
     }
-    let pairs: Vec<Probe> =
-        candidates.iter().flat_map(|candidate| [old_probe(candidate), new_probe(candidate)]).collect();
+    let mut pairs = Vec::new();
+    for &Candidate { function, site, ref outline, .. } in &candidates {
+        pairs.extend([&site.outline, outline].map(|body| Probe {
+            function,
+            site,
+            body: probes::measured_body(site, body),
+        }));
+    }
     let compiled = probes::compile(subject, &pairs, Stage::Optimized, machine::release_flags(subject))?;
     let sizes = machine::sizes(subject, &compiled.text)?;
     let by_position: FxHashMap<usize, Size> =
         sizes.iter().filter_map(|(symbol, &size)| Some((probes::position(symbol)?, size))).collect();
-    let mut kept = Vec::new();
+    let mut kept: Vec<Promising> = Vec::new();
     for (number, candidate) in candidates.into_iter().enumerate() {
-        if let (Some(&before), Some(&after)) = (by_position.get(&(2 * number)), by_position.get(&(2 * number + 1)))
-            && after.is_better_than(before)
-        {
-            kept.push(Promising { candidate, before, after });
+        let (Some(&before), Some(&after)) = (by_position.get(&(2 * number)), by_position.get(&(2 * number + 1))) else {
+            continue;
+        };
+        if !is_worth_patching(&candidate, before, after, least_saving(candidate.site, before)) {
+            continue;
+        }
+        // Not even a note shows code that nothing has proved.
+        let is_worth_a_note = candidate.methods.is_some() && is_worth_a_note(before, after);
+        let new = Promising { is_worth_a_note, candidate, before, after };
+        match kept.last_mut().filter(|known| std::ptr::eq(known.candidate.site, new.candidate.site)) {
+            Some(known) if after.is_better_than(known.after) => *known = new,
+            Some(_) => {}
+            None => kept.push(new),
         }
     }
     Ok(kept)
 }
 
-/// What came of a proof.
-enum Proof {
-    Proved(Methods),
-    Refuted,
-    Unknown,
-}
-
 struct Judge<'a> {
     subject: &'a Subject,
-    prover: &'a Prover,
-    /// The candidates' functions as they are, where they are integer logic.
-    originals: Programs,
-    /// Of the file as it is.
-    origin: &'a Origin,
+    original: Original<'a>,
     /// Of each function, with the patches so far.
     sizes: FxHashMap<String, Size>,
     accepted: Vec<Promising<'a>>,
@@ -93,18 +104,11 @@ pub(super) fn judge(subject: &Subject, promising: Vec<Promising>, prover: &Prove
         promising.into_iter().partition(|next| next.candidate.obstacle.is_none());
     let mut findings = Vec::new();
     if !waiting.is_empty() {
-        let original = optimized(subject, [], subject.scalar_flags())?;
-        let names: Vec<String> = waiting
-            .iter()
-            .filter_map(|next| subject.compiled_name(next.candidate.function, &original.origin))
-            .collect();
-        let is_wanted = |symbol: &str| names.contains(&meaning::plain_name(symbol));
-        let baseline = optimized(subject, [], machine::release_flags(subject))?;
+        let candidates: Vec<&Candidate> = waiting.iter().map(|next| &next.candidate).collect();
+        let baseline = subject.optimized([], machine::release_flags(subject))?;
         let mut judge = Judge {
             subject,
-            prover,
-            originals: meaning::programs(&meaning::read(&original.text)?, &is_wanted, prover),
-            origin: &original.origin,
+            original: Original::of(subject, &candidates, prover)?,
             sizes: machine::sizes(subject, &baseline.text)?,
             accepted: Vec::new(),
             findings: Vec::new(),
@@ -121,7 +125,7 @@ pub(super) fn judge(subject: &Subject, promising: Vec<Promising>, prover: &Prove
     }
     for next in blocked {
         let reason = next.candidate.obstacle.clone().unwrap_or_default();
-        findings.push(next.unpatched(reason));
+        findings.extend(next.unpatched(&reason));
     }
     Ok(without_repeats(findings))
 }
@@ -152,21 +156,6 @@ fn first_of_each_function<'a>(waiting: &mut Vec<Promising<'a>>) -> Vec<Promising
     round
 }
 
-/// The file with some edits, optimized, and with code for each function even if it is inlined.
-fn optimized<'e>(
-    subject: &Subject,
-    edits: impl IntoIterator<Item = &'e Edit>,
-    flags: &[&str],
-) -> Result<Compiled, String> {
-    let mut edits: Vec<Edit> = edits.into_iter().cloned().collect();
-    if subject.language() != Language::Rust {
-        edits.extend(
-            subject.file.functions.iter().map(|function| Edit::insert(function.span.start, "__attribute__((used)) ")),
-        );
-    }
-    subject.compile(&apply(subject.text(), &edits), Stage::Optimized, flags)
-}
-
 impl<'a> Judge<'a> {
     /// Those of the patches so far, and of a round.
     fn edits<'s>(&'s self, round: &'s [Promising]) -> Vec<&'s Edit> {
@@ -175,7 +164,7 @@ impl<'a> Judge<'a> {
     }
 
     fn try_round(&mut self, mut round: Vec<Promising<'a>>) -> Result<(), String> {
-        let Ok(compiled) = optimized(self.subject, self.edits(&round), machine::release_flags(self.subject)) else {
+        let Ok(compiled) = self.subject.optimized(self.edits(&round), machine::release_flags(self.subject)) else {
             // Some candidate does not compile in place. Halving the round finds it.
             if round.len() > 1 {
                 let second_half = round.split_off(round.len() / 2);
@@ -187,20 +176,18 @@ impl<'a> Judge<'a> {
         let sizes = machine::sizes(self.subject, &compiled.text)?;
         let mut better = Vec::new();
         for mut next in round {
-            let name = self.name(&next);
+            let name = self.original.name(&next.candidate);
             match (self.sizes.get(&name), sizes.get(&name)) {
-                (Some(&before), Some(&after)) if after.is_better_than(before) => {
+                (Some(&before), Some(&after)) if is_worth_patching(&next.candidate, before, after, LEAST_SAVING) => {
                     (next.before, next.after) = (before, after);
                     better.push(next);
                 }
                 (Some(_), Some(_)) => {}
-                _ => self
-                    .findings
-                    .push(next.unpatched("the function has no machine code of its own in this build".to_owned())),
+                _ => self.findings.extend(next.unpatched("the function has no machine code of its own in this build")),
             }
         }
         for patch in self.proved(better)? {
-            let name = self.name(&patch);
+            let name = self.original.name(&patch.candidate);
             self.sizes.insert(name, patch.after);
             self.accepted.push(patch);
         }
@@ -211,108 +198,26 @@ impl<'a> Judge<'a> {
     /// fall, the rest are proved again without them.
     fn proved(&mut self, mut round: Vec<Promising<'a>>) -> Result<Vec<Promising<'a>>, String> {
         while !round.is_empty() {
-            let proofs = self.proofs(&round)?;
+            let candidates: Vec<&Candidate> = round.iter().map(|next| &next.candidate).collect();
+            let proofs = self.original.proofs(&candidates, &self.edits(&round))?;
             let count = round.len();
             let mut survivors = Vec::new();
             for (mut next, proof) in round.into_iter().zip(proofs) {
                 match proof {
                     Proof::Proved(methods) => {
-                        next.candidate.methods = methods;
+                        next.candidate.methods = Some(methods);
                         survivors.push(next);
                     }
-                    Proof::Unknown => {
-                        self.findings.push(next.unpatched("the patched source was not proved".to_owned()))
-                    }
+                    Proof::Unknown => self.findings.extend(next.unpatched("the patched source was not proved")),
                     Proof::Refuted => {}
                 }
             }
             round = survivors;
             // A new body calls nothing.
-            if round.len() == count || round.iter().all(|next| next.candidate.site.shape == Shape::Body) {
+            if round.len() == count || round.iter().all(|next| next.candidate.site.shape.is_body()) {
                 break;
             }
         }
         Ok(round)
-    }
-
-    /// Empty if the function is not compiled.
-    fn name(&self, next: &Promising) -> String {
-        self.subject.compiled_name(next.candidate.function, self.origin).unwrap_or_default()
-    }
-
-    fn patched_programs(&self, round: &[Promising]) -> Result<Programs, String> {
-        let subject = self.subject;
-        let mut names: Vec<String> = round.iter().map(|next| self.name(next)).collect();
-        names.retain(|name| self.originals.contains_key(name));
-        let is_wanted = |symbol: &str| names.contains(&meaning::plain_name(symbol));
-        if names.is_empty() {
-            return Ok(Programs::default());
-        }
-        if subject.language() == Language::Rust {
-            // A patch is safe code, which has no undefined behaviour to lose, and a panic would stay as a call.
-            let compiled = optimized(subject, self.edits(round), subject.scalar_flags())?;
-            return Ok(meaning::programs(&meaning::read(&compiled.text)?, &is_wanted, self.prover));
-        }
-        let compiled =
-            subject.compile(&apply(subject.text(), self.edits(round)), Stage::AsWritten, &meaning::STRICT_C)?;
-        Ok(meaning::programs(&meaning::read(&meaning::without_traps(&compiled.text))?, &is_wanted, self.prover))
-    }
-
-    fn proofs(&self, round: &[Promising]) -> Result<Vec<Proof>, String> {
-        let patched = self.patched_programs(round)?;
-        let in_place = |next: &Promising| {
-            let name = self.name(next);
-            self.prove(self.originals.get(&name), patched.get(&name))
-        };
-        let mut proofs: Vec<Proof> = round.par_iter().with_max_len(1).map(in_place).collect();
-
-        let may_stand_alone = |&number: &usize| {
-            let candidate = &round[number].candidate;
-            !matches!(proofs[number], Proof::Proved(_))
-                && candidate.is_self_contained
-                && candidate.site.shape != Shape::Body
-        };
-        let open: Vec<usize> = (0..round.len()).filter(may_stand_alone).collect();
-        let candidates: Vec<&Candidate> = open.iter().map(|&number| &round[number].candidate).collect();
-        for (number, proof) in open.into_iter().zip(self.proofs_of_probes(&candidates)?) {
-            proofs[number] = proof;
-        }
-        Ok(proofs)
-    }
-
-    fn proofs_of_probes(&self, candidates: &[&Candidate]) -> Result<Vec<Proof>, String> {
-        if candidates.is_empty() {
-            return Ok(Vec::new());
-        }
-        let old: Vec<Probe> = candidates.iter().map(|candidate| old_probe(candidate)).collect();
-        let new: Vec<Probe> = candidates.iter().map(|candidate| new_probe(candidate)).collect();
-        let old = probes::compile(self.subject, &old, Stage::Optimized, self.subject.scalar_flags())?;
-        let new = probes::compile(self.subject, &new, Stage::AsWritten, &meaning::STRICT_C)?;
-        let old = meaning::programs(&meaning::read(&old.text)?, &probes::is_probe, self.prover);
-        let new =
-            meaning::programs(&meaning::read(&meaning::without_traps(&new.text))?, &probes::is_probe, self.prover);
-        let alone = |position: usize| match old.iter().find(|(symbol, _)| probes::position(symbol) == Some(position)) {
-            Some((symbol, program)) => self.prove(Some(program), new.get(symbol)),
-            None => Proof::Unknown,
-        };
-        Ok((0..candidates.len()).into_par_iter().map(alone).collect())
-    }
-
-    fn prove(&self, old: Option<&Program>, new: Option<&Program>) -> Proof {
-        let (Some(old), Some(new)) = (old, new) else { return Proof::Unknown };
-        // The optimizer may drop a parameter of a private function, and inputs are paired by their places.
-        let widths = |program: &Program| program.inputs.iter().map(|input| input.width).collect::<Vec<_>>();
-        if widths(old) != widths(new) || old.width() != new.width() {
-            return Proof::Unknown;
-        }
-        // In C and in safe Rust, only code that has undefined behaviour gives poison.
-        let mut old = old.clone();
-        let has_value = old.dag.is_not_poison(old.root());
-        old.requires.push(has_value);
-        match self.prover.clone().verify(&old, new) {
-            Verdict::Proved(methods) => Proof::Proved(methods),
-            Verdict::Refuted(_) => Proof::Refuted,
-            _ => Proof::Unknown,
-        }
     }
 }

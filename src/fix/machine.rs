@@ -23,6 +23,11 @@ impl Size {
         self.instructions + RUNTIME_CALL * self.runtime_calls
     }
 
+    /// Whether it has lost a loop, or so many instructions.
+    pub(super) fn saves_at_least(self, count: u32, old: Size) -> bool {
+        self.loops < old.loops || self.weight() + count <= old.weight()
+    }
+
     pub(super) fn is_better_than(self, old: Size) -> bool {
         if self.loops < old.loops {
             return self.weight() <= old.weight() + LOOP_ALLOWANCE;

@@ -32,22 +32,31 @@ pub(super) fn read(text: &str) -> Result<Module<'_>, String> {
     llvm::read(text).map_err(|error| error.render("the compiler's output", text))
 }
 
+/// The one function that has this [`plain_name`].
+pub(super) fn function<'m>(module: &'m Module, name: &str) -> Option<&'m Function> {
+    let mut named = module.functions.iter().filter(|function| plain_name(&function.name) == name);
+    named.next().filter(|_| named.next().is_none())
+}
+
 pub(super) fn loops(function: &Function) -> u32 {
     function.cfg.order.iter().filter(|&&block| function.cfg.heads_loop(block)).count() as u32
 }
 
-/// The wanted functions that are integer logic once their loops are unrolled. `prover` shows that those end.
+/// A function as a program, if it is integer logic once its loops are unrolled. `prover` shows that those end.
+pub(super) fn program(module: &Module, function: &Function, prover: &Prover) -> Option<Program> {
+    if function.parameters().any(|value| function[value].width().is_none()) {
+        return None;
+    }
+    match lower::whole(module, function) {
+        Ok(whole) => Some(whole.program),
+        Err(_) => check::unrolled(Side { module, function }, &mut prover.clone()).ok(),
+    }
+}
+
+/// The [`program`] of each wanted function that has one.
 pub(super) fn programs(module: &Module, is_wanted: &(dyn Fn(&str) -> bool + Sync), prover: &Prover) -> Programs {
-    let lowered = |function: &Function| {
-        let program = match lower::whole(module, function) {
-            Ok(whole) => whole.program,
-            Err(_) => check::unrolled(Side { module, function }, &mut prover.clone()).ok()?,
-        };
-        Some((function.name.clone(), program))
-    };
-    let has_only_integers = |function: &Function| function.parameters().all(|value| function[value].width().is_some());
-    let wanted =
-        module.functions.par_iter().filter(|function| is_wanted(&function.name) && has_only_integers(function));
+    let lowered = |function: &Function| Some((function.name.clone(), program(module, function, prover)?));
+    let wanted = module.functions.par_iter().filter(|function| is_wanted(&function.name));
     by_plain_name(wanted.filter_map(lowered).collect::<Vec<_>>())
 }
 

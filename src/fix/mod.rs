@@ -4,16 +4,18 @@
 //! 2. Each site is copied into a function of its own, a *probe*, so that the compiler says what it means, and what it
 //!    already makes of it ([`probes`]).
 //! 3. The optimizer finds a cheaper program, which is written as source ([`mod@write`]). That is a *candidate*.
-//! 4. A candidate becomes a patch if the machine code gets better, and the patched source is proved ([`judge`]).
+//! 4. A candidate becomes a patch if the machine code gets better ([`judge`]), and the patched source is proved ([`proof`]).
 //!
-//! Only the last step is trusted, with [`meaning`], which turns compiled functions into programs.
+//! Only the proof is trusted, with [`meaning`], which turns compiled functions into programs.
 
 mod c;
 mod candidate;
+mod compound;
 mod judge;
 mod machine;
 mod meaning;
 mod probes;
+mod proof;
 mod rust;
 mod site;
 mod write;
@@ -24,7 +26,7 @@ pub(crate) use site::{Edit, apply};
 use crate::cost::Target;
 use crate::llvm::Module;
 use crate::project::{Compiled, Language, Origin, Overlay, Stage, Unit};
-use crate::prove::{Methods, Prover};
+use crate::prove::{Meter, Methods, Prover};
 use crate::solve::Optimizer;
 use site::{Function, Site, SourceFile};
 use std::collections::BTreeSet;
@@ -149,6 +151,16 @@ impl Subject {
         unit.compile_on(self.origin.platform, stage, Some(Overlay { path: &self.file.path, text }))
     }
 
+    /// The file with some edits, optimized, and with code for each function even if it is inlined.
+    fn optimized<'e>(&self, edits: impl IntoIterator<Item = &'e Edit>, flags: &[&str]) -> Result<Compiled, String> {
+        let mut edits: Vec<Edit> = edits.into_iter().cloned().collect();
+        if self.language() != Language::Rust {
+            let starts = self.file.functions.iter().map(|function| function.span.start);
+            edits.extend(starts.map(|start| Edit::insert(start, "__attribute__((used)) ")));
+        }
+        self.compile(&apply(self.text(), &edits), Stage::Optimized, flags)
+    }
+
     /// A function's [`meaning::plain_name`], given the origin of a module that was compiled from the file's own text.
     fn compiled_name(&self, function: &Function, origin: &Origin) -> Option<String> {
         if let Some(symbol) = &function.symbol {
@@ -177,7 +189,10 @@ impl Fixer<'_> {
     pub fn findings(&self, subject: &Subject) -> Result<Vec<Finding>, String> {
         let (candidates, mut findings) = self.candidates(subject)?;
         let promising = judge::promising(subject, candidates)?;
-        findings.extend(judge::judge(subject, promising, self.prover)?);
+        let mut prover = self.prover.clone();
+        // Each attempt gets twice the most that a check of optimized code does, since a patch is not optimized.
+        prover.meter = Meter::with_limit(2 * self.optimizer.effort.work_for_check(true));
+        findings.extend(judge::judge(subject, promising, &prover)?);
         findings.sort_by_key(|finding| finding.span.start);
         Ok(findings)
     }

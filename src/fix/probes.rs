@@ -1,7 +1,7 @@
 //! Probes: pieces of code, each compiled as a function of its own beside the function that it comes from.
 
 use super::Subject;
-use super::site::{Edit, Function, Shape, Site, apply};
+use super::site::{Compound, Edit, Field, Function, IntType, Returned, Shape, Site, apply};
 use crate::project::{Compiled, Language, Stage};
 use std::ops::RangeInclusive;
 
@@ -33,21 +33,58 @@ pub(super) fn is_probe(symbol: &str) -> bool {
 }
 
 impl Probe<'_> {
-    fn definition(&self, name: &str, language: Language) -> String {
+    /// A record is returned field by field, through a pointer for each. No calling convention then packs it.
+    fn c_definition(&self, name: &str, language: Language) -> String {
         let Probe { site, body, .. } = self;
-        if language == Language::Rust {
-            let parameters: Vec<String> =
-                site.operands.iter().map(|operand| format!("mut {}: {}", operand.parameter, operand.ty.name)).collect();
-            return format!(
-                "\n#[unsafe(no_mangle)] fn {name}({}) -> {} {{\n{body}\n}}\n",
-                parameters.join(", "),
-                site.result.name
-            );
+        let type_name =
+            |ty: &IntType| if language == Language::Cpp && ty.is_bool() { "bool".into() } else { ty.name.clone() };
+        let pointers = site.compound.iter().flat_map(|compound| &compound.pointers);
+        let integers = site.operands.iter().map(|operand| (&operand.ty.name, &operand.parameter));
+        let named: Vec<_> = integers.chain(pointers.map(|pointer| (&pointer.ty, &pointer.name))).collect();
+        let mut parameters: Vec<String> = named.iter().map(|(ty, name)| format!("{ty} {name}")).collect();
+        let define = |result: &str, parameters: &[String], body: &str| {
+            format!("\n__attribute__((used)) static {result} {name}({}) {{\n{body}\n}}\n", parameters.join(", "))
+        };
+        let (ty, fields) = match site.compound.as_ref().map(|compound| &compound.returned) {
+            None | Some(Returned::Integer) => return define(&type_name(&site.result), &parameters, body),
+            Some(Returned::Nothing) => return define("void", &parameters, body),
+            Some(Returned::Record { ty, fields }) => (ty, fields),
+        };
+
+        let inner = name.replace("probe", "body");
+        let inner_definition = format!(
+            "\n__attribute__((always_inline)) static inline {ty} {inner}({}) {{\n{body}\n}}",
+            parameters.join(", ")
+        );
+        let arguments: Vec<&str> = named.iter().map(|(_, name)| name.as_str()).collect();
+        let mut outer = format!("{ty} bitsat_record = {inner}({});", arguments.join(", "));
+        for Field { name, ty } in fields {
+            parameters.push(format!("{} *bitsat_field_{name}", type_name(ty)));
+            outer += &format!(" *bitsat_field_{name} = bitsat_record.{name};");
         }
-        let parameters: Vec<String> =
-            site.operands.iter().map(|operand| format!("{} {}", operand.ty.name, operand.parameter)).collect();
-        let result = if language == Language::Cpp && site.result.is_bool() { "bool" } else { &site.result.name };
-        format!("\n__attribute__((used)) static {result} {name}({}) {{\n{body}\n}}\n", parameters.join(", "))
+        inner_definition + &define("void", &parameters, &outer)
+    }
+
+    fn rust_definition(&self, name: &str) -> String {
+        let Probe { site, body, .. } = self;
+        let mut parameters: Vec<String> =
+            site.operands.iter().map(|operand| format!("mut {}: {}", operand.parameter, operand.ty.name)).collect();
+        let define = |result: &str, parameters: &[String], body: &str| {
+            format!("\n#[unsafe(no_mangle)] fn {name}({}) -> {result} {{\n{body}\n}}\n", parameters.join(", "))
+        };
+        let Some(Compound { returned: Returned::Record { ty, fields }, .. }) = &site.compound else {
+            return define(&site.result.name, &parameters, body);
+        };
+        let mut outer = format!("let bitsat_record = (move || -> {ty} {{\n{body}\n}})();");
+        for Field { name, ty } in fields {
+            parameters.push(format!("bitsat_field_{name}: &mut {}", ty.name));
+            outer += &format!(" *bitsat_field_{name} = bitsat_record.{name};");
+        }
+        define("()", &parameters, &outer)
+    }
+
+    fn definition(&self, name: &str, language: Language) -> String {
+        if language == Language::Rust { self.rust_definition(name) } else { self.c_definition(name, language) }
     }
 }
 
@@ -57,10 +94,22 @@ pub(super) fn checked_body(site: &Site, outline: &str, language: Language) -> St
     if language == Language::Rust || !matches!(site.shape, Shape::Expression { is_converted: false, .. }) {
         return outline.to_owned();
     }
-    let new = format!("__typeof__(+({}))", outline.trim_start_matches("return ").trim_end_matches(';'));
+    let new = format!("__typeof__(+({}))", value_of(outline));
     let old = format!("__typeof__(+({})0)", site.result.name);
     let is_same = format!("sizeof({new}) == sizeof({old}) && (({new})-1 < 0) == (({old})-1 < 0)");
     format!("typedef char bitsat_same_type[{is_same} ? 1 : -1]; {outline}")
+}
+
+/// The body of a probe whose machine code is counted. A condition is a branch, which costs otherwise than its value.
+pub(super) fn measured_body(site: &Site, outline: &str) -> String {
+    if site.shape != Shape::Condition {
+        return outline.to_owned();
+    }
+    format!("if ({}) __asm__ volatile(\"\"); return 0;", value_of(outline))
+}
+
+fn value_of(outline: &str) -> &str {
+    outline.trim_start_matches("return ").trim_end_matches(';')
 }
 
 /// The file with these probes in it, and the lines that each has there.

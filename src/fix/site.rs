@@ -73,6 +73,8 @@ pub(super) enum IfUnused {
     Remove(Range<usize>),
     /// The compiler would warn of it.
     Warning,
+    /// Reading it may panic, as `v[i]` may, so a run that did not read it would differ.
+    LosesPanic,
 }
 
 /// A value that a site reads: a variable, or something like `state->bits`.
@@ -90,35 +92,132 @@ pub(super) struct Operand {
     pub if_unused: IfUnused,
 }
 
+impl Operand {
+    /// A variable that other code uses too.
+    pub fn named(name: &str, ty: IntType) -> Operand {
+        Operand {
+            text: name.to_owned(),
+            parameter: name.to_owned(),
+            ty,
+            is_reusable: false,
+            is_always_readable: true,
+            if_unused: IfUnused::Nothing,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
     /// All the statements of a function.
     Body,
     /// The same, of a Rust function that returns its result as an array of bytes.
     BytesBody,
+    /// The same, of a function that has a [`Compound`] signature.
+    CompoundBody,
     Expression {
         /// Whether the value is then converted to the site's type, so that a patch may have any other.
         is_converted: bool,
         /// Whether it is an operand, with no brackets of its own.
         is_operand: bool,
     },
+    /// The test of a C statement such as `if`.
+    Condition,
     /// A loop whose only lasting effect is on the operand with this number.
     Loop { target: usize },
 }
 
-/// Code that computes one integer from others.
+impl Shape {
+    pub fn is_body(self) -> bool {
+        matches!(self, Shape::Body | Shape::BytesBody | Shape::CompoundBody)
+    }
+
+    pub fn is_expression(self) -> bool {
+        matches!(self, Shape::Expression { .. } | Shape::Condition)
+    }
+}
+
+/// A parameter that points to integers.
+#[derive(Clone, Debug)]
+pub(super) struct Pointer {
+    pub name: String,
+    /// Its own type, as the source writes it.
+    pub ty: String,
+    pub element: IntType,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Field {
+    /// In a tuple, its position.
+    pub name: String,
+    pub ty: IntType,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Returned {
+    Nothing,
+    /// One integer, of the site's result type.
+    Integer,
+    /// A structure or a tuple of integers.
+    Record {
+        ty: String,
+        fields: Vec<Field>,
+    },
+}
+
+impl Returned {
+    /// Of its integers.
+    pub fn count(&self) -> usize {
+        match self {
+            Returned::Nothing => 0,
+            Returned::Integer => 1,
+            Returned::Record { fields, .. } => fields.len(),
+        }
+    }
+}
+
+/// What a function has besides integer parameters and one integer result.
+#[derive(Clone, Debug)]
+pub(super) struct Compound {
+    pub pointers: Vec<Pointer>,
+    pub returned: Returned,
+}
+
+/// Code that computes one integer from others, or the body of a function with a compound signature.
 #[derive(Clone, Debug)]
 pub(super) struct Site {
     pub span: Range<usize>,
     pub shape: Shape,
     pub operands: Vec<Operand>,
+    /// Where there are several results or none, the type that constants follow.
     pub result: IntType,
+    pub compound: Option<Compound>,
     /// The body of a function that computes the same from the operands' parameters.
     pub outline: String,
     /// Why it is only reported, and not patched.
     pub obstacle: Option<String>,
     /// What must change with it, such as a `mut` that is no longer needed.
     pub tidying: Vec<Edit>,
+    /// The declaration of a loop's variable, up to its `=`, if the tidying removes that for the patch to make it.
+    pub declaration: Option<String>,
+    /// Whether its names mean in its probe what they mean in place.
+    pub may_stand_alone: bool,
+}
+
+impl Site {
+    pub fn new(span: Range<usize>, shape: Shape, operands: Vec<Operand>, result: IntType, outline: String) -> Site {
+        Site {
+            span,
+            shape,
+            operands,
+            result,
+            compound: None,
+            outline,
+            obstacle: None,
+            tidying: Vec::new(),
+            declaration: None,
+            may_stand_alone: !shape.is_body(),
+        }
+    }
 }
 
 pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
@@ -243,4 +342,14 @@ pub(super) fn bracketed(text: &str) -> &str {
         }
     }
     ""
+}
+
+/// Whether Rust code may leave a part of itself unevaluated.
+pub(super) fn has_branch(code: &str) -> bool {
+    code.contains("&&") || code.contains("||") || words(code).any(|word| word == "if")
+}
+
+/// Whether a word is `assert`, `debug_assert`, `MY_ASSERT` or the like.
+pub(super) fn is_assertion(word: &str) -> bool {
+    word.to_ascii_lowercase().split('_').any(|part| part == "assert")
 }

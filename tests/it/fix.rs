@@ -135,3 +135,237 @@ pub fn generic<T>(a: u32, b: u32, _: T) -> u32 {
     assert!(run.err.contains("it is in a generic function: `a.wrapping_add(b)`"), "{run:?}");
     sandbox.ok("rustc --crate-type lib -D warnings lib.rs");
 }
+
+/// Patches a file, and returns its new text and the notes. A second run must find nothing.
+fn patched(sandbox: &Sandbox, name: &str, source: &str) -> (String, String) {
+    sandbox.write(name, source);
+    let run = sandbox.expect(0, &format!("bitsat fix {name} --target x86-64-v3 --write"));
+    assert_eq!(sandbox.ok(&format!("bitsat fix {name} --target x86-64-v3 --check")), "");
+    (sandbox.read(name), run.err)
+}
+
+#[test]
+fn a_c_loop_goes_with_the_declarations_that_only_it_needs() {
+    if !has_tools(&["clang-22", "llc-22", "gcc"]) {
+        return;
+    }
+    let source = "\
+struct set { unsigned char bits; unsigned count; };
+void show(unsigned);
+void parities(const unsigned short *v, int length) {
+    int i, j;
+    for (i = 0; i < length; i++) {
+        unsigned short x = v[i];
+        unsigned odd = 0;
+        for (j = 0; j < 16; j++)
+            odd ^= x >> j & 1;
+        show(odd);
+    }
+}
+void count(struct set *s) {
+    unsigned n = 0;
+    for (int i = 0; i < 8; i++)
+        n += s->bits >> i & 1;
+    s->count = n;
+}
+";
+    let sandbox = Sandbox::new();
+    let expected = source
+        .replace("int i, j;", "int i;")
+        .replace("0;\n        for (j = 0; j < 16; j++)\n            odd ^= x >> j & 1;", "__builtin_parity(x);")
+        .replace("0;\n    for (int i = 0; i < 8; i++)\n        n += s->bits >> i & 1;", "__builtin_popcount(s->bits);");
+    assert_eq!(patched(&sandbox, "a.c", source).0, expected);
+    sandbox.ok("for cc in gcc clang-22; do $cc -Wall -Wextra -Werror -c a.c; done");
+}
+
+#[test]
+fn pointers_and_records_are_patched_portably() {
+    if !has_tools(&["clang-22", "llc-22", "gcc"]) {
+        return;
+    }
+    let source = "\
+#include <stdint.h>
+typedef struct { uint64_t low, high; } wide;
+uint64_t read_le(const uint8_t *p) {
+    uint64_t v = 0;
+    for (int i = 7; i >= 0; i--)
+        v = v * 256 + p[i];
+    return v;
+}
+wide add(uint64_t a, uint64_t b) {
+    wide sum;
+    sum.low = a + b;
+    sum.high = ((a & b) | ((a | b) & ~sum.low)) >> 63;
+    return sum;
+}
+void add_to(uint64_t a, uint64_t b, uint64_t *carry) {
+    uint64_t halves = (a >> 1) + (b >> 1) + (a & b & 1);
+    *carry = halves >> 63;
+}
+";
+    let sandbox = Sandbox::new();
+    let (text, _) = patched(&sandbox, "a.c", source);
+    assert!(text.contains("{\n    return (uint64_t)p[0] | ((uint64_t)p[1] << 8) |"), "{text}");
+    assert!(text.contains("<< 24)\n         | ((uint64_t)p[4] << 32) |"), "{text}");
+    assert!(text.contains("    uint64_t t = a + b;\n    return (wide){ t, t < a };\n"), "{text}");
+    assert!(text.contains("{\n    *carry = a + b < a;\n}"), "{text}");
+    sandbox.ok("for cc in gcc clang-22; do $cc -Wall -Wextra -Werror -c a.c; done");
+}
+
+#[test]
+fn a_body_that_ends_within_an_if_directive_costs_only_itself() {
+    if !has_tools(&["clang-22", "llc-22"]) {
+        return;
+    }
+    let source = "\
+unsigned first(unsigned x) {
+    x |= 1;
+#if defined(__GNUC__)
+    return __builtin_ctz(x);
+#else
+    return 0;
+#endif
+}
+unsigned sum(unsigned a, unsigned b) { return (a | b) * 3 - (a & b) - (a ^ b) * 2; }
+int show(void);
+void in_range(int level, int mode) { if (level < 0 || level > 9 || mode < 0 || mode > 4) show(); }
+";
+    let (text, notes) = patched(&Sandbox::new(), "a.c", source);
+    assert_eq!(text, source.replace("(a | b) * 3 - (a & b) - (a ^ b) * 2", "a + b"));
+    assert!(!notes.contains("in_range"), "{notes}");
+}
+
+#[test]
+fn cpp_is_patched_unless_a_variable_is_read_again() {
+    if !has_tools(&["clang-22", "llc-22", "g++"]) {
+        return;
+    }
+    let source = "\
+#include <cstdint>
+void show(unsigned);
+struct Board {
+    std::uint16_t bits;
+    int parity() const;
+};
+int Board::parity() const {
+    int odd = 0;
+    for (unsigned b = bits; b; b >>= 1) odd ^= b & 1;
+    return odd;
+}
+std::uint32_t sum(std::uint32_t a, const std::uint32_t &b) { return (a | b) * 3 - (a & b) - (a ^ b) * 2; }
+void next_round(const int (&all)[300], std::uint16_t x) {
+    for (int step : all) {
+        unsigned odd = step;
+        for (; x; x >>= 1) odd ^= x & 1;
+        show(odd);
+    }
+}
+void by_reference(std::uint16_t x) {
+    const std::uint16_t &rest = x;
+    unsigned odd = 0;
+    for (; x; x >>= 1) odd ^= x & 1;
+    show(odd + rest);
+}
+";
+    let sandbox = Sandbox::new();
+    let expected = source
+        .replace("0;\n    for (unsigned b = bits; b; b >>= 1) odd ^= b & 1;", "__builtin_parity(bits);")
+        .replace("(a | b) * 3 - (a & b) - (a ^ b) * 2", "a + b");
+    assert_eq!(patched(&sandbox, "a.cpp", source).0, expected);
+    sandbox.ok("g++ -Wall -Wextra -Werror -c a.cpp");
+}
+
+#[test]
+fn a_piece_of_rust_is_patched_only_with_its_true_types() {
+    if !has_tools(&["rustc", "llc-22"]) {
+        return;
+    }
+    let source = "\
+pub fn each(all: &[u8], show: fn(u32)) {
+    for &byte in all {
+        let mut byte = byte;
+        let mut n = 0;
+        while byte != 0 {
+            n += u32::from(byte & 1);
+            byte >>= 1;
+        }
+        show(n);
+    }
+}
+
+/// `n` is a `u8`, and not the `i32` that its own text suggests.
+pub fn narrow(all: &[u8], show: fn(u8)) {
+    for &byte in all {
+        let mut x = byte;
+        let mut n = 0;
+        while x != 0 {
+            if x & 1 == 1 {
+                n += 1;
+            }
+            x >>= 1;
+        }
+        show(n);
+    }
+}
+
+pub fn called_again(mut x: u8, run: fn(&mut dyn FnMut() -> u32)) {
+    run(&mut || {
+        let mut n = 0;
+        while x != 0 {
+            n += u32::from(x & 1);
+            x >>= 1;
+        }
+        n
+    });
+}
+
+pub fn both(a: u32, b: u32) -> (u32, u32) {
+    ((a ^ b) + (a & b) * 2, (a | b) * 3 - (a & b) * 2 - (a ^ b) * 3)
+}
+";
+    let sandbox = Sandbox::new();
+    let first_loop = &source[source.find("let mut byte").unwrap()..source.find("\n        show(n)").unwrap()];
+    let expected = source
+        .replace(first_loop, "let n = byte.count_ones();")
+        .replace("((a ^ b) + (a & b) * 2, (a | b) * 3 - (a & b) * 2 - (a ^ b) * 3)", "(a.wrapping_add(b), a & b)");
+    assert_eq!(patched(&sandbox, "lib.rs", source).0, expected);
+    sandbox.ok("rustc --crate-type lib -D warnings lib.rs");
+}
+
+#[test]
+fn what_a_maintainer_would_reject_is_not_patched() {
+    if !has_tools(&["clang-22", "llc-22"]) {
+        return;
+    }
+    let source = "\
+#include <assert.h>
+#ifdef __GNUC__
+int fast_parity(unsigned short x) { return __builtin_parity(x); }
+#endif
+int slow_parity(unsigned short x) { int odd = 0; for (; x; x >>= 1) odd ^= x & 1; return odd; }
+unsigned sum(unsigned a, unsigned b) {
+    assert(a != b);
+    unsigned both = a & b;
+    return (a | b) * 3 - both - (a ^ b) * 2;
+}
+int count(unsigned char x) {
+    int n = 0;
+    for (int i = 0; i < 8; i++) n += x >> i & 1;
+    assert(n < 8);
+    return n & 7;
+}
+void show(void);
+void obscure(unsigned got, unsigned char next) { if (next == (got < 2 ? 0 : 0xff)) show(); }
+";
+    let sandbox = Sandbox::new();
+    let sum = "unsigned both = a & b;\n    return (a | b) * 3 - both - (a ^ b) * 2;";
+    let counting = "0;\n    for (int i = 0; i < 8; i++) n += x >> i & 1;";
+    let expected = source.replace(sum, "return a + b;").replace(counting, "__builtin_popcount(x);");
+    for flags in ["-DNDEBUG", "-UNDEBUG"] {
+        sandbox.write("a.c", source);
+        let run = sandbox.expect(0, &format!("bitsat fix a.c --target x86-64-v3 --write -- {flags}"));
+        assert_eq!(sandbox.read("a.c"), expected, "{flags}");
+        assert!(run.err.contains("slow_parity: not patched, as the file uses `__builtin_parity` only with"), "{run:?}");
+        assert!(!run.err.contains("likely a bug"), "{run:?}");
+    }
+}

@@ -64,12 +64,17 @@ pub(super) struct Node {
     #[serde(rename = "type")]
     pub ty: TypeText,
     pub opcode: String,
+    pub cast_kind: String,
+    pub value_category: String,
     pub storage_class: String,
+    pub is_arrow: bool,
     pub is_bitfield: bool,
     pub is_implicit: bool,
     /// Present if a variable has an initializer.
     pub init: Option<serde::de::IgnoredAny>,
     pub referenced_decl: Option<Box<Node>>,
+    /// What a type such as a structure's refers to.
+    pub decl: Option<Box<Node>>,
     pub referenced_member_decl: String,
     /// In place of `inner`, for an array with fewer initializers than elements.
     #[serde(rename = "array_filler")]
@@ -97,6 +102,23 @@ impl Node {
         }
     }
 
+    /// The expression without the brackets round it.
+    pub fn unbracketed(&self) -> &Node {
+        match (self.kind.as_str(), &self.inner[..]) {
+            ("ParenExpr", [inner]) => inner.unbracketed(),
+            _ => self,
+        }
+    }
+
+    /// Whether it is the name of this variable.
+    pub fn names(&self, variable: &Node) -> bool {
+        self.declaration().is_some_and(|named| named.id == variable.id)
+    }
+
+    pub fn mentions(&self, variable: &Node) -> bool {
+        self.descendants().iter().any(|node| node.names(variable))
+    }
+
     /// What a plain name refers to.
     pub fn declaration(&self) -> Option<&Node> {
         self.referenced_decl.as_deref()
@@ -106,8 +128,12 @@ impl Node {
         matches!(self.kind.as_str(), "VarDecl" | "ParmVarDecl")
     }
 
+    pub fn is_dereference(&self) -> bool {
+        self.kind == "UnaryOperator" && self.opcode == "*"
+    }
+
     pub fn is_loop(&self) -> bool {
-        matches!(self.kind.as_str(), "ForStmt" | "WhileStmt" | "DoStmt")
+        matches!(self.kind.as_str(), "ForStmt" | "WhileStmt" | "DoStmt" | "CXXForRangeStmt")
     }
 
     /// What an assignment, a `++` or a `--` changes.

@@ -1,8 +1,12 @@
 //! The sites of C and C++ files, from clang's syntax tree.
 
 mod ast;
+mod body;
+mod expressions;
+mod loops;
 mod sites;
 mod types;
+mod variables;
 
 use super::site::{Function, SourceFile};
 use crate::project::Origin;
@@ -21,6 +25,8 @@ struct Program<'a> {
     /// How many times each declaration is named.
     mentions: FxHashMap<&'a str, usize>,
     bit_fields: FxHashSet<&'a str>,
+    /// Each structure's definition, by its id, its tag and its `typedef` names.
+    records: FxHashMap<&'a str, &'a Node>,
 }
 
 struct Collector<'a> {
@@ -37,12 +43,21 @@ pub(super) fn files(origin: &Origin) -> Result<Vec<SourceFile>, String> {
         variables: FxHashMap::default(),
         mentions: FxHashMap::default(),
         bit_fields: FxHashSet::default(),
+        records: FxHashMap::default(),
     };
     for node in root.descendants() {
         if node.is_variable() {
             program.variables.insert(&node.id, node);
         } else if node.is_bitfield {
             program.bit_fields.insert(&node.id);
+        } else if node.inner.iter().any(|member| member.kind == "FieldDecl") {
+            program.records.extend([(node.id.as_str(), node), (node.name.as_str(), node)]);
+        } else if node.kind == "TypedefDecl" {
+            let named =
+                node.descendants().into_iter().find_map(|ty| program.records.get(ty.decl.as_ref()?.id.as_str()));
+            if let Some(&record) = named {
+                program.records.insert(&node.name, record);
+            }
         } else if let Some(declaration) = node.declaration() {
             *program.mentions.entry(&declaration.id).or_default() += 1;
         }

@@ -1,7 +1,12 @@
 //! The sites of a Rust file, from `syn`'s syntax tree.
 
+mod assertions;
+mod loops;
 mod sites;
+mod survey;
 mod types;
+
+pub(super) use assertions::with_types_asserted;
 
 use super::site::{Function, SourceFile};
 use sites::Finder;

@@ -1,187 +1,159 @@
 //! The sites of one Rust function: its body, its loops, and its largest expressions of integer logic.
 
-use super::types::{Known, Types, is_integer_method, is_integer_name, plain_name};
+use super::survey::{Survey, is_compound_assignment, is_constant_name};
+use super::types::{Known, Types, is_integer_method, plain_name};
 use super::{Definition, span};
-use crate::fix::site::{Edit, IfUnused, IntType, Operand, Shape, Site, SourceFile, apply, words};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::fix::site::{
+    Compound, Edit, IfUnused, IntType, Operand, Returned, Shape, Site, SourceFile, apply, has_branch, is_assertion,
+    words,
+};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Expr, FnArg, Pat, ReturnType, Stmt, Type};
+use syn::{Expr, FnArg, Pat, ReturnType, Stmt, Type};
 
 /// With fewer, an expression holds nothing that a compiler would miss.
 const FEWEST_OPERATORS: usize = 3;
 
-fn is_compound_assignment(op: &BinOp) -> bool {
-    use BinOp::*;
-    matches!(
-        op,
-        AddAssign(_)
-            | SubAssign(_)
-            | MulAssign(_)
-            | DivAssign(_)
-            | RemAssign(_)
-            | BitXorAssign(_)
-            | BitAndAssign(_)
-            | BitOrAssign(_)
-            | ShlAssign(_)
-            | ShrAssign(_)
-    )
+fn is_loop(expr: &Expr) -> bool {
+    matches!(expr, Expr::While(_) | Expr::ForLoop(_) | Expr::Loop(_))
 }
 
-fn is_constant_name(name: &str) -> bool {
-    name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase)
-}
-
-/// What some code names, binds and does.
-#[derive(Default)]
-struct Survey {
-    /// The plain names that it uses, in order.
-    names: Vec<String>,
-    bound: FxHashSet<String>,
-    assigned: Vec<String>,
-    /// Whether it calls a function that is not the standard library's, whose name a patch would lose.
-    calls_own_code: bool,
-    /// Whether it has a macro other than `matches!`: an assertion, say, that a release build leaves out.
-    has_macro: bool,
-    has_attribute: bool,
-    returns: bool,
-}
-
-impl<'ast> Visit<'ast> for Survey {
-    fn visit_expr(&mut self, expr: &'ast Expr) {
-        self.names.extend(plain_name(expr));
-        match expr {
-            Expr::Assign(assign) => self.assigned.push(plain_name(&assign.left).unwrap_or_default()),
-            Expr::Binary(binary) if is_compound_assignment(&binary.op) => {
-                self.assigned.push(plain_name(&binary.left).unwrap_or_default())
-            }
-            Expr::Return(_) | Expr::Try(_) => self.returns = true,
-            Expr::Call(call) => {
-                let Expr::Path(callee) = &*call.func else { return self.calls_own_code = true };
-                let first = callee.path.segments[0].ident.to_string();
-                let is_standard = matches!(first.as_str(), "core" | "std" | "Some") || is_integer_name(&first);
-                self.calls_own_code |= !is_standard;
-            }
-            _ => {}
+/// Whether it only names, selects and indexes, so that reading it once more or less changes nothing but a panic.
+fn is_plain_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Path(_) | Expr::Lit(_) => true,
+        Expr::Paren(inner) => is_plain_place(&inner.expr),
+        Expr::Cast(cast) => is_plain_place(&cast.expr),
+        Expr::Field(field) => is_plain_place(&field.base),
+        Expr::Index(index) => is_plain_place(&index.expr) && is_plain_place(&index.index),
+        Expr::Binary(binary) => {
+            !is_compound_assignment(&binary.op) && is_plain_place(&binary.left) && is_plain_place(&binary.right)
         }
-        visit::visit_expr(self, expr);
-    }
-
-    fn visit_pat_ident(&mut self, pattern: &'ast syn::PatIdent) {
-        self.bound.insert(pattern.ident.to_string());
-    }
-
-    fn visit_item_const(&mut self, constant: &'ast syn::ItemConst) {
-        self.bound.insert(constant.ident.to_string());
-    }
-
-    fn visit_item_static(&mut self, table: &'ast syn::ItemStatic) {
-        self.bound.insert(table.ident.to_string());
-    }
-
-    fn visit_macro(&mut self, call: &'ast syn::Macro) {
-        self.has_macro |= !call.path.is_ident("matches");
-    }
-
-    fn visit_attribute(&mut self, _: &'ast syn::Attribute) {
-        self.has_attribute = true;
+        _ => false,
     }
 }
 
-impl Survey {
-    fn obstacle(&self) -> Option<String> {
-        if self.has_macro {
-            return Some("it uses a macro".to_owned());
-        }
-        if self.has_attribute {
-            return Some("it has an attribute".to_owned());
-        }
-        let constant = self.names.iter().find(|name| is_constant_name(name) && !self.bound.contains(*name))?;
-        Some(format!("a patch would lose the name `{constant}`"))
-    }
+/// A variable that a parameter or a `let` declares.
+#[derive(Clone)]
+pub(super) struct Local {
+    /// What goes if it is no longer changed: its `mut`, or all of a `let mut x = x;`.
+    pub mutability: Option<Range<usize>>,
+    /// How many loops and closures its declaration is in.
+    pub open_loops: usize,
+    pub start: Option<Start>,
+}
+
+/// A `let` whose value is a literal.
+#[derive(Clone)]
+pub(super) struct Start {
+    pub statement: Range<usize>,
+    pub pattern: Range<usize>,
+    pub value: Range<usize>,
+    pub block: Range<usize>,
 }
 
 pub(super) struct Finder<'a> {
-    file: &'a SourceFile,
-    types: &'a mut Types,
-    definition: &'a Definition<'a>,
-    /// The span of the `mut` of each variable that has one.
-    mutables: FxHashMap<String, Range<usize>>,
+    pub file: &'a SourceFile,
+    pub types: &'a mut Types,
+    pub definition: &'a Definition<'a>,
+    /// Of the whole body.
+    pub survey: Survey,
+    pub locals: FxHashMap<String, Local>,
     /// Whether the expression about to be visited is an operand, with no brackets of its own.
     is_operand: bool,
-    open_loops: usize,
+    /// A closure counts as a loop, since it may run again.
+    pub open_loops: usize,
     sites: Vec<Site>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(file: &'a SourceFile, types: &'a mut Types, definition: &'a Definition<'a>) -> Self {
-        Finder {
-            file,
-            types,
-            definition,
-            mutables: FxHashMap::default(),
-            is_operand: false,
-            open_loops: 0,
-            sites: Vec::new(),
-        }
+        let mut survey = Survey::default();
+        survey.visit_block(definition.body);
+        let locals = FxHashMap::default();
+        Finder { file, types, definition, survey, locals, is_operand: false, open_loops: 0, sites: Vec::new() }
     }
 
     pub fn sites(mut self) -> Vec<Site> {
         for parameter in &self.definition.signature.inputs {
             if let FnArg::Typed(typed) = parameter {
-                self.bind(&typed.pat, self.types.declared(&typed.ty));
+                self.bind(&typed.pat, self.types.declared(&typed.ty), None);
             }
         }
         self.sites.extend(self.body_site());
         self.visit_block(self.definition.body);
+        for site in &mut self.sites {
+            site.may_stand_alone &= !self.survey.has_item;
+        }
         self.sites
     }
 
-    fn bind(&mut self, pattern: &Pat, known: Option<Known>) {
+    fn bind(&mut self, pattern: &Pat, known: Option<Known>, start: Option<Start>) {
         match pattern {
-            Pat::Type(typed) => self.bind(&typed.pat, self.types.declared(&typed.ty)),
+            Pat::Type(typed) => self.bind(&typed.pat, self.types.declared(&typed.ty), start),
+            Pat::Reference(reference) => self.bind(&reference.pat, known, None),
             Pat::Ident(name) if name.by_ref.is_none() => {
+                let mutability = name.mutability.as_ref().map(|word| span(word).start..span(&name.ident).start);
                 self.types.variables.insert(name.ident.to_string(), known);
-                match &name.mutability {
-                    Some(word) => {
-                        self.mutables.insert(name.ident.to_string(), span(word).start..span(&name.ident).start)
-                    }
-                    None => self.mutables.remove(&name.ident.to_string()),
-                };
+                self.locals.insert(name.ident.to_string(), Local { mutability, open_loops: self.open_loops, start });
             }
             other => self.visit_pat(other),
         }
     }
 
-    fn text(&self, span: Range<usize>) -> &'a str {
+    fn visit_let(&mut self, local: &syn::Local, block: &syn::Block) {
+        let Some(init) = &local.init else { return self.bind(&local.pat, None, None) };
+        let value = &*init.expr;
+        self.visit_expr(value);
+        let start = Start { statement: span(local), pattern: span(&local.pat), value: span(value), block: span(block) };
+        let is_literal = matches!(value, Expr::Lit(_)) && local.attrs.is_empty();
+        self.bind(&local.pat, self.types.of(value), is_literal.then_some(start));
+        if let Pat::Ident(name) = &local.pat
+            && plain_name(value).is_some_and(|copied| name.ident == copied)
+            && let Some(Local { mutability: Some(word), .. }) = self.locals.get_mut(&name.ident.to_string())
+        {
+            *word = self.file.with_own_line(span(local));
+        }
+    }
+
+    fn visit_for(&mut self, looping: &syn::ExprForLoop) {
+        self.visit_expr(&looping.expr);
+        let outer = (self.types.variables.clone(), self.locals.clone());
+        let item = self.types.item_of(&looping.expr, matches!(*looping.pat, Pat::Reference(_)));
+        self.bind(&looping.pat, item, None);
+        self.visit_block(&looping.body);
+        (self.types.variables, self.locals) = outer;
+    }
+
+    pub fn text(&self, span: Range<usize>) -> &'a str {
         &self.file.text[span]
     }
 
     /// A variable as an operand of the site at `span`.
-    fn operand(&self, name: &str, ty: IntType, span: &Range<usize>) -> Operand {
+    pub fn operand(&self, name: &str, ty: IntType, span: &Range<usize>) -> Operand {
         let function = &self.definition.span;
         let outside = words(self.text(function.start..span.start)).chain(words(self.text(span.end..function.end)));
         // One mention is its declaration.
         let is_used_outside = outside.filter(|&word| word == name).count() > 1;
-        Operand {
-            text: name.to_owned(),
-            parameter: name.to_owned(),
-            ty,
-            is_reusable: false,
-            is_always_readable: true,
-            if_unused: if is_used_outside { IfUnused::Nothing } else { IfUnused::Warning },
-        }
+        let if_unused = if is_used_outside { IfUnused::Nothing } else { IfUnused::Warning };
+        Operand { if_unused, ..Operand::named(name, ty) }
     }
 
     fn body_site(&self) -> Option<Site> {
         let Definition { signature, body, .. } = self.definition;
-        let mut survey = Survey::default();
-        survey.visit_block(body);
         let ReturnType::Type(_, result) = &signature.output else { return None };
-        if survey.calls_own_code || signature.asyncness.is_some() {
+        if self.survey.calls_own_code || signature.asyncness.is_some() {
             return None;
         }
-        let span = span(body.stmts.first()?).start..span(body.stmts.last()?).end;
+        // The assertions that a body opens with stay.
+        let asserts = |statement: &Stmt| words(self.text(span(statement))).next().is_some_and(is_assertion);
+        let rest = &body.stmts[body.stmts.iter().position(|statement| !asserts(statement))?..];
+        let mut survey = Survey::default();
+        for statement in rest {
+            survey.visit_stmt(statement);
+        }
+        let span = span(rest.first()?).start..span(rest.last()?).end;
         let mut operands = Vec::new();
         let mut outline = String::new();
         for parameter in &signature.inputs {
@@ -207,61 +179,20 @@ impl<'a> Finder<'a> {
         }
 
         let statements = self.text(span.clone());
-        let (shape, result) = match self.types.integer(result) {
-            Some(ty) => {
-                outline += statements;
-                (Shape::Body, ty)
-            }
-            None => {
-                let ty = self.types.of_bytes(result)?;
-                outline += &format!("{}::from_le_bytes((|| -> [u8; {}] {{ {statements} }})())", ty.name, ty.bits() / 8);
-                (Shape::BytesBody, ty)
-            }
+        let mut site = if let Some(ty) = self.types.integer(result) {
+            Site::new(span, Shape::Body, operands, ty, outline + statements)
+        } else if let Some(fields) = self.types.of_tuple(result) {
+            let site = Site::new(span, Shape::CompoundBody, operands, fields.first()?.ty.clone(), outline + statements);
+            let returned = Returned::Record { ty: self.text(super::span(result)).to_owned(), fields };
+            Site { compound: Some(Compound { pointers: Vec::new(), returned }), ..site }
+        } else {
+            let ty = self.types.of_bytes(result)?;
+            outline += &format!("{}::from_le_bytes((|| -> [u8; {}] {{ {statements} }})())", ty.name, ty.bits() / 8);
+            Site::new(span, Shape::BytesBody, operands, ty, outline)
         };
-        let tidying = self.mutables.values().cloned().map(Edit::remove).collect();
-        Some(Site { span, shape, operands, result, outline, obstacle: survey.obstacle(), tidying })
-    }
-
-    fn loop_site(&self, looping: &Expr) -> Option<Site> {
-        let mut survey = Survey::default();
-        survey.visit_expr(looping);
-        if survey.calls_own_code || survey.returns {
-            return None;
-        }
-        let span = span(looping);
-        let mut operands: Vec<Operand> = Vec::new();
-        for name in &survey.names {
-            let is_outer = !survey.bound.contains(name) && self.types.variables.contains_key(name);
-            if is_outer && operands.iter().all(|known| known.text != *name) {
-                let Some(Known::Integer(ty)) = self.types.variables[name].clone() else { return None };
-                operands.push(self.operand(name, ty, &span));
-            }
-        }
-
-        let function = &self.definition.span;
-        let later: FxHashSet<&str> = words(self.text(span.end..function.end)).collect();
-        let mut whole = Survey::default();
-        whole.visit_block(self.definition.body);
-        let mut lasting = Vec::new();
-        let mut tidying = Vec::new();
-        for (number, operand) in operands.iter().enumerate() {
-            let writes = |survey: &Survey| survey.assigned.iter().filter(|&name| *name == operand.text).count();
-            if writes(&survey) > 0 && (later.contains(operand.text.as_str()) || self.open_loops > 0) {
-                lasting.push(number);
-            } else if writes(&survey) > 0 && writes(&survey) == writes(&whole) {
-                tidying.extend(self.mutables.get(&operand.text).cloned().map(Edit::remove));
-            }
-        }
-        let [target] = lasting[..] else { return None };
-        Some(Site {
-            shape: Shape::Loop { target },
-            result: operands[target].ty.clone(),
-            outline: format!("{} {}", self.text(span.clone()), operands[target].text),
-            obstacle: survey.obstacle(),
-            operands,
-            tidying,
-            span,
-        })
+        site.obstacle = survey.obstacle();
+        site.tidying = self.locals.values().filter_map(|local| local.mutability.clone()).map(Edit::remove).collect();
+        Some(site)
     }
 
     /// Collects what an expression reads, and counts its operators. `None` if it is not all integer logic.
@@ -287,7 +218,7 @@ impl<'a> Finder<'a> {
             Expr::Call(call) if call.args.len() == 1 && self.text(span(&call.func)).ends_with("::from") => {
                 self.collect_reads(&call.args[0], reads)
             }
-            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => {
+            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) if is_plain_place(expr) => {
                 self.types.integer_of(expr)?;
                 reads.push(expr);
                 Some(0)
@@ -312,7 +243,8 @@ impl<'a> Finder<'a> {
                 let mut operand = self.operand(text, self.types.integer_of(read)?, &whole);
                 if plain_name(read).is_none() {
                     operand.parameter = format!("bitsat_operand_{number}");
-                    operand.if_unused = IfUnused::Nothing;
+                    operand.if_unused = if text.contains('[') { IfUnused::LosesPanic } else { IfUnused::Nothing };
+                    operand.is_always_readable = !text.contains('[') || !has_branch(self.text(whole.clone()));
                 }
                 operands.push(operand);
             }
@@ -321,71 +253,67 @@ impl<'a> Finder<'a> {
         }
         let mut survey = Survey::default();
         survey.visit_expr(expr);
-        Some(Site {
-            shape: Shape::Expression { is_converted: false, is_operand: self.is_operand },
-            operands,
-            result: self.types.integer_of(expr)?,
-            outline: apply(self.text(whole.clone()), &renamings),
-            obstacle: survey.obstacle(),
-            tidying: Vec::new(),
-            span: whole,
-        })
+        let shape = Shape::Expression { is_converted: false, is_operand: self.is_operand };
+        let outline = apply(self.text(whole.clone()), &renamings);
+        let site = Site::new(whole, shape, operands, self.types.integer_of(expr)?, outline);
+        Some(Site { obstacle: survey.obstacle(), ..site })
+    }
+
+    fn visit_operands(&mut self, expr: &Expr) {
+        let has_operands = match expr {
+            Expr::Binary(binary) => !is_compound_assignment(&binary.op),
+            _ => matches!(expr, Expr::Unary(_) | Expr::Cast(_) | Expr::Reference(_) | Expr::Range(_)),
+        };
+        let outer = std::mem::replace(&mut self.is_operand, has_operands);
+        match expr {
+            Expr::ForLoop(looping) => self.visit_for(looping),
+            // A receiver that is more than a call has brackets, which are then a part of its site.
+            Expr::MethodCall(call) => {
+                self.is_operand = true;
+                self.visit_expr(&call.receiver);
+                for argument in &call.args {
+                    self.is_operand = false;
+                    self.visit_expr(argument);
+                }
+            }
+            _ => visit::visit_expr(self, expr),
+        }
+        self.is_operand = outer;
     }
 }
 
 impl<'ast> Visit<'ast> for Finder<'_> {
     fn visit_block(&mut self, block: &'ast syn::Block) {
-        let outer = (self.types.variables.clone(), self.mutables.clone());
+        let outer = (self.types.variables.clone(), self.locals.clone());
         for statement in &block.stmts {
             self.is_operand = false;
             match statement {
                 Stmt::Item(_) | Stmt::Macro(_) => {}
-                Stmt::Local(local) => {
-                    let value = local.init.as_ref().map(|init| &*init.expr);
-                    if let Some(value) = value {
-                        self.visit_expr(value);
+                Stmt::Local(local) => self.visit_let(local, block),
+                Stmt::Expr(expr, semicolon) => {
+                    if is_loop(expr) && semicolon.is_none() {
+                        self.sites.extend(self.loop_site(expr, block));
                     }
-                    self.bind(&local.pat, value.and_then(|value| self.types.of(value)));
+                    self.visit_expr(expr);
                 }
-                Stmt::Expr(looping @ (Expr::While(_) | Expr::ForLoop(_) | Expr::Loop(_)), semicolon) => {
-                    if semicolon.is_none() {
-                        self.sites.extend(self.loop_site(looping));
-                    }
-                    self.open_loops += 1;
-                    self.visit_expr(looping);
-                    self.open_loops -= 1;
-                }
-                Stmt::Expr(expr, _) => self.visit_expr(expr),
             }
         }
-        (self.types.variables, self.mutables) = outer;
+        (self.types.variables, self.locals) = outer;
     }
 
     fn visit_expr(&mut self, expr: &'ast Expr) {
         if let Some(site) = self.expression_site(expr) {
             return self.sites.push(site);
         }
-        let has_operands = match expr {
-            Expr::Binary(binary) => !is_compound_assignment(&binary.op),
-            _ => matches!(expr, Expr::Unary(_) | Expr::Cast(_) | Expr::Reference(_) | Expr::Range(_)),
-        };
-        // A receiver that is more than a call has brackets, which are then a part of its site.
-        if let Expr::MethodCall(call) = expr {
-            self.is_operand = true;
-            self.visit_expr(&call.receiver);
-            for argument in &call.args {
-                self.is_operand = false;
-                self.visit_expr(argument);
-            }
-            return;
-        }
-        let outer = std::mem::replace(&mut self.is_operand, has_operands);
-        visit::visit_expr(self, expr);
-        self.is_operand = outer;
+        let repeats = usize::from(is_loop(expr) || matches!(expr, Expr::Closure(_)));
+        self.open_loops += repeats;
+        self.visit_operands(expr);
+        self.open_loops -= repeats;
     }
 
     /// A name that a pattern binds hides what was known of it.
     fn visit_pat_ident(&mut self, pattern: &'ast syn::PatIdent) {
         self.types.variables.insert(pattern.ident.to_string(), None);
+        self.locals.remove(&pattern.ident.to_string());
     }
 }

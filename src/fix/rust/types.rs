@@ -1,9 +1,11 @@
 //! The types of Rust expressions, as far as the text states them. A wrong guess only costs a site: its probe or its
-//! patch does not compile, or the patch is not proved.
+//! patch does not compile, or the patch is not proved, or [`super::assertions`] fail.
 
-use crate::fix::site::IntType;
+use super::Definition;
+use crate::fix::site::{Field, IntType};
 use rustc_hash::FxHashMap;
-use syn::{BinOp, Expr, Lit, Member, Type};
+use syn::visit::{self, Visit};
+use syn::{BinOp, Expr, Lit, Member, ReturnType, Stmt, Type};
 
 /// The methods of integers that give a value of the same type.
 const CLOSED_METHODS: [&str; 15] = [
@@ -83,6 +85,13 @@ impl Types {
         if self.integer(&array.elem)?.name == "u8" { self.named(&format!("u{}", u32::from(length) * 8)) } else { None }
     }
 
+    /// The fields of a tuple of integers.
+    pub fn of_tuple(&self, ty: &Type) -> Option<Vec<Field>> {
+        let Type::Tuple(tuple) = ty else { return None };
+        let field = |(position, ty): (usize, &Type)| Some(Field { name: position.to_string(), ty: self.integer(ty)? });
+        tuple.elems.iter().enumerate().map(field).collect()
+    }
+
     pub fn declared(&self, ty: &Type) -> Option<Known> {
         if let Some(integer) = self.integer(ty) {
             return Some(Known::Integer(integer));
@@ -94,9 +103,44 @@ impl Types {
             Type::Array(syn::TypeArray { elem, .. }) | Type::Slice(syn::TypeSlice { elem, .. }) => {
                 self.integer(elem).map(Known::Sequence)
             }
-            Type::Path(path) => Some(Known::Record(path.path.segments.last()?.ident.to_string())),
+            Type::Path(path) => {
+                let last = path.path.segments.last()?;
+                if let syn::PathArguments::AngleBracketed(arguments) = &last.arguments
+                    && let Some(syn::GenericArgument::Type(element)) = arguments.args.first()
+                    && last.ident == "Vec"
+                {
+                    return self.integer(element).map(Known::Sequence);
+                }
+                Some(Known::Record(last.ident.to_string()))
+            }
             _ => None,
         }
+    }
+
+    /// The integer that a `for` binds, to a pattern such as `&x` if it `is_dereferenced`.
+    pub fn item_of(&self, iterated: &Expr, is_dereferenced: bool) -> Option<Known> {
+        match iterated {
+            Expr::Range(range) => [&range.start, &range.end].into_iter().flatten().find_map(|bound| self.of(bound)),
+            Expr::Reference(reference) => self.item_of(&reference.expr, is_dereferenced),
+            Expr::MethodCall(call) if call.method == "iter" => self.item_of(&call.receiver, is_dereferenced),
+            Expr::MethodCall(call) if call.method == "copied" => self.item_of(&call.receiver, true),
+            _ => match self.of(iterated)? {
+                Known::Sequence(element) if is_dereferenced => Some(Known::Integer(element)),
+                _ => None,
+            },
+        }
+    }
+
+    /// The likely type of a variable that starts as a number with no suffix: that of what it meets, or of the function
+    /// that returns it, or else Rust's default.
+    pub fn inferred(&self, name: &str, function: &Definition) -> Option<IntType> {
+        let mut partners = Partners { types: self, name, found: None };
+        partners.visit_block(function.body);
+        let returned = match (function.body.stmts.last(), &function.signature.output) {
+            (Some(Stmt::Expr(last, None)), ReturnType::Type(_, ty)) if is_named(last, name) => self.integer(ty),
+            _ => None,
+        };
+        partners.found.or(returned).or_else(|| self.named("i32"))
     }
 
     pub fn integer_of(&self, expr: &Expr) -> Option<IntType> {
@@ -114,6 +158,8 @@ impl Types {
             Expr::Cast(cast) => self.declared(&cast.ty),
             Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => integer(number.suffix()),
             Expr::Lit(syn::ExprLit { lit: Lit::Byte(_), .. }) => integer("u8"),
+            Expr::Lit(syn::ExprLit { lit: Lit::Bool(_), .. }) => integer("bool"),
+            Expr::MethodCall(call) if call.method == "len" => integer("usize"),
             Expr::Unary(unary) if !matches!(unary.op, syn::UnOp::Deref(_)) => self.of(&unary.expr),
             Expr::Binary(binary) => match binary.op {
                 BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {
@@ -150,5 +196,34 @@ impl Types {
             }
             _ => None,
         }
+    }
+}
+
+fn is_named(expr: &Expr, name: &str) -> bool {
+    plain_name(expr).is_some_and(|own| own == name)
+}
+
+/// Looks for a value of a known type that a variable is assigned, or meets in an operator that needs one type.
+struct Partners<'a> {
+    types: &'a Types,
+    name: &'a str,
+    found: Option<IntType>,
+}
+
+impl<'ast> Visit<'ast> for Partners<'_> {
+    fn visit_expr(&mut self, expr: &'ast Expr) {
+        let is_shift =
+            |op: &BinOp| matches!(op, BinOp::Shl(_) | BinOp::Shr(_) | BinOp::ShlAssign(_) | BinOp::ShrAssign(_));
+        let [left, right] = match expr {
+            Expr::Assign(assign) => [&assign.left, &assign.right],
+            Expr::Binary(binary) if !is_shift(&binary.op) => [&binary.left, &binary.right],
+            _ => return visit::visit_expr(self, expr),
+        };
+        for [one, other] in [[left, right], [right, left]] {
+            if self.found.is_none() && is_named(one, self.name) {
+                self.found = self.types.integer_of(other);
+            }
+        }
+        visit::visit_expr(self, expr);
     }
 }

@@ -1,8 +1,8 @@
 //! One operation in C that GCC and clang both take. It follows C's conversions, and casts only where they would
 //! overflow a signed type, lose bits, or draw a warning.
 
-use super::Syntax;
 use super::text::{Bounds, Terms, Text, Top, comparison, is_mask, mark};
+use super::{Syntax, Wanted};
 use crate::fix::site::{IntType, Site};
 use crate::ir::{Flags, Id, Node, Op, Width};
 
@@ -21,9 +21,18 @@ fn common(a: &IntType, b: &IntType) -> IntType {
     std::cmp::max_by_key(promoted(b), promoted(a), |ty| (ty.width, !ty.is_signed))
 }
 
+/// A mask that nearly fills a word is padded to it, so that its pattern shows.
+fn hexadecimal(value: u128) -> String {
+    match format!("{value:x}").len() {
+        7 => format!("0x{value:08x}"),
+        13..=15 => format!("0x{value:016x}"),
+        _ => format!("{value:#x}"),
+    }
+}
+
 /// A number that is not negative, in the narrowest of C's types that holds it.
 fn literal(value: u128, op: Op) -> Option<Text> {
-    let digits = if is_mask(op, value) { format!("{value:#x}") } else { value.to_string() };
+    let digits = if is_mask(op, value) { hexadecimal(value) } else { value.to_string() };
     let (suffix, ty) = match value {
         0..=0x7fff_ffff => ("", int()),
         0x8000_0000..=0xffff_ffff => ("u", IntType::new("unsigned", 32, false)),
@@ -136,7 +145,12 @@ impl Writer<'_> {
             (operands_fit && bounds.is_some_and(|bounds| bounds.fits(&ty))) || (!ty.is_signed && ty.width >= width)
         };
         if !is_right {
-            self.widen(&mut left, &mut right, width)?;
+            let holds_all = |wide: &IntType| wide.width > ty.width && bounds.is_some_and(|bounds| bounds.fits(wide));
+            let are_signed = left.ty.is_signed && right.ty.is_signed && left.bounds.min < 0;
+            match self.0.named_type(width, true).filter(|wide| are_signed && holds_all(wide)) {
+                Some(wide) => left = cast(&left, &wide),
+                None => self.widen(&mut left, &mut right, width)?,
+            }
         }
         let ty = common(&left.ty, &right.ty);
         let bounds = bounds.filter(|_| left.bounds.fits(&ty) && right.bounds.fits(&ty));
@@ -222,7 +236,9 @@ impl Writer<'_> {
         }
         // A constant arm follows the other arm, or else the result, in having a sign.
         let varying = self.0.texts.get(&yes).or(self.0.texts.get(&no));
-        let is_signed = varying.map_or(self.0.result.is_signed, |text| text.bounds.min < 0);
+        let is_just_below_zero = |&arm: &Id| self.0.subtracted(arm).is_some_and(|magnitude| magnitude <= 0xff);
+        let are_offsets = node.width >= Width::I32 && [yes, no].iter().all(is_just_below_zero);
+        let is_signed = varying.map_or(self.0.result.is_signed || are_offsets, |text| text.bounds.min < 0);
         let arm = |id: Id| match self.0.dag[id].constant() {
             Some(_) if is_signed => self.signed(id, Op::Select),
             _ => self.low(id, Op::Select),
@@ -252,6 +268,17 @@ impl Writer<'_> {
         if matches!(self.0.width(id).bits(), 32 | 64) { self.low(id, Op::And) } else { self.unsigned(id, Op::And) }
     }
 
+    fn is_nonzero(&self, id: Id) -> Option<Text> {
+        let width = self.0.width(id);
+        match self.0.dag.complemented(id) {
+            // GCC warns of a test of `(uint8_t)~b`.
+            Some(inner) if width < Width::I32 => {
+                Some(Text::binary(&self.unsigned(inner, Op::Ne)?, "!=", &literal(width.mask(), Op::Xor)?, &int()))
+            }
+            _ => self.unsigned(id, Op::And),
+        }
+    }
+
     fn count_zeros(&self, node: &Node) -> Option<Text> {
         let value = node.operands[0];
         let bits = node.width.bits();
@@ -265,7 +292,7 @@ impl Writer<'_> {
         if node.flags == Flags::NONZERO || self.0.bounds(value, false).min > 0 {
             return Some(count);
         }
-        Some(conditional(&self.unsigned(value, Op::And)?, &count, &literal(bits.into(), Op::Add)?))
+        Some(conditional(&self.is_nonzero(value)?, &count, &literal(bits.into(), Op::Add)?))
     }
 
     fn builtin(&self, name: &str, node: &Node) -> Option<Text> {
@@ -353,9 +380,9 @@ impl Syntax for C {
         Writer(terms).operation(id)
     }
 
-    fn result(terms: &Terms, root: Id, is_converted: bool) -> Option<Text> {
+    fn result(terms: &Terms, root: Id, wanted: &Wanted) -> Option<Text> {
         let writer = Writer(terms);
-        let to = terms.result;
+        let to = &wanted.ty;
         let text = match terms.dag[root].op {
             _ if to.is_bool() => writer.condition(root)?,
             Op::Const if to.is_signed => writer.signed(root, Op::Const)?,
@@ -363,7 +390,7 @@ impl Syntax for C {
         };
         // `long` and `long long` may be alike, and `printf` still tells them apart.
         let is_same = text.ty.is_like(to) && (to.bits() != 64 || text.ty.name == to.name);
-        Some(if is_converted || is_same { text } else { cast(&text, to) })
+        Some(if wanted.is_converted || is_same { text } else { cast(&text, to) })
     }
 
     fn stored(terms: &Terms, id: Id, text: Text) -> Option<Text> {

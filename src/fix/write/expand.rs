@@ -13,7 +13,12 @@ pub(super) fn expanded(program: &Program, has: impl Fn(&Node) -> bool) -> Progra
         if let Some(arm) = dag.unpoisoned(&node) {
             return arm;
         }
-        if node.op.is_commutative() && dag[node.operands[0]].op == Op::Const {
+        let [first, second] = [0, 1].map(|at| node.args().get(at).map(|&operand| dag[operand]));
+        // Constants go last, and parameters keep their order.
+        let is_backwards = first.zip(second).is_some_and(|(first, second)| {
+            first.op == Op::Const || (first.op == Op::Input && second.op == Op::Input && first.imm > second.imm)
+        });
+        if node.op.is_commutative() && is_backwards {
             node = node.commuted();
         }
         match node.op {
@@ -22,7 +27,8 @@ pub(super) fn expanded(program: &Program, has: impl Fn(&Node) -> bool) -> Progra
             _ => expand(dag, node).unwrap_or_else(|| dag.add(node)),
         }
     });
-    Program { dag, inputs: program.inputs.clone(), roots: vec![moved[&program.root()]], requires: Vec::new() }
+    let roots = program.roots.iter().map(|root| moved[root]).collect();
+    Program { dag, inputs: program.inputs.clone(), roots, requires: Vec::new() }
 }
 
 fn choose_by(dag: &mut Dag<Llvm>, comparison: Op, compared: [Id; 2], yes: Id, no: Id) -> Id {

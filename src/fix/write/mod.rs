@@ -2,7 +2,9 @@
 //! brackets or variables than it needs. Nothing here is trusted, since the patched file is compiled and proved.
 
 mod c;
+mod compound;
 mod expand;
+mod phrase;
 mod rust;
 #[cfg(test)]
 mod tests;
@@ -13,6 +15,8 @@ use crate::analysis;
 use crate::ir::{Id, IdMap, Input, Node, Op, Program};
 use crate::project::Language;
 use text::{Terms, Text, Top};
+
+pub(super) use compound::{Access, Accesses};
 
 /// A longer expression is split over statements.
 const LONGEST_STATEMENT: usize = 72;
@@ -27,8 +31,8 @@ trait Syntax {
     fn has(node: &Node) -> bool;
     /// `None` if the language cannot say it well.
     fn operation(terms: &Terms, id: Id) -> Option<Text>;
-    /// The root, in the site's type. If it `is_converted`, the code round it takes care of that.
-    fn result(terms: &Terms, root: Id, is_converted: bool) -> Option<Text>;
+    /// A root, in the type that is wanted of it.
+    fn result(terms: &Terms, root: Id, wanted: &Wanted) -> Option<Text>;
     /// A text with the type and the bounds of a variable that holds it.
     fn stored(terms: &Terms, id: Id, text: Text) -> Option<Text>;
     fn declaration(name: &str, ty: &IntType, value: &str) -> String;
@@ -49,19 +53,38 @@ pub(super) struct Code {
     pub reads: Vec<bool>,
 }
 
-/// The program's inputs are the site's operands. `types` may be named, and `surroundings` holds the names that are taken.
-pub(super) fn code(
-    language: Language,
-    site: &Site,
-    program: &Program,
-    types: &[IntType],
-    surroundings: &str,
-) -> Option<Code> {
-    match language {
-        Language::Rust => Some(Draft::of::<rust::Rust>(site, program, types)?.finish::<rust::Rust>(site, surroundings)),
-        Language::C | Language::Cpp => {
-            Some(Draft::of::<c::C>(site, program, types)?.finish::<c::C>(site, surroundings))
+/// What a root is written as.
+struct Wanted {
+    ty: IntType,
+    /// Whether the code round it converts it to that type.
+    is_converted: bool,
+}
+
+/// Where code is to stand.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub language: Language,
+    pub site: &'a Site,
+    /// Those that may be named.
+    pub types: &'a [IntType],
+    /// A text that holds the names that are taken.
+    pub surroundings: &'a str,
+}
+
+impl Setting<'_> {
+    /// The program's inputs are the site's operands.
+    pub fn code(self, program: &Program) -> Option<Code> {
+        match self.language {
+            Language::Rust => self.code_in::<rust::Rust>(program),
+            Language::C | Language::Cpp => self.code_in::<c::C>(program),
         }
+    }
+
+    fn code_in<S: Syntax>(self, program: &Program) -> Option<Code> {
+        let site = self.site;
+        let is_converted = !matches!(site.shape, Shape::Expression { is_converted: false, .. } | Shape::BytesBody);
+        let draft = Draft::of::<S>(site, program, &[Wanted { ty: site.result.clone(), is_converted }], self.types)?;
+        Some(draft.finish::<S>(site, self.surroundings))
     }
 }
 
@@ -105,12 +128,13 @@ fn outside_brackets(text: &str) -> impl Iterator<Item = char> {
 /// Code whose variables have no names yet. They are numbered after the operands.
 struct Draft {
     variables: Vec<Text>,
-    result: Text,
+    /// One for each root.
+    results: Vec<Text>,
 }
 
 impl Draft {
-    fn of<S: Syntax>(site: &Site, program: &Program, types: &[IntType]) -> Option<Draft> {
-        let program = expand::expanded(program, S::has);
+    fn of<S: Syntax>(site: &Site, program: &Program, wanted: &[Wanted], types: &[IntType]) -> Option<Draft> {
+        let program = phrase::rephrased(&expand::expanded(program, S::has));
         let dag = &program.dag;
         let cone = dag.cone(&program.roots);
         let inputs: Vec<Input> = program.inputs.iter().map(|input| Input::plain("", input.width)).collect();
@@ -128,11 +152,16 @@ impl Draft {
             result: &site.result,
         };
         let mut uses = dag.use_counts(&cone);
+        if program.roots.len() > 1 {
+            for root in &program.roots {
+                *uses.entry(*root).or_default() += 1;
+            }
+        }
         // A rotation names its value once.
         for rotation in cone.iter().map(|&id| &dag[id]).filter(|node| node.op.is_funnel()) {
             uses.entry(rotation.operands[0]).and_modify(|count| *count -= 1);
         }
-        let has_statements = !matches!(site.shape, Shape::Expression { .. });
+        let has_statements = !site.shape.is_expression();
         let mut variables = Vec::new();
         for &id in cone.iter().filter(|&&id| dag[id].op != Op::Const) {
             let node = &dag[id];
@@ -161,12 +190,12 @@ impl Draft {
             }
             terms.texts.insert(id, text);
         }
-        let is_converted = !matches!(site.shape, Shape::Expression { is_converted: false, .. } | Shape::BytesBody);
-        Some(Draft { variables, result: S::result(&terms, program.root(), is_converted)? })
+        let results = program.roots.iter().zip(wanted).map(|(&root, wanted)| S::result(&terms, root, wanted));
+        Some(Draft { variables, results: results.collect::<Option<_>>()? })
     }
 
     fn reads_from(&self, first_statement: usize, number: usize) -> bool {
-        let mut later = self.variables[first_statement..].iter().chain([&self.result]);
+        let mut later = self.variables[first_statement..].iter().chain(&self.results);
         later.any(|text| text.text.split(PLACEHOLDER).skip(1).step_by(2).any(|read| read.parse() == Ok(number)))
     }
 
@@ -180,10 +209,12 @@ impl Draft {
         let mut statements = Vec::new();
         for (position, variable) in self.variables.iter().enumerate() {
             let value = filled(&variable.text, names);
+            let first_read = variable.text.split(PLACEHOLDER).nth(1).and_then(|read| read.parse().ok());
             // A value that this statement is the last to read gives up its name, as in `x ^= x >> 4`.
             let is_free = |&number: &usize| {
                 let (ty, is_reusable) = match site.operands.get(number) {
-                    Some(operand) => (&operand.ty, operand.is_reusable),
+                    // `b = a + b` would leave the reader guessing what `b` is.
+                    Some(operand) => (&operand.ty, operand.is_reusable && first_read == Some(number)),
                     None => (&self.variables[number - operands].ty, true),
                 };
                 is_reusable
@@ -210,7 +241,7 @@ impl Draft {
     /// The code, and its value, with these names for the operands.
     fn parts<S: Syntax>(&self, site: &Site, mut names: Vec<String>, surroundings: &str) -> (Vec<String>, String) {
         let statements = self.statements::<S>(site, &mut names, surroundings);
-        (statements, filled(&self.result.text, &names))
+        (statements, filled(&self.results[0].text, &names))
     }
 
     fn finish<S: Syntax>(&self, site: &Site, surroundings: &str) -> Code {
@@ -221,14 +252,17 @@ impl Draft {
         let texts = site.operands.iter().map(|operand| operand.text.clone()).collect();
         let (mut parts, value) = self.parts::<S>(site, texts, surroundings);
         let value = with_big_endian_reads(site, value);
-        let is_tight = matches!(self.result.top, Top::Atom | Top::Literal);
+        let is_tight = matches!(self.results[0].top, Top::Atom | Top::Literal);
         parts.push(match site.shape {
-            Shape::Body => S::body_result(&value),
+            Shape::Body | Shape::CompoundBody => S::body_result(&value),
             Shape::BytesBody if is_tight => format!("{value}.to_le_bytes()").replace(".swap_bytes().to_le_", ".to_be_"),
             Shape::BytesBody => format!("({value}).to_le_bytes()"),
-            Shape::Loop { target } => assignment(&site.operands[target].text, &value),
+            Shape::Loop { target } => match &site.declaration {
+                Some(declaration) => format!("{declaration} = {value};"),
+                None => assignment(&site.operands[target].text, &value),
+            },
             Shape::Expression { is_operand: true, .. } if !is_tight => format!("({value})"),
-            Shape::Expression { .. } => value,
+            Shape::Expression { .. } | Shape::Condition => value,
         });
         for part in &mut parts {
             *part = with_characters::<S>(site, part);

@@ -1,8 +1,8 @@
 //! One operation in safe Rust. An operator that can panic is used only where the bounds of its operands show that it
 //! never does, so a debug build gains no panic either.
 
-use super::Syntax;
 use super::text::{Bounds, Terms, Text, Top, comparison, is_mask, mark};
+use super::{Syntax, Wanted};
 use crate::fix::site::{IntType, Site};
 use crate::ir::{Id, Node, Op, Width};
 
@@ -154,12 +154,14 @@ impl Writer<'_> {
 
     fn shift(&self, node: &Node) -> Option<Text> {
         let [value, amount, _] = node.operands;
+        let has_room = |ty: &IntType| self.0.bounds(amount, false).max < ty.bits().into();
         let ty = match node.op {
             Op::Shl => self.shared_type(&[value])?,
-            op => self.own_type(value, op == Op::AShr)?,
+            Op::LShr => self.exact_type(&[value], false).filter(has_room).or_else(|| self.own_type(value, false))?,
+            _ => self.own_type(value, true)?,
         };
         let left = typed(self.at(value, &ty, Op::And)?);
-        if self.0.bounds(amount, false).max >= ty.bits().into() {
+        if !has_room(&ty) {
             let name = if node.op == Op::Shl { "wrapping_shl" } else { "wrapping_shr" };
             return Some(method(left, name, Some(&self.amount(amount)?), &ty));
         }
@@ -309,9 +311,9 @@ impl Syntax for Rust {
         Writer(terms).operation(id)
     }
 
-    fn result(terms: &Terms, root: Id, is_converted: bool) -> Option<Text> {
-        let text = Writer(terms).at(root, terms.result, Op::Const)?;
-        Some(if is_converted { text } else { typed(text) })
+    fn result(terms: &Terms, root: Id, wanted: &Wanted) -> Option<Text> {
+        let text = Writer(terms).at(root, &wanted.ty, Op::Const)?;
+        Some(if wanted.is_converted { text } else { typed(text) })
     }
 
     fn stored(_: &Terms, _: Id, text: Text) -> Option<Text> {

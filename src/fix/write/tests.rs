@@ -1,7 +1,7 @@
 //! A patch that is written wrongly is only lost, since it is not proved. These tests keep that from happening quietly.
 
-use super::code;
-use crate::fix::site::{IfUnused, IntType, Operand, Shape, Site};
+use super::Setting;
+use crate::fix::site::{IntType, Operand, Shape, Site};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Program, Width, random};
 use crate::project::Language;
@@ -20,28 +20,15 @@ fn int_type(language: Language, bits: u32, is_signed: bool) -> IntType {
 fn body(language: Language, program: &Program, mut is_signed: impl FnMut() -> bool) -> Option<(String, Site)> {
     let mut operands = Vec::new();
     for input in &program.inputs {
-        operands.push(Operand {
-            text: input.name.clone(),
-            parameter: input.name.clone(),
-            ty: int_type(language, input.width.bits(), is_signed()),
-            is_reusable: true,
-            is_always_readable: true,
-            if_unused: IfUnused::Nothing,
-        });
+        let ty = int_type(language, input.width.bits(), is_signed());
+        operands.push(Operand { is_reusable: true, ..Operand::named(&input.name, ty) });
     }
     let result = int_type(language, program.width().bits(), is_signed());
-    let site = Site {
-        span: 0..0,
-        shape: Shape::Body,
-        operands,
-        result,
-        outline: String::new(),
-        obstacle: None,
-        tidying: Vec::new(),
-    };
+    let site = Site::new(0..0, Shape::Body, operands, result, String::new());
     let types = [8, 16, 32, 64].into_iter().flat_map(|bits| [false, true].map(|sign| int_type(language, bits, sign)));
     let names: Vec<&str> = program.inputs.iter().map(|input| input.name.as_str()).collect();
-    let code = code(language, &site, program, &types.collect::<Vec<_>>(), &names.join(" "))?;
+    let code = Setting { language, site: &site, types: &types.collect::<Vec<_>>(), surroundings: &names.join(" ") }
+        .code(program)?;
     Some((code.parts.join(" "), site))
 }
 
@@ -60,7 +47,14 @@ fn code_reads_as_a_person_would_write_it() {
             "return b + (b >> 4) * 6;",
             "b.wrapping_add((b >> 4) * 6)",
         ),
-        ("(x + -16843009) & ~x", "return (x - 0x1010101) & ~x;", "x.wrapping_sub(0x0101_0101) & !x"),
+        ("(x + -16843009) & ~x", "return (x - 0x01010101) & ~x;", "x.wrapping_sub(0x0101_0101) & !x"),
+        ("clz(x | 1) ^ 31", "return 31 - __builtin_clz(x | 1);", "31 - (x | 1).leading_zeros()"),
+        ("(x & 31) * -9 + 352", "return 352 - (x & 0x1f) * 9;", "352 - (x & 0x1f) * 9"),
+        (
+            "(snippet f (inputs (b i8)) (ctlz (not b)))",
+            "return b != 0xff ? __builtin_clz((uint8_t)~b) - 24 : 8;",
+            "(!b).leading_zeros() as u8",
+        ),
     ];
     for (text, c, rust) in cases {
         let program = Expression::read(text, Width::I32).unwrap().snippet.program;

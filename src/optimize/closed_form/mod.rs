@@ -8,6 +8,7 @@ mod words;
 mod write;
 
 pub(crate) use terms::Terms;
+pub(crate) use words::Word;
 pub(in crate::optimize) use write::Body;
 
 use super::price::{cost_of, instruction_cost};

@@ -6,9 +6,9 @@ use super::inputs::Inputs;
 use super::plan::{Content, Plan};
 use super::source::Source;
 use super::{Exit, Result, files, settings};
-use crate::discover::{self, Catalog, Entry, Miner, Opt, Tally};
+use crate::discover::{self, Catalog, Entry, Llvm, Miner, Sizes, Tally};
 use crate::ir::{Op, Signature, Width};
-use crate::project::tools;
+use crate::project::{Machine, assembly, tools};
 use crate::report;
 use crate::rules::Finding;
 use crate::syntax::suggestion;
@@ -21,6 +21,32 @@ fn run_opt(module: &str) -> std::result::Result<String, String> {
     let path = folder.path().join("instances.ll");
     files::write(Some(&path), module).map_err(|failure| failure.message)?;
     tools::run("opt", &["-O2", "-vectorize-slp=false", "-S", "-o", "-"], &path)
+}
+
+/// Whether a line of assembly is an instruction, other than a move between registers that code round it would not need.
+fn does_work(line: &&str) -> bool {
+    let mut words = line.split([' ', ',']).filter(|word| !word.is_empty());
+    let is_move = words.next().is_some_and(|word| matches!(word, "mov" | "movl" | "movq" | "mv"));
+    let is_register = |word: &str| word.starts_with(|first: char| first == '%' || first.is_alphabetic());
+    line.starts_with(' ') && !(is_move && words.all(is_register))
+}
+
+/// A machine that the user's `llc` has no back end for is left out.
+fn run_llc(module: &str, machines: &[&Machine]) -> Vec<Sizes> {
+    let mut all = Vec::new();
+    for functions in machines.iter().flat_map(|&machine| assembly::compile(module, None, Some(machine))) {
+        let sizes = functions.into_iter().map(|(name, code)| (name, code.text.lines().filter(does_work).count()));
+        all.push(sizes.collect());
+    }
+    all
+}
+
+/// Those whose code a novel fold must shorten: the target's, or else the two that most code runs on.
+fn machines(args: &Discover) -> Vec<&'static Machine> {
+    match Machine::named(args.searching.target()) {
+        Some(machine) => vec![machine],
+        None => ["x86-64-v3", "aarch64"].into_iter().filter_map(Machine::named).collect(),
+    }
 }
 
 /// Where the rules go.
@@ -76,12 +102,16 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let optimizer = args.searching.optimizer()?;
     let targets = args.searching.targets()?;
     let target = targets.of(None);
-    let opt: Option<Opt> = if args.novel { Some(&run_opt) } else { None };
-    if let Some(opt) = opt {
-        // A missing `opt` is better told now, and once.
-        opt("")?;
+    let llc = |module: &str| run_llc(module, &machines(args));
+    let llvm = args.novel.then_some(Llvm { opt: &run_opt, llc: &llc });
+    if args.novel {
+        // A missing tool is better told now, and once.
+        run_opt("")?;
+        if llc("").is_empty() {
+            note!("warning: without `llc`, rules that leave the machine code as it is are listed too");
+        }
     }
-    let miner = Miner::new(optimizer.rules.extra(), &target, opt);
+    let miner = Miner::new(optimizer.rules.extra(), &target, llvm);
     let catalog = Arc::new(Catalog::default());
     outputs.write_on_interrupt(catalog.clone());
 
@@ -107,8 +137,8 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     if exit == Exit::BadInput && entries.is_empty() {
         return Ok(exit);
     }
-    if let Some(opt) = opt {
-        entries = Entry::keep_novel(entries, opt, &target)?;
+    if let Some(llvm) = llvm {
+        entries = Entry::keep_novel(entries, llvm, &target)?;
     }
     // Which rules others derive can only be told once the shards are merged.
     let is_shard = args.searching.shard.is_some();
@@ -137,7 +167,8 @@ fn from_nothing(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let rules = discover::enumerate(&ops, args.size.into());
     let mut entries: Vec<Entry> = rules.into_par_iter().filter_map(|rule| Entry::prove(Finding::from(rule))).collect();
     if args.novel {
-        entries = Entry::keep_novel(entries, &run_opt, &args.searching.targets()?.of(None))?;
+        let llvm = Llvm { opt: &run_opt, llc: &|_| Vec::new() };
+        entries = Entry::keep_novel(entries, llvm, &args.searching.targets()?.of(None))?;
     }
     outputs.write(entries, false)?;
     Ok(Exit::Done)

@@ -60,6 +60,12 @@ impl Polarities {
         self.negated().and(other.negated(), dag).negated()
     }
 
+    /// A select as a conjunction with a part for each arm, so that either may turn out to be needless.
+    fn choose(self, yes: Polarities, no: Polarities, dag: &mut Dag) -> Id {
+        let if_true = self.negated().or(yes, dag);
+        if_true.and(self.or(no, dag), dag).holds
+    }
+
     /// `known` has those of the node's `i1` operands.
     fn of(dag: &mut Dag, id: Id, known: &IdMap<Polarities>) -> Polarities {
         let node = dag[id];
@@ -74,6 +80,10 @@ impl Polarities {
             Op::Select if dag[b].constant() == Some(1) => known[&a].or(known[&c], dag),
             Op::Select if dag[c].constant() == Some(0) => known[&a].and(known[&b], dag),
             Op::Select if dag[c].constant() == Some(1) => known[&a].negated().or(known[&b], dag),
+            Op::Select => Polarities {
+                holds: known[&a].choose(known[&b], known[&c], dag),
+                fails: known[&a].choose(known[&b].negated(), known[&c].negated(), dag),
+            },
             _ => match node.inverse() {
                 Some(inverse) => Polarities { holds: id, fails: dag.fold(inverse) },
                 None => Polarities { holds: id, fails: dag.fold_not(id) },
@@ -215,8 +225,26 @@ impl Core {
         }
     }
 
+    /// Without the last operation of both sides, if it is the same but for one operand and has no part in the equality.
+    fn peeled(&self) -> Option<Core> {
+        let (left, mut right) = (self.dag[self.lhs], self.dag[self.rhs]);
+        if right.op.is_commutative() && left.args().iter().rev().zip(right.args()).any(|(old, new)| old == new) {
+            right = right.commuted();
+        }
+        let mut differing = left.args().iter().zip(right.args()).filter(|(old, new)| old != new);
+        let (&lhs, &rhs) = differing.next()?;
+        let is_alike = left.op == right.op && self.dag[lhs].width == self.dag[rhs].width;
+        if !is_alike || differing.next().is_some() || self.dag[lhs].op.arity() == 0 {
+            return None;
+        }
+        Core { lhs, rhs, ..self.clone() }.closed().filter(Core::holds)
+    }
+
     /// Makes every subterm that can be one a variable, and the conditions as few and as weak as they can be.
     pub fn shrunk(mut self, goal: Goal) -> Core {
+        while let Some(inner) = self.peeled().filter(|inner| inner.meets(goal)) {
+            self = inner;
+        }
         while let Some(smaller) = self.with_one_more_variable(goal) {
             self = smaller;
         }

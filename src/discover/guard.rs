@@ -294,6 +294,8 @@ impl Sketch {
         const BOUND: f64 = 0.5;
         /// Of two predicates that do as well, an equation or a word says more about why.
         const INEQUALITY: f64 = 0.25;
+        /// `C <= C - D` is about wrapping round, which a reader has to work out.
+        const HIDDEN_WRAP: f64 = 3.0;
         let node = &self.dag[id];
         let [a, b, _] = node.operands;
         let is_below_width = node.op == Op::Ult && self.role(b) == Some(Role::WidthOf(self.dag[b].width));
@@ -303,7 +305,9 @@ impl Sketch {
         } else if bounds_an_amount {
             BOUND
         } else if matches!(self.phrase(id, true).word, "ult" | "ule" | "slt" | "sle") {
-            self.weight(id) + INEQUALITY
+            let has_symbol_on_both_sides =
+                self.dag.cone(&[a]).iter().any(|&leaf| self.is_symbol(leaf) && self.dag.cone(&[b]).contains(&leaf));
+            self.weight(id) + if has_symbol_on_both_sides { HIDDEN_WRAP } else { INEQUALITY }
         } else {
             self.weight(id)
         };

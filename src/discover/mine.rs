@@ -2,7 +2,7 @@
 
 use super::core::{Core, CoreKey, cores};
 use super::generalize::{self, cost_by_rules};
-use super::novel::{Opt, Question, are_novel};
+use super::novel::{Llvm, Question, are_novel};
 use crate::cost::Target;
 use crate::ir::random::Sampler;
 use crate::ir::{Id, Op, Program, Width};
@@ -36,7 +36,7 @@ impl std::ops::AddAssign for Tally {
 pub(crate) struct Miner<'a> {
     target: &'a Target,
     /// With this, a core is new if LLVM misses it, whatever bitsat's rules know.
-    opt: Option<Opt<'a>>,
+    llvm: Option<Llvm<'a>>,
     /// Has the rules in use.
     by_rules: Optimizer,
     /// Real code repeats itself, so each core is generalized once.
@@ -81,13 +81,13 @@ impl Core {
 
 impl<'a> Miner<'a> {
     /// `known` are the rules in use besides the built-in ones.
-    pub fn new(known: &[Rule], target: &'a Target, opt: Option<Opt<'a>>) -> Self {
+    pub fn new(known: &[Rule], target: &'a Target, llvm: Option<Llvm<'a>>) -> Self {
         let by_rules = Optimizer::new(RuleSet::new(known.to_vec()), Effort::Rules);
-        Miner { target, opt, by_rules, rules: Mutex::default() }
+        Miner { target, llvm, by_rules, rules: Mutex::default() }
     }
 
     fn new_cores(&self, win: &Win) -> Vec<Core> {
-        let asks_rules = self.opt.is_none();
+        let asks_rules = self.llvm.is_none();
         if asks_rules && self.by_rules.region_cost(&win.region, self.target) <= win.after {
             return Vec::new();
         }
@@ -129,9 +129,9 @@ impl<'a> Miner<'a> {
             cores: self.new_cores(win),
         };
         let mut leads: Vec<Lead> = wins.par_iter().with_max_len(1).map(lead).collect();
-        if let Some(opt) = self.opt {
+        if let Some(llvm) = self.llvm {
             let questions: Vec<Question> = leads.iter().flat_map(|lead| &lead.cores).map(Core::question).collect();
-            let mut verdicts = are_novel(&questions, opt, self.target)?.into_iter();
+            let mut verdicts = are_novel(&questions, llvm, self.target)?.into_iter();
             for lead in &mut leads {
                 lead.cores.retain(|_| verdicts.next() == Some(true));
             }

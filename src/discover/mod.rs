@@ -36,5 +36,5 @@ pub(crate) use enumerate::enumerate;
 pub(crate) use in_llvm::InLlvm;
 pub(crate) use isle::{Isle, to_isle};
 pub(crate) use mine::{Miner, Tally};
-pub(crate) use novel::Opt;
+pub(crate) use novel::{Llvm, Sizes};
 pub(crate) use pair::from_pair;

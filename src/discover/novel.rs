@@ -1,4 +1,4 @@
-//! Asking LLVM's own optimizer whether a fold is news to it.
+//! Asking LLVM whether a fold is news to it, and whether its machine code gains by it.
 
 use super::entry::Entry;
 use crate::cost::Target;
@@ -6,9 +6,19 @@ use crate::ir::{Id, Input, Program, Width};
 use crate::llvm::{self, write::ModuleWriter};
 use crate::optimize::cost_of;
 use rustc_hash::FxHashMap;
+use std::cmp::Ordering;
 
-/// Runs `opt -O2` on the text of a module.
-pub(crate) type Opt<'a> = &'a (dyn Fn(&str) -> Result<String, String> + Sync);
+/// The instructions of each function of a module, on one machine.
+pub(crate) type Sizes = FxHashMap<String, usize>;
+
+/// LLVM's tools, which each take the text of a module.
+#[derive(Clone, Copy)]
+pub(crate) struct Llvm<'a> {
+    /// Runs `opt -O2`.
+    pub opt: &'a (dyn Fn(&str) -> Result<String, String> + Sync),
+    /// Runs `llc`, for each machine that counts.
+    pub llc: &'a (dyn Fn(&str) -> Vec<Sizes> + Sync),
+}
 
 /// Two ways to compute one thing where `assumed`, which are terms of `source`, hold.
 pub(super) struct Question {
@@ -23,25 +33,45 @@ fn with_defined_inputs(program: &Program) -> Program {
     Program { inputs, ..program.clone() }
 }
 
-/// For each question, whether its target is still the cheaper once LLVM has optimized both. It is not if LLVM makes the
-/// fold itself, or turns the target back into the source.
-pub(super) fn are_novel(questions: &[Question], opt: Opt, machine: &Target) -> Result<Vec<bool>, String> {
-    if questions.is_empty() {
-        return Ok(Vec::new());
-    }
+/// The questions as the functions `src0`, `tgt0` and so on, once LLVM has optimized them.
+fn optimized(questions: &[Question], llvm: Llvm) -> Result<String, String> {
     let mut module = ModuleWriter::default();
     for (at, question) in questions.iter().enumerate() {
         module.function(&format!("src{at}"), &with_defined_inputs(&question.source), &question.assumed);
         module.function(&format!("tgt{at}"), &with_defined_inputs(&question.target), &[]);
     }
-    let text = opt(&module.finish())?;
-    let optimized = llvm::read(&text).map_err(|error| error.render("the output of opt", &text))?;
+    (llvm.opt)(&module.finish())
+}
+
+/// For each question, whether its target is still the cheaper in the `text` that LLVM has made of them. It is not if LLVM
+/// makes the fold itself, or turns the target back into the source.
+fn stay_cheaper(questions: &[Question], text: &str, machine: &Target) -> Result<Vec<bool>, String> {
+    let optimized = llvm::read(text).map_err(|error| error.render("the output of opt", text))?;
     let costs: FxHashMap<&str, u32> =
         optimized.functions.iter().map(|function| (function.name.as_str(), cost_of(function, machine))).collect();
     let cost = |side: &str, at: usize| costs.get(format!("{side}{at}").as_str());
     Ok((0..questions.len())
         .map(|at| cost("tgt", at).zip(cost("src", at)).is_some_and(|(new, old)| new < old))
         .collect())
+}
+
+/// Whether the target of the question with this number is shorter on some machine, and longer on none. LLVM's own count
+/// would have a three-way comparison or a funnel shift stand for any two instructions.
+fn shortens_code(machines: &[Sizes], at: usize) -> bool {
+    let change = |sizes: &Sizes| sizes.get(&format!("tgt{at}")).cmp(&sizes.get(&format!("src{at}")));
+    let changes: Vec<Ordering> = machines.iter().map(change).collect();
+    changes.is_empty() || (changes.contains(&Ordering::Less) && !changes.contains(&Ordering::Greater))
+}
+
+/// For each question, whether LLVM misses the fold and would gain by it.
+pub(super) fn are_novel(questions: &[Question], llvm: Llvm, machine: &Target) -> Result<Vec<bool>, String> {
+    if questions.is_empty() {
+        return Ok(Vec::new());
+    }
+    let text = optimized(questions, llvm)?;
+    let machines = (llvm.llc)(&text);
+    let verdicts = stay_cheaper(questions, &text, machine)?.into_iter().enumerate();
+    Ok(verdicts.map(|(at, is_cheaper)| is_cheaper && shortens_code(&machines, at)).collect())
 }
 
 impl Entry {
@@ -51,12 +81,12 @@ impl Entry {
 
     /// Keeps the entries whose examples LLVM misses, and that it could take: they are for more than one type, and
     /// shorten the IR and not just one machine's code.
-    pub fn keep_novel(mut entries: Vec<Entry>, opt: Opt, machine: &Target) -> Result<Vec<Entry>, String> {
+    pub fn keep_novel(mut entries: Vec<Entry>, llvm: Llvm, machine: &Target) -> Result<Vec<Entry>, String> {
         entries.retain(|entry| entry.cost_after() < entry.cost_before() && !entry.is_for_one_type());
         let examples = entries.iter().filter_map(|entry| entry.example.clone());
         let questions: Vec<Question> =
             examples.map(|fold| Question { source: fold.source, target: fold.target, assumed: fold.assumed }).collect();
-        let verdicts = are_novel(&questions, opt, machine)?;
+        let verdicts = stay_cheaper(&questions, &optimized(&questions, llvm)?, machine)?;
         Ok(entries.into_iter().zip(verdicts).filter(|(_, is_novel)| *is_novel).map(|(entry, _)| entry).collect())
     }
 }

@@ -94,6 +94,11 @@ impl Weakener<'_> {
         self.runs.iter().filter(|values| all_hold(values, conditions)).count()
     }
 
+    fn operations(&self, conditions: &[Id]) -> usize {
+        let dag = &self.core.dag;
+        dag.cone(conditions).into_iter().filter(|&id| dag[id].op.arity() > 0).count()
+    }
+
     fn weight(&self, condition: Id) -> usize {
         let dag = &self.core.dag;
         let sides = dag.cone(&[self.core.lhs, self.core.rhs]);
@@ -146,7 +151,10 @@ impl Weakener<'_> {
             if weight > old_weight || wrong.iter().any(|values| all_hold(values, new)) {
                 return false;
             }
-            weight < old_weight || self.reach(&[others, new].concat()) > old_reach
+            let reach = self.reach(&[others, new].concat());
+            // `x != 0` is `cttz(x) < width`, in plainer words.
+            let is_plainer = reach == old_reach && self.operations(new) < self.operations(&[old]);
+            weight < old_weight || reach > old_reach || is_plainer
         };
         if let Some(one) = candidates.iter().find(|one| will_do(&[one.condition], one.weight)) {
             return Some(vec![one.condition]);

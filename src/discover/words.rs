@@ -112,6 +112,7 @@ fn condition_shorthand(dag: &Dag, id: Id) -> Option<Phrase> {
     let [a, b, _] = dag[id].operands;
     let [first, second, _] = dag[a].operands;
     match (dag[id].op, dag[a].op) {
+        (Op::Mul, _) if is(dag, b, -1) => say("neg", &[a]),
         (Op::Eq, Op::Ctpop) if is(dag, b, 1) => say("pow2", &[first]),
         (Op::Eq, Op::And) if is(dag, b, 0) => no_common_bit(dag, first, second),
         (Op::Eq, Op::Shl | Op::LShr | Op::AShr) => no_bit_lost(dag, a, b).or_else(|| no_bit_lost(dag, b, a)),

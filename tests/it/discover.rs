@@ -125,6 +125,18 @@ fn novel_lists_what_llvm_misses_though_a_built_in_rule_knows_it() {
 }
 
 #[test]
+fn novel_leaves_out_what_no_machine_gains_by() {
+    if !has_tools(&["opt-22", "llc-22"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("in.sexp", "(or (eq x 0) (eq y 0))\n(add (ctpop (and x 0xf0)) (ctpop (and y 0xf)))");
+    assert!(sandbox.ok("bitsat optimize in.sexp").contains("(umin x y)"));
+    let found = sandbox.ok("bitsat discover in.sexp --novel | bitsat export - --format rules");
+    assert!(found.contains("add-ctpop") && !found.contains("or-eq"), "{found}");
+}
+
+#[test]
 fn what_only_restates_a_condition_is_left_out() {
     let inputs = "(inputs (x i16) (y i16) (z i16)) (assume (ult x y)) (assume (ult y z))";
     let sandbox = Sandbox::new();
@@ -156,4 +168,15 @@ fn an_interrupted_run_writes_what_it_has() {
         .run("mkfifo b.sexp; bitsat discover -j1 a.sexp b.sexp -o found.json & exec 3>b.sexp; kill -INT $!; wait $!");
     assert_eq!(run.code, 130, "{run:?}");
     assert!(sandbox.ok("bitsat export found.json --format rules").contains("(ctlz (or ?x ?y))"));
+}
+
+#[test]
+fn a_rule_of_bare_numbers_ranks_below_a_general_one_that_saves_less() {
+    let sandbox = Sandbox::new();
+    let set = "(or (or (eq (and x 15) 3) (eq (and x 15) 6)) (eq (and x 15) 13))";
+    sandbox.write("in.sexp", format!("{set}\n(umin (ctlz a) (ctlz b))"));
+    sandbox.ok("bitsat discover in.sexp -o found.json");
+    let rules = sandbox.json("found.json")["rules"].clone();
+    assert_eq!(rules[0]["name"], "umin-ctlz-to-ctlz-or");
+    assert!(rules[0]["saving"].as_u64() < rules[1]["saving"].as_u64(), "{rules}");
 }

@@ -83,3 +83,15 @@ fn a_rule_that_keeps_a_short_circuit_select_still_fires() {
     let optimize = "bitsat optimize --effort rules --rule-stats -e '(select (eq (ctlz a) 0) true (eq (ctlz b) 0))'";
     assert_eq!(sandbox.ok(&format!("{optimize} --rules r.rules")), "(slt (or a b) 0)\n");
 }
+
+#[test]
+fn an_operation_that_both_sides_end_with_is_left_out() {
+    let found = general("(mul (umin (ctlz x) (ctlz y)) z)", "(mul (ctlz (or x y)) z)", "--width 8");
+    assert!(found.contains(" (umin (ctlz ?x) (ctlz ?y)) (ctlz (or ?x ?y)))"), "{found}");
+}
+
+#[test]
+fn a_guard_is_in_its_plainest_words() {
+    let found = general("(and (lshr x (cttz x)) 1)", "(i8 1)", "--width 8 --assume '(ult (cttz x) 8)'");
+    assert!(found.contains("(nonzero ?x)"), "{found}");
+}

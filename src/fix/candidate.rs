@@ -2,7 +2,7 @@
 
 use super::compound::CompoundProbe;
 use super::probes::{self, Probe};
-use super::site::{Edit, Function, IfUnused, Shape, Site, has_branch, is_assertion, overlap, words};
+use super::site::{Edit, Function, IfUnused, Shape, Site, has_branch, overlap, words};
 use super::write::{Code, Setting};
 use super::{Finding, Fixer, Kind, Subject, meaning};
 use crate::cost::Target;
@@ -41,6 +41,11 @@ struct Found<'a> {
     /// Other ways to write one thing, the plainest first.
     candidates: Vec<Candidate<'a>>,
     near_misses: Vec<Finding>,
+}
+
+/// What results may be made of. Source has no three-way comparison and no carry-less product, and nor has LLVM 18.
+pub(super) fn dialect(target: &Target) -> Dialect<'_> {
+    Dialect { version: Some(18), ..Dialect::latest(target) }
 }
 
 /// Whether a probe's program has its site's types. A calling convention may split a parameter or widen it.
@@ -92,10 +97,10 @@ impl Fixer<'_> {
 
     fn search<'a>(&self, subject: &'a Subject, probe: &Probe<'a>, program: &Program, target: &Target) -> Found<'a> {
         let Probe { function, site, .. } = *probe;
-        let item = self.optimizer.program(&function.name, program, &[], Dialect::latest(target));
+        let item = self.optimizer.program(&function.name, program, &[], dialect(target));
         let mut found = Found::default();
         // An assertion, which this build may leave out, is likely there to rule out just those inputs.
-        let has_assertion = words(&subject.text()[function.span.clone()]).any(is_assertion);
+        let has_assertion = subject.has_assertion(function);
         for miss in item.near_misses.iter().filter(|_| !has_assertion) {
             let kind = Kind::NearMiss(miss.message.clone());
             found.near_misses.push(Finding { function: function.name.clone(), span: site.span.clone(), kind });
@@ -103,7 +108,7 @@ impl Fixer<'_> {
         let Some(win) = item.wins.first() else { return found };
         // The fewest operations read best, and need no instruction that the language has no safe way to write.
         let generic = Target::generic();
-        let plain = self.optimizer.program(&function.name, program, &[], Dialect::latest(&generic));
+        let plain = self.optimizer.program(&function.name, program, &[], dialect(&generic));
         let plainest = plain.wins.first().and_then(|win| self.code(subject, probe, win.result.clone(), &generic));
         for code in plainest.into_iter().chain(self.code(subject, probe, win.result.clone(), target)) {
             let new = candidate(subject, probe, code, Some(win.methods));
@@ -116,7 +121,7 @@ impl Fixer<'_> {
 
     fn code(&self, subject: &Subject, probe: &Probe, mut program: Program, target: &Target) -> Option<Code> {
         for _ in 1..MAX_PASSES {
-            let item = self.optimizer.program(&probe.function.name, &program, &[], Dialect::latest(target));
+            let item = self.optimizer.program(&probe.function.name, &program, &[], dialect(target));
             let Some(win) = item.wins.into_iter().next() else { break };
             program = win.result;
         }

@@ -1,5 +1,6 @@
 //! The closed form of a body that has pointer parameters or returns a record, in the terms of its source.
 
+use super::candidate::dialect;
 use super::site::{Compound, Site};
 use super::write::{Access, Accesses};
 use crate::cost::Target;
@@ -7,7 +8,7 @@ use crate::ir::Program;
 use crate::llvm::{Function, Module};
 use crate::lower::Base;
 use crate::optimize::closed_form::{Subject, Word};
-use crate::solve::{Dialect, Optimizer};
+use crate::solve::Optimizer;
 
 /// A larger function does more than a few words of logic.
 const MAX_INSTRUCTIONS: usize = 400;
@@ -49,7 +50,7 @@ impl<'a> CompoundProbe<'a> {
             return None;
         }
         let work = optimizer.effort.work_for_whole(instructions);
-        let subject = Subject { module, function, context: 0, dialect: Dialect::latest(target), work };
+        let subject = Subject { module, function, context: 0, dialect: dialect(target), work };
         let found = optimizer.closed_form(subject).found?;
         let (terms, mut program) = (found.source, found.result);
 

@@ -194,6 +194,11 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
+    /// A new body has no calls but those in the assertions that it keeps.
+    fn calls_nothing(&self, candidate: &Candidate) -> bool {
+        candidate.site.shape.is_body() && !self.subject.has_assertion(candidate.function)
+    }
+
     /// Those of a round that are proved. One function's proof may lean on another's new body, so when some candidates
     /// fall, the rest are proved again without them.
     fn proved(&mut self, mut round: Vec<Promising<'a>>) -> Result<Vec<Promising<'a>>, String> {
@@ -213,8 +218,7 @@ impl<'a> Judge<'a> {
                 }
             }
             round = survivors;
-            // A new body calls nothing.
-            if round.len() == count || round.iter().all(|next| next.candidate.site.shape.is_body()) {
+            if round.len() == count || round.iter().all(|next| self.calls_nothing(&next.candidate)) {
                 break;
             }
         }

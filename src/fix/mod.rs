@@ -179,6 +179,10 @@ impl Subject {
         if names.len() == 1 { names.pop() } else { None }
     }
 
+    fn has_assertion(&self, function: &Function) -> bool {
+        site::words(&self.text()[function.span.clone()]).any(site::is_assertion)
+    }
+
     fn sites(&self) -> impl Iterator<Item = (&Function, &Site)> {
         self.file.functions.iter().flat_map(|function| function.sites.iter().map(move |site| (function, site)))
     }

@@ -97,7 +97,8 @@ impl Setting<'_> {
     fn load(self, head: &str, load: &Access, ty: &IntType) -> Option<Vec<String>> {
         let element = &load.pointer.element;
         let mut cast = format!("({})", ty.name);
-        if element.is_signed && element.width < load.width {
+        // A plain `char` may have a sign on another machine.
+        if (element.is_signed || element.name == "char") && element.width < load.width {
             cast += &format!("({})", self.unsigned_type(element.width)?.name);
         }
         let term = |Element { place, shift }| match shift {

@@ -14,7 +14,7 @@ use crate::solve::Dialect;
 use rayon::prelude::*;
 
 /// With more operations, a patch is no longer something that a person would review.
-const MOST_OPERATIONS: usize = 40;
+const MOST_OPERATIONS: u32 = 40;
 /// How many times a result is optimized again, so that a second run finds nothing.
 const MAX_PASSES: usize = 3;
 
@@ -23,6 +23,7 @@ pub(super) struct Candidate<'a> {
     pub site: &'a Site,
     /// What replaces the site's span.
     pub code: String,
+    pub operations: u32,
     /// That replacement, and then what goes with it.
     pub edits: Vec<Edit>,
     /// The body of a probe for the new code.
@@ -125,7 +126,7 @@ impl Fixer<'_> {
             let Some(win) = item.wins.into_iter().next() else { break };
             program = win.result;
         }
-        if is_too_long(&program) { None } else { setting(subject, probe).code(&program) }
+        setting(subject, probe).code(&program).filter(|code| code.operations <= MOST_OPERATIONS)
     }
 
     fn search_compound<'a>(
@@ -135,16 +136,14 @@ impl Fixer<'_> {
         compiled: &CompoundProbe,
         target: &Target,
     ) -> Option<Found<'a>> {
-        let form = compiled.closed_form(self.optimizer, target).filter(|form| !is_too_long(&form.program))?;
+        let form = compiled.closed_form(self.optimizer, target)?;
         let code = setting(subject, probe).compound_code(compiled.compound, form.program, form.accesses)?;
+        if code.operations > MOST_OPERATIONS {
+            return None;
+        }
         let candidates = vec![candidate(subject, probe, code, None)];
         Some(Found { candidates, near_misses: Vec::new() })
     }
-}
-
-fn is_too_long(program: &Program) -> bool {
-    let cone = program.dag.cone(&program.roots);
-    cone.iter().filter(|&&id| program.dag[id].op.arity() > 1).count() > MOST_OPERATIONS
 }
 
 fn setting<'a>(subject: &'a Subject, probe: &Probe<'a>) -> Setting<'a> {
@@ -188,5 +187,15 @@ fn candidate<'a>(subject: &Subject, probe: &Probe<'a>, code: Code, methods: Opti
         }
     }
     let outline = probes::checked_body(site, &code.outline, subject.language());
-    Candidate { function, site, code: text, edits, outline, is_self_contained, obstacle, methods }
+    Candidate {
+        function,
+        site,
+        code: text,
+        operations: code.operations,
+        edits,
+        outline,
+        is_self_contained,
+        obstacle,
+        methods,
+    }
 }

@@ -6,7 +6,7 @@ use super::candidate::Candidate;
 use super::machine::{self, Size};
 use super::probes::{self, Probe};
 use super::proof::{Original, Proof};
-use super::site::{Edit, Site, overlap};
+use super::site::{Edit, overlap, words};
 use super::{Finding, Gain, Kind, Subject};
 use crate::project::Stage;
 use crate::prove::Prover;
@@ -14,6 +14,10 @@ use rustc_hash::FxHashMap;
 
 /// One instruction may be only the register allocator's luck.
 const LEAST_SAVING: u32 = 2;
+/// A function's name says what a clever body does, but nothing explains a clever expression among others.
+const LEAST_SAVING_OF_AN_EXPRESSION: u32 = 4;
+/// A patch must save an instruction for every so many operations that it gives its reader to check.
+const OPERATIONS_PER_SAVING: u32 = 4;
 
 /// A candidate whose probe compiles to better code than its site's.
 pub(super) struct Promising<'a> {
@@ -36,16 +40,22 @@ impl Promising<'_> {
     }
 }
 
-/// Whether a change is worth its review. Any saving is, if it leaves much less to read.
+/// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read.
 fn is_worth_patching(candidate: &Candidate, before: Size, after: Size, least_saving: u32) -> bool {
-    let is_much_shorter = 2 * candidate.code.len() <= candidate.site.span.len();
+    let is_much_shorter = 2 * words(&candidate.code).count() <= words(&candidate.site.outline).count();
     after.is_better_than(before) && (is_much_shorter || after.saves_at_least(least_saving, before))
 }
 
-/// What a site's probe must save. A function's name says what a clever body does, but nothing explains a clever
-/// expression among others, so that must save a third.
-fn least_saving(site: &Site, before: Size) -> u32 {
-    if site.shape.is_expression() { before.instructions.div_ceil(3).max(4) } else { LEAST_SAVING }
+/// What a patch must save in its function.
+fn least_saving(candidate: &Candidate) -> u32 {
+    let least = if candidate.site.shape.is_expression() { LEAST_SAVING_OF_AN_EXPRESSION } else { LEAST_SAVING };
+    least.max(candidate.operations.div_ceil(OPERATIONS_PER_SAVING))
+}
+
+/// What it must save in its probe, where an expression must also lose a third.
+fn least_saving_alone(candidate: &Candidate, before: Size) -> u32 {
+    let third = if candidate.site.shape.is_expression() { before.instructions.div_ceil(3) } else { 0 };
+    least_saving(candidate).max(third)
 }
 
 /// Whether a change is worth making by hand: it saves a loop, or a third of the piece and more than noise.
@@ -75,7 +85,7 @@ pub(super) fn promising<'a>(subject: &Subject, candidates: Vec<Candidate<'a>>) -
         let (Some(&before), Some(&after)) = (by_position.get(&(2 * number)), by_position.get(&(2 * number + 1))) else {
             continue;
         };
-        if !is_worth_patching(&candidate, before, after, least_saving(candidate.site, before)) {
+        if !is_worth_patching(&candidate, before, after, least_saving_alone(&candidate, before)) {
             continue;
         }
         // Not even a note shows code that nothing has proved.
@@ -178,7 +188,9 @@ impl<'a> Judge<'a> {
         for mut next in round {
             let name = self.original.name(&next.candidate);
             match (self.sizes.get(&name), sizes.get(&name)) {
-                (Some(&before), Some(&after)) if is_worth_patching(&next.candidate, before, after, LEAST_SAVING) => {
+                (Some(&before), Some(&after))
+                    if is_worth_patching(&next.candidate, before, after, least_saving(&next.candidate)) =>
+                {
                     (next.before, next.after) = (before, after);
                     better.push(next);
                 }

@@ -355,6 +355,16 @@ int count(unsigned char x) {
     return n & 7;
 }
 void show(void);
+unsigned digits(unsigned v) {
+    if (v >= 100000000) return 9;
+    if (v >= 10000000) return 8;
+    if (v >= 1000000) return 7;
+    if (v >= 100000) return 6;
+    if (v >= 10000) return 5;
+    if (v >= 1000) return 4;
+    if (v >= 100) return 3;
+    return v >= 10 ? 2 : 1;
+}
 void obscure(unsigned got, unsigned char next) { if (next == (got < 2 ? 0 : 0xff)) show(); }
 ";
     let sandbox = Sandbox::new();

@@ -174,7 +174,7 @@ impl Setting<'_> {
         }
         parts.extend(statements);
         let reads = (0..own_operands).map(|number| draft.reads_from(0, number)).collect();
-        Some(Code { outline: parts.join(" "), parts, reads })
+        Some(Code { outline: parts.join(" "), parts, reads, operations: draft.operations })
     }
 
     fn wanted_results(self, compound: &Compound) -> Vec<Wanted> {

@@ -51,6 +51,8 @@ pub(super) struct Code {
     pub outline: String,
     /// For each operand, whether the code reads it.
     pub reads: Vec<bool>,
+    /// Those of two operands or more.
+    pub operations: u32,
 }
 
 /// What a root is written as.
@@ -130,6 +132,7 @@ struct Draft {
     variables: Vec<Text>,
     /// One for each root.
     results: Vec<Text>,
+    operations: u32,
 }
 
 impl Draft {
@@ -191,7 +194,8 @@ impl Draft {
             terms.texts.insert(id, text);
         }
         let results = program.roots.iter().zip(wanted).map(|(&root, wanted)| S::result(&terms, root, wanted));
-        Some(Draft { variables, results: results.collect::<Option<_>>()? })
+        let operations = cone.iter().filter(|&&id| dag[id].op.arity() > 1).count() as u32;
+        Some(Draft { variables, operations, results: results.collect::<Option<_>>()? })
     }
 
     fn reads_from(&self, first_statement: usize, number: usize) -> bool {
@@ -268,7 +272,7 @@ impl Draft {
             *part = with_characters::<S>(site, part);
         }
         let reads = (0..site.operands.len()).map(|number| self.reads_from(0, number)).collect();
-        Code { parts, outline: outline.join(" "), reads }
+        Code { parts, outline: outline.join(" "), reads, operations: self.operations }
     }
 }
 

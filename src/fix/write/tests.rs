@@ -48,6 +48,7 @@ fn code_reads_as_a_person_would_write_it() {
             "b.wrapping_add((b >> 4) * 6)",
         ),
         ("(x + -16843009) & ~x", "return (x - 0x01010101) & ~x;", "x.wrapping_sub(0x0101_0101) & !x"),
+        ("(ult 99999 x)", "return x > 99999;", "x > 99999"),
         ("clz(x | 1) ^ 31", "return 31 - __builtin_clz(x | 1);", "31 - (x | 1).leading_zeros()"),
         ("(x & 31) * -9 + 352", "return 352 - (x & 0x1f) * 9;", "352 - (x & 0x1f) * 9"),
         (

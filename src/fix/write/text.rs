@@ -198,7 +198,8 @@ pub(super) fn is_mask(op: Op, magnitude: u128) -> bool {
         return magnitude > 9;
     }
     let is_round = magnitude.is_power_of_two() || magnitude.wrapping_add(1).is_power_of_two();
-    magnitude > 9999 || (is_round && magnitude >= 127)
+    let is_decimal = matches!(magnitude % 1000, 0 | 999);
+    (magnitude > 9999 && !is_decimal) || (is_round && magnitude >= 127)
 }
 
 /// What the writers of both languages work on.

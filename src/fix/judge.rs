@@ -6,7 +6,7 @@ use super::candidate::Candidate;
 use super::machine::{self, Size};
 use super::probes::{self, Probe};
 use super::proof::{Original, Proof};
-use super::site::{Edit, overlap, words};
+use super::site::{Edit, Site, TableUse, overlap, words};
 use super::{Finding, Gain, Kind, Subject};
 use crate::project::Stage;
 use crate::prove::Prover;
@@ -109,7 +109,30 @@ struct Judge<'a> {
     findings: Vec<Finding>,
 }
 
-pub(super) fn judge(subject: &Subject, promising: Vec<Promising>, prover: &Prover) -> Result<Vec<Finding>, String> {
+/// A compiler warns of a table that nothing reads. Of the candidates that would together leave one so, that which
+/// saves least is only reported.
+fn keep_tables_in_use(promising: &mut [Promising]) {
+    let mut order: Vec<&mut Promising> =
+        promising.iter_mut().filter(|next| next.candidate.obstacle.is_none()).collect();
+    order.sort_by_key(|next| i64::from(next.after.instructions) - i64::from(next.before.instructions));
+    let mut chosen: Vec<&Site> = Vec::new();
+    for Promising { candidate, .. } in order {
+        let site = candidate.site;
+        let is_left_unused = |table: &&TableUse| {
+            let others =
+                chosen.iter().filter(|other| !overlap(&other.span, &site.span)).flat_map(|other| &other.tables);
+            let lost: usize = others.filter(|other| other.name == table.name).map(|other| other.mentions).sum();
+            lost + table.mentions >= table.all_mentions
+        };
+        match site.tables.iter().find(is_left_unused) {
+            Some(table) => candidate.obstacle = Some(format!("a patch would leave `{}` unused", table.name)),
+            None => chosen.push(site),
+        }
+    }
+}
+
+pub(super) fn judge(subject: &Subject, mut promising: Vec<Promising>, prover: &Prover) -> Result<Vec<Finding>, String> {
+    keep_tables_in_use(&mut promising);
     let (mut waiting, blocked): (Vec<_>, Vec<_>) =
         promising.into_iter().partition(|next| next.candidate.obstacle.is_none());
     let mut findings = Vec::new();

@@ -136,6 +136,15 @@ impl Shape {
     }
 }
 
+/// A private table of constants that a site reads, and that a patch folds away.
+#[derive(Clone, Debug)]
+pub(super) struct TableUse {
+    pub name: String,
+    pub mentions: usize,
+    /// In the whole unit.
+    pub all_mentions: usize,
+}
+
 /// A parameter that points to integers.
 #[derive(Clone, Debug)]
 pub(super) struct Pointer {
@@ -197,6 +206,7 @@ pub(super) struct Site {
     pub obstacle: Option<String>,
     /// What must change with it, such as a `mut` that is no longer needed.
     pub tidying: Vec<Edit>,
+    pub tables: Vec<TableUse>,
     /// The declaration of a loop's variable, up to its `=`, if the tidying removes that for the patch to make it.
     pub declaration: Option<String>,
     /// Whether its names mean in its probe what they mean in place.
@@ -214,6 +224,7 @@ impl Site {
             outline,
             obstacle: None,
             tidying: Vec::new(),
+            tables: Vec::new(),
             declaration: None,
             may_stand_alone: !shape.is_body(),
         }

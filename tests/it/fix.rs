@@ -379,3 +379,20 @@ void obscure(unsigned got, unsigned char next) { if (next == (got < 2 ? 0 : 0xff
         assert!(!run.err.contains("likely a bug"), "{run:?}");
     }
 }
+
+#[test]
+fn two_patches_do_not_leave_a_table_unused_between_them() {
+    if !has_tools(&["clang-22", "llc-22"]) {
+        return;
+    }
+    let source = "\
+static const unsigned char ones[16] = { 0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4 };
+int of_byte(unsigned char b) { return ones[b & 15] + ones[b >> 4]; }
+int of_half(unsigned short h) { return ones[h & 15] + ones[h >> 4 & 15] + ones[h >> 8 & 15] + ones[h >> 12]; }
+";
+    let sandbox = Sandbox::new();
+    let (text, notes) = patched(&sandbox, "a.c", source);
+    assert!(text.ends_with("{ return __builtin_popcount(h); }\n"), "{text}");
+    assert!(notes.contains("of_byte: not patched, as a patch would leave `ones` unused"), "{notes}");
+    sandbox.ok("clang-22 -Wall -Wextra -Werror -c a.c");
+}

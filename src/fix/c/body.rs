@@ -39,7 +39,12 @@ impl Finder<'_> {
         let is_plain = pointers.is_empty() && matches!(returned, Returned::Integer);
         let shape = if is_plain { Shape::Body } else { Shape::CompoundBody };
         let compound = (!is_plain).then_some(Compound { pointers, returned });
-        Some(Site { obstacle, compound, ..Site::new(span, shape, operands, result, outline) })
+        Some(Site {
+            obstacle,
+            compound,
+            tables: self.table_uses(&nodes),
+            ..Site::new(span, shape, operands, result, outline)
+        })
     }
 
     fn pointer(&self, parameter: &Node) -> Option<Pointer> {

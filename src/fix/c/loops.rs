@@ -183,6 +183,7 @@ impl<'a> Finder<'a> {
         let result = operands.list[target].ty.clone();
         let obstacle = self.obstacle(&looping.nodes, whole.clone()).or_else(|| self.outside_constant_obstacle(&logic));
         let mut site = Site { obstacle, ..Site::new(whole, Shape::Loop { target }, operands.list, result, outline) };
+        site.tables = self.table_uses(&logic);
         if let Some(start) = self.start_of(variables[target], &looping) {
             self.take_declaration(&mut site, &start, &looping);
         }

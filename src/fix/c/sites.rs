@@ -2,7 +2,7 @@
 
 use super::Program;
 use super::ast::Node;
-use crate::fix::site::{IntType, Site, SourceFile, bracketed, is_assertion, words};
+use crate::fix::site::{IntType, Site, SourceFile, TableUse, bracketed, is_assertion, words};
 use std::ops::Range;
 
 /// A node's text. A macro at either end is taken whole.
@@ -127,21 +127,33 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// Why a patch must not fold the constants and tables from outside the function that `nodes` read.
+    /// The variables from outside the function that `nodes` name, once for each mention.
+    fn outside_variables(&self, nodes: &[&Node]) -> Vec<&'a Node> {
+        nodes
+            .iter()
+            .filter_map(|node| self.variable(node))
+            .filter(|variable| !is_within(variable, &self.nodes))
+            .collect()
+    }
+
+    /// Why a patch must not fold the constants from outside the function that `nodes` read.
     pub fn outside_constant_obstacle(&self, nodes: &[&Node]) -> Option<String> {
-        for variable in nodes.iter().filter_map(|node| self.variable(node)) {
-            if is_within(variable, &self.nodes) {
-                continue;
-            }
-            let name = &variable.name;
-            if self.integer(variable).is_some() {
-                return Some(format!("a patch would lose the name `{name}`"));
-            }
-            if variable.storage_class == "static" && self.is_only_named_in(variable, nodes) {
-                return Some(format!("a patch would leave `{name}` unused"));
+        let constant = self.outside_variables(nodes).into_iter().find(|variable| self.integer(variable).is_some())?;
+        Some(format!("a patch would lose the name `{}`", constant.name))
+    }
+
+    pub fn table_uses(&self, nodes: &[&Node]) -> Vec<TableUse> {
+        let mut uses: Vec<TableUse> = Vec::new();
+        for table in self.outside_variables(nodes).into_iter().filter(|variable| variable.storage_class == "static") {
+            match uses.iter_mut().find(|known| known.name == table.name) {
+                Some(known) => known.mentions += 1,
+                None => {
+                    let all_mentions = self.program.mentions[table.id.as_str()];
+                    uses.push(TableUse { name: table.name.clone(), mentions: 1, all_mentions });
+                }
             }
         }
-        None
+        uses
     }
 
     /// clang leaves the last semicolon out of most statements.

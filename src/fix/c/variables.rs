@@ -24,7 +24,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Whether all the code that names a variable is among `nodes`.
-    pub fn is_only_named_in(&self, variable: &Node, nodes: &[&Node]) -> bool {
+    fn is_only_named_in(&self, variable: &Node, nodes: &[&Node]) -> bool {
         let count = nodes.iter().filter(|node| node.names(variable)).count();
         self.program.mentions.get(variable.id.as_str()).is_none_or(|&all| all == count)
     }

@@ -7,7 +7,7 @@
 //!
 //! Equal polynomials mean equal terms. The converse fails, since leaves may depend on one another.
 
-use super::{Bitwise, Conjunction, Leaf, Modular};
+use super::{Bitwise, Conjunction, Leaf, MAX_DEGREE, Modular};
 use crate::ir::{Dag, Id, IdMap, Op, Width};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -120,7 +120,8 @@ impl Mixed {
 
     fn product(&mut self, a: Id, b: Id) -> Option<Modular> {
         let size = self.polynomial(a).term_count() * self.polynomial(b).term_count();
-        if size > MAX_PRODUCT_SIZE {
+        let degree = self.polynomial(a).degree() + self.polynomial(b).degree();
+        if size > MAX_PRODUCT_SIZE || degree > MAX_DEGREE {
             return None;
         }
         self.fuel = self.fuel.checked_sub(size)?;

@@ -12,3 +12,6 @@ pub(crate) use linear::Linear;
 pub(crate) use mixed::{Mixed, Reading};
 pub(crate) use modular::Modular;
 pub(crate) use polynomial::{Atom, Monomial, Polynomial};
+
+/// No product of a higher degree is multiplied out. Each squaring doubles the degree, and may leave only one term.
+pub(crate) const MAX_DEGREE: usize = 64;

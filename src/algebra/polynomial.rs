@@ -40,6 +40,11 @@ impl Polynomial {
         self.0.len()
     }
 
+    /// The most atoms in a term.
+    pub fn degree(&self) -> usize {
+        self.0.keys().map(|monomial| monomial.len()).max().unwrap_or(0)
+    }
+
     pub fn is_zero(&self) -> bool {
         self.0.is_empty()
     }

@@ -5,7 +5,7 @@
 //! width. That also holds modulo any lower power of two, which is why a truncation changes nothing.
 
 use super::terms::Terms;
-use crate::algebra::{Atom, Polynomial};
+use crate::algebra::{Atom, MAX_DEGREE, Polynomial};
 use crate::ir::{Node, Op};
 use crate::syntax::template::NodeId;
 use cranelift_entity::EntityRef;
@@ -154,7 +154,7 @@ pub(super) fn proves(terms: &Terms) -> bool {
         }
         normalizer.bits.insert(node, bit);
         let value = normalizer.value(node);
-        if value.term_count() > MAX_MONOMIALS {
+        if value.term_count() > MAX_MONOMIALS || value.degree() > MAX_DEGREE {
             return false;
         }
         normalizer.values.insert(node, value);

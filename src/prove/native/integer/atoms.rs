@@ -1,7 +1,7 @@
 //! Arithmetic on polynomials, with a new atom for each result that is not one.
 
 use super::value::{Bounds, Value, power};
-use crate::algebra::{Atom, Monomial, Polynomial};
+use crate::algebra::{Atom, MAX_DEGREE, Monomial, Polynomial};
 use crate::ir::Id;
 use cranelift_entity::PrimaryMap;
 use num_bigint::BigInt;
@@ -107,6 +107,9 @@ impl Atoms {
             return None;
         }
         let polynomial = a.polynomial.times(&b.polynomial, |atom| self.is_bit(atom));
+        if polynomial.degree() > MAX_DEGREE {
+            return None;
+        }
         Some(Value { polynomial, bounds: a.bounds.times(&b.bounds) })
     }
 

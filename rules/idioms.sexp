@@ -18,6 +18,7 @@
 (idiom ceiling-log2-of-zero-is-zero (sub width (ctlz (usub.sat x 1))))
 (idiom sign-bits (ctlz (xor x (ashr x (sub width 1)))) :seed)
 (idiom hamming-distance (ctpop (xor x y)) :seed)
+(idiom rank (ctpop (and x (not (shl -1 n)))))
 
 ; Powers of two. A funnel shift stands in where a plain one would be oversized: it rotates in the count's top bit.
 (idiom is-power-of-two (pow2 x))

@@ -79,15 +79,34 @@ impl Bitwise {
     pub fn from_sum(terms: impl IntoIterator<Item = (Conjunction, i128)>) -> Option<Bitwise> {
         let mut sum = Bitwise::default();
         for (conjunction, coefficient) in terms {
-            // No bitwise function has a larger coefficient, and the square below must not overflow.
+            // No bitwise function has a larger coefficient, and the sums below must not overflow.
             if coefficient.unsigned_abs() > 1 << conjunction.leaf_count().min(Bitwise::MAX_LEAVES) {
                 return None;
             }
             sum.add_term(conjunction, coefficient as i64);
         }
-        // Only 0 and 1 are their own squares.
-        let is_bitwise = sum.support().leaf_count() <= Bitwise::MAX_LEAVES && sum.and(&sum) == sum;
+        if sum.support().leaf_count() > Bitwise::MAX_LEAVES {
+            return None;
+        }
+        let leaves: Vec<Leaf> = sum.support().leaves().collect();
+        let is_bitwise = sum.truth_table(&leaves).iter().all(|value| matches!(value, 0 | 1));
         is_bitwise.then_some(sum)
+    }
+
+    /// The sum on single bits. Bit `i` of a row's number is the value of `leaves[i]`.
+    fn truth_table(&self, leaves: &[Leaf]) -> Vec<i64> {
+        let mut table = vec![0; 1 << leaves.len()];
+        for (conjunction, coefficient) in self.terms() {
+            let row: usize = (0..leaves.len()).filter(|&at| conjunction.has(leaves[at])).map(|at| 1 << at).sum();
+            table[row] = coefficient;
+        }
+        // A conjunction is 1 in every row that sets all its leaves.
+        for at in 0..leaves.len() {
+            for row in (0..table.len()).filter(|row| row & 1 << at != 0) {
+                table[row] += table[row ^ 1 << at];
+            }
+        }
+        table
     }
 
     pub fn terms(&self) -> impl Iterator<Item = (Conjunction, i64)> {

@@ -155,6 +155,9 @@ impl Dag<Llvm> {
         if !node.op.is_division() && node.op != Op::Load {
             return self.add(node);
         }
+        if node.op.is_division() && self[node.operands[1]].constant().is_some_and(|by| by != 0 && by != node.width.mask()) {
+            return self.add(node);
+        }
         // A poison operand could trap as well.
         node = node.map(|arg| if self[arg].op == Op::Const { arg } else { self.freeze(arg) });
         let (plain, last) = (self.add(node), node.operands[node.op.arity() - 1]);

@@ -4,7 +4,7 @@
 //! itself, each step joins the word with a shifted copy, masked where that would do harm. The step that brings the rows
 //! nearest to their goal is taken, which for a run of equal gaps doubles its length each time.
 
-use super::bits::{keep, moved, shift};
+use super::bits::{keep, length, moved, shift};
 use super::probe::{Affine, Share, bits_of};
 use crate::ir::{Dag, Evaluator, Id, Lane, Op};
 use crate::search::ones_of;
@@ -66,13 +66,33 @@ impl Rows {
     }
 }
 
+/// All fields of a word joined into the lowest, as in a checksum. Each step folds the upper half onto the lower.
+fn fold_fields(dag: &mut Dag, map: &Affine, share: &Share, op: Op) -> Option<Id> {
+    /// Fewer are joined as cheaply one by one.
+    const MIN_FIELDS: u32 = 4;
+    let live = bits_of(share.live());
+    let places = share.reach();
+    let field_bits = length(places).next_power_of_two();
+    let fields = length(live).div_ceil(field_bits);
+    if fields < MIN_FIELDS || share.live().any(|column| column.effect != 1 << (column.bit % field_bits)) {
+        return None;
+    }
+    let mut word = keep(dag, share.leaf, share.possible, live);
+    for halving in (0..fields.next_power_of_two().ilog2()).rev() {
+        let upper_half = shift(dag, word, -((field_bits << halving) as i32));
+        word = dag.fold_op(op, &[word, upper_half]);
+    }
+    word = keep(dag, word, dag[word].width.mask() & map.demand, places);
+    Some(dag.fold_resize(word, map.width, Op::ZExt))
+}
+
 /// A share of a map that is linear over `op`, which is `xor` or `or`.
 pub(super) fn build(dag: &mut Dag, map: &Affine, share: &Share, op: Op) -> Option<Id> {
     let live = bits_of(share.live());
     let places = share.reach();
-    // One step is no more than two diagonals.
+    // One step of a prefix is no more than two diagonals.
     if share.live().all(|column| column.effect.count_ones() < 3) {
-        return None;
+        return fold_fields(dag, map, share, op);
     }
     let width = dag[share.leaf].width.max(map.width);
     let mut wanted = vec![0; width.bits() as usize];

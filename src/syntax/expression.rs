@@ -11,6 +11,13 @@ pub(crate) enum Notation {
     Sexp,
 }
 
+/// Whether a second text may have inputs that the first has not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NewInputs {
+    Added,
+    Refused,
+}
+
 pub(crate) struct Expression {
     pub snippet: Snippet,
     pub notation: Notation,
@@ -65,8 +72,8 @@ impl Expression {
         }
     }
 
-    /// The number of the input with this one's name. Unless `is_closed`, it is added if there is none.
-    fn share_input(&mut self, input: &Input, of: Type, is_closed: bool) -> std::result::Result<usize, String> {
+    /// The number of the input with this one's name.
+    fn share_input(&mut self, input: &Input, of: Type, new_inputs: NewInputs) -> std::result::Result<usize, String> {
         let inputs = &mut self.snippet.program.inputs;
         let name = &input.name;
         match inputs.iter().position(|own| own.name == *name) {
@@ -74,7 +81,7 @@ impl Expression {
             Some(number) => {
                 Err(format!("`{name}` is {} here and {} in the other expression", input.width, inputs[number].width))
             }
-            None if is_closed => Err(format!("the expression has no input `{name}`")),
+            None if new_inputs == NewInputs::Refused => Err(format!("the expression has no input `{name}`")),
             None => {
                 inputs.push(input.clone());
                 self.types.push(of);
@@ -84,14 +91,16 @@ impl Expression {
     }
 
     /// Reads another expression into this one's DAG, with inputs of one name shared, and returns it.
-    fn join(&mut self, text: &str, settings: Settings, is_closed: bool) -> Result<Expression> {
+    fn join(&mut self, text: &str, settings: Settings, new_inputs: NewInputs) -> Result<Expression> {
         let names = self.snippet.program.inputs.iter().map(|input| input.name.clone());
+        let is_closed = new_inputs == NewInputs::Refused;
         let context = Context { inputs: names.zip(self.types.iter().copied()).collect(), is_closed };
         let mut other = Expression::read_in(text, settings, &context)?;
         let theirs = &other.snippet.program;
         let mut numbers = Vec::new();
         for (input, &of) in theirs.inputs.iter().zip(&other.types) {
-            let number = self.share_input(input, of, is_closed).map_err(|message| Error::at(0..text.len(), message))?;
+            let number =
+                self.share_input(input, of, new_inputs).map_err(|message| Error::at(0..text.len(), message))?;
             numbers.push(number);
         }
 
@@ -116,7 +125,7 @@ impl Expression {
 
     /// Makes the expression undefined unless a condition on its inputs is nonzero.
     pub fn assume(&mut self, text: &str, settings: impl Into<Settings>) -> Result<()> {
-        let condition = self.join(text, settings.into(), true)?.snippet.program;
+        let condition = self.join(text, settings.into(), NewInputs::Refused)?.snippet.program;
         let program = &mut self.snippet.program;
         let mut holds = condition.root();
         if condition.width() != Width::BOOL {
@@ -130,7 +139,7 @@ impl Expression {
 
     /// Reads a second expression over the same inputs. The narrower result of the two is extended.
     pub fn beside(&mut self, text: &str, settings: impl Into<Settings>) -> Result<Program> {
-        let mut other = self.join(text, settings.into(), false)?;
+        let mut other = self.join(text, settings.into(), NewInputs::Added)?;
         let width = self.snippet.program.width().max(other.snippet.program.width());
         self.extend_result(width);
         other.extend_result(width);

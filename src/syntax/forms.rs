@@ -56,8 +56,8 @@ impl Form {
 
     /// The bits of a number that fits in `width`, signed or unsigned.
     pub fn number(&self, width: Width) -> Option<u128> {
-        let (negative, magnitude) = super::number(self.atom()?)?;
-        width.fit(negative, magnitude)
+        let number = super::number(self.atom()?)?;
+        width.fit(number.is_negative, number.magnitude)
     }
 }
 

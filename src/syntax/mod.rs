@@ -1,4 +1,4 @@
-//! S-expressions and infix, in and out; C and Rust out. Knows nothing of egg or Z3.
+//! S-expressions, infix and Souper's format, in and out; C and Rust out. Knows nothing of egg or Z3.
 
 mod error;
 pub(crate) mod expression;
@@ -24,8 +24,14 @@ fn is_blank(letter: char) -> bool {
     letter.is_whitespace() || letter == '\u{feff}'
 }
 
-/// Reads a decimal, `0x` or `0b` number, with an optional minus sign and underscores, as its sign and magnitude.
-pub(crate) fn number(text: &str) -> Option<(bool, u128)> {
+/// A number as it is written, before it has a width.
+struct Number {
+    is_negative: bool,
+    magnitude: u128,
+}
+
+/// Reads a decimal, `0x` or `0b` number, with an optional minus sign and underscores.
+fn number(text: &str) -> Option<Number> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     if !unsigned.starts_with(|first: char| first.is_ascii_digit()) || unsigned.contains('+') {
         return None;
@@ -38,5 +44,5 @@ pub(crate) fn number(text: &str) -> Option<(bool, u128)> {
     };
     let magnitude = u128::from_str_radix(digits, radix).ok()?;
     let is_negative = text.starts_with('-') && magnitude != 0;
-    Some((is_negative, magnitude))
+    Some(Number { is_negative, magnitude })
 }

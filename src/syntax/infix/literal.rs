@@ -18,11 +18,13 @@ pub(super) fn number(text: &str, default: Width, language: Language) -> Option<C
     let value = if is_octal {
         u128::from_str_radix(&digits.replace('_', ""), 8).ok()?
     } else {
-        crate::syntax::number(digits)?.1
+        crate::syntax::number(digits)?.magnitude
     };
 
     // Rust's `1u8`, and Microsoft's `1i64` and `1ui64`.
-    if let Some(of) = Type::named(&suffix.replace("ui", "u"), Language::C).filter(|_| !suffix.starts_with("ul")) {
+    if !suffix.starts_with("ul")
+        && let Some(of) = Type::named(&suffix.replace("ui", "u"), Language::C)
+    {
         return Some(Constant { value: of.width.fit(false, value)?, of });
     }
     let (least, is_unsigned) = match suffix {

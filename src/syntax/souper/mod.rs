@@ -3,6 +3,7 @@
 //! A file is a list of *replacements*. Each defines values, states path conditions with `pc`, and ends with `infer`
 //! and perhaps `result`, or with `cand`. Instructions mean what LLVM's do. A `var` is never poison or undef.
 
+mod lexer;
 mod read;
 #[cfg(test)]
 mod tests;

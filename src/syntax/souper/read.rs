@@ -1,11 +1,11 @@
+//! Reading replacements.
+
+use super::lexer::{self, PREDECESSOR, Statement, Word};
 use super::{is_plain_instruction, overflow_name, suffixes};
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Llvm, Node, Op, Program, Signature, Width};
-use crate::syntax::{Error, Result, is_blank, number, suggestion};
+use crate::syntax::{Error, Result, suggestion};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-
-/// Of the input that says from which predecessor a block was entered.
-const PREDECESSOR: Width = Width::of(16);
 
 pub(crate) struct Replacement {
     /// From its first statement to the end of its last one's line, without the line break.
@@ -34,100 +34,18 @@ impl Replacement {
 }
 
 #[derive(Clone, Copy)]
-struct Word<'a> {
-    text: &'a str,
-    start: usize,
-}
-
-impl<'a> Word<'a> {
-    fn end(self) -> usize {
-        self.start + self.text.len()
-    }
-
-    fn error(self, message: impl Into<String>) -> Error {
-        Error::at(self.start..self.end(), message)
-    }
-
-    /// The part before a `:iN`, and that type.
-    fn untyped(self) -> Result<(&'a str, Option<&'a str>)> {
-        match self.text.split_once(':') {
-            Some((_, "")) => Err(self.error("expected a type after the colon")),
-            Some((text, stated)) => Ok((text, Some(stated))),
-            None => Ok((self.text, None)),
-        }
-    }
-
-    fn stated_width(self) -> Result<Option<Width>> {
-        let Some(stated) = self.untyped()?.1 else { return Ok(None) };
-        Width::parse(stated).map(Some).ok_or_else(|| self.error("a type is from i1 to i128"))
-    }
-
-    fn value(self, text: &str, width: Width) -> Result<u128> {
-        let (is_negative, magnitude) = number(text).ok_or_else(|| self.error("expected a number"))?;
-        width.fit(is_negative, magnitude).ok_or_else(|| self.error(format!("`{text}` does not fit in {width}")))
-    }
-
-    fn count(self) -> Result<u128> {
-        self.value(self.untyped()?.0, PREDECESSOR)
-    }
-
-    /// For `(name=value)` or `(name)`, those.
-    fn attribute(self) -> Result<(&'a str, &'a str)> {
-        let inner = self.text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        let inner = inner.ok_or_else(|| self.error("this `(` is never closed"))?;
-        Ok(inner.split_once('=').unwrap_or((inner, "")))
-    }
-
-    /// Of a row of `0`, `1` and `x`, one for each bit from the top, the bits that have `digit`.
-    fn bits_with(self, row: &str, digit: u8, width: Width) -> Result<u128> {
-        if row.len() != width.bits() as usize || !row.bytes().all(|byte| b"01x".contains(&byte)) {
-            return Err(self.error(format!("expected one of 0, 1 and x for each bit of {width}")));
-        }
-        Ok(row.bytes().fold(0, |bits, byte| bits << 1 | u128::from(byte == digit)))
-    }
-}
-
-/// One line's words and attributes.
-struct Statement<'a> {
-    words: Vec<Word<'a>>,
-    attributes: Vec<Word<'a>>,
-    span: Range<usize>,
-}
-
-/// `None` for a line with only a comment. An attribute may hold commas and a bracket, as in `(range=[0,5))`.
-fn statement(line: &str, line_start: usize) -> Option<Statement<'_>> {
-    let code = line.split(';').next().unwrap_or_default();
-    let mut words = Vec::new();
-    let mut attributes = Vec::new();
-    let mut rest = code.trim_start_matches(is_blank);
-    while !rest.is_empty() {
-        let is_attribute = rest.starts_with('(');
-        let length = if is_attribute {
-            rest[1..].find('(').map_or(rest.len(), |next| next + 1)
-        } else if rest.starts_with('=') {
-            1
-        } else {
-            rest.find(|letter: char| is_blank(letter) || ",=(".contains(letter)).unwrap_or(rest.len())
-        };
-        let word = Word { text: rest[..length].trim_end(), start: line_start + code.len() - rest.len() };
-        if is_attribute {
-            attributes.push(word);
-        } else {
-            words.push(word);
-        }
-        rest = rest[length..].trim_start_matches(|letter: char| is_blank(letter) || letter == ',');
-    }
-    let start = words.first().or(attributes.first())?.start;
-    Some(Statement { words, attributes, span: start..line_start + line.trim_end().len() })
-}
-
-#[derive(Clone, Copy)]
 enum Definition {
     Value(Id),
     /// What an overflow intrinsic gives: its result and its overflow bit.
     Pair([Id; 2]),
-    /// The input that numbers its predecessor, and how many it has.
-    Block(Id, u128),
+    Block(Block),
+}
+
+#[derive(Clone, Copy)]
+struct Block {
+    /// The input that says from which predecessor it was entered.
+    predecessor: Id,
+    predecessor_count: u128,
 }
 
 /// Reads one replacement.
@@ -153,6 +71,13 @@ impl<'a> Reader<'a> {
         self.definitions.get(word.text).copied().ok_or_else(|| word.error(format!("`{}` is not defined", word.text)))
     }
 
+    fn block(&self, word: Word) -> Result<Block> {
+        match self.definition(word)? {
+            Definition::Block(block) => Ok(block),
+            _ => Err(word.error("expected a block")),
+        }
+    }
+
     /// The width that an operand has by itself. A bare number has none.
     fn width_of(&self, word: Word) -> Result<Option<Width>> {
         match self.definitions.get(word.text) {
@@ -168,7 +93,7 @@ impl<'a> Reader<'a> {
             id
         } else {
             let width = word.stated_width()?.or(expected).ok_or_else(|| word.error("this number needs a type"))?;
-            self.dag.constant(width, word.value(word.untyped()?.0, width)?)
+            self.dag.constant(width, word.value(word.untyped()?, width)?)
         };
         match expected {
             Some(width) if width != self.dag[id].width => {
@@ -230,9 +155,7 @@ impl<'a> Reader<'a> {
     }
 
     fn phi(&mut self, block: Word, arms: &[Word], stated: Option<Width>) -> Result<Id> {
-        let Definition::Block(predecessor, count) = self.definition(block)? else {
-            return Err(block.error("expected a block"));
-        };
+        let Block { predecessor, predecessor_count: count } = self.block(block)?;
         if arms.len() as u128 != count {
             return Err(block.error(format!("this block has {count} predecessors")));
         }
@@ -280,7 +203,7 @@ impl<'a> Reader<'a> {
 
     /// `%name:type = head words...`
     fn define(&mut self, result: Word<'a>, head: Word, words: &[Word], attributes: &[Word]) -> Result<()> {
-        let name = result.untyped()?.0;
+        let name = result.untyped()?;
         let overflow = Op::pure().find(|&op| op.overflow_base().is_some() && overflow_name(op) == head.text);
         // A pair's type counts its overflow bit, and so may be wider than any integer here.
         let stated = if overflow.is_some() { None } else { result.stated_width()? };
@@ -294,7 +217,7 @@ impl<'a> Reader<'a> {
                 let predecessor = self.input(name, PREDECESSOR);
                 let all = Interval::until(PREDECESSOR, 0, count.count()?);
                 self.inputs[self.dag[predecessor].imm as usize].constraints.ranges.push(all);
-                Definition::Block(predecessor, count.count()?)
+                Definition::Block(Block { predecessor, predecessor_count: count.count()? })
             }
             ("phi", [block, arms @ ..], _) => Definition::Value(self.phi(*block, arms, stated)?),
             ("extractvalue", [pair, index], _) => match (self.definition(*pair)?, index.count()?) {
@@ -308,7 +231,9 @@ impl<'a> Reader<'a> {
             }
             _ => Definition::Value(self.operation(head, words, stated)?),
         };
-        if let Some(unknown) = attributes.iter().find(|word| head.text != "var" && word.text != "(hasExternalUses)") {
+        if head.text != "var"
+            && let Some(unknown) = attributes.iter().find(|word| word.text != "(hasExternalUses)")
+        {
             return Err(unknown.error("only a `var` may have this attribute"));
         }
         if let Definition::Value(id) = definition {
@@ -317,10 +242,10 @@ impl<'a> Reader<'a> {
             }
             self.names.entry(id).or_insert(name.to_owned());
         }
-        match self.definitions.insert(name, definition) {
-            Some(_) => Err(result.error(format!("`{name}` is defined twice"))),
-            None => Ok(()),
+        if self.definitions.insert(name, definition).is_some() {
+            return Err(result.error(format!("`{name}` is defined twice")));
         }
+        Ok(())
     }
 
     fn equation(&mut self, a: Word, b: Word) -> Result<Id> {
@@ -341,9 +266,7 @@ impl<'a> Reader<'a> {
                 self.assumed.push(holds);
             }
             (["blockpc", ..], &[_, block, number, a, b]) if statement.attributes.is_empty() => {
-                let Definition::Block(predecessor, _) = self.definition(block)? else {
-                    return Err(block.error("expected a block"));
-                };
+                let predecessor = self.block(block)?.predecessor;
                 let holds = self.equation(a, b)?;
                 let is_taken = self.dag.op_constant(Op::Eq, predecessor, number.count()?);
                 let anyway = self.dag.truth(true);
@@ -377,24 +300,20 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn keyword<'a>(statement: &Statement<'a>) -> &'a str {
-    statement.words.first().map_or("", |word| word.text)
-}
-
 /// Reads the replacement at the start of `statements`, and takes its statements off.
 fn replacement(statements: &mut &[Statement]) -> Result<Replacement> {
     let all = *statements;
     let mut reader = Reader::default();
-    let is_question = |statement: &Statement| matches!(keyword(statement), "infer" | "cand");
+    let is_question = |statement: &Statement| matches!(statement.keyword(), "infer" | "cand");
     let asked = all.iter().position(is_question).unwrap_or(all.len());
     all[..asked].iter().try_for_each(|statement| reader.step(statement))?;
     let Some(question) = all.get(asked) else {
         return Err(Error::at(all[asked - 1].span.clone(), "expected `infer` or `cand` after this"));
     };
     // The definitions after an `infer` are its result's if `result` comes next, and otherwise the next replacement's.
-    let definitions = all[asked + 1..].iter().take_while(|statement| keyword(statement).starts_with('%')).count();
-    let answer = all.get(asked + 1 + definitions).filter(|statement| keyword(statement) == "result");
-    let (source, target, last) = match (keyword(question), &question.words[1..], answer) {
+    let definitions = all[asked + 1..].iter().take_while(|statement| statement.keyword().starts_with('%')).count();
+    let answer = all.get(asked + 1 + definitions).filter(|statement| statement.keyword() == "result");
+    let (source, target, last) = match (question.keyword(), &question.words[1..], answer) {
         ("cand", words @ [_, _], _) => {
             let sides = reader.operands(words, None)?;
             (sides[0], Some(sides[1]), asked)
@@ -416,12 +335,7 @@ fn replacement(statements: &mut &[Statement]) -> Result<Replacement> {
 }
 
 pub(crate) fn read(text: &str) -> Result<Vec<Replacement>> {
-    let mut statements = Vec::new();
-    let mut line_start = 0;
-    for line in text.split_inclusive('\n') {
-        statements.extend(statement(line, line_start));
-        line_start += line.len();
-    }
+    let statements = lexer::statements(text);
     let mut rest = &statements[..];
     let mut replacements = Vec::new();
     while !rest.is_empty() {

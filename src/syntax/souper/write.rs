@@ -1,3 +1,5 @@
+//! Writing results and pairs, in the instructions that Souper has.
+
 use super::{Replacement, overflow_name, suffixes};
 use crate::ir::{Dag, Flags, Id, IdMap, Llvm, Node, Op, Program};
 use rustc_hash::FxHashSet;
@@ -42,20 +44,18 @@ fn add_expressible(dag: &mut Dag<Llvm>, node: Node) -> Id {
         }
         // Any value will do for poison.
         Op::Poison => dag.constant(node.width, 0),
+        // Its only suffix is the empty one.
         _ if suffixes(node.op).len() == 1 => dag.add(node.with_flags(Flags::NONE)),
         _ => dag.add(node),
     }
 }
 
-/// A program that refines this one and has only instructions that Souper has, unless it reads a table or multiplies
-/// 24 bits.
+/// A program that refines this one and has only instructions that Souper has, unless it reads a table or uses
+/// an instruction of one machine.
 pub(crate) fn expressible(program: &Program) -> Option<Program> {
     let mut dag = program.dag.clone();
-    if program
-        .cone()
-        .iter()
-        .any(|&id| dag[id].op == Op::Load || dag[id].op.is_mul24() || dag[id].op.is_bit_instruction())
-    {
+    let has_no_counterpart = |op: Op| op == Op::Load || op.is_mul24() || op.is_bit_instruction();
+    if program.cone().iter().any(|&id| has_no_counterpart(dag[id].op)) {
         return None;
     }
     let new = dag.rebuild(&program.roots, |dag, _, node| add_expressible(dag, node));

@@ -206,7 +206,9 @@ impl Template {
                 return self.fix(node, Width::BOOL, place);
             }
             _ => match number(text) {
-                Some((negative, magnitude)) => Kind::Literal(Literal::Number { negative, magnitude }),
+                Some(number) => {
+                    Kind::Literal(Literal::Number { negative: number.is_negative, magnitude: number.magnitude })
+                }
                 None => return self.named(text, place),
             },
         };
@@ -244,6 +246,7 @@ impl Template {
 
     /// Applies an operator, a shorthand or a width to operands that have been read.
     fn application(&mut self, head: &str, flags: Flags, mut operands: Vec<NodeId>, place: &Form) -> Result<NodeId> {
+        // A well-formed `load` names a table, and has been read by now.
         let mut op = Op::named(head).filter(|&op| op != Op::Load);
         if let Some(swapped) = Op::named_swapped(head) {
             op = Some(swapped);

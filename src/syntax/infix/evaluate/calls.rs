@@ -1,6 +1,7 @@
 //! Calls: the text's own functions, LLVM's intrinsics with `_` for `.`, and those of compilers and of Java.
 
 use super::Evaluator;
+use super::builtins::{Builtin, Operation};
 use super::terms::Value;
 use crate::ir::{Flags, Id, Node, Op, Signature, Width};
 use crate::syntax::infix::ast::Expr;
@@ -20,113 +21,28 @@ fn intrinsics() -> impl Iterator<Item = Op> {
     Op::pure().filter(|&op| op >= Op::Ctpop).chain([Op::Freeze])
 }
 
+/// A function that works at its operands' own type.
+fn generic_operation(name: &str) -> Option<Operation> {
+    Some(match name {
+        "popcount" => Operation::Plain(Op::Ctpop),
+        "parity" => Operation::Parity,
+        "clz" | "countl_zero" => Operation::Plain(Op::Ctlz),
+        "ctz" | "countr_zero" => Operation::Plain(Op::Cttz),
+        "byteswap" => Operation::Plain(Op::Bswap),
+        "rotl" => Operation::RotateLeft,
+        "rotr" => Operation::RotateRight,
+        "min" | "Math.min" => Operation::Min,
+        "max" | "Math.max" => Operation::Max,
+        "Math.abs" => Operation::Plain(Op::Abs),
+        _ => Operation::Plain(intrinsics().find(|&op| intrinsic_name(op) == name)?),
+    })
+}
+
 fn unknown_function(callee: Token) -> Error {
     let intrinsics: Vec<String> = intrinsics().map(intrinsic_name).collect();
     let word = callee.text.trim_start_matches("__builtin_");
     let hint = suggestion(word, intrinsics.iter().map(String::as_str).chain(OTHER_NAMES));
     callee.error(format!("unknown function `{}`{hint}", callee.text))
-}
-
-/// A library's function, as one of ours at a fixed type.
-struct Builtin {
-    word: &'static str,
-    takes: Type,
-    gives: Type,
-}
-
-impl Builtin {
-    fn named(name: &str) -> Option<Builtin> {
-        if let Some(name) = name.strip_prefix("__builtin_") {
-            return Builtin::of_gcc(name);
-        }
-        if let Some((class, method)) = name.split_once('.') {
-            return Builtin::of_java(class, method);
-        }
-        let (word, bits) = match name {
-            "labs" | "llabs" | "ffs" | "ffsl" | "ffsll" => return Builtin::of_gcc(name),
-            "_rotl8" | "__ROL1__" => ("rotl", 8),
-            "_rotl16" | "__ROL2__" => ("rotl", 16),
-            "_rotl" | "__ROL4__" => ("rotl", 32),
-            "_rotl64" | "__ROL8__" => ("rotl", 64),
-            "_rotr8" | "__ROR1__" => ("rotr", 8),
-            "_rotr16" | "__ROR2__" => ("rotr", 16),
-            "_rotr" | "__ROR4__" => ("rotr", 32),
-            "_rotr64" | "__ROR8__" => ("rotr", 64),
-            "_byteswap_ushort" | "bswap16" | "bswap_16" => ("bswap", 16),
-            "_byteswap_ulong" | "bswap32" | "bswap_32" => ("bswap", 32),
-            "_byteswap_uint64" | "bswap64" | "bswap_64" => ("bswap", 64),
-            "__popcnt" => ("ctpop", 32),
-            "__popcnt64" => ("ctpop", 64),
-            "__lzcnt" | "_lzcnt_u32" | "__clz" => ("ctlz", 32),
-            "__lzcnt64" | "_lzcnt_u64" => ("ctlz", 64),
-            "_tzcnt_u32" => ("cttz", 32),
-            "_tzcnt_u64" => ("cttz", 64),
-            "__rbit" | "__rbit32" => ("bitreverse", 32),
-            "__rbit64" => ("bitreverse", 64),
-            "abs8" => ("abs", 8),
-            "abs16" => ("abs", 16),
-            "abs32" => ("abs", 32),
-            "abs64" => ("abs", 64),
-            _ => return None,
-        };
-        let of = Type::unsigned(Width::of(bits));
-        Some(Builtin { word, takes: of, gives: of })
-    }
-
-    fn of_gcc(name: &str) -> Option<Builtin> {
-        let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
-        if let Ok(bits) = name[stem.len()..].parse() {
-            let word = match stem {
-                "bswap" => "bswap",
-                "bitreverse" => "bitreverse",
-                "rotateleft" => "rotl",
-                "rotateright" => "rotr",
-                _ => return None,
-            };
-            let of = Type::unsigned(Width::new(bits)?);
-            return Some(Builtin { word, takes: of, gives: of });
-        }
-        match name {
-            "abs" => return Some(Builtin { word: "abs", takes: Type::INT, gives: Type::INT }),
-            "labs" | "llabs" => return Some(Builtin { word: "abs", takes: Type::LONG, gives: Type::LONG }),
-            _ => {}
-        }
-        let word = match name.trim_end_matches('l') {
-            "popcount" => "ctpop",
-            "parity" => "parity",
-            "clz" => "ctlz of nonzero",
-            "ctz" => "cttz of nonzero",
-            "ffs" => "first set",
-            _ => return None,
-        };
-        let width = if name.ends_with('l') { Width::I64 } else { Width::I32 };
-        Some(Builtin { word, takes: Type::unsigned(width), gives: Type::INT })
-    }
-
-    fn of_java(class: &str, method: &str) -> Option<Builtin> {
-        let takes = literal::type_of_prefix(class)?;
-        let (word, gives) = match method {
-            "bitCount" => ("ctpop", Type::INT),
-            "numberOfLeadingZeros" => ("ctlz", Type::INT),
-            "numberOfTrailingZeros" => ("cttz", Type::INT),
-            "reverse" => ("bitreverse", takes),
-            "reverseBytes" => ("bswap", takes),
-            "rotateLeft" => ("rotl", takes),
-            "rotateRight" => ("rotr", takes),
-            "min" => ("smin", takes),
-            "max" => ("smax", takes),
-            "compare" if takes.width >= Width::I32 => ("scmp", Type::INT),
-            "compareUnsigned" if takes.width >= Width::I32 => ("ucmp", Type::INT),
-            "toUnsignedInt" => {
-                return Some(Builtin { word: "same", takes: Type::unsigned(takes.width), gives: Type::INT });
-            }
-            "toUnsignedLong" => {
-                return Some(Builtin { word: "same", takes: Type::unsigned(takes.width), gives: Type::LONG });
-            }
-            _ => return None,
-        };
-        Some(Builtin { word, takes, gives })
-    }
 }
 
 /// The arguments of a call that takes `N`.
@@ -156,7 +72,7 @@ impl<'a> Evaluator<'a> {
 
     fn library_call(&mut self, callee: Token, arguments: &[Value]) -> Result<Value> {
         if let Some(builtin) = Builtin::named(callee.text) {
-            let value = self.apply(callee, builtin.word, builtin.takes, arguments)?;
+            let value = self.apply(callee, builtin.operation, builtin.takes, arguments)?;
             return Ok(self.terms.cast(value, builtin.gives));
         }
         if let Some(of) = callee.text.strip_suffix("_C").and_then(literal::type_of_prefix) {
@@ -171,31 +87,24 @@ impl<'a> Evaluator<'a> {
             let [value, _] = exactly(callee, arguments)?;
             return Ok(self.terms.cast(value, Type::LONG));
         }
-        let word = match callee.text {
-            "Math.abs" => "abs",
-            "Math.min" => "min",
-            "Math.max" => "max",
-            "countl_zero" => "ctlz",
-            "countr_zero" => "cttz",
-            "byteswap" => "bswap",
-            other => other,
-        };
-        let mut of = self.operand_type(word, arguments).ok_or_else(|| callee.error("expected an argument"))?;
+        let operation = generic_operation(callee.text).ok_or_else(|| unknown_function(callee))?;
+        let mut of = self.operand_type(operation, arguments).ok_or_else(|| callee.error("expected an argument"))?;
         // The `abs` of a C function is the library's, and Java's `Math` also takes nothing narrower than an `int`.
-        if (word == "abs" && !self.callers.is_empty()) || callee.text.starts_with("Math.") {
+        if (callee.text == "abs" && !self.callers.is_empty()) || callee.text.starts_with("Math.") {
             of = Type::signed(of.width.max(Width::I32));
         }
-        self.apply(callee, word, of, arguments)
+        self.apply(callee, operation, of, arguments)
     }
 
     /// The type at which one of our own functions works. Operands are not promoted, and a constant takes the type of
     /// the others.
-    fn operand_type(&mut self, word: &str, arguments: &[Value]) -> Option<Type> {
+    fn operand_type(&mut self, operation: Operation, arguments: &[Value]) -> Option<Type> {
         let first = *arguments.first()?;
-        let deciding = if word.starts_with("rot") { &arguments[..1] } else { arguments };
+        let is_rotation = matches!(operation, Operation::RotateLeft | Operation::RotateRight);
+        let deciding = if is_rotation { &arguments[..1] } else { arguments };
         let varying = deciding.iter().filter(|&&argument| self.terms.as_constant(argument).is_none());
         let mut of = varying.map(|argument| argument.of).reduce(Type::common).unwrap_or(first.of);
-        if word == "min" || word == "max" {
+        if matches!(operation, Operation::Min | Operation::Max) {
             // These compare as `<` does, so no operand may lose its value on the way.
             for &argument in arguments {
                 let fits =
@@ -208,52 +117,45 @@ impl<'a> Evaluator<'a> {
         Some(of)
     }
 
-    /// Applies one of our own functions to arguments, converted to `of`.
-    fn apply(&mut self, callee: Token, word: &str, of: Type, arguments: &[Value]) -> Result<Value> {
+    /// Applies an operation to arguments, converted to `of`.
+    fn apply(&mut self, callee: Token, operation: Operation, of: Type, arguments: &[Value]) -> Result<Value> {
         let arguments: Vec<Value> = arguments.iter().map(|&argument| self.terms.cast(argument, of)).collect();
-        let op = match word {
-            "popcount" => Op::Ctpop,
-            "clz" => Op::Ctlz,
-            "ctz" => Op::Cttz,
-            "min" if of.is_signed => Op::SMin,
-            "max" if of.is_signed => Op::SMax,
-            "min" => Op::UMin,
-            "max" => Op::UMax,
-            "rotl" | "rotr" => {
-                let [value, amount] = exactly(callee, &arguments)?;
-                let op = if word == "rotl" { Op::Fshl } else { Op::Fshr };
-                return Ok(Value { id: self.terms.op(op, &[value.id, value.id, amount.id]), of });
-            }
-            "parity" | "ctlz of nonzero" | "cttz of nonzero" | "first set" | "same" => {
-                let [value] = exactly(callee, &arguments)?;
-                return Ok(Value { id: self.derived(word, value.id), of });
-            }
-            _ => intrinsics().find(|&op| intrinsic_name(op) == word).ok_or_else(|| unknown_function(callee))?,
+        let by_sign = |unsigned: Op, signed: Op| if of.is_signed { signed } else { unsigned };
+        let only_argument = || exactly(callee, &arguments).map(|[value]| value.id);
+        let id = match operation {
+            Operation::Plain(op) => return self.intrinsic(callee, op, of, &arguments),
+            Operation::Min => return self.intrinsic(callee, by_sign(Op::UMin, Op::SMin), of, &arguments),
+            Operation::Max => return self.intrinsic(callee, by_sign(Op::UMax, Op::SMax), of, &arguments),
+            Operation::RotateLeft => self.rotate(Op::Fshl, exactly(callee, &arguments)?),
+            Operation::RotateRight => self.rotate(Op::Fshr, exactly(callee, &arguments)?),
+            Operation::Parity => self.parity(only_argument()?),
+            Operation::CountOfNonzero(op) => self.count_of_nonzero(op, only_argument()?),
+            Operation::FirstSet => self.first_set(only_argument()?),
+            Operation::Identity => only_argument()?,
         };
-        self.intrinsic(callee, op, of, &arguments)
+        Ok(Value { id, of })
     }
 
-    /// The functions of one value that are not a plain operator.
-    fn derived(&mut self, word: &str, value: Id) -> Id {
-        match word {
-            "parity" => {
-                let count = self.terms.op(Op::Ctpop, &[value]);
-                self.terms.op_constant(Op::And, count, 1)
-            }
-            "first set" => {
-                let is_nonzero = self.terms.op_constant(Op::Ne, value, 0);
-                let zeros = self.terms.op(Op::Cttz, &[value]);
-                let position = self.terms.op_constant(Op::Add, zeros, 1);
-                self.terms.choose(is_nonzero, position, value)
-            }
-            "ctlz of nonzero" | "cttz of nonzero" => {
-                let is_nonzero = self.terms.op_constant(Op::Ne, value, 0);
-                self.require(is_nonzero);
-                let op = if word.starts_with("ctlz") { Op::Ctlz } else { Op::Cttz };
-                self.terms.add(self.terms.dag.node(op, &[value]).with_flags(Flags::NONZERO))
-            }
-            _ => value,
-        }
+    fn rotate(&mut self, funnel_shift: Op, [value, amount]: [Value; 2]) -> Id {
+        self.terms.op(funnel_shift, &[value.id, value.id, amount.id])
+    }
+
+    fn parity(&mut self, value: Id) -> Id {
+        let count = self.terms.op(Op::Ctpop, &[value]);
+        self.terms.op_constant(Op::And, count, 1)
+    }
+
+    fn count_of_nonzero(&mut self, op: Op, value: Id) -> Id {
+        let is_nonzero = self.terms.op_constant(Op::Ne, value, 0);
+        self.require(is_nonzero);
+        self.terms.add(self.terms.dag.node(op, &[value]).with_flags(Flags::NONZERO))
+    }
+
+    fn first_set(&mut self, value: Id) -> Id {
+        let is_nonzero = self.terms.op_constant(Op::Ne, value, 0);
+        let zeros = self.terms.op(Op::Cttz, &[value]);
+        let position = self.terms.op_constant(Op::Add, zeros, 1);
+        self.terms.choose(is_nonzero, position, value)
     }
 
     fn intrinsic(&mut self, callee: Token, op: Op, of: Type, arguments: &[Value]) -> Result<Value> {

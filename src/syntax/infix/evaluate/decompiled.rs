@@ -136,8 +136,9 @@ impl Evaluator<'_> {
         let [value, dropped] = exactly(callee, arguments)?;
         let sizes = size_pairs(digits).into_iter().find(|(from, to)| from >= to);
         let (from, to) = sizes.ok_or_else(|| callee.error("expected a size and a smaller one, as in `SUB84`"))?;
-        let dropped = self.terms.as_constant(dropped).filter(|&count| count < 16);
-        let dropped = dropped.ok_or_else(|| callee.error("expected a constant number of bytes to drop"))?;
+        let Some(dropped @ 0..16) = self.terms.as_constant(dropped) else {
+            return Err(callee.error("expected a constant number of bytes to drop"));
+        };
         let value = self.terms.cast(value, Type::unsigned(from));
         let part = Part { offset: dropped as u32 * 8, of: Type::unsigned(to) }.within(value.of, callee)?;
         Ok(self.terms.extract(value, part.offset, part.of))

@@ -1,9 +1,9 @@
 //! Expressions: their values, their effects on variables, and the order of those.
 
-use super::Evaluator;
 use super::decompiled::Part;
 use super::terms::Value;
 use super::variables::{Binding, VariableId};
+use super::{Evaluator, ITEMS_PER_STEP};
 use crate::ir::{Id, Op, Table, Width};
 use crate::syntax::Result;
 use crate::syntax::infix::ast::{Expr, ExprKind, Link};
@@ -153,7 +153,7 @@ impl<'a> Evaluator<'a> {
         let middle = self.variables.accesses.len();
         let value = self.expression(operand)?;
         if self.language == Language::C {
-            self.steps += self.variables.writes.len() / 16;
+            self.steps += self.variables.writes.len() / ITEMS_PER_STEP;
             if let Some(variable) = self.variables.shared_with_write(start, middle) {
                 return Err(self.variables.unsequenced(variable, operator));
             }

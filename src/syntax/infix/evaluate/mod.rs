@@ -4,6 +4,7 @@
 //! selects. Loops are unrolled and calls are inlined. An operation that can be undefined adds a requirement that holds
 //! wherever its state is not reached, so it counts exactly when C would evaluate it, whether or not its value is used.
 
+mod builtins;
 mod calls;
 mod decompiled;
 mod expression;
@@ -28,6 +29,8 @@ pub(super) use calls::intrinsic_name;
 
 /// The most expressions and statements that are run, with loops unrolled and calls inlined.
 const MAX_STEPS: usize = 1_000_000;
+/// Copying or scanning this many items counts as one step.
+const ITEMS_PER_STEP: usize = 16;
 /// Between two brackets there can be operators of several precedences.
 const MAX_DEPTH: usize = 4 * MAX_NESTING;
 
@@ -149,7 +152,7 @@ impl<'a> Evaluator<'a> {
         });
         let mut seen = IdSet::default();
         let requires = self.requires.iter().map(|id| moved[id]).filter(|&id| seen.insert(id)).collect();
-        let inputs = self.variables.inputs.iter().map(|(name, of)| Input::plain(*name, of.width)).collect();
+        let inputs = self.variables.inputs.iter().map(|input| Input::plain(input.name, input.of.width)).collect();
         (Program { dag, inputs, roots: vec![moved[&root]], requires }, moved)
     }
 
@@ -171,7 +174,7 @@ impl<'a> Evaluator<'a> {
         }
         Reading {
             snippet: Snippet { name, span: 0..0, program, assumed: Vec::new(), names },
-            input_types: self.variables.inputs.iter().map(|&(_, of)| of).collect(),
+            input_types: self.variables.inputs.iter().map(|input| input.of).collect(),
             result_type: result.of,
             notes: self.notes,
         }

@@ -3,6 +3,7 @@
 //! Any two states that meet are never both reached. So either one's condition can choose between their values, and
 //! the part of it that they share can be left out. That keeps the selects as small as the `if`s that the user wrote.
 
+use super::ITEMS_PER_STEP;
 use super::terms::{Terms, Value};
 use super::variables::{VariableId, Variables};
 use crate::ir::{Id, Op};
@@ -82,7 +83,7 @@ impl State {
 
     /// A measure of the work of copying it.
     pub fn size(&self) -> usize {
-        (self.path.len() + self.contents.len()) / 16
+        (self.path.len() + self.contents.len()) / ITEMS_PER_STEP
     }
 
     /// The `i1` term that is true when a live state is reached.

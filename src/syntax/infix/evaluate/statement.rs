@@ -1,11 +1,11 @@
 //! Statements. Every `return`, `break`, `continue`, `goto` and `case` is a jump forwards: its state is put aside, and
 //! joins the current one when the run gets to its target.
 
-use super::Evaluator;
 use super::expression::string;
 use super::state::State;
 use super::terms::Value;
 use super::variables::{Binding, Scope};
+use super::{Evaluator, ITEMS_PER_STEP};
 use crate::ir::{Id, Op, Table, Width};
 use crate::syntax::Result;
 use crate::syntax::infix::ast::{
@@ -77,7 +77,7 @@ impl<'a> Evaluator<'a> {
 
     /// Joins the jumps to `target` to the current state. Says whether there were any.
     fn land(&mut self, target: Target) -> bool {
-        self.steps += self.frame.jumps.len() / 16;
+        self.steps += self.frame.jumps.len() / ITEMS_PER_STEP;
         let jumps = self.frame.jumps.extract_if(.., |jump| jump.target == target);
         let states: Vec<State> = jumps.map(|jump| jump.state).collect();
         let has_landed = !states.is_empty();
@@ -228,7 +228,7 @@ impl<'a> Evaluator<'a> {
             return Err(name.error(format!("`{}` has {needed} entries, and room for {length}", name.text)));
         }
         values.resize(length as usize, 0);
-        self.steps += values.len() / 16;
+        self.steps += values.len() / ITEMS_PER_STEP;
         Ok(Table { name: name.text.to_owned(), width: element.width, values })
     }
 
@@ -315,7 +315,8 @@ impl<'a> Evaluator<'a> {
         const PROOF_STEPS: usize = 1000;
         self.steps += PROOF_STEPS;
         let reached = self.state.reached(&mut self.terms);
-        (self.settings.never_true)(&self.program(reached).0)
+        let (program, _) = self.program(reached);
+        (self.settings.never_true)(&program)
     }
 
     /// Runs a function on arguments, and returns its result.

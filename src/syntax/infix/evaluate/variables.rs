@@ -29,6 +29,11 @@ struct Variable<'a> {
     input: Option<usize>,
 }
 
+pub(super) struct TypedInput<'a> {
+    pub name: &'a str,
+    pub of: Type,
+}
+
 #[derive(Clone)]
 pub(super) enum Binding {
     Variable(VariableId),
@@ -43,7 +48,7 @@ pub(super) struct Variables<'a> {
     /// The open blocks of the current function, the innermost last.
     pub blocks: Vec<Scope<'a>>,
     /// In the order in which they are first read.
-    pub inputs: Vec<(&'a str, Type)>,
+    pub inputs: Vec<TypedInput<'a>>,
     /// Whether an input has the default width because nothing gives it a type.
     pub has_untyped_input: bool,
     /// Each read and write in the current statement, in order.
@@ -117,7 +122,7 @@ impl<'a> Variables<'a> {
         }
         let number = *variable.input.get_or_insert(self.inputs.len());
         if number == self.inputs.len() {
-            self.inputs.push((variable.name, variable.of));
+            self.inputs.push(TypedInput { name: variable.name, of: variable.of });
         }
         Contents { value: terms.dag.input(variable.of.width, number), is_set: terms.dag.truth(true) }
     }
@@ -153,13 +158,13 @@ impl<'a> Evaluator<'a> {
     /// A parameter of the function that the text stands for.
     pub(super) fn new_input(&mut self, name: Token<'a>, of: Type) -> Result<Value> {
         self.check_new_input(name)?;
-        self.variables.inputs.push((name.text, of));
+        self.variables.inputs.push(TypedInput { name: name.text, of });
         Ok(Value { id: self.terms.dag.input(of.width, self.variables.inputs.len() - 1), of })
     }
 
     /// Inputs are told apart by their names.
     pub(super) fn check_new_input(&self, name: Token) -> Result<()> {
-        if self.variables.inputs.iter().any(|&(known, _)| known == name.text) {
+        if self.variables.inputs.iter().any(|input| input.name == name.text) {
             return Err(name.error(format!("`{}` is already an input", name.text)));
         }
         if self.variables.inputs.len() >= MAX_INPUTS {

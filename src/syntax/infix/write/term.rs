@@ -31,6 +31,12 @@ impl Text {
     }
 }
 
+/// Operands that meet in one type.
+struct Operands {
+    texts: Vec<Text>,
+    of: Type,
+}
+
 /// What an operator needs of its operands.
 #[derive(Clone, Copy)]
 enum Sign {
@@ -150,8 +156,8 @@ impl<'a> Writer<'a> {
         if keeps_sign && extends_rightly && leaves_type { plain } else { self.typed_constant(of, value) }
     }
 
-    /// Operands that meet in one type, and that type. If any sign will do, it is that of the first that varies.
-    fn operands(&self, ids: &[Id], sign: Sign) -> (Vec<Text>, Type) {
+    /// If any sign will do, it is that of the first operand that varies.
+    fn operands(&self, ids: &[Id], sign: Sign) -> Operands {
         let varying = ids.iter().find(|&&id| self.dag[id].op != Op::Const);
         let is_signed = match sign {
             Sign::Either => varying.is_some_and(|id| self.texts[id].of.is_signed),
@@ -168,12 +174,12 @@ impl<'a> Writer<'a> {
                 None => self.texts[id].clone().cast(of),
             });
         }
-        (texts, of)
+        Operands { texts, of }
     }
 
     /// One operand, at exactly its own width.
     fn operand(&self, id: Id, sign: Sign) -> Text {
-        self.operands(&[id], sign).0.remove(0)
+        self.operands(&[id], sign).texts.remove(0)
     }
 
     fn unary(&self, mark: char, id: Id) -> Text {
@@ -196,7 +202,7 @@ impl<'a> Writer<'a> {
     }
 
     fn binary(&self, node: &Node, mut mark: &'static str, sign: Sign) -> Text {
-        let (mut sides, of) = self.operands(node.args(), sign);
+        let Operands { texts: mut sides, of } = self.operands(node.args(), sign);
         let can_swap = node.op.is_commutative() || node.op.is_comparison();
         if can_swap && self.dag[node.operands[0]].op == Op::Const {
             sides.reverse();
@@ -231,7 +237,7 @@ impl<'a> Writer<'a> {
     fn conditional(&self, node: &Node) -> Text {
         let condition = self.operand(node.operands[0], Sign::Either).cast(Type::BOOL);
         let condition = if condition.top == Some("?") { condition.bracketed() } else { condition.text };
-        let (arms, of) = self.operands(&node.args()[1..], Sign::Either);
+        let Operands { texts: arms, of } = self.operands(&node.args()[1..], Sign::Either);
         let (yes, no) = (&arms[0], &arms[1]);
         let text = format!("{condition} ? {} : {}", yes.bracketed(), no.bracketed());
         let read_as = if yes.of == no.of { yes.of } else { self.balanced(yes, no) };
@@ -246,7 +252,7 @@ impl<'a> Writer<'a> {
             Op::Fshr if is_rotate => ("rotr".to_owned(), &node.args()[1..]),
             op => (intrinsic_name(op), node.args()),
         };
-        let (arguments, of) = self.operands(operands, Sign::Either);
+        let Operands { texts: arguments, of } = self.operands(operands, Sign::Either);
         let arguments: Vec<String> = arguments.into_iter().map(|argument| argument.text).collect();
         let text = format!("{name}({})", arguments.join(", "));
         match node.op.signature() {

@@ -35,15 +35,20 @@ pub(crate) fn built_in() -> &'static [BuiltIn] {
     &RULES
 }
 
-/// A rule's number, and for each operand of its root the operator, if any, that it must have.
-pub(crate) type Entry = (usize, [OpSet; 3]);
+/// A rule that may match at some operator.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidate {
+    pub number: usize,
+    /// For each operand of the rule's root, the operator that it must have, if any.
+    pub needs: [OpSet; 3],
+}
 
 /// Rules are numbered with the built-in ones first.
 pub(crate) struct RuleSet {
     built_in: &'static [BuiltIn],
     extra: Vec<Rule>,
     /// For each operator, the rules whose left sides have it on top.
-    by_root: Vec<Vec<Entry>>,
+    by_root: Vec<Vec<Candidate>>,
 }
 
 impl RuleSet {
@@ -61,7 +66,7 @@ impl RuleSet {
         let mut by_root = vec![Vec::new(); Op::ALL.len()];
         for (number, rule) in built_in.iter().map(|known| &known.rule).chain(&extra).enumerate() {
             let needs = rule.pattern.operand_ops().map(OpSet::from_iter);
-            by_root[rule.pattern.op() as usize].push((number, needs));
+            by_root[rule.pattern.op() as usize].push(Candidate { number, needs });
         }
         RuleSet { built_in, extra, by_root }
     }
@@ -81,7 +86,7 @@ impl RuleSet {
         }
     }
 
-    pub fn rooted_at(&self, op: Op) -> &[Entry] {
+    pub fn rooted_at(&self, op: Op) -> &[Candidate] {
         &self.by_root[op as usize]
     }
 }

@@ -60,6 +60,13 @@ pub(super) struct Extracted {
     pub term: Id,
 }
 
+impl Extracted {
+    /// Unlike `<`, this does not break a tie by the terms' ids.
+    fn is_better_than(&self, other: &Extracted) -> bool {
+        (self.cost, self.weight) < (other.cost, other.weight)
+    }
+}
+
 /// The classes that the root needs under a selection.
 struct Cone {
     /// Operands first.
@@ -194,7 +201,7 @@ impl Choices<'_> {
                     if let Some(new_cone) = self.cone(&selection)
                         && new_cone.weight < best.weight + slack
                         && let new = self.build(dag, &selection, &new_cone)
-                        && (new.cost, new.weight) < (best.cost, best.weight)
+                        && new.is_better_than(&best)
                     {
                         cone = new_cone;
                         best = new;

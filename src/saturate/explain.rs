@@ -52,20 +52,22 @@ pub(crate) struct Step {
 }
 
 /// For each class of the working graph, the term that it was made for.
-struct FirstTerms(Vec<Id>);
+struct FirstTerms {
+    by_class: Vec<Id>,
+}
 
 impl FirstTerms {
     fn new(egraph: &EGraph, dag: &mut Dag) -> FirstTerms {
-        let mut terms = FirstTerms(Vec::new());
+        let mut terms = FirstTerms { by_class: Vec::new() };
         for node in egraph.nodes() {
             let term = dag.add(node.map(|arg| terms.of(arg)));
-            terms.0.push(term);
+            terms.by_class.push(term);
         }
         terms
     }
 
     fn of(&self, class: Class) -> Id {
-        self.0[usize::from(class)]
+        self.by_class[usize::from(class)]
     }
 }
 

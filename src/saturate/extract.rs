@@ -10,6 +10,15 @@ use crate::matcher::Terms;
 use cranelift_entity::{EntitySet, PrimaryMap};
 use std::cell::Cell;
 
+/// What it takes to list and weigh one e-node.
+const STEPS_PER_ENODE: u64 = 4;
+
+/// A value that the caller has already.
+struct FreeValue {
+    term: Id,
+    class: Class,
+}
+
 /// Numbers egg's classes in the order in which they are met.
 struct Numbering {
     classes: PrimaryMap<ClassId, Class>,
@@ -41,36 +50,41 @@ fn tie_weight(op: Op) -> u32 {
 impl Graph {
     /// A term equal to `current` and no dearer. The values in `free` cost nothing.
     pub fn extract(&mut self, dag: &mut Dag, current: Id, target: &Target, free: &IdSet) -> Id {
-        let mut free_terms: Vec<(Id, Class)> = free.iter().map(|&term| (term, self.class(dag, term))).collect();
-        free_terms.sort_unstable();
+        let mut free_values: Vec<FreeValue> =
+            free.iter().map(|&term| FreeValue { term, class: self.class(dag, term) }).collect();
+        free_values.sort_unstable_by_key(|value| value.term);
         let root = self.class(dag, current);
 
         let mut numbering = Numbering { classes: PrimaryMap::new(), numbers: vec![None; self.size()] };
         numbering.get_or_insert(root);
         let mut choices =
             Choices { classes: PrimaryMap::new(), enodes: PrimaryMap::new(), target, free, steps: Cell::new(0) };
-        // Listing a class's e-nodes numbers their operands, which are listed in their turn.
-        while let Some(&class) = numbering.classes.get(choices.classes.next_key()) {
-            let free_term = free_terms.iter().find(|(_, other)| *other == class).map(|(term, _)| *term);
-            let mut enodes = Vec::new();
-            if let Some(leaf) = self.as_leaf(class, free_term) {
-                enodes.push(choices.enodes.push(leaf));
-            } else {
-                for node in &self.egraph[class].nodes {
-                    enodes.push(choices.enodes.push(self.weighed(node, target, &mut numbering)));
-                }
-            }
-            choices.classes.push(enodes);
-        }
+        self.list_choices(&mut choices, &mut numbering, &free_values);
 
         let bottom_up = choices.bottom_up();
         let in_hand = self.selection_of(dag, current, &choices, &numbering, &bottom_up);
         let starts = if in_hand == bottom_up { vec![bottom_up] } else { vec![in_hand, bottom_up] };
         let best = starts.into_iter().filter_map(|start| choices.improve(dag, start)).min();
-        self.steps += choices.steps.get() + 4 * choices.enodes.len() as u64;
+        self.steps += choices.steps.get() + STEPS_PER_ENODE * choices.enodes.len() as u64;
         match best {
             Some(best) if best.cost <= target.price(dag, current, free) => best.term,
             _ => current,
+        }
+    }
+
+    /// Lists the e-nodes of each numbered class. That numbers their operands, which are listed in their turn.
+    fn list_choices(&self, choices: &mut Choices, numbering: &mut Numbering, free_values: &[FreeValue]) {
+        while let Some(&class) = numbering.classes.get(choices.classes.next_key()) {
+            let free_term = free_values.iter().find(|value| value.class == class).map(|value| value.term);
+            let mut enodes = Vec::new();
+            if let Some(leaf) = self.as_leaf(class, free_term) {
+                enodes.push(choices.enodes.push(leaf));
+            } else {
+                for node in &self.egraph[class].nodes {
+                    enodes.push(choices.enodes.push(self.weighed(node, choices.target, numbering)));
+                }
+            }
+            choices.classes.push(enodes);
         }
     }
 

@@ -64,7 +64,9 @@ impl Reachable {
 }
 
 /// Whether each operand has the operators that a rule needs of it, in some order that `op` allows.
-fn operands_fit(op: Op, [a, b, c]: [OpSet; 3], [first, second, third]: [OpSet; 3]) -> bool {
+fn operands_fit(op: Op, operands: [OpSet; 3], needs: [OpSet; 3]) -> bool {
+    let [a, b, c] = operands;
+    let [first, second, third] = needs;
     if a.covers(first) && b.covers(second) && c.covers(third) {
         return true;
     }
@@ -153,17 +155,17 @@ impl Graph {
         for &class in &reachable.classes {
             for enode in self.egraph.enodes(class) {
                 let operands = enode.map(|arg| reachable.operators_of(arg)).operands;
-                for &(number, needs) in rules.rooted_at(enode.op) {
-                    if !operands_fit(enode.op, operands, needs) {
+                for candidate in rules.rooted_at(enode.op) {
+                    if !operands_fit(enode.op, operands, candidate.needs) {
                         continue;
                     }
                     steps += STEPS_PER_SEARCH;
-                    let rule = rules.get(number);
+                    let rule = rules.get(candidate.number);
                     let limit = applications.len() + MAX_MATCHES;
                     rule.pattern.search(&rule.template, &self.egraph, (class, enode), &mut scratch, &mut |found| {
                         steps += STEPS_PER_SEARCH;
                         if applications.len() < limit && (Instance { rule, found }).is_worth_applying(self) {
-                            applications.push(Application { rule: number, found: found.clone() });
+                            applications.push(Application { rule: candidate.number, found: found.clone() });
                         }
                     });
                 }

@@ -4,6 +4,9 @@ use super::tools::{self, Scratch};
 use super::{Machine, Origin};
 use rustc_hash::FxHashMap;
 
+/// What starts a comment on one machine or another. Without its spaces, `#` would also match an immediate of Arm.
+const COMMENT_MARKS: [&str; 4] = [" # ", "// ", "@ ", "; "];
+
 /// One function's machine code.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Assembly {
@@ -15,8 +18,12 @@ pub(crate) struct Assembly {
 impl Assembly {
     /// Takes one line of llc's output. Directives, comments and the labels of debug info are left out.
     fn add(&mut self, line: &str) {
-        let code = line.split(" # ").next().unwrap_or(line);
-        let code = ["// ", "@ ", "; "].iter().fold(code, |code, mark| code.split(mark).next().unwrap_or(code));
+        let mut code = line;
+        for mark in COMMENT_MARKS {
+            if let Some((before, _)) = code.split_once(mark) {
+                code = before;
+            }
+        }
         let is_instruction = code.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
         if is_instruction {
             self.instructions += 1;

@@ -32,7 +32,7 @@ struct Record {
 impl Record {
     /// The word after an option.
     fn value(&self, option: &str) -> Option<&str> {
-        self.arguments.windows(2).find(|pair| pair[0] == option).map(|pair| pair[1].as_str())
+        tools::value_of(&self.arguments, option)
     }
 
     /// Build scripts and macros run only while building.
@@ -47,19 +47,21 @@ impl Record {
         Some(Path::new(self.value("--out-dir")?).join(format!("{}{suffix}.d", self.value("--crate-name")?)))
     }
 
+    /// The crate with the flags that say what it means, and none that say what to write.
     fn unit(self, machine: Option<&'static Machine>) -> Option<Unit> {
         let mut file = None;
         let mut flags = Vec::new();
         let mut words = self.arguments.into_iter().peekable();
         let is_output_setting = |word: &String| OUTPUT_SETTINGS.iter().any(|name| word.starts_with(name));
         while let Some(word) = words.next() {
-            let option = word.split('=').next().unwrap_or_default();
-            if OUTPUT_OPTIONS.contains(&word.as_str()) || (word == "-C" && words.peek().is_some_and(is_output_setting))
-            {
+            let names_output_next = OUTPUT_OPTIONS.contains(&word.as_str())
+                || (word == "-C" && words.peek().is_some_and(is_output_setting));
+            let names_output = word.split_once('=').is_some_and(|(option, _)| OUTPUT_OPTIONS.contains(&option));
+            if names_output_next {
                 words.next();
             } else if file.is_none() && Language::of(Path::new(&word)) == Some(Language::Rust) {
                 file = Some(word);
-            } else if !OUTPUT_OPTIONS.contains(&option) {
+            } else if !names_output {
                 flags.push(word);
             }
         }

@@ -25,7 +25,10 @@ const EVERY_FUNCTION: &str = "-femit-all-decls";
 
 fn machine_flags(unit: &Unit, platform: Platform) -> Vec<String> {
     let has_own_triple = unit.has_flag("--target") || unit.has_flag("-target");
-    let Some(machine) = unit.machine.filter(|_| !has_own_triple) else { return Vec::new() };
+    if has_own_triple {
+        return Vec::new();
+    }
+    let Some(machine) = unit.machine else { return Vec::new() };
     if platform == Platform::Host {
         return vec![if machine.has_signed_char { "-fsigned-char" } else { "-funsigned-char" }.to_owned()];
     }
@@ -48,9 +51,13 @@ pub(super) fn command(unit: &Unit, platform: Platform) -> Result<Command, String
 /// The unit without the flags that clang's message calls unknown, if there are any. A build may be made for gcc.
 pub(super) fn without_unknown_flags(unit: &Unit, message: &str) -> Option<Unit> {
     let complaints: Vec<&str> = message.lines().filter(|line| line.contains("error: unknown argument")).collect();
+    // A complaint has the flag in single quotes.
     let is_unknown = |flag: &String| complaints.iter().any(|line| line.split('\'').nth(1) == Some(flag));
     let flags: Vec<String> = unit.flags.iter().filter(|flag| !is_unknown(flag)).cloned().collect();
-    (flags.len() < unit.flags.len()).then(|| Unit { flags, ..unit.clone() })
+    if flags.len() == unit.flags.len() {
+        return None;
+    }
+    Some(Unit { flags, ..unit.clone() })
 }
 
 /// A virtual file system in which one file has other text, under its own name.

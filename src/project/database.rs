@@ -47,7 +47,7 @@ fn triple_in_name(compiler: &str) -> Option<&str> {
     let name = compiler.rsplit('/').next()?;
     let (triple, _) = ["-gcc", "-g++", "-clang", "-cc", "-c++"].iter().find_map(|tool| name.split_once(tool))?;
     let is_foreign = triple.contains('-') && !triple.starts_with(std::env::consts::ARCH);
-    is_foreign.then_some(triple)
+    if is_foreign { Some(triple) } else { None }
 }
 
 impl Entry {
@@ -117,7 +117,10 @@ impl Database {
     /// How to compile a file, given by its real path. One that is not listed, such as a header, borrows the flags of
     /// the listed file whose path is most like its own.
     pub fn unit(&self, path: &Path) -> Option<Unit> {
-        let language = Language::of(path).filter(|&language| language != Language::Rust)?;
+        let language = Language::of(path)?;
+        if language == Language::Rust {
+            return None;
+        }
         let likeness = |unit: &&Unit| {
             let shared_folders = unit.file.iter().zip(path).take_while(|(theirs, ours)| theirs == ours).count();
             (unit.file == path, unit.file.file_stem() == path.file_stem(), shared_folders)

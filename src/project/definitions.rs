@@ -83,16 +83,19 @@ pub(super) fn defined_symbol(line: &str) -> Option<String> {
 }
 
 /// The nodes of debug info, by their numbers.
-struct Nodes<'a>(FxHashMap<&'a str, &'a str>);
+struct Nodes<'a> {
+    by_number: FxHashMap<&'a str, &'a str>,
+}
 
 impl<'a> Nodes<'a> {
     fn of(text: &'a str) -> Nodes<'a> {
-        Nodes(text.lines().filter(|line| line.starts_with('!')).filter_map(|line| line.split_once(" = ")).collect())
+        let metadata = text.lines().filter(|line| line.starts_with('!'));
+        Nodes { by_number: metadata.filter_map(|line| line.split_once(" = ")).collect() }
     }
 
     /// The node whose number follows `mark`.
     fn after(&self, line: &str, mark: &str) -> Option<&'a str> {
-        self.0.get(word_after(line, mark)?).copied()
+        self.by_number.get(word_after(line, mark)?).copied()
     }
 }
 

@@ -11,6 +11,9 @@ const DRIVER_OUTPUTS: [&str; 4] = ["-###", "-v", "--verbose", "-MJ"];
 /// What the compiler proper is told to write, where that is optimized code.
 const CODE_ACTIONS: [&str; 3] = ["-emit-obj", "-S", "-emit-llvm"];
 
+/// What `-x` calls C and C++, before and after preprocessing.
+const LANGUAGES: [&str; 4] = ["c", "c++", "cpp-output", "c++-cpp-output"];
+
 /// One program that the driver would run: the compiler proper, an assembler or a linker.
 pub(crate) struct Job {
     /// The program, and then its arguments.
@@ -32,13 +35,13 @@ impl Job {
     }
 
     pub fn output(&self) -> Option<&str> {
-        self.words.windows(2).find(|pair| pair[0] == "-o").map(|pair| pair[1].as_str())
+        tools::value_of(&self.words, "-o")
     }
 
     /// Whether it turns a file of C or its kin into optimized code. Standard input could not be read a second time.
     pub fn optimizes(&self) -> bool {
         let [.., option, language, source] = &self.words[..] else { return false };
-        let is_source = option == "-x" && matches!(language.trim_end_matches("cpp-output"), "c" | "c++" | "c++-" | "");
+        let is_source = option == "-x" && LANGUAGES.contains(&language.as_str());
         let level = self.words.iter().rfind(|word| word.starts_with("-O"));
         self.is_compiler()
             && is_source
@@ -64,6 +67,7 @@ impl Job {
 
     /// The rest of the job. No pass runs again, for it might undo what was gained.
     pub fn back_end(&self, module: &Path) -> Command {
+        // The job ends in `-x LANGUAGE SOURCE`.
         let without_source = &self.words[1..self.words.len() - 3];
         let mut command = Command::new(&self.words[0]);
         command.args(without_source).args(["-disable-llvm-passes", "-x", "ir"]).arg(module);
@@ -104,5 +108,5 @@ pub(crate) fn jobs(arguments: &[OsString], scratch: &Scratch) -> Option<Jobs> {
         }
     }
     let is_worth_it = output.status.success() && found.jobs.iter().any(Job::optimizes);
-    is_worth_it.then_some(found)
+    if is_worth_it { Some(found) } else { None }
 }

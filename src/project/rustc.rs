@@ -95,7 +95,9 @@ fn emit(unit: &Unit, platform: Platform, overlay: Option<Overlay>, options: &[&s
 
     let mut own_files = depfile::prerequisites(&scratch.read("unit.d")?);
     for file in &mut own_files {
-        if let Some(inside) = mirror.as_ref().and_then(|mirror| file.strip_prefix(mirror).ok()) {
+        if let Some(mirror) = &mirror
+            && let Ok(inside) = file.strip_prefix(mirror)
+        {
             *file = folder.join(inside);
         }
     }

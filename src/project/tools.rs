@@ -58,6 +58,12 @@ pub(crate) fn operand(path: &Path) -> PathBuf {
     }
 }
 
+/// The word after an option in a command line.
+pub(super) fn value_of<'a>(words: &'a [String], option: &str) -> Option<&'a str> {
+    let position = words.iter().position(|word| word == option)?;
+    words.get(position + 1).map(String::as_str)
+}
+
 /// Runs a tool on a file and returns what it prints.
 pub(crate) fn run(tool: &str, options: &[&str], file: &Path) -> Result<String, String> {
     let printed = command(tool).and_then(|mut command| output(command.args(options).arg(operand(file))));

@@ -59,7 +59,9 @@ fn excerpt(place: &Place) -> String {
     let Some(line) = &place.text else { return String::new() };
     // A tab becomes one space, so that the caret's column is right on any terminal.
     let mut text = format!("{:5} | {}\n", place.line, inert(line.replace('\t', " ").trim_end()));
-    if let Some(column) = place.column.filter(|&column| column as usize <= line.len()) {
+    if let Some(column) = place.column
+        && column as usize <= line.len()
+    {
         text += &format!("      | {:>width$}\n", '^', width = column as usize);
     }
     text

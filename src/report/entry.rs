@@ -37,6 +37,28 @@ pub(crate) struct Place {
     pub text: Option<String>,
 }
 
+impl Place {
+    /// The place of the byte at `offset` in `text`, which is that of `file`.
+    pub fn at(file: &str, text: &str, offset: usize) -> Place {
+        let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = text[start..].lines().next().unwrap_or_default().trim_start_matches('\u{feff}');
+        let before = text[start..offset].trim_start_matches('\u{feff}');
+        Place {
+            file: file.to_owned(),
+            line: 1 + text[..start].matches('\n').count() as u32,
+            column: Some(1 + before.chars().count() as u32),
+            text: Place::excerpt(line),
+        }
+    }
+
+    /// A line of source, unless it is too long to show.
+    pub fn excerpt(line: &str) -> Option<String> {
+        /// A longer line was written by a program, and would drown the finding.
+        const LONGEST: usize = 400;
+        if line.len() <= LONGEST { Some(line.to_owned()) } else { None }
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self.column {

@@ -133,44 +133,73 @@ fn conditions(program: &Program, inputs: &[usize], style: &Style) -> Vec<String>
     texts
 }
 
-pub(super) fn formula(win: &Win) -> Formula {
-    let (before, after) = (&win.region.program, &win.result);
+/// The positions of the inputs that either side of a win reads, in the order in which they are mentioned.
+fn inputs_shown(win: &Win) -> Vec<usize> {
+    let before = &win.region.program;
     let mut inputs = inputs_read(before, &before.roots);
-    for input in inputs_read(after, &after.roots) {
+    for input in inputs_read(&win.result, &win.result.roots) {
         if !inputs.contains(&input) {
             inputs.push(input);
         }
     }
-    let mut letters = vec!["_".to_owned(); before.inputs.len().max(after.inputs.len())];
-    for (position, &input) in inputs.iter().enumerate() {
-        letters[input] = letter(position);
-    }
-    let usual_width = usual_width(before);
-    let sides = |names: &[String]| {
-        let style = Style { names, usual_width };
-        // Unrolled, a loop would fill pages.
-        let old = if win.removes_loop() { "a loop".to_owned() } else { written(before, &before.roots, &style) };
-        (old, written(after, &after.roots, &style))
-    };
-    let declarations = |names: &[String]| -> Vec<String> {
-        inputs.iter().map(|&input| format!("u{} {}", after.inputs[input].width.bits(), names[input])).collect()
-    };
-    let digest = blake3::hash(format!("{:?}", (sides(&letters), declarations(&letters))).as_bytes());
+    inputs
+}
 
-    // A whole function's inputs have the user's names. Those of a region are the compiler's temporaries.
-    let own_names: Vec<String> =
-        after.inputs.iter().map(|input| input.name.trim_start_matches('%').to_owned()).collect();
-    let has_own_names = win.value.is_none() && inputs.iter().all(|&input| is_identifier(&own_names[input]));
-    let names = if has_own_names { &own_names } else { &letters };
-    let (old, mut new) = sides(names);
-    if after.roots.iter().all(|&root| win.region.free.contains(&root) && after.dag[root].op.arity() > 0) {
-        new += " /* already computed */";
+/// A name for each input, with letters for those that are `shown`.
+fn letters(win: &Win, shown: &[usize]) -> Vec<String> {
+    let count = win.region.program.inputs.len().max(win.result.inputs.len());
+    let mut names = vec!["_".to_owned(); count];
+    for (position, &input) in shown.iter().enumerate() {
+        names[input] = letter(position);
     }
+    names
+}
+
+/// A whole function's inputs have the user's names. Those of a region are the compiler's temporaries.
+fn own_names(win: &Win, shown: &[usize]) -> Option<Vec<String>> {
+    if win.value.is_some() {
+        return None;
+    }
+    let names: Vec<String> =
+        win.result.inputs.iter().map(|input| input.name.trim_start_matches('%').to_owned()).collect();
+    if shown.iter().all(|&input| is_identifier(&names[input])) { Some(names) } else { None }
+}
+
+/// The two sides of a win and their inputs, and nothing else yet.
+fn bare_formula(win: &Win, shown: &[usize], style: &Style) -> Formula {
+    let (before, after) = (&win.region.program, &win.result);
+    let declaration = |&input: &usize| format!("u{} {}", after.inputs[input].width.bits(), style.names[input]);
     Formula {
-        before: old,
-        after: new,
-        inputs: declarations(names),
-        given: if win.removes_loop() { Vec::new() } else { conditions(before, &inputs, &Style { names, usual_width }) },
-        group: digest.to_hex()[..16].to_owned(),
+        // Unrolled, a loop would fill pages.
+        before: if win.removes_loop() { "a loop".to_owned() } else { written(before, &before.roots, style) },
+        after: written(after, &after.roots, style),
+        inputs: shown.iter().map(declaration).collect(),
+        given: Vec::new(),
+        group: String::new(),
     }
+}
+
+fn digest(formula: &Formula) -> String {
+    const DIGITS: usize = 16;
+    let text = format!("{:?}", ((&formula.before, &formula.after), &formula.inputs));
+    blake3::hash(text.as_bytes()).to_hex()[..DIGITS].to_owned()
+}
+
+pub(super) fn formula(win: &Win) -> Formula {
+    let shown = inputs_shown(win);
+    let usual_width = usual_width(&win.region.program);
+    let letters = letters(win, &shown);
+    let own_names = own_names(win, &shown);
+    let style = Style { names: own_names.as_ref().unwrap_or(&letters), usual_width };
+
+    let mut formula = bare_formula(win, &shown, &style);
+    formula.group = digest(&bare_formula(win, &shown, &Style { names: &letters, usual_width }));
+    let is_reused = |root: &Id| win.region.free.contains(root) && win.result.dag[*root].op.arity() > 0;
+    if win.result.roots.iter().all(is_reused) {
+        formula.after += " /* already computed */";
+    }
+    if !win.removes_loop() {
+        formula.given = conditions(&win.region.program, &shown, &style);
+    }
+    formula
 }

@@ -13,8 +13,7 @@ type Locate<'a> = &'a mut dyn FnMut(Option<&llvm::Place>) -> Option<Place>;
 type Notation<'a> = &'a dyn Fn(&Program) -> String;
 
 fn change(win: &Win, locate: Locate, notation: Option<Notation>) -> Change {
-    let excerpts = win.excerpts.as_ref();
-    Change {
+    let mut change = Change {
         value: win.value.clone(),
         source: locate(win.place.as_ref()),
         cost_before: win.before,
@@ -22,13 +21,20 @@ fn change(win: &Win, locate: Locate, notation: Option<Notation>) -> Change {
         loop_depth: win.loop_depth,
         method: win.methods.to_string(),
         confirmed_by: if win.methods.confirmed_by_z3() { Some("z3") } else { None },
-        before: notation.map(|write| excerpts.map_or_else(|| write(&win.region.program), |code| code.before.clone())),
-        after: notation.map(|write| excerpts.map_or_else(|| write(&win.result), |code| code.after.clone())),
         removes_loop: win.removes_loop(),
-        formula: notation.map(|_| notation::formula(win)),
         steps: win.steps.clone(),
         ..Change::default()
+    };
+    let Some(write) = notation else { return change };
+    if let Some(excerpts) = &win.excerpts {
+        change.before = Some(excerpts.before.clone());
+        change.after = Some(excerpts.after.clone());
+    } else {
+        change.before = Some(write(&win.region.program));
+        change.after = Some(write(&win.result));
     }
+    change.formula = Some(notation::formula(win));
+    change
 }
 
 impl Entry {

@@ -7,9 +7,6 @@ use crate::fix::{Edit, Finding, Gain, Kind};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-/// A longer line was written by a program, and would drown the finding.
-const LONGEST_EXCERPT: usize = 400;
-
 /// Lines and columns count from 1, and columns in characters.
 #[derive(Serialize)]
 pub(crate) struct Replacement {
@@ -21,19 +18,8 @@ pub(crate) struct Replacement {
     pub text: String,
 }
 
-fn place(file: &str, text: &str, offset: usize) -> Place {
-    let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
-    let line = text[start..].lines().next().unwrap_or_default().trim_start_matches('\u{feff}');
-    Place {
-        file: file.to_owned(),
-        line: 1 + text[..start].matches('\n').count() as u32,
-        column: Some(1 + text[start..offset].trim_start_matches('\u{feff}').chars().count() as u32),
-        text: Some(line.to_owned()).filter(|line| line.len() <= LONGEST_EXCERPT),
-    }
-}
-
 fn replacement(text: &str, edit: &Edit) -> Replacement {
-    let [start, end] = [edit.span.start, edit.span.end].map(|offset| place("", text, offset));
+    let [start, end] = [edit.span.start, edit.span.end].map(|offset| Place::at("", text, offset));
     Replacement {
         line: start.line,
         column: start.column.unwrap_or(1),
@@ -71,7 +57,7 @@ fn change(source: Place, old_code: &str, gain: &Gain) -> Change {
 impl Entry {
     /// Its costs are machine instructions. `text` is that of `file`.
     pub fn of_finding(file: &str, text: &str, finding: &Finding) -> Entry {
-        let source = place(file, text, finding.span.start);
+        let source = Place::at(file, text, finding.span.start);
         let old_code = &text[finding.span.clone()];
         let mut entry = Entry::new(&finding.function, file, Status::Unchanged);
         match &finding.kind {
@@ -106,16 +92,14 @@ pub(crate) fn patch_remark(entry: &Entry) -> String {
     let change = &entry.wins[0];
     let loop_note = if change.removes_loop { ", and no loop" } else { "" };
     let saving = format!("{} -> {} instructions{loop_note}", change.cost_before, change.cost_after);
-    inert(&match (&entry.reason, &change.formula) {
-        (Some(reason), Some(formula)) => {
-            format!(
-                "{}: note: {name}: not patched, as {reason}: `{}` would give {saving}",
-                at(&change.source),
-                shortened(&formula.after)
-            )
-        }
-        _ => format!("{}: {name}: {saving}", at(&change.source)),
-    })
+    let place = at(&change.source);
+    if let Some(reason) = &entry.reason
+        && let Some(formula) = &change.formula
+    {
+        let code = shortened(&formula.after);
+        return inert(&format!("{place}: note: {name}: not patched, as {reason}: `{code}` would give {saving}"));
+    }
+    inert(&format!("{place}: {name}: {saving}"))
 }
 
 /// The last line of `fix`.

@@ -48,7 +48,10 @@ fn message(text: &str) -> Value {
 fn location(entry: &Entry, place: Option<&Place>) -> Value {
     let file = place.map_or(&entry.file, |place| &place.file);
     let mut physical = json!({"artifactLocation": {"uri": uri(file)}});
-    if let Some(place) = place.filter(|place| place.line > 0) {
+    // Debug info has line 0 for code that belongs to no line.
+    if let Some(place) = place
+        && place.line > 0
+    {
         physical["region"] = json!({"startLine": place.line});
         if let Some(column) = place.column {
             physical["region"]["startColumn"] = column.into();

@@ -85,26 +85,44 @@ pub(crate) fn counts(entries: &[Entry]) -> String {
     parts.join(", ")
 }
 
-/// The last line of `optimize`.
-pub(crate) fn savings(entries: &[Entry]) -> String {
+/// What became of a run's only function or expression.
+fn lone_outcome(entry: &Entry, is_confirmed: bool) -> String {
+    let before = entry.cost_before.unwrap_or(0);
+    let after = entry.cost_after.unwrap_or(0);
+    if let Some(method) = &entry.method {
+        let how = if is_confirmed { "and confirmed by Z3".to_owned() } else { format!("by {method}") };
+        return format!("cost {before} -> {after}, proved {how}");
+    }
+    if let Some(reason) = &entry.reason {
+        return format!("{}: {reason}", word(entry.status));
+    }
+    // The rest of the line says what was left out.
+    if entry.unconfirmed > 0 {
+        return format!("cost {before}");
+    }
+    if !entry.left_unproved {
+        return format!("cost {before}; nothing cheaper was found");
+    }
+    let advice = if entry.out_of_budget { "" } else { ", which `--effort deep` may do" };
+    format!("cost {before}; something cheaper was found but not proved{advice}")
+}
+
+fn total_outcome(entries: &[Entry], is_confirmed: bool) -> String {
     let before: u64 = entries.iter().filter_map(|entry| entry.cost_before).map(u64::from).sum();
     let after: u64 = entries.iter().filter_map(|entry| entry.cost_after).map(u64::from).sum();
-    let is_confirmed = entries.iter().flat_map(|entry| &entry.wins).all(|win| win.confirmed_by.is_some());
+    if before == after {
+        return format!("{}; cost {before}", counts(entries));
+    }
     let confirmed = if is_confirmed { " and confirmed by Z3" } else { "" };
+    format!("{}; cost {before} -> {after}, every change proved{confirmed}", counts(entries))
+}
+
+/// The last line of `optimize`.
+pub(crate) fn savings(entries: &[Entry]) -> String {
+    let is_confirmed = entries.iter().flat_map(|entry| &entry.wins).all(|win| win.confirmed_by.is_some());
     let mut line = match entries {
-        [Entry { method: Some(_), .. }] if is_confirmed => format!("cost {before} -> {after}, proved{confirmed}"),
-        [Entry { method: Some(method), .. }] => format!("cost {before} -> {after}, proved by {method}"),
-        [Entry { reason: Some(reason), status, .. }] => format!("{}: {reason}", word(*status)),
-        [Entry { unconfirmed: 1.., .. }] => format!("cost {before}"),
-        [Entry { left_unproved: true, out_of_budget: true, .. }] => {
-            format!("cost {before}; something cheaper was found but not proved")
-        }
-        [Entry { left_unproved: true, .. }] => {
-            format!("cost {before}; something cheaper was found but not proved, which `--effort deep` may do")
-        }
-        [_] => format!("cost {before}; nothing cheaper was found"),
-        _ if before == after => format!("{}; cost {before}", counts(entries)),
-        _ => format!("{}; cost {before} -> {after}, every change proved{confirmed}", counts(entries)),
+        [only] => lone_outcome(only, is_confirmed),
+        _ => total_outcome(entries, is_confirmed),
     };
     let unconfirmed: u32 = entries.iter().map(|entry| entry.unconfirmed).sum();
     if unconfirmed > 0 && is_confirmed {

@@ -3,8 +3,8 @@
 use super::args::Analyze;
 use super::batch::Batch;
 use super::inputs::{File, Inputs};
-use super::source::Source;
-use super::{Exit, Result, files};
+use super::source::{Format, Source};
+use super::{Exit, Result, files, paths};
 use crate::optimize::survey;
 use crate::report;
 
@@ -12,9 +12,9 @@ use crate::report;
 fn tables(args: &Analyze, file: &File) -> Result<String> {
     let source = Source::of(file)?;
     let mut tables = Vec::new();
-    if source.is_sexp {
-        for (name, snippet) in source.snippets(args.reading.width)? {
-            tables.push(report::table(&name, &survey::snippet(&snippet)));
+    if source.format == Format::Snippets {
+        for snippet in source.snippets(args.reading.width)? {
+            tables.push(report::table(&snippet.name, &survey::snippet(&snippet.code)));
         }
     } else {
         let module = source.module()?;
@@ -32,8 +32,8 @@ pub(super) fn run(args: &Analyze) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let mut batch = Batch::new(Inputs::find(&args.paths, &args.compiling, "generic", None)?, None);
-    let mut exit = batch.report_failures();
-    for (name, tables) in batch.each(|_, file| (files::name(&file.path), tables(args, file))) {
+    let mut exit = batch.inputs.report_failures();
+    for (name, tables) in batch.each(|_, file| (paths::name(&file.path), tables(args, file))) {
         match tables {
             Ok(tables) if batch.inputs.is_single => files::print(&tables)?,
             Ok(tables) => files::print(&format!("{name}:\n{tables}\n"))?,

@@ -2,16 +2,17 @@
 
 use super::args::Shard;
 use super::inputs::{File, Inputs};
-use super::settings::Targets;
-use super::source::Source;
-use super::{Exit, Failure, Result, progress, souper};
+use super::results::{Optimized, is_changed};
+use super::source::{Format, Named, Source};
+use super::targets::Targets;
+use super::{Result, progress, souper};
+use crate::fix::{self, Edit};
 use crate::ir::Width;
-use crate::optimize::{Item, Status};
+use crate::optimize::Item;
 use crate::solve::{Dialect, Optimizer};
 use crate::syntax::sexp::{self, Snippet};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use std::path::Path;
 
 impl Shard {
     /// Depends on the name alone, so that adding a file moves no other.
@@ -32,35 +33,23 @@ pub(super) struct Batch {
 
 /// The text of a file of snippets, with the result of each that improved in its place.
 pub(super) fn with_results(source: &Source, items: &[Item], width: Width) -> Result<String> {
-    let newline = if source.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = source.newline();
     let mut items = items.iter().peekable();
-    let mut text = String::new();
-    let mut copied = 0;
-    for (name, snippet) in source.snippets(width)? {
+    let mut edits = Vec::new();
+    for Named { name, code: snippet } in source.snippets(width)? {
         // The items are in the snippets' order, but a shard has only some.
         let Some(item) = items.next_if(|item| item.name == name) else { continue };
-        if item.status == Status::Improved {
+        if is_changed(item) {
             let result = sexp::write(snippet.name.as_deref(), &item.wins[0].result, &snippet.assumed, width);
-            text += &source.text[copied..snippet.span.start];
-            text += &result.replace('\n', newline);
-            copied = snippet.span.end;
+            edits.push(Edit { span: snippet.span, text: result.replace('\n', newline) });
         }
     }
-    Ok(text + &source.text[copied..])
+    Ok(fix::apply(&source.text, &edits))
 }
 
 impl Batch {
     pub fn new(inputs: Inputs, shard: Option<Shard>) -> Batch {
         Batch { inputs, shard, progress: ProgressBar::hidden() }
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.inputs.files.iter().map(|file| file.path.as_path())
-    }
-
-    /// Says which folders and projects could not be read.
-    pub fn report_failures(&self) -> Exit {
-        self.inputs.failures.iter().map(Failure::report).max().unwrap_or_default()
     }
 
     fn has_file(&self, file: &File) -> bool {
@@ -80,41 +69,44 @@ impl Batch {
         results
     }
 
-    /// The source's new text, and what became of each function or snippet.
     pub fn optimize(
         &self,
         source: &Source,
         optimizer: &Optimizer,
         targets: &Targets,
         width: Width,
-    ) -> Result<(String, Vec<Item>)> {
-        if source.is_souper() {
-            let target = targets.of(None);
-            let dialect = Dialect::latest(&target);
-            return souper::optimize(source, optimizer, dialect, |name| self.has_function(name));
+    ) -> Result<Optimized> {
+        let target = targets.of(None);
+        let dialect = Dialect::latest(&target);
+        match source.format {
+            Format::Llvm => self.optimize_module(source, optimizer, targets),
+            Format::Souper => souper::optimize(source, optimizer, dialect, |name| self.has_function(name)),
+            Format::Snippets => {
+                let items = self.optimize_snippets(source.snippets(width)?, optimizer, dialect);
+                Ok(Optimized { text: with_results(source, &items, width)?, items })
+            }
         }
-        if source.is_sexp {
-            let items = self.optimize_snippets(source.snippets(width)?, optimizer, targets);
-            return Ok((with_results(source, &items, width)?, items));
-        }
+    }
+
+    fn optimize_module(&self, source: &Source, optimizer: &Optimizer, targets: &Targets) -> Result<Optimized> {
         let module = source.module()?;
         let is_wanted = |name: &str| self.has_function(name) && source.is_own(name);
-        self.progress.inc_length(module.functions.iter().filter(|function| is_wanted(&function.name)).count() as u64);
-        Ok(optimizer.module(&module, &targets.of(Some(&module)), &is_wanted, || self.progress.inc(1)))
+        let count = module.functions.iter().filter(|function| is_wanted(&function.name)).count();
+        self.progress.inc_length(count as u64);
+        let (text, items) = optimizer.module(&module, &targets.of(Some(&module)), &is_wanted, || self.progress.inc(1));
+        Ok(Optimized { text, items })
     }
 
     fn optimize_snippets(
         &self,
-        mut snippets: Vec<(String, Snippet)>,
+        mut snippets: Vec<Named<Snippet>>,
         optimizer: &Optimizer,
-        targets: &Targets,
+        dialect: Dialect,
     ) -> Vec<Item> {
-        snippets.retain(|(name, _)| self.has_function(name));
+        snippets.retain(|snippet| self.has_function(&snippet.name));
         self.progress.inc_length(snippets.len() as u64);
-        let target = targets.of(None);
-        let dialect = Dialect::latest(&target);
-        let optimize = |(name, snippet): &(String, Snippet)| {
-            let item = optimizer.program(name, &snippet.program, &snippet.assumed, dialect);
+        let optimize = |Named { name, code }: &Named<Snippet>| {
+            let item = optimizer.program(name, &code.program, &code.assumed, dialect);
             self.progress.inc(1);
             item
         };

@@ -15,9 +15,15 @@ const FLAGS: &str = "BITSAT_FLAGS";
 /// What clang's driver exits with when a job dies of a signal.
 const FAILED: u8 = 1;
 
-fn cache_folder() -> Option<PathBuf> {
-    let stated = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    Some(stated.or(env::home_dir().map(|home| home.join(".cache")))?.join("bitsat/results"))
+/// Makes the default folder for the cache, if that can be done.
+fn make_cache_folder() -> Option<PathBuf> {
+    let caches = match env::var_os("XDG_CACHE_HOME") {
+        Some(stated) if !stated.is_empty() => PathBuf::from(stated),
+        _ => env::home_dir()?.join(".cache"),
+    };
+    let folder = caches.join("bitsat/results");
+    fs::create_dir_all(&folder).ok()?;
+    Some(folder)
 }
 
 /// In a process of its own, so that the build survives whatever becomes of it.
@@ -34,7 +40,7 @@ fn optimize(module: &Path) -> std::result::Result<(), String> {
         command.args(["--jobs", "1"]);
     }
     if !has("--cache")
-        && let Some(folder) = cache_folder().filter(|folder| fs::create_dir_all(folder).is_ok())
+        && let Some(folder) = make_cache_folder()
     {
         command.arg("--cache").arg(folder);
     }
@@ -75,7 +81,9 @@ fn run_jobs(jobs: &[Job], scratch: &Scratch) -> Result<u8> {
         let code = if job.optimizes() { compile(job, scratch)? } else { status(&mut job.command())? };
         if code != 0 {
             first_failure.get_or_insert(code);
-            if let Some(output) = job.output().filter(|output| Path::new(output).is_file()) {
+            if let Some(output) = job.output()
+                && Path::new(output).is_file()
+            {
                 // The job's own message says what went wrong.
                 let _ = fs::remove_file(output);
             }

@@ -3,15 +3,16 @@
 
 use super::Result;
 use super::batch;
-use super::settings::Targets;
-use super::source::Source;
+use super::results::{Optimized, is_changed, undo};
+use super::source::{Format, Source};
+use super::targets::Targets;
 use crate::cost::{Objective, Target};
 use crate::ir::{Program, Width};
 use crate::llvm::Module;
 use crate::llvm::write::ModuleWriter;
-use crate::optimize::{Item, Selection, Status, Win};
+use crate::optimize::{Item, Selection, Win};
 use crate::project::assembly::{self, Assembly};
-use crate::project::{Language, Machine, Origin, Platform};
+use crate::project::{Language, Machine, Platform};
 use crate::report::MachineCode;
 use crate::solve::Optimizer;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,47 +27,46 @@ pub(super) type Comparisons = Vec<Option<MachineCode>>;
 type Listing = FxHashMap<String, Assembly>;
 type Compiler<'a> = &'a (dyn Fn(&str) -> std::result::Result<Listing, String> + Sync);
 
-fn is_changed(item: &Item) -> bool {
-    item.status == Status::Improved
+/// The machine code of a module before and after its changes.
+struct Listings {
+    before: Listing,
+    after: Listing,
 }
 
-fn undo(item: &mut Item) {
-    item.status = Status::Unchanged;
-    item.after = item.before;
-    item.wins.clear();
-}
-
-fn compile_both(compile: Compiler, before: &str, after: &str) -> std::result::Result<[Listing; 2], String> {
-    let (before, after) = rayon::join(|| compile(before), || compile(after));
-    Ok([before?, after?])
-}
-
-fn machine_code([before, after]: &[Listing; 2], symbol: &str) -> Option<MachineCode> {
-    let (old, new) = (before.get(symbol)?, after.get(symbol)?);
-    Some(MachineCode {
-        instructions_before: old.instructions,
-        instructions_after: new.instructions,
-        assembly_before: old.text.clone(),
-        assembly_after: new.text.clone(),
-    })
-}
-
-/// Undoes the items that got longer. `symbol` names an item's function, given its position.
-fn drop_longer(listings: &[Listing; 2], items: &mut [Item], symbol: impl Fn(usize, &Item) -> String) -> Comparisons {
-    let mut comparisons = Vec::new();
-    for (position, item) in items.iter_mut().enumerate() {
-        if !is_changed(item) {
-            comparisons.push(None);
-            continue;
-        }
-        let code = machine_code(listings, &symbol(position, item));
-        // A body that is only there to be inlined has no machine code, so nothing confirms its change.
-        if code.as_ref().is_none_or(MachineCode::is_longer) {
-            undo(item);
-        }
-        comparisons.push(code);
+impl Listings {
+    fn of(compile: Compiler, before: &str, after: &str) -> std::result::Result<Listings, String> {
+        let (before, after) = rayon::join(|| compile(before), || compile(after));
+        Ok(Listings { before: before?, after: after? })
     }
-    comparisons
+
+    fn machine_code(&self, symbol: &str) -> Option<MachineCode> {
+        let old = self.before.get(symbol)?;
+        let new = self.after.get(symbol)?;
+        Some(MachineCode {
+            instructions_before: old.instructions,
+            instructions_after: new.instructions,
+            assembly_before: old.text.clone(),
+            assembly_after: new.text.clone(),
+        })
+    }
+
+    /// Undoes the items that got longer. `symbol` names an item's function, given its position.
+    fn drop_longer(&self, items: &mut [Item], symbol: impl Fn(usize, &Item) -> String) -> Comparisons {
+        let mut comparisons = Vec::new();
+        for (position, item) in items.iter_mut().enumerate() {
+            if !is_changed(item) {
+                comparisons.push(None);
+                continue;
+            }
+            let code = self.machine_code(&symbol(position, item));
+            // A body that is only there to be inlined has no machine code, so nothing confirms its change.
+            if code.as_ref().is_none_or(MachineCode::is_longer) {
+                undo(item);
+            }
+            comparisons.push(code);
+        }
+        comparisons
+    }
 }
 
 /// Confirms expressions or snippets, each of which is one win.
@@ -85,20 +85,22 @@ pub(super) fn programs(items: &mut [Item], machine: Option<&Machine>) -> std::re
         module.finish()
     };
     let compile = |text: &str| assembly::compile(text, None, machine);
-    let listings = compile_both(&compile, &module_of(|win| &win.region.program), &module_of(|win| &win.result))?;
-    Ok(drop_longer(&listings, items, symbol))
+    let listings = Listings::of(&compile, &module_of(|win| &win.region.program), &module_of(|win| &win.result))?;
+    Ok(listings.drop_longer(items, symbol))
 }
+
+/// For each function that is still changed, the values whose wins are left out.
+type LeftOut = FxHashMap<String, FxHashSet<String>>;
 
 /// The optimizer remembers each region's solution, so running it again on a module repeats no search.
 struct Rerun<'a> {
     optimizer: &'a Optimizer,
     module: &'a Module<'a>,
     target: &'a Target,
-    /// For each function that is still changed, the values whose wins are left out.
-    left_out: FxHashMap<String, FxHashSet<String>>,
+    left_out: LeftOut,
 }
 
-impl Selection for FxHashMap<String, FxHashSet<String>> {
+impl Selection for LeftOut {
     fn has_function(&self, function: &str) -> bool {
         self.contains_key(function)
     }
@@ -109,6 +111,24 @@ impl Selection for FxHashMap<String, FxHashSet<String>> {
 }
 
 impl Rerun<'_> {
+    /// What is left out already and one more group of `wins`, for each item that has so many groups.
+    fn without_group(&self, items: &[Item], wins: &[Vec<String>], group: usize) -> LeftOut {
+        let mut trial = LeftOut::default();
+        for (item, values) in items.iter().zip(wins) {
+            // Without its only win, a function is as it was.
+            if values.len() <= 1 {
+                continue;
+            }
+            let group_size = values.len().div_ceil(MAX_GROUPS);
+            if let Some(more) = values.chunks(group_size).nth(group) {
+                let mut left_out = self.left_out[&item.name].clone();
+                left_out.extend(more.iter().cloned());
+                trial.insert(item.name.clone(), left_out);
+            }
+        }
+        trial
+    }
+
     /// One win can cost a register and so outweigh all the others. This leaves out each group of wins in turn, for good
     /// if its function is shorter without it. `after` is kept up to date.
     fn leave_out_harmful(
@@ -120,12 +140,7 @@ impl Rerun<'_> {
         let values = |item: &Item| item.wins.iter().filter_map(|win| win.value.clone()).collect::<Vec<_>>();
         let wins: Vec<Vec<String>> = items.iter().map(values).collect();
         for group in 0..MAX_GROUPS {
-            let mut trial = FxHashMap::default();
-            for (item, wins) in items.iter().zip(&wins).filter(|(_, wins)| wins.len() > 1) {
-                if let Some(more) = wins.chunks(wins.len().div_ceil(MAX_GROUPS)).nth(group) {
-                    trial.insert(item.name.clone(), self.left_out[&item.name].iter().chain(more).cloned().collect());
-                }
-            }
+            let mut trial = self.without_group(items, &wins, group);
             if trial.is_empty() {
                 break;
             }
@@ -151,7 +166,8 @@ impl Rerun<'_> {
         for item in items.iter().filter(|item| !is_changed(item)) {
             self.left_out.remove(&item.name);
         }
-        self.optimizer.module(self.module, self.target, &self.left_out, || ()).0
+        let (text, _) = self.optimizer.module(self.module, self.target, &self.left_out, || ());
+        text
     }
 }
 
@@ -169,13 +185,14 @@ impl Confirmer<'_> {
         Rerun { optimizer: self.optimizer, module, target, left_out }
     }
 
-    /// Takes the changes that llc does not confirm out of `text` and `items`, which are the results for `source`.
-    pub fn with_llc(&self, source: &Source, text: &mut String, items: &mut [Item]) -> Result<Comparisons> {
+    /// Takes the changes that llc does not confirm out of the results for `source`.
+    pub fn with_llc(&self, source: &Source, optimized: &mut Optimized) -> Result<Comparisons> {
+        let Optimized { text, items } = optimized;
         let named = |error: String| format!("{}: {error}", source.name);
-        if source.is_souper() {
+        if source.format == Format::Souper {
             return Err(named("`--confirm` does not work on Souper's format".into()).into());
         }
-        if source.is_sexp {
+        if source.format == Format::Snippets {
             let comparisons = programs(items, self.machine).map_err(named)?;
             *text = batch::with_results(source, items, self.width)?;
             return Ok(comparisons);
@@ -186,21 +203,21 @@ impl Confirmer<'_> {
         let module = source.module()?;
         let target = self.targets.of(Some(&module));
         let compile = |text: &str| assembly::compile(text, module.triple, self.machine);
-        let mut listings = compile_both(&compile, &source.text, text).map_err(named)?;
+        let mut listings = Listings::of(&compile, &source.text, text).map_err(named)?;
         let mut rerun = self.rerun(&module, &target, items);
-        rerun.leave_out_harmful(items, &mut listings[1], &compile).map_err(named)?;
-        let comparisons = drop_longer(&listings, items, |_, item| item.name.clone());
+        rerun.leave_out_harmful(items, &mut listings.after, &compile).map_err(named)?;
+        let comparisons = listings.drop_longer(items, |_, item| item.name.clone());
         *text = rerun.text(items);
         Ok(comparisons)
     }
 
     /// The compiler that made a module of C or C++ is at hand, and will unroll and vectorize what it gets back. So this
     /// takes out the changes of each function that it then makes longer, unless a loop has gone.
-    pub fn with_own_compiler(&self, source: &Source, text: &mut String, items: &mut [Item]) -> Result<Comparisons> {
-        let is_native =
-            |origin: &&Origin| origin.unit.language != Language::Rust && origin.platform == Platform::Target;
-        let Some(origin) = source.origin.as_ref().filter(is_native) else { return Ok(Vec::new()) };
-        if !items.iter().any(is_changed) {
+    pub fn with_own_compiler(&self, source: &Source, optimized: &mut Optimized) -> Result<Comparisons> {
+        let Optimized { text, items } = optimized;
+        let Some(origin) = &source.origin else { return Ok(Vec::new()) };
+        let is_native_c = origin.unit.language != Language::Rust && origin.platform == Platform::Target;
+        if !is_native_c || !items.iter().any(is_changed) {
             return Ok(Vec::new());
         }
         let module = source.module()?;
@@ -210,16 +227,18 @@ impl Confirmer<'_> {
         }
         let compile = |text: &str| assembly::recompile(text, origin);
         let listings =
-            compile_both(&compile, &source.text, text).map_err(|error| format!("{}: {error}", source.name))?;
+            Listings::of(&compile, &source.text, text).map_err(|error| format!("{}: {error}", source.name))?;
         let rerun = self.rerun(&module, &target, items);
         let mut comparisons = Vec::new();
         for item in items.iter_mut() {
             let is_judged = is_changed(item) && !item.wins.iter().any(Win::removes_loop);
-            let longer = machine_code(&listings, &item.name).filter(|code| is_judged && code.is_longer());
-            if longer.is_some() {
-                undo(item);
+            match listings.machine_code(&item.name) {
+                Some(code) if is_judged && code.is_longer() => {
+                    undo(item);
+                    comparisons.push(Some(code));
+                }
+                _ => comparisons.push(None),
             }
-            comparisons.push(longer);
         }
         if comparisons.iter().any(Option::is_some) {
             *text = rerun.text(items);

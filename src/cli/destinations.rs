@@ -3,7 +3,7 @@
 use super::args::{Form, Optimize};
 use super::inputs::{File, Inputs};
 use super::plan::{Content, Plan};
-use super::{Result, files};
+use super::{Result, files, paths};
 use crate::project::Unit;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ pub(super) type Destinations = FxHashMap<PathBuf, PathBuf>;
 
 /// The form of a file's result, if that may differ from the file's own.
 fn new_form(args: &Optimize, file: &File) -> Option<Form> {
-    let extension = files::extension(&file.path);
+    let extension = paths::extension(&file.path);
     let is_translated = file.unit.is_some() || extension == "bc";
     if is_translated {
         return Some(args.emit.unwrap_or(Form::Ll));
@@ -25,35 +25,43 @@ fn new_form(args: &Optimize, file: &File) -> Option<Form> {
 
 /// Whether another input, of this run or of a later one, could have the same name but for its extension.
 fn has_namesake(file: &File) -> bool {
-    let own = files::extension(&file.path);
+    let own = paths::extension(&file.path);
     let is_header = file.unit.as_ref().is_some_and(Unit::is_header);
     is_header || INPUT_EXTENSIONS.iter().any(|&other| other != own && file.path.with_extension(other).exists())
 }
 
-/// A result takes the extension of its form: in place of its own, or with `keeps_extension` after it.
-fn name_in_folder(file: &File, form: Option<Form>, keeps_extension: bool) -> PathBuf {
-    match form {
-        Some(form) if form.extension() == files::extension(&file.path) => file.relative.clone(),
-        Some(form) if keeps_extension => {
-            let mut name = file.relative.clone().into_os_string();
-            name.push(format!(".{}", form.extension()));
-            name.into()
+/// A result in a new form takes that form's extension in place of its own.
+fn short_name(args: &Optimize, file: &File) -> PathBuf {
+    match new_form(args, file) {
+        Some(form) if form.extension() != paths::extension(&file.path) => {
+            file.relative.with_extension(form.extension())
         }
-        Some(form) => file.relative.with_extension(form.extension()),
-        None => file.relative.clone(),
+        _ => file.relative.clone(),
     }
 }
 
+/// As [`short_name`], but the new extension comes after the old one.
+fn long_name(args: &Optimize, file: &File) -> PathBuf {
+    let mut name = file.relative.clone().into_os_string();
+    if let Some(form) = new_form(args, file)
+        && form.extension() != paths::extension(&file.path)
+    {
+        name.push(format!(".{}", form.extension()));
+    }
+    name.into()
+}
+
 fn in_folder(args: &Optimize, inputs: &Inputs, folder: &Path) -> Destinations {
-    let short_name = |file: &File| name_in_folder(file, new_form(args, file), false);
     let mut claims: FxHashMap<PathBuf, usize> = FxHashMap::default();
     for file in &inputs.files {
-        *claims.entry(short_name(file)).or_default() += 1;
+        *claims.entry(short_name(args, file)).or_default() += 1;
     }
     let mut destinations = Destinations::default();
     for file in &inputs.files {
-        let keeps_extension = claims[&short_name(file)] > 1 || has_namesake(file);
-        let name = name_in_folder(file, new_form(args, file), keeps_extension);
+        let mut name = short_name(args, file);
+        if claims[&name] > 1 || has_namesake(file) {
+            name = long_name(args, file);
+        }
         destinations.insert(file.path.clone(), folder.join(name));
     }
     destinations

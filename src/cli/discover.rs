@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::inputs::Inputs;
 use super::plan::{Content, Plan};
 use super::source::Source;
-use super::{Exit, Result, files, settings};
+use super::{Exit, Result, files, settings, signals};
 use crate::discover::{self, Catalog, Entry, Llvm, Miner, Sizes, Tally};
 use crate::ir::{Op, Signature, Width};
 use crate::project::{Machine, assembly, tools};
@@ -17,9 +17,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 fn run_opt(module: &str) -> std::result::Result<String, String> {
-    let folder = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
-    let path = folder.path().join("instances.ll");
-    files::write(Some(&path), module).map_err(|failure| failure.message)?;
+    let scratch = tools::Scratch::new()?;
+    let path = scratch.write("instances.ll", module)?;
     tools::run("opt", &["-O2", "-vectorize-slp=false", "-S", "-o", "-"], &path)
 }
 
@@ -34,7 +33,8 @@ fn does_work(line: &&str) -> bool {
 /// A machine that the user's `llc` has no back end for is left out.
 fn run_llc(module: &str, machines: &[&Machine]) -> Vec<Sizes> {
     let mut all = Vec::new();
-    for functions in machines.iter().flat_map(|&machine| assembly::compile(module, None, Some(machine))) {
+    for &machine in machines {
+        let Ok(functions) = assembly::compile(module, None, Some(machine)) else { continue };
         let sizes = functions.into_iter().map(|(name, code)| (name, code.text.lines().filter(does_work).count()));
         all.push(sizes.collect());
     }
@@ -80,7 +80,7 @@ impl Outputs {
     /// Makes an interrupt write what the catalog has by then. With nothing in it, an older output is left alone.
     fn write_on_interrupt(&self, catalog: Arc<Catalog>) {
         let outputs = self.clone();
-        files::on_interrupt(move || {
+        signals::on_interrupt(move || {
             let entries = catalog.entries();
             if !entries.is_empty()
                 && let Err(failure) = outputs.write(entries, true)
@@ -91,11 +91,17 @@ impl Outputs {
     }
 }
 
+fn show_tally(args: &Discover, tally: Tally) {
+    let Tally { wins, new, ruled, general } = tally;
+    let beyond = if args.novel { "LLVM" } else { "the rules in use" };
+    note!("wins: {wins}; beyond {beyond}: {new}; made rules: {ruled}; at several widths: {general}");
+}
+
 fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let inputs = Inputs::find(&args.paths, &args.compiling, args.searching.target(), None)?;
     let mut batch = Batch::new(inputs, args.searching.shard);
     let mut plan = Plan::default();
-    plan.reads(batch.paths());
+    plan.reads(batch.inputs.paths());
     plan.reads(&args.compiling.database);
     plan.reads(args.searching.paths());
     outputs.check(plan)?;
@@ -103,8 +109,9 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let targets = args.searching.targets()?;
     let target = targets.of(None);
     let llc = |module: &str| run_llc(module, &machines(args));
-    let llvm = args.novel.then_some(Llvm { opt: &run_opt, llc: &llc });
+    let mut llvm = None;
     if args.novel {
+        llvm = Some(Llvm { opt: &run_opt, llc: &llc });
         // A missing tool is better told now, and once.
         run_opt("")?;
         if llc("").is_empty() {
@@ -117,10 +124,10 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
 
     let results = batch.each(|batch, file| -> Result<Tally> {
         let source = Source::of(file)?;
-        let (_, items) = batch.optimize(&source, &optimizer, &targets, Width::I32)?;
+        let items = batch.optimize(&source, &optimizer, &targets, Width::I32)?.items;
         Ok(miner.mine(&source.name, &items, |finding| catalog.add(finding))?)
     });
-    let mut exit = batch.report_failures();
+    let mut exit = batch.inputs.report_failures();
     let mut tally = Tally::default();
     for result in results {
         match result {
@@ -129,9 +136,7 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
         }
     }
     settings::warn_of_cache(&optimizer);
-    let Tally { wins, new, ruled, general } = tally;
-    let beyond = if args.novel { "LLVM" } else { "the rules in use" };
-    note!("wins: {wins}; beyond {beyond}: {new}; made rules: {ruled}; at several widths: {general}");
+    show_tally(args, tally);
 
     let mut entries = catalog.entries();
     if exit == Exit::BadInput && entries.is_empty() {
@@ -145,7 +150,8 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     if !is_shard {
         entries = discover::consolidate(entries);
     }
-    files::on_interrupt(|| {});
+    // From here on, an interrupt must not put the partial catalog over the finished one.
+    signals::on_interrupt(|| {});
     outputs.write(entries, is_shard)?;
     Ok(exit)
 }
@@ -161,7 +167,7 @@ fn enumerable_operator(name: &str) -> Result<Op> {
     Err(format!("`{name}` is not an operator that can be enumerated{hint}").into())
 }
 
-fn from_nothing(args: &Discover, outputs: &Outputs) -> Result<Exit> {
+fn by_enumeration(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     outputs.check(Plan::default())?;
     let ops: Vec<Op> = args.ops.iter().map(|name| enumerable_operator(name)).collect::<Result<_>>()?;
     let rules = discover::enumerate(&ops, args.size.into());
@@ -176,5 +182,5 @@ fn from_nothing(args: &Discover, outputs: &Outputs) -> Result<Exit> {
 
 pub(super) fn run(args: &Discover) -> Result<Exit> {
     let outputs = Outputs { json: args.output.clone(), page: args.report.clone() };
-    if args.enumerate { from_nothing(args, &outputs) } else { from_corpus(args, &outputs) }
+    if args.enumerate { by_enumeration(args, &outputs) } else { from_corpus(args, &outputs) }
 }

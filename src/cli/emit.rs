@@ -2,6 +2,7 @@
 
 use super::args::Form;
 use super::plan::Content;
+use super::source::Format;
 use crate::ir::Width;
 use crate::llvm::write::ModuleWriter;
 use crate::optimize::Item;
@@ -35,6 +36,17 @@ fn as_module(items: &[Item]) -> String {
         }
     }
     module.finish()
+}
+
+impl Format {
+    /// What `--emit` calls it.
+    pub fn form(self) -> Option<Form> {
+        match self {
+            Format::Llvm => Some(Form::Ll),
+            Format::Snippets => Some(Form::Sexp),
+            _ => None,
+        }
+    }
 }
 
 impl Form {

@@ -3,22 +3,28 @@
 use super::args::{Export, RuleFormat};
 use super::plan::{Content, Plan};
 use super::rule_files::{self, Loaded};
-use super::{Exit, Result, files};
+use super::{Exit, Result, files, paths};
 use crate::discover::{self, Entry, Isle};
 use crate::syntax::forms;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::path::Path;
 
 /// The output holds every input's rules, so it may replace an input of its own format.
 fn check_files(args: &Export) -> Result<()> {
-    let (content, extension) = match args.format {
-        RuleFormat::Json => (Content::RuleJson, Some("json")),
-        RuleFormat::Rules => (Content::Rules, Some("rules")),
-        RuleFormat::Ll => (Content::Llvm, None),
-        RuleFormat::Souper | RuleFormat::Isle => (Content::Other, None),
+    let content = match args.format {
+        RuleFormat::Json => Content::RuleJson,
+        RuleFormat::Rules => Content::Rules,
+        RuleFormat::Ll => Content::Llvm,
+        RuleFormat::Souper | RuleFormat::Isle => Content::Other,
+    };
+    let may_be_replaced = |path: &Path| match args.format {
+        RuleFormat::Json => paths::extension(path) == "json",
+        RuleFormat::Rules => paths::extension(path) == "rules",
+        _ => false,
     };
     let mut plan = Plan::default();
-    plan.reads(args.paths.iter().filter(|path| Some(files::extension(path).as_str()) != extension));
+    plan.reads(args.paths.iter().filter(|path| !may_be_replaced(path)));
     plan.writes(args.output.as_deref(), content);
     plan.check()
 }

@@ -1,76 +1,16 @@
 //! Reading text, and writing it so that no file is ever half written.
 
-use super::Result;
+use super::paths::{name, real_path};
+use super::{Result, signals};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::fd::{BorrowedFd, RawFd};
-use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::path::Path;
 
 const MAX_MEBIBYTES: u64 = 512;
 const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
-
-/// Shared by whoever has a temporary file open; an interrupt waits for them.
-static WRITING: RwLock<()> = RwLock::new(());
-
-/// What an interrupt does before the run ends.
-static LAST_ACT: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
-
-/// Has an interrupt call `act`, in place of any earlier one, while the other threads go on.
-pub(super) fn on_interrupt(act: impl FnOnce() + Send + 'static) {
-    *LAST_ACT.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(act));
-}
-
-/// Keeps signals from ending the run in the middle of a write.
-pub(super) fn guard_against_signals() {
-    // Without the handler an interrupt still stops the run.
-    let _ = ctrlc::set_handler(|| {
-        let mut last_act = LAST_ACT.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(act) = last_act.take() {
-            act();
-        }
-        let _all_written = WRITING.write();
-        // SAFETY: `_exit` has no precondition. Unlike `exit`, it does not tear Z3 down under the threads that use it.
-        unsafe { libc::_exit(130) }
-    });
-    // SAFETY: ignoring a signal installs no handler. A write past `ulimit -f` then fails like any other.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-}
-
-/// A path as messages and reports show it.
-pub(super) fn name(path: &Path) -> String {
-    if path == "-" { "<stdin>".into() } else { path.display().to_string() }
-}
-
-/// In lower case, and empty if there is none.
-pub(super) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// An absolute path with no links and no `..`, for a file that need not exist yet.
-pub(super) fn real_path(path: &Path) -> PathBuf {
-    if let Ok(real) = path.canonicalize() {
-        return real;
-    }
-    let mut real = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_default().components() {
-        if component == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(component);
-            real = real.canonicalize().unwrap_or(real);
-        }
-    }
-    real
-}
-
-/// A real path as a person would give it: from the working folder, if it is under that.
-pub(super) fn shortened(path: &Path) -> PathBuf {
-    let here = real_path(Path::new("."));
-    path.strip_prefix(here).unwrap_or(path).to_owned()
-}
 
 /// The open descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
 fn descriptor(path: &Path) -> Option<RawFd> {
@@ -144,7 +84,7 @@ fn replace_atomically(path: &Path, text: &str) -> io::Result<()> {
     let path = real_path(path);
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
-    let _writing = WRITING.read();
+    let _writing = signals::defer_interrupts();
     // `create_new` gives the usual permissions, where a temporary file would be private.
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     file.as_file_mut().write_all(text.as_bytes())?;
@@ -157,7 +97,10 @@ fn replace_atomically(path: &Path, text: &str) -> io::Result<()> {
 
 /// Writes to a file, or with none or `-` to standard output.
 pub(super) fn write(path: Option<&Path>, text: &str) -> Result<()> {
-    let Some(path) = path.filter(|path| *path != "-") else { return print(text) };
+    let path = path.unwrap_or(Path::new("-"));
+    if path == "-" {
+        return print(text);
+    }
     let written = match descriptor(path) {
         Some(libc::STDOUT_FILENO) => return print(text),
         Some(descriptor) => write_to_descriptor(descriptor, text),

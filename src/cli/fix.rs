@@ -2,7 +2,7 @@
 
 use super::args::Fix;
 use super::inputs::{File, Inputs};
-use super::{Exit, Failure, Result, files, progress, settings};
+use super::{Exit, Failure, Result, files, paths, progress, settings};
 use crate::fix::{self, Edit, Finding, Fixer, Kind, Subject};
 use crate::llvm::Module;
 use crate::prove::Prover;
@@ -19,8 +19,14 @@ struct Fixed<'a> {
     findings: Result<Vec<Finding>>,
 }
 
+/// A file that could not be compiled or patched.
+struct Failed {
+    name: String,
+    failure: Failure,
+}
+
 fn subjects_of(file: &File) -> Result<Vec<Subject>> {
-    let name = files::name(&file.path);
+    let name = paths::name(&file.path);
     let unit = file.unit.as_ref().ok_or_else(|| format!("{name}: `fix` patches C, C++ and Rust source"))?;
     // Of a missing file, our own message is clearer than a compiler's.
     std::fs::metadata(&file.path).map_err(|error| format!("{name}: {error}"))?;
@@ -28,18 +34,18 @@ fn subjects_of(file: &File) -> Result<Vec<Subject>> {
 }
 
 /// Each source file once, as the first unit that includes it sees it. Inputs that fail go to `failures`.
-fn all_subjects(args: &Fix, inputs: &Inputs, failures: &mut Vec<(String, Failure)>) -> Vec<Subject> {
+fn all_subjects(args: &Fix, inputs: &Inputs, failures: &mut Vec<Failed>) -> Vec<Subject> {
     let by_input: Vec<Result<Vec<Subject>>> = inputs.files.par_iter().with_max_len(1).map(subjects_of).collect();
     let mut seen = FxHashSet::default();
     let mut all = Vec::new();
     for (file, subjects) in inputs.files.iter().zip(by_input) {
         match subjects {
             Ok(subjects) => all.extend(subjects.into_iter().filter(|subject| seen.insert(subject.path().to_owned()))),
-            Err(failure) => failures.push((files::name(&file.path), failure)),
+            Err(failure) => failures.push(Failed { name: paths::name(&file.path), failure }),
         }
     }
     if let Some(shard) = args.searching.shard {
-        all.retain(|subject| shard.has(&files::name(&files::shortened(subject.path()))));
+        all.retain(|subject| shard.has(&paths::name(&paths::shortened(subject.path()))));
     }
     all
 }
@@ -66,19 +72,38 @@ fn diff(name: &str, old: &str, new: &str) -> String {
 }
 
 /// Prints or applies the patches of one file.
-fn deliver(args: &Fix, fixed: &Fixed, findings: &[Finding]) -> Result<()> {
-    let old = fixed.subject.text();
-    let new = patched_text(fixed.subject, findings);
+fn deliver(args: &Fix, subject: &Subject, name: &str, findings: &[Finding]) -> Result<()> {
+    let old = subject.text();
+    let new = patched_text(subject, findings);
     if new == old || args.check {
         return Ok(());
     }
     if !args.write {
-        return files::print(&diff(&fixed.name, old, &new));
+        return files::print(&diff(name, old, &new));
     }
-    if !std::fs::read(fixed.subject.path()).is_ok_and(|current| current == old.as_bytes()) {
-        return Err(format!("{}: it changed while bitsat ran, so it is not patched", fixed.name).into());
+    let is_as_it_was = std::fs::read(subject.path()).is_ok_and(|current| current == old.as_bytes());
+    if !is_as_it_was {
+        return Err(format!("{name}: it changed while bitsat ran, so it is not patched").into());
     }
-    files::write(Some(fixed.subject.path()), &new)
+    files::write(Some(subject.path()), &new)
+}
+
+/// Delivers each file's patches, and gives an entry for each finding. Files that fail go to `failures`.
+fn deliver_all(args: &Fix, all: Vec<Fixed>, failures: &mut Vec<Failed>) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for Fixed { subject, name, findings } in all {
+        let delivered = findings.and_then(|findings| {
+            deliver(args, subject, &name, &findings)?;
+            Ok(findings)
+        });
+        match delivered {
+            Ok(findings) => {
+                entries.extend(findings.iter().map(|finding| Entry::of_finding(&name, subject.text(), finding)));
+            }
+            Err(failure) => failures.push(Failed { name, failure }),
+        }
+    }
+    entries
 }
 
 fn find<'a>(args: &Fix, subjects: &'a [Subject], prover: &Prover) -> Result<Vec<Fixed<'a>>> {
@@ -88,7 +113,7 @@ fn find<'a>(args: &Fix, subjects: &'a [Subject], prover: &Prover) -> Result<Vec<
     let fixer = Fixer { optimizer: &optimizer, prover, target_of: &target_of };
     let progress = progress::bar(subjects.len());
     let fix_one = |subject: &'a Subject| {
-        let name = files::name(&files::shortened(subject.path()));
+        let name = paths::name(&paths::shortened(subject.path()));
         let findings = fixer.findings(subject).map_err(|error| format!("{name}: {error}").into());
         progress.inc(1);
         Fixed { subject, name, findings }
@@ -99,6 +124,37 @@ fn find<'a>(args: &Fix, subjects: &'a [Subject], prover: &Prover) -> Result<Vec<
     Ok(all)
 }
 
+/// Says what was found and what failed, and writes the report. `exit` is what has gone wrong so far.
+fn conclude(args: &Fix, found: Vec<Entry>, failures: &[Failed], prover: &Prover, mut exit: Exit) -> Result<Exit> {
+    let is_patch = |entry: &Entry| entry.status == Status::Improved;
+    for entry in &found {
+        let gets_diagnostic = args.check && is_patch(entry);
+        if !gets_diagnostic {
+            note!("{}", report::patch_remark(entry));
+        }
+    }
+    let has_findings = !found.is_empty();
+    let (patches, others): (Vec<Entry>, Vec<Entry>) = found.into_iter().partition(is_patch);
+    if args.check && !patches.is_empty() {
+        files::print(&report::diagnostics(&patches))?;
+        exit = exit.max(Exit::Refuted);
+    }
+    let summary = report::patch_summary(&patches, args.write);
+
+    let mut entries = patches;
+    entries.extend(others);
+    for Failed { name, failure } in failures {
+        exit = exit.max(failure.report());
+        entries.push(Entry::failed(name, &failure.message));
+    }
+    args.proving.finish("fix", &entries, prover)?;
+    // After an error, "nothing to patch" would mislead.
+    if exit != Exit::BadInput || has_findings {
+        note!("{summary}");
+    }
+    Ok(exit)
+}
+
 pub(super) fn run(args: &Fix) -> Result<Exit> {
     let prover = args.proving.confirming_prover()?;
     // A bad option should stop the run before anything is compiled.
@@ -107,46 +163,14 @@ pub(super) fn run(args: &Fix) -> Result<Exit> {
     let mut plan = args.proving.plan();
     plan.reads(args.searching.paths());
     plan.reads(&args.compiling.database);
-    plan.reads(inputs.files.iter().map(|file| &file.path));
+    plan.reads(inputs.paths());
     plan.check()?;
 
-    let mut exit = inputs.failures.iter().map(Failure::report).max().unwrap_or_default();
+    let exit = inputs.report_failures();
     let mut failures = Vec::new();
     let subjects = all_subjects(args, &inputs, &mut failures);
-    let mut entries = Vec::new();
     // Nothing is written until all is compiled, since one file may include another.
-    for fixed in find(args, &subjects, &prover)? {
-        let delivered =
-            fixed.findings.as_ref().map_err(|failure| failure.message.clone().into()).and_then(|findings| {
-                deliver(args, &fixed, findings)?;
-                Ok(findings)
-            });
-        match delivered {
-            Ok(findings) => entries
-                .extend(findings.iter().map(|finding| Entry::of_finding(&fixed.name, fixed.subject.text(), finding))),
-            Err(failure) => failures.push((fixed.name, failure)),
-        }
-    }
-
-    for entry in entries.iter().filter(|entry| !(args.check && entry.status == Status::Improved)) {
-        note!("{}", report::patch_remark(entry));
-    }
-    let (mut patches, others): (Vec<Entry>, Vec<Entry>) =
-        entries.into_iter().partition(|entry| entry.status == Status::Improved);
-    if args.check && !patches.is_empty() {
-        files::print(&report::diagnostics(&patches))?;
-        exit = exit.max(Exit::Refuted);
-    }
-    let summary = report::patch_summary(&patches, args.write);
-    patches.extend(others);
-    let mut entries = patches;
-    for (name, failure) in &failures {
-        exit = exit.max(failure.report());
-        entries.push(Entry::failed(name, &failure.message));
-    }
-    args.proving.finish("fix", &entries, &prover)?;
-    if exit != Exit::BadInput || entries.len() > failures.len() {
-        note!("{summary}");
-    }
-    Ok(exit)
+    let fixed = find(args, &subjects, &prover)?;
+    let found = deliver_all(args, fixed, &mut failures);
+    conclude(args, found, &failures, &prover, exit)
 }

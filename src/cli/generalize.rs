@@ -1,8 +1,9 @@
 //! `bitsat generalize`.
 
 use super::args::Generalize;
+use super::pairs::{self, ProgramPair};
 use super::plan::Content;
-use super::verify::{self, ProgramPair};
+use super::verdicts::sum_up;
 use super::{Exit, Result, files, progress};
 use crate::discover::{self, Catalog};
 use crate::ir::Program;
@@ -58,7 +59,7 @@ pub(super) fn run(args: &Generalize) -> Result<Exit> {
     plan.reads(&args.pairs.paths);
     plan.writes(args.output.as_deref(), Content::RuleJson);
     plan.check()?;
-    let pairs = verify::program_pairs(&args.pairs)?;
+    let pairs = pairs::program_pairs(&args.pairs)?;
     let progress = progress::bar(pairs.len());
     let outcomes = pairs.par_iter().with_max_len(1).map(|pair| generalize(pair, prover.clone()));
     let outcomes: Vec<Outcome> = outcomes.inspect(|_| progress.inc(1)).collect();
@@ -86,8 +87,5 @@ pub(super) fn run(args: &Generalize) -> Result<Exit> {
     } else {
         files::print(&text)?;
     }
-    if verdicts.len() != 1 {
-        note!("{}", report::counts(&verdicts));
-    }
-    Ok(verdicts.iter().map(|verdict| Exit::of_verdict(verdict.status)).max().unwrap_or_default())
+    Ok(sum_up(&verdicts))
 }

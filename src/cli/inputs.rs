@@ -1,7 +1,7 @@
 //! From the paths on a command line to the files of a run.
 
 use super::args::Compiling;
-use super::{Failure, Result, files};
+use super::{Exit, Failure, Result, files, paths};
 use crate::project::{Database, Language, Machine, Unit, cargo};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -50,9 +50,16 @@ fn is_named(path: &Path, name: &str) -> bool {
     path.file_name().is_some_and(|own| own == name)
 }
 
+/// Whether a path stands for any number of files.
+fn is_collection(path: &Path) -> bool {
+    path.is_dir() || is_named(path, cargo::MANIFEST) || is_named(path, Database::FILE_NAME)
+}
+
 fn real_folder_of(file: &Path) -> PathBuf {
-    let folder = file.parent().filter(|folder| *folder != "");
-    files::real_path(folder.unwrap_or(Path::new(".")))
+    match file.parent() {
+        Some(folder) if folder != "" => paths::real_path(folder),
+        _ => paths::real_path(Path::new(".")),
+    }
 }
 
 fn common_ancestor(folders: &[PathBuf]) -> &Path {
@@ -74,7 +81,7 @@ impl Finder<'_> {
     }
 
     fn unit(&self, path: &Path) -> Option<Unit> {
-        let listed = self.database.as_ref().and_then(|database| database.unit(&files::real_path(path)));
+        let listed = self.database.as_ref().and_then(|database| database.unit(&paths::real_path(path)));
         listed.or_else(|| Unit::of(path, self.flags, self.machine))
     }
 
@@ -87,9 +94,9 @@ impl Finder<'_> {
 
     fn add_units(&mut self, units: impl IntoIterator<Item = Unit>) {
         for unit in units {
-            let place = files::real_path(&unit.path());
+            let place = paths::real_path(&unit.path());
             self.folders.push(real_folder_of(&place));
-            self.found.push(Found { path: files::shortened(&place), place, unit: Some(unit) });
+            self.found.push(Found { path: paths::shortened(&place), place, unit: Some(unit) });
         }
     }
 
@@ -108,11 +115,11 @@ impl Finder<'_> {
     fn walk(&mut self, folder: &Path) -> Vec<PathBuf> {
         let is_entered = |entry: &DirEntry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let is_skipped = entry.file_type().is_dir() && Some(files::real_path(entry.path())) == self.skipped;
+            let is_skipped = entry.file_type().is_dir() && Some(paths::real_path(entry.path())) == self.skipped;
             entry.depth() == 0 || !(is_hidden || is_skipped)
         };
         let is_readable = |path: &Path| {
-            !path.is_dir() && (PLAIN_EXTENSIONS.contains(&&*files::extension(path)) || Language::of(path).is_some())
+            !path.is_dir() && (PLAIN_EXTENSIONS.contains(&&*paths::extension(path)) || Language::of(path).is_some())
         };
         let mut paths = Vec::new();
         for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_entered) {
@@ -126,7 +133,7 @@ impl Finder<'_> {
     }
 
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
-        let real = files::real_path(folder);
+        let real = paths::real_path(folder);
         self.folders.push(real.clone());
         let listed = self.database.iter().flat_map(|database| &database.units);
         let listed: Vec<Unit> = listed.filter(|unit| unit.path().starts_with(&real)).cloned().collect();
@@ -181,17 +188,26 @@ impl Finder<'_> {
 }
 
 impl Inputs {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
+    /// Says which folders and projects could not be read.
+    pub fn report_failures(&self) -> Exit {
+        self.failures.iter().map(Failure::report).max().unwrap_or_default()
+    }
+
     /// Source files are compiled for the machine that `target` names, if any. `output` is not searched for inputs.
-    pub fn find(paths: &[PathBuf], compiling: &Compiling, target: &str, output: Option<&Path>) -> Result<Inputs> {
+    pub fn find(given: &[PathBuf], compiling: &Compiling, target: &str, output: Option<&Path>) -> Result<Inputs> {
         // With no other input, `--` only ends the options.
         let after_dashes: Vec<PathBuf> = compiling.flags.iter().map(PathBuf::from).collect();
-        let has_flags = !paths.is_empty() || compiling.database.is_some();
-        let paths = if has_flags { paths } else { &after_dashes };
+        let has_flags = !given.is_empty() || compiling.database.is_some();
+        let given = if has_flags { given } else { &after_dashes };
         let mut finder = Finder {
             flags: if has_flags { &compiling.flags } else { &[] },
             machine: Machine::named(target),
             database: None,
-            skipped: output.map(files::real_path),
+            skipped: output.map(paths::real_path),
             found: Vec::new(),
             folders: Vec::new(),
             failures: Vec::new(),
@@ -199,19 +215,17 @@ impl Inputs {
 
         if let Some(path) = &compiling.database {
             let database = finder.read_database(path)?;
-            if paths.is_empty() {
+            if given.is_empty() {
                 finder.add_units(database.units.iter().cloned());
             }
             finder.database = Some(database);
         }
-        for path in paths {
+        for path in given {
             if let Err(failure) = finder.add(path) {
                 finder.failures.push(failure);
             }
         }
-        let is_collection =
-            |path: &Path| path.is_dir() || is_named(path, cargo::MANIFEST) || is_named(path, Database::FILE_NAME);
-        let is_single = matches!(paths, [only] if !is_collection(only));
+        let is_single = matches!(given, [only] if !is_collection(only));
         Ok(Inputs { files: finder.files(), failures: finder.failures, is_single })
     }
 }

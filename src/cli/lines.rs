@@ -1,8 +1,8 @@
 //! A text file with one expression a line.
 
 use super::args::Reading;
-use super::files;
-use super::source::Source;
+use super::paths;
+use super::source::{Format, Source};
 use crate::fix::{self, Edit};
 use crate::ir::{Program, Width};
 use crate::llvm;
@@ -60,7 +60,7 @@ fn code_spans(text: &str) -> Vec<Range<usize>> {
 
 /// A `.txt` file does unless it holds LLVM text or snippets. A file whose name says nothing does if it starts with one.
 pub(super) fn holds_expressions(path: &Path, source: &Source, reading: &Reading) -> bool {
-    let extension = files::extension(path);
+    let extension = paths::extension(path);
     if source.origin.is_some() || matches!(extension.as_str(), "ll" | "bc" | "sexp" | "opt") {
         return false;
     }
@@ -72,7 +72,7 @@ pub(super) fn holds_expressions(path: &Path, source: &Source, reading: &Reading)
             && first.contains(['+', '-', '*', '&', '|', '^', '~', '<', '>', '('])
             && !first.starts_with(';');
     }
-    let holds_snippets = source.is_sexp && sexp::read(&source.text, reading.width).is_ok();
+    let holds_snippets = source.format == Format::Snippets && sexp::read(&source.text, reading.width).is_ok();
     !holds_snippets && llvm::read(&source.text).is_err()
 }
 

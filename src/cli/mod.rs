@@ -24,14 +24,19 @@ mod generalize;
 mod inputs;
 mod lines;
 mod optimize;
+mod pairs;
+mod paths;
 mod places;
 mod plan;
 mod progress;
 mod prove;
+mod results;
 mod rule_files;
 mod settings;
+mod signals;
 mod souper;
 mod source;
+mod targets;
 mod verdicts;
 mod verify;
 
@@ -101,7 +106,7 @@ fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
         return cc::run(rest);
     }
     let cli = Cli::parse();
-    files::guard_against_signals();
+    signals::install();
     on_threads(cli.jobs, || run(cli.command)).map(ExitCode::from)
 }
 

@@ -7,9 +7,9 @@ use super::destinations::{self, Destinations};
 use super::inputs::{File, Inputs};
 use super::places::Locator;
 use super::plan::{Content, Plan};
-use super::settings::{self, Targets};
-use super::source::Source;
-use super::{Exit, Failure, Result, files, lines};
+use super::source::{Format, Source};
+use super::targets::Targets;
+use super::{Exit, Failure, Result, files, lines, paths, settings};
 use crate::ir::Program;
 use crate::llvm::write::ModuleWriter;
 use crate::optimize::Item;
@@ -73,15 +73,28 @@ impl<'a> Run<'a> {
         Machine::named(self.args.searching.target())
     }
 
+    /// Without a destination, only a lone input's result is printed.
+    fn wants_result(&self, batch: &Batch, destination: Option<&Path>) -> bool {
+        destination.is_some() || (batch.inputs.is_single && !self.args.check)
+    }
+
+    fn confirm_programs(&self, items: &mut [Item]) -> Result<Comparisons> {
+        if !self.args.confirm {
+            return Ok(Vec::new());
+        }
+        Ok(confirm::programs(items, self.machine())?)
+    }
+
     /// `notation` writes a program as the input would.
     fn done(&self, results: Results, notation: &dyn Fn(&Program) -> String) -> Done {
-        let is_shown = self.args.check || self.args.proving.report.is_some();
+        let shows_code = self.args.check || self.args.proving.report.is_some();
+        let notation = if shows_code { Some(notation) } else { None };
         let mut locator = Locator::new(results.origin);
         let mut comparisons = results.comparisons.into_iter();
         let mut done = Done::default();
         for item in results.items {
             let mut locate = |place: Option<&_>| locator.locate(&item.name, place);
-            let mut entry = Entry::optimized(results.file, &item, &mut locate, is_shown.then_some(notation));
+            let mut entry = Entry::optimized(results.file, &item, &mut locate, notation);
             entry.demangled = project::demangled(&item.name);
             if let Some(code) = comparisons.next().flatten() {
                 entry.confirm(code);
@@ -100,7 +113,7 @@ impl<'a> Run<'a> {
         let dialect = Dialect::latest(&target);
         let name = snippet.name.as_deref().unwrap_or("f");
         let mut items = vec![self.optimizer.program(name, &snippet.program, &snippet.assumed, dialect)];
-        let comparisons = if args.confirm { confirm::programs(&mut items, self.machine())? } else { Vec::new() };
+        let comparisons = self.confirm_programs(&mut items)?;
 
         if !args.check || args.output.is_some() {
             let result = items[0].wins.first().map_or(&snippet.program, |win| &win.result);
@@ -121,23 +134,28 @@ impl<'a> Run<'a> {
         if lines::holds_expressions(&file.path, &source, &args.reading) {
             return self.lines(batch, &source, destination);
         }
-        let (mut text, mut items) = batch.optimize(&source, optimizer, targets, width)?;
+        let mut optimized = batch.optimize(&source, optimizer, targets, width)?;
         let confirmer = Confirmer { optimizer, targets, machine: self.machine(), width };
-        let confirm = if args.confirm { Confirmer::with_llc } else { Confirmer::with_own_compiler };
-        let comparisons = confirm(&confirmer, &source, &mut text, &mut items)?;
+        let comparisons = if args.confirm {
+            confirmer.with_llc(&source, &mut optimized)?
+        } else {
+            confirmer.with_own_compiler(&source, &mut optimized)?
+        };
 
         let mut failure = None;
-        if destination.is_some() || (batch.inputs.is_single && !args.check) {
-            let own_form = if source.is_sexp { Form::Sexp } else { Form::Ll };
-            if let Some(form) = args.emit.filter(|&form| form != own_form || source.is_souper()) {
-                text = form.write(&items, width);
-            }
+        if self.wants_result(batch, destination) {
+            let text = match args.emit {
+                Some(form) if Some(form) != source.format.form() => form.write(&optimized.items, width),
+                _ => optimized.text,
+            };
             failure = files::write(destination, &text).err();
         }
-        let notation = |program: &Program| {
-            if source.is_sexp { sexp::write(None, program, &program.assumptions(), width) } else { as_llvm(program) }
+        let notation = |program: &Program| match source.format {
+            Format::Snippets => sexp::write(None, program, &program.assumptions(), width),
+            _ => as_llvm(program),
         };
-        let results = Results { file: &source.name, origin: source.origin.as_ref(), items, comparisons };
+        let results =
+            Results { file: &source.name, origin: source.origin.as_ref(), items: optimized.items, comparisons };
         Ok(Done { failure, ..self.done(results, &notation) })
     }
 
@@ -151,10 +169,10 @@ impl<'a> Run<'a> {
         let dialect = Dialect::latest(&target);
         let mut items: Vec<Item> =
             lines.par_iter().with_max_len(1).map(|line| line.optimize(&self.optimizer, dialect)).collect();
-        let comparisons = if args.confirm { confirm::programs(&mut items, self.machine())? } else { Vec::new() };
+        let comparisons = self.confirm_programs(&mut items)?;
 
         let mut done = Done { has_bad_line: lines.iter().any(|line| line.expression.is_err()), ..Done::default() };
-        if destination.is_some() || (batch.inputs.is_single && !args.check) {
+        if self.wants_result(batch, destination) {
             let text = match args.emit {
                 Some(form) => form.write(&items, args.reading.width),
                 None => lines::with_results(source, &lines, &items, args.reading.width),
@@ -176,7 +194,7 @@ impl<'a> Run<'a> {
         batch.each(|batch, file| {
             let destination = destinations.get(&file.path).map(AsRef::as_ref);
             self.file(batch, file, destination).unwrap_or_else(|failure| {
-                let entries = vec![Entry::failed(&files::name(&file.path), &failure.message)];
+                let entries = vec![Entry::failed(&paths::name(&file.path), &failure.message)];
                 Done { entries, failure: Some(failure), ..Done::default() }
             })
         })
@@ -272,12 +290,12 @@ fn run_on_files(args: &Optimize) -> Result<Exit> {
     let destinations = destinations::choose(args, &inputs)?;
     let mut plan = plan(args);
     plan.reads(&args.paths);
-    plan.reads(inputs.files.iter().map(|file| &file.path));
+    plan.reads(inputs.paths());
     destinations::add_to_plan(&mut plan, args, &inputs, &destinations);
     plan.check()?;
 
     let mut batch = Batch::new(inputs, args.searching.shard);
-    let exit = batch.report_failures();
+    let exit = batch.inputs.report_failures();
     let all = run.files(&mut batch, &destinations);
     run.conclude(all, exit)
 }

@@ -1,13 +1,10 @@
 //! From the places in debug info to the user's files and lines.
 
-use super::files;
+use super::{files, paths};
 use crate::project::{Language, Origin};
 use crate::report::Place;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
-
-/// A longer line was written by a program, and would drown the finding.
-const LONGEST_EXCERPT: usize = 400;
 
 pub(super) struct Locator<'a> {
     /// Of a module that bitsat had compiled.
@@ -32,19 +29,21 @@ impl<'a> Locator<'a> {
     fn place(&mut self, path: PathBuf, line: u32, column: u32) -> Place {
         let lines = self.lines.entry(path.clone()).or_insert_with(|| source_lines(&path));
         let text = line.checked_sub(1).and_then(|index| lines.get(index as usize));
-        let mut column = column.checked_sub(1).map(|offset| offset as usize);
+        let mut place = Place { file: path.display().to_string(), line, column: None, text: None };
+        // Debug info has 0 for a column that is not known.
+        if column > 0 {
+            place.column = Some(column);
+        }
+        let Some(text) = text else { return place };
+        place.text = Place::excerpt(text);
         // clang counts bytes, where rustc and editors count characters.
-        if let Some(before) = text.zip(column).and_then(|(text, offset)| text.get(..offset))
+        if column > 0
             && Language::of(&path) != Some(Language::Rust)
+            && let Some(before) = text.get(..column as usize - 1)
         {
-            column = Some(before.chars().count());
+            place.column = Some(before.chars().count() as u32 + 1);
         }
-        Place {
-            file: path.display().to_string(),
-            line,
-            column: column.map(|offset| offset as u32 + 1),
-            text: text.filter(|text| text.len() <= LONGEST_EXCERPT).cloned(),
-        }
+        place
     }
 
     /// Where to show what debug info puts at `place`, in `function`. Code of a library is shown at the user's function.
@@ -55,11 +54,11 @@ impl<'a> Locator<'a> {
         };
         for place in std::iter::successors(place, |place| place.inlined_at.as_deref()) {
             if let Some(path) = origin.own_file(Path::new(&place.file)) {
-                return Some(self.place(files::shortened(&path), place.line, place.column));
+                return Some(self.place(paths::shortened(&path), place.line, place.column));
             }
         }
         let definition = origin.own_functions.get(function)?;
         let path = origin.own_file(definition.file.as_ref()?)?;
-        Some(self.place(files::shortened(&path), definition.line, 0))
+        Some(self.place(paths::shortened(&path), definition.line, 0))
     }
 }

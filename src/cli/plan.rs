@@ -1,6 +1,6 @@
 //! The files that a run will read and write, checked before any work so that no output destroys something.
 
-use super::{Result, files};
+use super::{Result, files, paths};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,7 @@ pub(super) enum Content {
 impl Content {
     /// What a file's name says that it holds, if that is something that people write or build.
     pub fn named_by(path: &Path) -> Option<Content> {
-        match files::extension(path).as_str() {
+        match paths::extension(path).as_str() {
             "ll" => Some(Content::Llvm),
             "bc" => Some(Content::Bitcode),
             "sexp" => Some(Content::Snippets),
@@ -62,7 +62,7 @@ struct Output {
 impl Output {
     fn description(&self) -> String {
         match &self.origin {
-            Some(origin) => format!("the result of {}", files::name(origin)),
+            Some(origin) => format!("the result of {}", paths::name(origin)),
             None => self.content.description().to_owned(),
         }
     }
@@ -79,7 +79,7 @@ impl Plan {
     pub fn reads(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
         for path in paths {
             let path = path.as_ref();
-            self.inputs.insert(files::real_path(path), path.to_owned());
+            self.inputs.insert(paths::real_path(path), path.to_owned());
         }
     }
 
@@ -105,7 +105,7 @@ impl Plan {
     pub fn check(&self) -> Result<()> {
         let mut taken: FxHashMap<PathBuf, &Output> = FxHashMap::default();
         for output in self.outputs.iter().filter(|output| !files::is_stream(&output.path)) {
-            let place = files::real_path(&output.path);
+            let place = paths::real_path(&output.path);
             self.check_output(output, &place)?;
             if let Some(other) = taken.insert(place, output) {
                 let (first, second) = (other.description(), output.description());
@@ -120,7 +120,7 @@ impl Plan {
         if place.is_dir() {
             return Err(format!("{shown}: this is a folder, so {} cannot go here", output.description()).into());
         }
-        let is_origin = output.origin.as_deref().is_some_and(|origin| files::real_path(origin) == place);
+        let is_origin = output.origin.as_deref().is_some_and(|origin| paths::real_path(origin) == place);
         if is_origin && output.may_replace_origin {
             return Ok(());
         }

@@ -2,7 +2,7 @@
 
 use super::args::Prove;
 use super::rule_files::{self, Loaded};
-use super::{Exit, Result, files, progress, verdicts};
+use super::{Exit, Result, paths, progress, verdicts};
 use crate::discover::InLlvm;
 use crate::prove::transfer::Transfer;
 use crate::prove::{Budget, Prover};
@@ -49,7 +49,7 @@ pub(super) fn run(args: &Prove) -> Result<Exit> {
             Ok(rules) => subjects.extend(rules.into_iter().map(Subject::rule)),
             Err(failure) => {
                 failure.report();
-                entries.push(Entry::failed(&files::name(path), &failure.message));
+                entries.push(Entry::failed(&paths::name(path), &failure.message));
             }
         }
     }

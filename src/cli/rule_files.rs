@@ -1,6 +1,6 @@
 //! Files of rules: reading them, and proving each rule before any command uses it.
 
-use super::{Exit, Failure, Result, files};
+use super::{Exit, Failure, Result, files, paths};
 use crate::prove::{Budget, Prover, RuleProof};
 use crate::report::{self, Entry};
 use crate::rules::{self, BuiltIn, Finding, Rule, json};
@@ -18,9 +18,9 @@ pub(super) struct Admitted {
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<Loaded>> {
-    let name = files::name(path);
+    let name = paths::name(path);
     let text = files::read(path)?;
-    let findings = if files::extension(path) == "json" || text.trim_start().starts_with('{') {
+    let findings = if paths::extension(path) == "json" || text.trim_start().starts_with('{') {
         json::read(&text).map_err(|message| format!("{name}: {message}"))?
     } else {
         let rules = rules::read(&text).map_err(|error| error.render(&name, &text))?;

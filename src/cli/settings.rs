@@ -1,106 +1,29 @@
-//! From options to the targets, optimizer, prover and report of a run.
+//! From options to the optimizer, prover and report of a run.
 
 use super::args::{Discharge, Proving, Reading, Searching};
 use super::plan::{Content, Plan};
-use super::{Result, files, rule_files};
-use crate::cost::{Objective, Target};
-use crate::llvm::Module;
+use super::{Result, files, paths, rule_files};
 use crate::prove::{Engine, Prover, z3_advice};
 use crate::report::{self, Entry, Format};
 use crate::rules::RuleSet;
 use crate::solve::{Cache, Optimizer};
 use crate::syntax::expression::Expression;
-use crate::syntax::{infix, suggestion};
-use std::borrow::Cow;
+use crate::syntax::infix;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError};
 
 /// How much of a query's digest names its file.
 const NAME_DIGITS: usize = 16;
 
-pub(super) enum Targets {
-    One(Box<Target>),
-    /// `generic`, because none was asked for.
-    Default {
-        target: Box<Target>,
-        /// Whether some module was for a machine that has prices of its own.
-        met_machine: AtomicBool,
-    },
-    /// Whatever each module says that it is for.
-    Auto(Objective),
-}
-
-/// The name of the built-in target that a module is for.
-fn stated_target(module: &Module) -> &'static str {
-    let [triple, cpu, features] = [module.triple, module.cpu, module.features].map(Option::unwrap_or_default);
-    Target::detect(triple, cpu, features)
-}
-
-impl Targets {
-    pub fn of(&self, module: Option<&Module>) -> Cow<'_, Target> {
-        match self {
-            Targets::One(target) => Cow::Borrowed(target),
-            Targets::Default { target, met_machine } => {
-                if module.is_some_and(|module| stated_target(module) != "generic") {
-                    met_machine.store(true, Ordering::Relaxed);
-                }
-                Cow::Borrowed(target)
-            }
-            Targets::Auto(objective) => {
-                let name = module.map_or("generic", stated_target);
-                Cow::Owned(Target::built_in(name, *objective).expect("it names a built-in target"))
-            }
-        }
-    }
-
-    /// A line of advice, if the run could have had better prices.
-    pub fn hint(&self) -> Option<&'static str> {
-        match self {
-            Targets::Default { met_machine, .. } if met_machine.load(Ordering::Relaxed) => {
-                Some("costs count LLVM instructions; `--target auto` prices the machine that the input is for")
-            }
-            _ => None,
-        }
-    }
-}
-
-pub(super) fn unknown_target(name: &str) -> String {
-    let hint = suggestion(name, Target::names());
-    let names = Target::names().collect::<Vec<_>>().join(", ");
-    format!("unknown target `{name}`{hint}\n  the targets are {names}")
-}
-
 impl Searching {
-    pub fn target(&self) -> &str {
-        self.target.as_deref().unwrap_or("generic")
-    }
-
     /// The files that these options name.
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let target_file = Some(Path::new(self.target())).filter(|path| path.is_file());
-        self.rules.iter().map(AsRef::as_ref).chain(target_file)
-    }
-
-    pub fn targets(&self) -> Result<Targets> {
-        let name = self.target();
-        if name == "auto" {
-            return Ok(Targets::Auto(self.objective));
+    pub fn paths(&self) -> Vec<&Path> {
+        let mut paths: Vec<&Path> = self.rules.iter().map(AsRef::as_ref).collect();
+        let target = Path::new(self.target());
+        if target.is_file() {
+            paths.push(target);
         }
-        if let Some(target) = Target::built_in(name, self.objective) {
-            let target = Box::new(target);
-            return Ok(match self.target {
-                Some(_) => Targets::One(target),
-                None => Targets::Default { target, met_machine: AtomicBool::new(false) },
-            });
-        }
-        let path = Path::new(name);
-        if !path.exists() && !name.contains(['/', '.']) {
-            return Err(format!("{}, auto, or a file", unknown_target(name)).into());
-        }
-        let text = files::read(path)?;
-        let target = Target::read(&text, self.objective).map_err(|error| error.render(name, &text))?;
-        Ok(Targets::One(Box::new(target)))
+        paths
     }
 
     pub fn optimizer(&self) -> Result<Optimizer> {
@@ -139,7 +62,7 @@ impl Reading {
 }
 
 fn report_format(path: &Path) -> Result<Format> {
-    match files::extension(path).as_str() {
+    match paths::extension(path).as_str() {
         "json" => Ok(Format::Json),
         "html" | "htm" => Ok(Format::Page),
         "sarif" => Ok(Format::Sarif),
@@ -186,12 +109,14 @@ impl Proving {
         if let Some(advice) = z3_advice() {
             note!("note: {advice}");
         }
-        let engine = match (self.prover.unwrap_or(default), &self.dump_smt) {
-            (Discharge::Z3, _) => Engine::Z3Only,
-            (_, Some(_)) => Engine::Z3First,
-            _ => Engine::Any,
+        let dump = if self.dump_smt.is_some() { Some(Arc::default()) } else { None };
+        let engine = match self.prover.unwrap_or(default) {
+            Discharge::Z3 => Engine::Z3Only,
+            // Only what Z3 is asked can be dumped.
+            Discharge::Any if dump.is_some() => Engine::Z3First,
+            Discharge::Any => Engine::Any,
         };
-        Ok(Prover::new(engine, self.dump_smt.as_ref().map(|_| Arc::default())))
+        Ok(Prover::new(engine, dump))
     }
 
     /// Writes the report and the queries.

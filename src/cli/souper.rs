@@ -1,25 +1,15 @@
 //! Optimizing a file in Souper's format: each `infer` that has something cheaper gets a `result`.
 
 use super::Result;
-use super::source::Source;
+use super::results::{Optimized, is_changed, undo};
+use super::source::{Named, Source};
+use crate::fix::{self, Edit};
 use crate::ir::IdSet;
 use crate::optimize::{Item, Status};
 use crate::prove::Verdict;
 use crate::solve::{Dialect, Optimizer};
 use crate::syntax::souper::{self, Replacement};
 use rayon::prelude::*;
-
-impl Source {
-    pub fn is_souper(&self) -> bool {
-        self.name.to_lowercase().ends_with(".opt")
-    }
-
-    /// Each replacement, named by its place in the file.
-    pub fn replacements(&self) -> Result<Vec<(String, Replacement)>> {
-        let all = souper::read(&self.text).map_err(|error| error.render(&self.name, &self.text))?;
-        Ok(all.into_iter().enumerate().map(|(at, one)| (format!("replacement{}", at + 1), one)).collect())
-    }
-}
 
 /// What became of one replacement.
 struct Answer {
@@ -28,70 +18,76 @@ struct Answer {
     lines: Vec<String>,
 }
 
-/// The lines of the item's result and their cost, if they are still cheaper in Souper's instructions, and proved as text.
-fn result_lines(
-    text: &str,
-    replacement: &Replacement,
-    item: &Item,
-    optimizer: &Optimizer,
-    dialect: Dialect,
-) -> Option<(Vec<String>, u32)> {
-    let result = souper::expressible(&item.wins.first()?.result)?;
-    let cost = dialect.target.price(&result.dag, result.root(), &IdSet::default()).value;
-    if cost >= item.before {
-        return None;
+/// A result in Souper's own instructions.
+struct Written {
+    lines: Vec<String>,
+    cost: u32,
+}
+
+struct Answerer<'a> {
+    source: &'a Source,
+    optimizer: &'a Optimizer,
+    dialect: Dialect<'a>,
+}
+
+impl Answerer<'_> {
+    /// The item's result, if it is still cheaper in Souper's instructions, and is proved as text.
+    fn written_result(&self, replacement: &Replacement, item: &Item) -> Option<Written> {
+        let result = souper::expressible(&item.wins.first()?.result)?;
+        let cost = self.dialect.target.price(&result.dag, result.root(), &IdSet::default()).value;
+        if cost >= item.before {
+            return None;
+        }
+        let lines = souper::write_result(replacement, &result);
+        let question = &self.source.text[replacement.span.clone()];
+        let answered = souper::read(&format!("{question}\n{}", lines.join("\n"))).ok()?;
+        let [source, target] = answered.first()?.pair()?;
+        match self.optimizer.prover.clone().verify(&source, &target) {
+            Verdict::Proved(_) | Verdict::Vacuous => Some(Written { lines, cost }),
+            _ => None,
+        }
     }
-    let lines = souper::write_result(replacement, &result);
-    let answered = souper::read(&format!("{}\n{}", &text[replacement.span.clone()], lines.join("\n"))).ok()?;
-    let [source, target] = answered.first()?.pair()?;
-    match optimizer.prover.clone().verify(&source, &target) {
-        Verdict::Proved(_) | Verdict::Vacuous => Some((lines, cost)),
-        _ => None,
+
+    fn answer(&self, name: &str, replacement: &Replacement) -> Answer {
+        if replacement.target.is_some() {
+            let status = Status::Skipped("it already has a result".into());
+            return Answer { item: Item { name: name.to_owned(), status, ..Item::default() }, lines: Vec::new() };
+        }
+        let mut item = self.optimizer.program(name, &replacement.source, &replacement.assumed, self.dialect);
+        if let Some(Written { lines, cost }) = self.written_result(replacement, &item) {
+            item.after = cost;
+            item.wins[0].after = cost;
+            return Answer { item, lines };
+        }
+        if is_changed(&item) {
+            undo(&mut item);
+            item.program = Some((replacement.source.clone(), replacement.assumed.clone()));
+        }
+        Answer { item, lines: Vec::new() }
     }
 }
 
-fn answer(text: &str, name: &str, replacement: &Replacement, optimizer: &Optimizer, dialect: Dialect) -> Answer {
-    if replacement.target.is_some() {
-        let status = Status::Skipped("it already has a result".into());
-        return Answer { item: Item { name: name.to_owned(), status, ..Item::default() }, lines: Vec::new() };
-    }
-    let mut item = optimizer.program(name, &replacement.source, &replacement.assumed, dialect);
-    if let Some((lines, cost)) = result_lines(text, replacement, &item, optimizer, dialect) {
-        item.after = cost;
-        item.wins[0].after = cost;
-        return Answer { item, lines };
-    }
-    if item.status == Status::Improved {
-        item.status = Status::Unchanged;
-        item.after = item.before;
-        item.wins.clear();
-        item.program = Some((replacement.source.clone(), replacement.assumed.clone()));
-    }
-    Answer { item, lines: Vec::new() }
-}
-
-/// The new text, and what became of each replacement that `is_wanted` by its name.
+/// Answers each replacement that `is_wanted` by its name.
 pub(super) fn optimize(
     source: &Source,
     optimizer: &Optimizer,
     dialect: Dialect,
     is_wanted: impl Fn(&str) -> bool,
-) -> Result<(String, Vec<Item>)> {
+) -> Result<Optimized> {
     let mut replacements = source.replacements()?;
-    replacements.retain(|(name, _)| is_wanted(name));
-    let answers: Vec<Answer> = replacements
-        .par_iter()
-        .with_max_len(1)
-        .map(|(name, replacement)| answer(&source.text, name, replacement, optimizer, dialect))
-        .collect();
-    let newline = if source.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut text = String::new();
-    let mut copied = 0;
-    for ((_, replacement), answer) in replacements.iter().zip(&answers) {
-        text += &source.text[copied..replacement.span.end];
-        text.extend(answer.lines.iter().flat_map(|line| [newline, line]));
-        copied = replacement.span.end;
+    replacements.retain(|replacement| is_wanted(&replacement.name));
+    let answerer = Answerer { source, optimizer, dialect };
+    let answer = |replacement: &Named<Replacement>| answerer.answer(&replacement.name, &replacement.code);
+    let answers: Vec<Answer> = replacements.par_iter().with_max_len(1).map(answer).collect();
+
+    let newline = source.newline();
+    let mut edits = Vec::new();
+    let mut items = Vec::new();
+    for (replacement, answer) in replacements.iter().zip(answers) {
+        let end = replacement.code.span.end;
+        let text = answer.lines.iter().flat_map(|line| [newline, line]).collect();
+        edits.push(Edit { span: end..end, text });
+        items.push(answer.item);
     }
-    text += &source.text[copied..];
-    Ok((text, answers.into_iter().map(|answer| answer.item).collect()))
+    Ok(Optimized { text: fix::apply(&source.text, &edits), items })
 }

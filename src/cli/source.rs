@@ -1,17 +1,31 @@
-//! One input, as LLVM text or as snippets.
+//! One input as text, and the format that it is in.
 
 use super::inputs::File;
-use super::{Result, files};
+use super::{Result, files, paths};
 use crate::ir::Width;
 use crate::llvm;
 use crate::project::{Origin, Platform, Stage, Unit, tools};
 use crate::syntax::sexp::{self, Snippet};
+use crate::syntax::souper::{self, Replacement};
 use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Llvm,
+    Snippets,
+    Souper,
+}
+
+/// A snippet or a replacement, with what reports call it.
+pub(super) struct Named<T> {
+    pub name: String,
+    pub code: T,
+}
 
 pub(super) struct Source {
     pub name: String,
     pub text: String,
-    pub is_sexp: bool,
+    pub format: Format,
     /// If the text is a compiler's, what it was made from.
     pub origin: Option<Origin>,
 }
@@ -22,24 +36,34 @@ fn looks_like_snippets(text: &str) -> bool {
     lines.find(|line| !line.is_empty() && !line.starts_with(';')).is_some_and(|line| line.starts_with('('))
 }
 
+impl Format {
+    fn of(path: &Path, text: &str) -> Format {
+        match paths::extension(path).as_str() {
+            "ll" | "bc" => Format::Llvm,
+            "sexp" => Format::Snippets,
+            "opt" => Format::Souper,
+            _ if looks_like_snippets(text) => Format::Snippets,
+            _ => Format::Llvm,
+        }
+    }
+}
+
 impl Source {
     pub fn of(file: &File) -> Result<Source> {
         Source::at_stage(&file.path, file.unit.as_ref(), Stage::Scalar)
     }
 
     pub fn at_stage(path: &Path, unit: Option<&Unit>, stage: Stage) -> Result<Source> {
-        let name = files::name(path);
+        let name = paths::name(path);
         // Of a missing file, our own message is clearer than a compiler's.
-        if let Some(unit) = unit.filter(|_| path.is_file()) {
+        if let Some(unit) = unit
+            && path.is_file()
+        {
             return Source::compile(name, unit, stage);
         }
-        let extension = files::extension(path);
-        let text = match extension.as_str() {
-            "bc" if path.is_file() => tools::run("llvm-dis", &["-o", "-"], path)?,
-            _ => files::read(path)?,
-        };
-        let is_sexp = extension == "sexp" || (extension != "ll" && looks_like_snippets(&text));
-        Ok(Source { name, text, is_sexp, origin: None })
+        let is_bitcode = paths::extension(path) == "bc" && path.is_file();
+        let text = if is_bitcode { tools::run("llvm-dis", &["-o", "-"], path)? } else { files::read(path)? };
+        Ok(Source { name, format: Format::of(path, &text), text, origin: None })
     }
 
     fn compile(name: String, unit: &Unit, stage: Stage) -> Result<Source> {
@@ -52,7 +76,7 @@ impl Source {
                 "warning: {name}: it does not compile for {target} here, so it has this machine's libraries and sizes"
             );
         }
-        Ok(Source { name, text: compiled.text, is_sexp: false, origin: Some(compiled.origin) })
+        Ok(Source { name, text: compiled.text, format: Format::Llvm, origin: Some(compiled.origin) })
     }
 
     /// Whether a function is the user's, and not from a system header or another crate.
@@ -71,13 +95,28 @@ impl Source {
     }
 
     /// Each snippet, with its name or else its place in the file.
-    pub fn snippets(&self, width: Width) -> Result<Vec<(String, Snippet)>> {
+    pub fn snippets(&self, width: Width) -> Result<Vec<Named<Snippet>>> {
         let snippets = sexp::read(&self.text, width).map_err(|error| error.render(&self.name, &self.text))?;
         let mut named = Vec::new();
         for (index, snippet) in snippets.into_iter().enumerate() {
             let name = snippet.name.clone().unwrap_or_else(|| format!("term{}", index + 1));
-            named.push((name, snippet));
+            named.push(Named { name, code: snippet });
         }
         Ok(named)
+    }
+
+    /// Each replacement in Souper's format, named by its place in the file.
+    pub fn replacements(&self) -> Result<Vec<Named<Replacement>>> {
+        let replacements = souper::read(&self.text).map_err(|error| error.render(&self.name, &self.text))?;
+        let mut named = Vec::new();
+        for (index, replacement) in replacements.into_iter().enumerate() {
+            named.push(Named { name: format!("replacement{}", index + 1), code: replacement });
+        }
+        Ok(named)
+    }
+
+    /// The line break that new text should have.
+    pub fn newline(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
     }
 }

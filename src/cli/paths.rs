@@ -1,0 +1,36 @@
+//! Paths, as the file system resolves them and as people read them.
+
+use std::path::{Component, Path, PathBuf};
+
+/// A path as messages and reports show it.
+pub(super) fn name(path: &Path) -> String {
+    if path == "-" { "<stdin>".into() } else { path.display().to_string() }
+}
+
+/// In lower case, and empty if there is none.
+pub(super) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// An absolute path with no links and no `..`, for a file that need not exist yet.
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut real = PathBuf::new();
+    for component in std::path::absolute(path).unwrap_or_default().components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
+}
+
+/// A real path as a person would give it: from the working folder, if it is under that.
+pub(super) fn shortened(path: &Path) -> PathBuf {
+    let here = real_path(Path::new("."));
+    path.strip_prefix(here).unwrap_or(path).to_owned()
+}

@@ -93,6 +93,7 @@ pub(super) enum StatementKind<'a> {
     Break,
     Continue,
     Return(Expr<'a>),
+    Assert(Expr<'a>),
 }
 
 pub(super) enum Label<'a> {

@@ -11,6 +11,9 @@ pub(crate) enum Language {
     Java,
 }
 
+const JAVA_WORDS: [&str; 9] =
+    ["public", "private", "protected", "final", "boolean", "package", "import", "throws", "@"];
+
 pub(super) struct Guess {
     pub language: Language,
     /// What was assumed, if the text does not settle it.
@@ -19,15 +22,20 @@ pub(super) struct Guess {
 
 pub(super) fn guess(tokens: &[Token]) -> Guess {
     // In C these words are free to be variables, but a variable is never followed by a name.
-    let has_java_keyword = tokens.windows(2).any(|pair| {
-        matches!(pair[0].text, "public" | "private" | "protected" | "final" | "boolean") && pair[1].is_name()
-    });
+    let has_java_keyword = tokens.windows(2).any(|pair| JAVA_WORDS.contains(&pair[0].text) && pair[1].is_name());
     let has_java_class = tokens.iter().any(|token| token.is_name() && token.text.contains('.'));
     let has_unsigned_shift = tokens.iter().any(|token| token.text.starts_with(">>>"));
-    let has_c_type = tokens.iter().any(is_only_c);
+    let has_c_type = (0..tokens.len()).any(|at| is_only_c(tokens, at));
     let has_java_type = tokens.iter().any(|token| matches!(token.text, "int" | "long" | "short"));
 
     if !has_java_keyword && !has_java_class && !has_unsigned_shift {
+        // Ghidra has a `byte` too, but never says `static`.
+        let has_byte = (0..tokens.len()).any(|at| tokens[at].text == "byte" && stands_as_type(tokens, at));
+        let is_static = tokens.iter().any(|token| token.text == "static");
+        if has_byte && is_static && !has_c_type {
+            let note = "this is read as C, with `byte` unsigned; `--language java` makes it signed";
+            return Guess { language: Language::C, note: Some(note.to_owned()) };
+        }
         return Guess { language: Language::C, note: None };
     }
     if has_c_type {
@@ -42,10 +50,25 @@ pub(super) fn guess(tokens: &[Token]) -> Guess {
     Guess { language: Language::Java, note: Some(note.to_owned()) }
 }
 
-fn is_only_c(token: &Token) -> bool {
+/// Whether a word is in the place of a type: before a name, or alone in brackets that are not those of a call.
+fn stands_as_type(tokens: &[Token], at: usize) -> bool {
+    let Some(next) = tokens.get(at + 1) else { return false };
+    if next.is_name() {
+        return true;
+    }
+    match &tokens[..at] {
+        [.., callee, _] if callee.is_name() && callee.text != "return" => false,
+        [.., open] => open.text == "(" && next.text == ")",
+        [] => false,
+    }
+}
+
+fn is_only_c(tokens: &[Token], at: usize) -> bool {
+    let token = tokens[at];
     if token.is_number() {
         return token.text.contains(['u', 'U']);
     }
     let is_unsigned_type = Type::named(token.text, Language::Java).is_some_and(|of| !of.is_signed && of != Type::BOOL);
-    token.text == "unsigned" || token.text.ends_with("_t") || is_unsigned_type
+    // In Java, `word` and `u1` are ordinary names for variables.
+    token.text == "unsigned" || ((token.text.ends_with("_t") || is_unsigned_type) && stands_as_type(tokens, at))
 }

@@ -4,10 +4,10 @@ use crate::syntax::{Error, Result, is_blank};
 use std::ops::Range;
 
 /// Longest first.
-const MARKS: [&str; 48] = [
+const MARKS: [&str; 49] = [
     ">>>=", ">>>", "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=", "/=", "%=", "&=",
     "|=", "^=", "++", "--", "**", "->", "+", "-", "*", "/", "%", "&", "|", "^", "~", "!", "<", ">", "=", "?", ":", ";",
-    ",", "(", ")", "{", "}", "[", "]", ".",
+    ",", "(", ")", "{", "}", "[", "]", ".", "@",
 ];
 
 /// The directives whose operands are tokens.
@@ -37,7 +37,7 @@ impl Token<'_> {
     }
 
     pub fn is_name(&self) -> bool {
-        self.text.starts_with(is_word) && !self.is_number()
+        self.text.starts_with(is_word) && !self.is_literal()
     }
 
     pub fn is_number(&self) -> bool {
@@ -45,7 +45,7 @@ impl Token<'_> {
     }
 
     pub fn is_literal(&self) -> bool {
-        self.is_number() || self.text.starts_with('\'')
+        self.is_number() || self.text.starts_with('\'') || self.text.starts_with("L'")
     }
 
     pub fn is_string(&self) -> bool {
@@ -59,6 +59,22 @@ fn is_word(letter: char) -> bool {
 
 fn word_length(text: &str) -> usize {
     text.find(|letter| !is_word(letter)).unwrap_or(text.len())
+}
+
+/// The length of a name with its namespaces, as in `Foo::bar`, or with its Java class.
+fn name_length(text: &str) -> usize {
+    let mut length = word_length(text);
+    if CLASSES.contains(&&text[..length])
+        && let Some(member) = text[length..].strip_prefix('.')
+    {
+        return length + 1 + word_length(member);
+    }
+    while let Some(inner) = text[length..].strip_prefix("::")
+        && inner.starts_with(is_word)
+    {
+        length += 2 + word_length(inner);
+    }
+    length
 }
 
 fn line_length(text: &str) -> usize {
@@ -125,8 +141,12 @@ impl<'a> Lexer<'a> {
         if rest.starts_with("std::") {
             return Ok(Some("std::".len()));
         }
-        // IDA says which register holds a value, as in `int a1@<eax>`.
-        if rest.starts_with("@<") {
+        // An attribute of C++, such as `[[nodiscard]]`.
+        if rest.starts_with("[[") {
+            return Ok(rest.find("]]").map(|end| end + 2));
+        }
+        // IDA says which register holds a value, as in `int a1@<eax>`, and which a function changes.
+        if rest.starts_with("@<") || rest.starts_with("__spoils<") {
             return Ok(rest.find('>').map(|end| end + 1));
         }
         Ok(continuation(rest))
@@ -153,9 +173,10 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    fn quoted_length(&self, quote: char) -> Result<usize> {
+    /// The length up to the end of the quotation that opens `opening` characters ahead.
+    fn quoted_length(&self, opening: usize, quote: char) -> Result<usize> {
         let mut is_escaped = false;
-        for (offset, letter) in self.rest().char_indices().skip(1) {
+        for (offset, letter) in self.rest().char_indices().skip(opening + 1) {
             match letter {
                 '\n' | '\r' => break,
                 _ if is_escaped => is_escaped = false,
@@ -170,17 +191,16 @@ impl<'a> Lexer<'a> {
     fn token_length(&self, first: char) -> Result<usize> {
         let rest = self.rest();
         if first == '\'' || first == '"' {
-            return self.quoted_length(first);
+            return self.quoted_length(0, first);
+        }
+        if rest.starts_with("L'") {
+            return self.quoted_length(1, '\'');
         }
         if first.is_ascii_digit() {
             return Ok(rest.find(|letter| !is_word(letter) && letter != '\'' && letter != '.').unwrap_or(rest.len()));
         }
         if is_word(first) {
-            let length = word_length(rest);
-            return Ok(match rest[length..].strip_prefix('.') {
-                Some(member) if CLASSES.contains(&&rest[..length]) => length + 1 + word_length(member),
-                _ => length,
-            });
+            return Ok(name_length(rest));
         }
         let mark = MARKS.iter().find(|mark| rest.starts_with(**mark));
         mark.map(|mark| mark.len()).ok_or_else(|| self.error(1, format!("unexpected {first:?}")))

@@ -98,8 +98,25 @@ fn escaped(text: &str) -> Option<(u8, usize)> {
     Some((byte, 1))
 }
 
+/// A wide character such as Ghidra's `L'\x80'`, without its `L`. Its value is its code, and has no sign to extend.
+fn wide_character(text: &str) -> Option<Constant> {
+    let inside = &text[1..text.len() - 1];
+    let value = if let Some(digits) = inside.strip_prefix("\\x") {
+        u32::from_str_radix(digits, 16).ok()?
+    } else if let Ok(letter) = inside.parse::<char>() {
+        letter.into()
+    } else {
+        let [byte] = unquote(text)?[..] else { return None };
+        byte.into()
+    };
+    Some(Constant { value: value.into(), of: Type::INT })
+}
+
 /// A character literal, given with its quotes. Up to four characters are packed as GCC and clang pack them.
 pub(super) fn character(text: &str, default: Width, language: Language) -> Option<Constant> {
+    if let Some(quoted) = text.strip_prefix('L') {
+        return wide_character(quoted);
+    }
     if !text.is_ascii() {
         return None;
     }

@@ -4,6 +4,7 @@
 
 mod ast;
 mod evaluate;
+mod java;
 mod language;
 mod lexer;
 mod literal;
@@ -67,9 +68,12 @@ pub(crate) struct Reading {
 }
 
 pub(crate) fn read(text: &str, settings: Settings, context: &Context) -> Result<Reading> {
-    let tokens = preprocess::expand(&lexer::tokens(text)?)?;
+    let mut tokens = preprocess::expand(&lexer::tokens(text)?)?;
     let guess = language::guess(&tokens);
     let language = settings.language.unwrap_or(guess.language);
+    if language == Language::Java {
+        tokens = java::members(&tokens);
+    }
     let unit = parse::unit(tokens, language, context)?;
     let mut reading = evaluate::unit(&unit, settings, language, context)?;
     reading.snippet.span = 0..text.len();

@@ -17,6 +17,11 @@ pub(super) enum Operation {
     CountOfNonzero(Op),
     /// The place of the lowest one, from 1, or 0 if there is none.
     FirstSet,
+    /// The value with only its lowest one, or only its highest.
+    LowestOne,
+    HighestOne,
+    Signum,
+    Division(Op),
     Identity,
 }
 
@@ -110,6 +115,11 @@ impl Builtin {
             "rotateRight" => (Operation::RotateRight, takes),
             "min" => (Operation::Plain(Op::SMin), takes),
             "max" => (Operation::Plain(Op::SMax), takes),
+            "lowestOneBit" => (Operation::LowestOne, takes),
+            "highestOneBit" => (Operation::HighestOne, takes),
+            "signum" => (Operation::Signum, Type::INT),
+            "divideUnsigned" => (Operation::Division(Op::UDiv), takes),
+            "remainderUnsigned" => (Operation::Division(Op::URem), takes),
             "compare" if takes.width >= Width::I32 => (Operation::Plain(Op::SCmp), Type::INT),
             "compareUnsigned" if takes.width >= Width::I32 => (Operation::Plain(Op::UCmp), Type::INT),
             "toUnsignedInt" => {

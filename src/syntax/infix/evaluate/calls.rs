@@ -131,6 +131,17 @@ impl<'a> Evaluator<'a> {
             Operation::Parity => self.parity(only_argument()?),
             Operation::CountOfNonzero(op) => self.count_of_nonzero(op, only_argument()?),
             Operation::FirstSet => self.first_set(only_argument()?),
+            Operation::LowestOne => self.lowest_one(only_argument()?),
+            Operation::HighestOne => self.highest_one(only_argument()?),
+            Operation::Signum => {
+                let [value] = exactly(callee, &arguments)?;
+                let zero = self.terms.constant(of, 0);
+                return self.intrinsic(callee, Op::SCmp, of, &[value, zero]);
+            }
+            Operation::Division(op) => {
+                let [dividend, divisor] = exactly(callee, &arguments)?;
+                self.divide(op, dividend.id, divisor.id)
+            }
             Operation::Identity => only_argument()?,
         };
         Ok(Value { id, of })
@@ -156,6 +167,22 @@ impl<'a> Evaluator<'a> {
         let zeros = self.terms.op(Op::Cttz, &[value]);
         let position = self.terms.op_constant(Op::Add, zeros, 1);
         self.terms.choose(is_nonzero, position, value)
+    }
+
+    fn lowest_one(&mut self, value: Id) -> Id {
+        let zero = self.terms.dag.constant_like(value, 0);
+        let negation = self.terms.op(Op::Sub, &[zero, value]);
+        self.terms.op(Op::And, &[value, negation])
+    }
+
+    /// As Java's library has it. At zero the amount wraps round, and the `and` clears the bit.
+    fn highest_one(&mut self, value: Id) -> Id {
+        let width = self.terms.dag[value].width;
+        let zeros = self.terms.op(Op::Ctlz, &[value]);
+        let amount = self.terms.op_constant(Op::And, zeros, width.value() - 1);
+        let top = self.terms.dag.constant(width, width.sign_bit());
+        let bit = self.terms.op(Op::LShr, &[top, amount]);
+        self.terms.op(Op::And, &[value, bit])
     }
 
     fn intrinsic(&mut self, callee: Token, op: Op, of: Type, arguments: &[Value]) -> Result<Value> {

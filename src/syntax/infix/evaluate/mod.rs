@@ -14,12 +14,13 @@ mod statement;
 mod terms;
 mod variables;
 
-use super::ast::{Expr, Function, Unit};
+use super::ast::{Expr, ExprKind, Function, Statement, StatementKind, Unit};
 use super::lexer::Token;
 use super::{Context, Language, Reading, Settings, Type};
 use crate::ir::{Id, IdMap, IdSet, Input, Op, Program, Width};
 use crate::syntax::sexp::Snippet;
 use crate::syntax::{Error, MAX_NESTING, Result};
+use rustc_hash::FxHashSet;
 use state::State;
 use statement::Frame;
 use terms::{Terms, Value};
@@ -45,6 +46,8 @@ struct Evaluator<'a> {
     frame: Frame<'a>,
     /// The functions that are being inlined.
     callers: Vec<&'a str>,
+    /// All that have been inlined so far.
+    called: FxHashSet<&'a str>,
     requires: Vec<Id>,
     /// Inside `freeze`, an oversized shift is only poison.
     is_freezing: bool,
@@ -64,6 +67,7 @@ pub(super) fn unit<'a>(
 ) -> Result<Reading> {
     let mut evaluator = Evaluator::new(settings, language, context, &unit.functions);
     evaluator.statements(&unit.statements)?;
+    evaluator.note_unused_values(&unit.statements);
     if !unit.ends_in_function {
         let result = evaluator.result_of_statements(unit.end)?;
         return Ok(evaluator.finish(None, result));
@@ -77,7 +81,14 @@ pub(super) fn unit<'a>(
         arguments.push(evaluator.new_input(parameter.name, parameter.of)?);
     }
     let result = evaluator.inline(function.name, function, &arguments)?;
+    evaluator.note_unused_functions(function);
     Ok(evaluator.finish(Some(function.name.text.to_owned()), result))
+}
+
+/// Whether a statement is operators and their operands, of a kind that is not written for its effects.
+fn is_only_arithmetic(statement: &Statement) -> bool {
+    let StatementKind::Expression(Expr { kind: ExprKind::Chain(_, links), .. }) = &statement.kind else { return false };
+    !links.iter().any(|link| matches!(link.operator.text, "," | "&&" | "||"))
 }
 
 /// The condition of an `#if`, whose numbers have 64 bits.
@@ -99,6 +110,7 @@ impl<'a> Evaluator<'a> {
             state: State::default(),
             frame: Frame::default(),
             callers: Vec::new(),
+            called: FxHashSet::default(),
             requires: Vec::new(),
             is_freezing: false,
             names: IdMap::default(),
@@ -138,6 +150,25 @@ impl<'a> Evaluator<'a> {
     fn note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
+        }
+    }
+
+    /// `a & b; c` is more likely two expressions, or `&amp;` from a web page, than a way to say `c`.
+    fn note_unused_values(&mut self, statements: &[Statement]) {
+        let mut proper = statements.iter().filter(|statement| !matches!(statement.kind, StatementKind::Empty));
+        proper.next_back();
+        if proper.any(is_only_arithmetic) {
+            self.note("a value before a `;` is not used; only the last statement gives the result".into());
+        }
+    }
+
+    fn note_unused_functions(&mut self, last: &Function) {
+        let names = self.functions.iter().map(|function| function.name.text);
+        let unused: Vec<String> =
+            names.filter(|name| !self.called.contains(name)).map(|name| format!("`{name}`")).collect();
+        if !unused.is_empty() {
+            let (name, unused) = (last.name.text, unused.join(", "));
+            self.note(format!("the result is that of the last function, `{name}`, which does not use {unused}"));
         }
     }
 

@@ -56,7 +56,7 @@ impl Evaluator<'_> {
         Value { id: self.terms.op(op, &operands), of: if op.is_comparison() { Type::BOOL } else { left.of } }
     }
 
-    fn divide(&mut self, op: Op, dividend: Id, mut divisor: Id) -> Id {
+    pub(super) fn divide(&mut self, op: Op, dividend: Id, mut divisor: Id) -> Id {
         let mut is_defined = self.terms.op_constant(Op::Ne, divisor, 0);
         if matches!(op, Op::SDiv | Op::SRem) {
             let by_minus_one = self.terms.op_constant(Op::Eq, divisor, u128::MAX);

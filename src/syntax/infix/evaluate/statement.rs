@@ -156,6 +156,11 @@ impl<'a> Evaluator<'a> {
                 self.jump(token, Target::Continue(self.frame.open_loops))
             }
             StatementKind::Break | StatementKind::Continue => return Err(token.error("this is outside any loop")),
+            StatementKind::Assert(condition) => {
+                let holds = self.condition(condition)?;
+                self.require(holds);
+                self.note("an assertion is taken as a precondition: the result need agree only where it holds".into());
+            }
             StatementKind::Return(value) => {
                 let mut value = self.expression(value)?;
                 if let Some(to) = self.frame.returns {
@@ -328,6 +333,7 @@ impl<'a> Evaluator<'a> {
             return Err(call.error("a function that calls itself is not read; write it as a loop"));
         }
         self.callers.push(function.name.text);
+        self.called.insert(function.name.text);
         let caller = std::mem::replace(&mut self.frame, Frame { returns: Some(function.result), ..Frame::default() });
         let caller_blocks = std::mem::take(&mut self.variables.blocks);
         let caller_state = self.state.clone();

@@ -195,7 +195,10 @@ impl<'a> Evaluator<'a> {
         if self.context.is_closed || !self.callers.is_empty() {
             let scopes = self.variables.blocks.iter().chain([&self.variables.globals]);
             let declared = scopes.flat_map(|scope| scope.keys().copied());
-            let hint = suggestion(text, declared.chain(self.context.inputs.iter().map(|(name, _)| name.as_str())));
+            let mut hint = suggestion(text, declared.chain(self.context.inputs.iter().map(|(name, _)| name.as_str())));
+            if hint.is_empty() && !self.context.is_closed {
+                hint = format!("; to make it an input, declare it before the function, as in `int {text};`");
+            }
             return Err(name.error(format!("`{text}` is not defined{hint}")));
         }
         self.variables.has_untyped_input |= implied.is_none();

@@ -1,12 +1,14 @@
 //! Types, declarations and functions.
 
 use super::{Meaning, Parser, no_pointers};
+use crate::ir::Width;
 use crate::syntax::Result;
 use crate::syntax::infix::ast::{Declaration, DeclarationKind, Entries, Function, Parameter, TypeName};
+use crate::syntax::infix::lexer::Token;
 use crate::syntax::infix::{Language, Type};
 
 /// Words that may stand beside a type and do not change its values.
-const QUALIFIERS: [&str; 20] = [
+const QUALIFIERS: [&str; 29] = [
     "const",
     "static",
     "inline",
@@ -26,6 +28,15 @@ const QUALIFIERS: [&str; 20] = [
     "__usercall",
     "__userpurge",
     "__pascal",
+    "__golang",
+    "__swiftcall",
+    "__rustcall",
+    "__regparm1",
+    "__regparm2",
+    "__regparm3",
+    "__noreturn",
+    "__pure",
+    "processEntry",
     "__attribute__",
 ];
 const JAVA_QUALIFIERS: [&str; 4] = ["public", "private", "protected", "final"];
@@ -128,7 +139,18 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    /// After `auto` or `let`.
+    /// Takes an `auto`, a `let` or Java's `var`, with any `const` or `final` before it.
+    pub(super) fn accept_inferred_type(&mut self) -> bool {
+        let qualifiers = usize::from(matches!(self.peek().text, "const" | "constexpr" | "final"));
+        let is_keyword = matches!(self.ahead(qualifiers).text, "auto" | "let" | "var");
+        if !is_keyword || !self.ahead(qualifiers + 1).is_name() {
+            return false;
+        }
+        self.position += qualifiers + 1;
+        true
+    }
+
+    /// After `auto` or its like.
     pub(super) fn inferred_declarations(&mut self) -> Result<Vec<Declaration<'a>>> {
         let mut declarations = Vec::new();
         loop {
@@ -143,6 +165,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn declarations(&mut self) -> Result<Vec<Declaration<'a>>> {
+        let is_ghidra_byte = matches!(self.peek().text, "undefined" | "undefined1");
         let specifiers = self.specifiers()?;
         let of = specifiers.name.of;
         let is_java_array = self.accept("[");
@@ -155,6 +178,8 @@ impl<'a> Parser<'a, '_> {
             self.declare(name, Meaning::Variable);
             let kind = if is_java_array {
                 DeclarationKind::Table { element: of, length: None, entries: self.entries()? }
+            } else if is_ghidra_byte && let Some(wide) = self.accept_size_in_bytes() {
+                DeclarationKind::Typed(wide, None)
             } else if self.accept("[") {
                 self.table(of)?
             } else if specifiers.is_state && self.scopes.len() > 1 {
@@ -171,6 +196,14 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
+    /// Takes the `[16]` of `undefined1 auVar1 [16];`, which is how Ghidra declares an integer that C has no type for.
+    fn accept_size_in_bytes(&mut self) -> Option<Type> {
+        let ["[", size, "]", ";"] = [0, 1, 2, 3].map(|count| self.ahead(count).text) else { return None };
+        let width = Width::new(8 * u32::from(size.parse::<u8>().ok()?))?;
+        self.position += 3;
+        Some(Type::unsigned(width))
+    }
+
     /// After the name and its `[`.
     fn table(&mut self, element: Type) -> Result<DeclarationKind<'a>> {
         let length = if self.peek().text == "]" { None } else { Some(self.assignment()?) };
@@ -184,6 +217,11 @@ impl<'a> Parser<'a, '_> {
         }
         if self.peek().is_string() {
             return Ok(Entries::String(self.take()));
+        }
+        if self.language == Language::Java && self.accept("new") {
+            self.type_name()?;
+            self.expect("[")?;
+            self.expect("]")?;
         }
         self.expect("{")?;
         Ok(Entries::List(self.list("}", Self::assignment)?))
@@ -202,12 +240,14 @@ impl<'a> Parser<'a, '_> {
         let result = self.type_name()?.of;
         let name = self.name()?;
         self.expect("(")?;
-        self.accept("void");
+        if self.accept_rest_of_prototype() {
+            return Ok(None);
+        }
+        if self.peek().text == "void" && self.ahead(1).text == ")" {
+            self.take();
+        }
         self.scoped(|parser| {
-            let parameters = parser.list(")", Self::parameter)?;
-            if parser.accept(";") {
-                return Ok(None);
-            }
+            let parameters = parser.list(")", Self::parameter)?.into_iter().flatten().collect();
             parser.accept("noexcept");
             parser.expect("{")?;
             parser.labels.clear();
@@ -216,13 +256,41 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    fn parameter(&mut self) -> Result<Parameter<'a>> {
+    /// The tokens before the next of `ends`, or before the end of the text.
+    fn tokens_until(&self, ends: &[&str]) -> &[Token<'a>] {
+        let rest = self.tokens.get(self.position..).unwrap_or_default();
+        let length = rest.iter().position(|token| ends.contains(&token.text));
+        &rest[..length.unwrap_or(rest.len())]
+    }
+
+    /// Takes parameters, their `)` and a `;`. Those of a prototype need no names, and are not read.
+    fn accept_rest_of_prototype(&mut self) -> bool {
+        let length = self.tokens_until(&[")"]).len();
+        if self.ahead(length + 1).text != ";" {
+            return false;
+        }
+        self.position += length + 2;
+        true
+    }
+
+    /// `None` for a pointer. A decompiler gives every method its `this`, whether or not that is used.
+    fn parameter(&mut self) -> Result<Option<Parameter<'a>>> {
+        let tokens = self.tokens_until(&[",", ")"]);
+        let is_pointer = tokens.iter().any(|token| matches!(token.text, "*" | "**"));
+        if is_pointer
+            && let Some(&name) = tokens.last()
+            && name.is_name()
+        {
+            self.position += tokens.len();
+            self.declare(name, Meaning::Pointer);
+            return Ok(None);
+        }
         let of = self.type_name()?.of;
         let name = self.name()?;
         if self.peek().text == "[" {
             return Err(no_pointers(self.peek()));
         }
         self.declare(name, Meaning::Variable);
-        Ok(Parameter { name, of })
+        Ok(Some(Parameter { name, of }))
     }
 }

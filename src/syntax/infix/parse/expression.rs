@@ -32,7 +32,7 @@ fn is_step(token: Token) -> bool {
 }
 
 /// Whether a token starts an operand, and cannot also follow one.
-fn starts_operand(token: Token) -> bool {
+pub(super) fn starts_operand(token: Token) -> bool {
     token.is_name() || token.is_literal() || token.is_string() || matches!(token.text, "(" | "~" | "!")
 }
 
@@ -196,6 +196,9 @@ impl<'a> Parser<'a, '_> {
         let token = self.peek();
         if token.text == "(" {
             return self.bracketed();
+        }
+        if matches!(self.meaning(token.text), Some(Meaning::Pointer)) {
+            return Err(no_pointers(token));
         }
         if token.text == "static_cast" || (self.ahead(1).text == "(" && self.names_type(token.text)) {
             return self.cpp_cast();

@@ -14,6 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Clone, Copy)]
 enum Meaning {
     Variable,
+    /// A parameter that may be there as long as nothing uses it.
+    Pointer,
     Type(TypeName),
 }
 

@@ -1,6 +1,7 @@
 //! Statements.
 
 use super::Parser;
+use super::expression::starts_operand;
 use crate::syntax::Result;
 use crate::syntax::infix::ast::{Expr, Label, Loop, Statement, StatementKind};
 
@@ -85,13 +86,31 @@ impl<'a> Parser<'a, '_> {
             self.typedef()?;
             return Ok(StatementKind::Empty);
         }
-        if self.accept("auto") || self.accept("let") {
+        if matches!(self.peek().text, "assert" | "__builtin_assume") && starts_operand(self.ahead(1)) {
+            return self.assertion();
+        }
+        if self.peek().text == "throw" && starts_operand(self.ahead(1)) {
+            return Err(self.peek().error("`throw` is not read; state what the inputs must be with `assert`"));
+        }
+        if self.accept_inferred_type() {
             return Ok(StatementKind::Declarations(self.inferred_declarations()?));
         }
         if self.starts_declaration() {
             return Ok(StatementKind::Declarations(self.declarations()?));
         }
         Ok(StatementKind::Expression(self.expression()?))
+    }
+
+    /// C's `assert(x)` or Java's `assert x : "message"`.
+    fn assertion(&mut self) -> Result<StatementKind<'a>> {
+        self.take();
+        let condition = self.expression()?;
+        if self.accept(":") {
+            while !self.is_at_end() && self.peek().text != ";" {
+                self.take();
+            }
+        }
+        Ok(StatementKind::Assert(condition))
     }
 
     /// A statement that holds others.

@@ -145,6 +145,59 @@ fn decompilers_are_read() {
 }
 
 #[test]
+fn what_decompilers_put_around_a_function_is_read() {
+    assert_values(&[
+        ("uint __thiscall a::Foo::bar(Foo *this, uint param_1) { return param_1 + 1; }", &[4], 5),
+        ("__int64 __fastcall Foo::bar(Foo *__hidden this, void **a2, int a3) { return a3; }", &[4], 4),
+        ("uint processEntry entry(void *p, uint a) { return a; }", &[4], 4),
+        ("int __spoils<ecx> __regparm3 f(int a) { return a == L'\\x80' || a == L'é' || a == L'\\n'; }", &[0x80], 1),
+        (
+            "ulong f(ulong p) { undefined1 auVar1 [16]; auVar1._8_8_ = 0; auVar1._0_8_ = p; \
+             return SUB168(auVar1 * ZEXT816(6),8); }",
+            &[1 << 63],
+            3,
+        ),
+        ("int g(int, char *); [[nodiscard]] int f(int x) { const auto y = x + 1; return y; }", &[4], 5),
+    ]);
+}
+
+#[test]
+fn java_is_read_with_its_class_and_its_library() {
+    let class = r#"package a.b;
+        import java.util.*;
+        public final class Bits extends Object {
+            private static final int[] T = new int[] {5, 6};
+            @SuppressWarnings("all") @a.Pure
+            public static int f(final int word) throws Exception { var bit = word >>> 33; return T[bit & 1]; }
+        }"#;
+    assert_values(&[
+        (class, &[2], 6),
+        ("Integer.highestOneBit(x) + Integer.lowestOneBit(x)", &[0x58], 0x48),
+        ("Integer.highestOneBit(x)", &[0], 0),
+        ("Long.signum(x)", &[1 << 31], 0xffff_ffff),
+        ("Integer.divideUnsigned(x, 16) + Integer.remainderUnsigned(x, 16)", &[0xffff_fff1], 0x1000_0000),
+    ]);
+    assert!(read(class).notes.is_empty());
+    assert!(read("static int f(byte b) { return b >> 4; }").notes[0].contains("--language java"));
+}
+
+#[test]
+fn an_assertion_is_a_precondition() {
+    for text in ["int f(int x) { assert(x > 0); return x >> 31; }", "int x; assert x > 0 : \"x is \" + x; x >>> 31"] {
+        assert!(read(text).notes[0].contains("precondition"));
+        assert!(matches!(verdict(text, "0"), Verdict::Proved(_)), "{text}");
+    }
+}
+
+#[test]
+fn code_that_does_not_count_gets_a_note() {
+    assert!(read("x &amp; y").notes[0].contains("not used"));
+    assert!(read("int f(int x) { return x; } int g(int x) { return 1; }").notes[0].contains("does not use `f`"));
+    assert!(read("int f(int x) { return x; } int g(int x) { return f(x); }").notes.is_empty());
+    assert!(read("c && (x = 1); x + 1;").notes.is_empty());
+}
+
+#[test]
 fn java_is_followed_where_it_is_certain_or_named() {
     assert_values(&[
         ("static int f(int x, int n) { return x >>> n; }", &[1 << 31, 33], 1 << 30),
@@ -220,6 +273,9 @@ fn what_is_not_understood_is_refused() {
         ("x++ + x", "does not say which comes first"),
         ("x ^= y ^= x ^= y", "does not say which comes first"),
         ("(uint)*p", "pointers"),
+        ("int p; int f(char *p) { return (long)p; }", "pointers"),
+        ("int f(int x) { if (x < 0) throw new Error(); return x; }", "`throw` is not read"),
+        ("uint f(uint x) { return x ^ DAT_00104010; }", "declare it before the function"),
         ("(word_t)-x", "expected an integer type"),
         ("x ** y", "constant exponent"),
         ("n = 0; while (x != 1) { x += 2; n++; } n", "not known to end"),

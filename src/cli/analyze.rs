@@ -2,27 +2,59 @@
 
 use super::args::Analyze;
 use super::batch::Batch;
+use super::format::Format;
 use super::inputs::{File, Inputs};
-use super::source::{Format, Source};
-use super::{Exit, Result, files, paths};
+use super::source::Source;
+use super::{Exit, Failure, Result, files, lines, paths};
 use crate::optimize::survey;
 use crate::report;
+use crate::syntax::sexp::Snippet;
 
-/// A table for each function or snippet of a file.
-fn tables(args: &Analyze, file: &File) -> Result<String> {
+/// What there is to print of one file.
+#[derive(Default)]
+struct Analysis {
+    /// One for each function, snippet or expression.
+    tables: Vec<String>,
+    bad_lines: Vec<Failure>,
+}
+
+impl Analysis {
+    fn add(&mut self, name: &str, snippet: &Snippet) {
+        self.tables.push(report::table(name, &survey::snippet(snippet)));
+    }
+}
+
+fn analyze(args: &Analyze, file: &File) -> Result<Analysis> {
     let source = Source::of(file)?;
-    let mut tables = Vec::new();
-    if source.format == Format::Snippets {
-        for snippet in source.snippets(args.reading.width)? {
-            tables.push(report::table(&snippet.name, &survey::snippet(&snippet.code)));
+    let mut analysis = Analysis::default();
+    match source.format {
+        Format::Llvm => {
+            let module = source.module()?;
+            for function in module.functions.iter().filter(|function| source.is_own(&function.name)) {
+                let title = format!("@{}", function.name);
+                analysis.tables.push(report::table(&title, &survey::function(&module, function)));
+            }
         }
-    } else {
-        let module = source.module()?;
-        for function in module.functions.iter().filter(|function| source.is_own(&function.name)) {
-            tables.push(report::table(&format!("@{}", function.name), &survey::function(&module, function)));
+        Format::Snippets => {
+            for snippet in source.snippets(args.reading.width)? {
+                analysis.add(&snippet.name, &snippet.code);
+            }
+        }
+        Format::Souper => {
+            for replacement in source.replacements()? {
+                analysis.add(&replacement.name, &replacement.code.into_snippet());
+            }
+        }
+        Format::Expressions => {
+            for line in lines::read(&source, args.reading.settings()) {
+                match line.expression {
+                    Ok(expression) => analysis.add(&line.name, &expression.snippet),
+                    Err(message) => analysis.bad_lines.push(message.into()),
+                }
+            }
         }
     }
-    Ok(tables.join("\n"))
+    Ok(analysis)
 }
 
 pub(super) fn run(args: &Analyze) -> Result<Exit> {
@@ -33,11 +65,18 @@ pub(super) fn run(args: &Analyze) -> Result<Exit> {
     }
     let mut batch = Batch::new(Inputs::find(&args.paths, &args.compiling, "generic", None)?, None);
     let mut exit = batch.inputs.report_failures();
-    for (name, tables) in batch.each(|_, file| (paths::name(&file.path), tables(args, file))) {
-        match tables {
-            Ok(tables) if batch.inputs.is_single => files::print(&tables)?,
-            Ok(tables) => files::print(&format!("{name}:\n{tables}\n"))?,
-            Err(failure) => exit = failure.report(),
+    for (name, analysis) in batch.each(|_, file| (paths::name(&file.path), analyze(args, file))) {
+        let analysis = match analysis {
+            Ok(analysis) => analysis,
+            Err(failure) => {
+                exit = failure.report();
+                continue;
+            }
+        };
+        let tables = analysis.tables.join("\n");
+        files::print(&if batch.inputs.is_single { tables } else { format!("{name}:\n{tables}\n") })?;
+        for failure in analysis.bad_lines {
+            exit = failure.report();
         }
     }
     Ok(exit)

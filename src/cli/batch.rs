@@ -1,15 +1,18 @@
 //! The files of a run: sharing them out, and optimizing each.
 
 use super::args::Shard;
+use super::format::Format;
 use super::inputs::{File, Inputs};
+use super::lines::{self, Line};
 use super::results::{Optimized, is_changed};
-use super::source::{Format, Named, Source};
+use super::source::{Named, Source};
 use super::targets::Targets;
 use super::{Result, progress, souper};
 use crate::fix::{self, Edit};
 use crate::ir::Width;
 use crate::optimize::Item;
 use crate::solve::{Dialect, Optimizer};
+use crate::syntax::infix::Settings;
 use crate::syntax::sexp::{self, Snippet};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -56,7 +59,7 @@ impl Batch {
         self.inputs.is_single || self.shard.is_none_or(|shard| shard.has(&file.relative.to_string_lossy()))
     }
 
-    pub fn has_function(&self, name: &str) -> bool {
+    fn has_function(&self, name: &str) -> bool {
         !self.inputs.is_single || self.shard.is_none_or(|shard| shard.has(name))
     }
 
@@ -85,7 +88,25 @@ impl Batch {
                 let items = self.optimize_snippets(source.snippets(width)?, optimizer, dialect);
                 Ok(Optimized { text: with_results(source, &items, width)?, items })
             }
+            Format::Expressions => {
+                let lines = self.lines(source, Settings { never_true: crate::prove::never_true, ..width.into() });
+                let items = self.optimize_lines(&lines, optimizer, dialect);
+                Ok(Optimized { text: lines::with_results(source, &lines, &items, width), items })
+            }
         }
+    }
+
+    /// This shard's expressions of a file.
+    pub fn lines(&self, source: &Source, settings: Settings) -> Vec<Line> {
+        let mut lines = lines::read(source, settings);
+        lines.retain(|line| self.has_function(&line.name));
+        lines
+    }
+
+    pub fn optimize_lines(&self, lines: &[Line], optimizer: &Optimizer, dialect: Dialect) -> Vec<Item> {
+        self.progress.inc_length(lines.len() as u64);
+        let items = lines.par_iter().with_max_len(1).map(|line| line.optimize(optimizer, dialect));
+        items.inspect(|_| self.progress.inc(1)).collect()
     }
 
     fn optimize_module(&self, source: &Source, optimizer: &Optimizer, targets: &Targets) -> Result<Optimized> {

@@ -3,8 +3,9 @@
 
 use super::Result;
 use super::batch;
+use super::format::Format;
 use super::results::{Optimized, is_changed, undo};
-use super::source::{Format, Source};
+use super::source::Source;
 use super::targets::Targets;
 use crate::cost::{Objective, Target};
 use crate::ir::{Program, Width};

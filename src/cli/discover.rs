@@ -2,12 +2,14 @@
 
 use super::args::Discover;
 use super::batch::Batch;
+use super::format::Format;
 use super::inputs::Inputs;
 use super::plan::{Content, Plan};
 use super::source::Source;
 use super::{Exit, Result, files, settings, signals};
 use crate::discover::{self, Catalog, Entry, Llvm, Miner, Sizes, Tally};
 use crate::ir::{Op, Signature, Width};
+use crate::optimize::{Item, Status};
 use crate::project::{Machine, assembly, tools};
 use crate::report;
 use crate::rules::Finding;
@@ -15,6 +17,7 @@ use crate::syntax::suggestion;
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 fn run_opt(module: &str) -> std::result::Result<String, String> {
     let scratch = tools::Scratch::new()?;
@@ -91,6 +94,18 @@ impl Outputs {
     }
 }
 
+/// Says whether there were any.
+fn report_bad_lines(items: &[Item]) -> bool {
+    let mut has_bad_line = false;
+    for item in items {
+        if let Status::Failed(message) = &item.status {
+            note!("error: {message}");
+            has_bad_line = true;
+        }
+    }
+    has_bad_line
+}
+
 fn show_tally(args: &Discover, tally: Tally) {
     let Tally { wins, new, ruled, general } = tally;
     let beyond = if args.novel { "LLVM" } else { "the rules in use" };
@@ -122,12 +137,19 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let catalog = Arc::new(Catalog::default());
     outputs.write_on_interrupt(catalog.clone());
 
+    let has_bad_line = AtomicBool::new(false);
     let results = batch.each(|batch, file| -> Result<Tally> {
         let source = Source::of(file)?;
         let items = batch.optimize(&source, &optimizer, &targets, Width::I32)?.items;
+        if source.format == Format::Expressions && report_bad_lines(&items) {
+            has_bad_line.store(true, Ordering::Relaxed);
+        }
         Ok(miner.mine(&source.name, &items, |finding| catalog.add(finding))?)
     });
     let mut exit = batch.inputs.report_failures();
+    if has_bad_line.into_inner() {
+        exit = Exit::BadInput;
+    }
     let mut tally = Tally::default();
     for result in results {
         match result {

@@ -1,21 +1,23 @@
 //! Results in another form than their input's. Only what is one term can be written so.
 
 use super::args::Form;
+use super::format::Format;
 use super::plan::Content;
-use super::source::Format;
 use crate::ir::Width;
 use crate::llvm::write::ModuleWriter;
-use crate::optimize::Item;
+use crate::optimize::{Item, Status};
 use crate::syntax::source::{self, Language};
 use crate::syntax::{forms, sexp, speculate};
 
-const WHY_LEFT_OUT: &str = "it is not loop-free integer logic";
+fn why_left_out(item: &Item) -> &'static str {
+    if matches!(item.status, Status::Failed(_)) { "it gave an error" } else { "it is not loop-free integer logic" }
+}
 
 fn as_source(language: Language, items: &[Item]) -> String {
     let mut definitions = Vec::new();
     for item in items {
         let program = item.program.as_ref().map(|(program, _)| program);
-        definitions.push((item.name.as_str(), program.ok_or(WHY_LEFT_OUT)));
+        definitions.push((item.name.as_str(), program.ok_or(why_left_out(item))));
     }
     source::write(language, &definitions)
 }
@@ -23,7 +25,7 @@ fn as_source(language: Language, items: &[Item]) -> String {
 fn as_snippet(item: &Item, width: Width) -> String {
     match &item.program {
         Some((program, assumed)) => sexp::write(Some(&item.name), program, assumed, width) + "\n",
-        None => format!("; {} is left out: {WHY_LEFT_OUT}.\n", forms::as_atom(&item.name)),
+        None => format!("; {} is left out: {}.\n", forms::as_atom(&item.name), why_left_out(item)),
     }
 }
 

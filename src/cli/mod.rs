@@ -20,6 +20,7 @@ mod exit;
 mod export;
 mod files;
 mod fix;
+mod format;
 mod generalize;
 mod inputs;
 mod lines;

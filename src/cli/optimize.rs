@@ -4,10 +4,11 @@ use super::args::{Form, Optimize};
 use super::batch::Batch;
 use super::confirm::{self, Comparisons, Confirmer};
 use super::destinations::{self, Destinations};
+use super::format::Format;
 use super::inputs::{File, Inputs};
 use super::places::Locator;
 use super::plan::{Content, Plan};
-use super::source::{Format, Source};
+use super::source::Source;
 use super::targets::Targets;
 use super::{Exit, Failure, Result, files, lines, paths, settings};
 use crate::ir::Program;
@@ -18,7 +19,6 @@ use crate::report::{self, Entry, Status};
 use crate::solve::{Dialect, Optimizer};
 use crate::syntax::expression::{Expression, Notation};
 use crate::syntax::sexp;
-use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Mutex;
@@ -131,8 +131,8 @@ impl<'a> Run<'a> {
         let Run { args, optimizer, targets } = self;
         let width = args.reading.width;
         let source = Source::of(file)?;
-        if lines::holds_expressions(&file.path, &source, &args.reading) {
-            return self.lines(batch, &source, destination);
+        if source.format == Format::Expressions {
+            return self.lines(batch, file, &source, destination);
         }
         let mut optimized = batch.optimize(&source, optimizer, targets, width)?;
         let confirmer = Confirmer { optimizer, targets, machine: self.machine(), width };
@@ -160,15 +160,22 @@ impl<'a> Run<'a> {
     }
 
     /// A file of expressions. Its result is the same text, with each that improved in its place.
-    fn lines(&self, batch: &Batch, source: &Source, destination: Option<&Path>) -> Result<Done> {
+    fn lines(&self, batch: &Batch, file: &File, source: &Source, destination: Option<&Path>) -> Result<Done> {
         let args = self.args;
-        let mut lines = lines::read(source, &args.reading);
-        lines.retain(|line| batch.has_function(&line.name));
-        lines::show_notes(source, &lines);
+        let lines = batch.lines(source, args.reading.settings());
+        if let [only] = &lines[..]
+            && only.is_whole_file
+        {
+            if let Err(message) = &only.expression {
+                return Err(message.as_str().into());
+            }
+            if destination.is_some_and(|path| paths::real_path(path) == paths::real_path(&file.path)) {
+                let name = &source.name;
+                return Err(format!("{name}: its lines are one expression, whose result would replace them all").into());
+            }
+        }
         let target = self.targets.of(None);
-        let dialect = Dialect::latest(&target);
-        let mut items: Vec<Item> =
-            lines.par_iter().with_max_len(1).map(|line| line.optimize(&self.optimizer, dialect)).collect();
+        let mut items = batch.optimize_lines(&lines, &self.optimizer, Dialect::latest(&target));
         let comparisons = self.confirm_programs(&mut items)?;
 
         let mut done = Done { has_bad_line: lines.iter().any(|line| line.expression.is_err()), ..Done::default() };
@@ -183,7 +190,12 @@ impl<'a> Run<'a> {
         for (line, item) in lines.iter().zip(items) {
             let comparisons = Vec::from_iter(comparisons.next());
             let results = Results { file: &source.name, origin: None, items: vec![item], comparisons };
-            let own = self.done(results, &|program| line.write(program, args.reading.width));
+            let mut own = self.done(results, &|program| line.write(program, args.reading.width));
+            if !line.is_whole_file {
+                for entry in &mut own.entries {
+                    entry.set_place(&line.place(source));
+                }
+            }
             done.entries.extend(own.entries);
             done.drawings.extend(own.drawings);
         }

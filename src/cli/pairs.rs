@@ -1,8 +1,9 @@
 //! The sources and targets that `verify` and `generalize` are given, each target paired with its source.
 
 use super::args::Verify;
+use super::format::Format;
 use super::inputs::Inputs;
-use super::source::{Format, Named, Source};
+use super::source::{Named, Source};
 use super::{Result, paths, targets};
 use crate::check::{self, Finding, Settings, Side};
 use crate::ir::{Program, Width};
@@ -103,7 +104,14 @@ struct Parsed<'a> {
 
 impl<'a> Parsed<'a> {
     fn of(source: &'a Source) -> Result<Parsed<'a>> {
-        let module = if source.format == Format::Snippets { None } else { Some(source.module()?) };
+        let module = match source.format {
+            Format::Llvm => Some(source.module()?),
+            Format::Snippets | Format::Souper => None,
+            Format::Expressions => {
+                let name = &source.name;
+                return Err(format!("{name}: this holds expressions; give a source and a target with `-e`").into());
+            }
+        };
         Ok(Parsed { source, module })
     }
 

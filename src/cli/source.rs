@@ -1,5 +1,6 @@
 //! One input as text, and the format that it is in.
 
+use super::format::Format;
 use super::inputs::File;
 use super::{Result, files, paths};
 use crate::ir::Width;
@@ -8,13 +9,6 @@ use crate::project::{Origin, Platform, Stage, Unit, tools};
 use crate::syntax::sexp::{self, Snippet};
 use crate::syntax::souper::{self, Replacement};
 use std::path::Path;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Format {
-    Llvm,
-    Snippets,
-    Souper,
-}
 
 /// A snippet or a replacement, with what reports call it.
 pub(super) struct Named<T> {
@@ -28,24 +22,6 @@ pub(super) struct Source {
     pub format: Format,
     /// If the text is a compiler's, what it was made from.
     pub origin: Option<Origin>,
-}
-
-/// Of a file whose name does not say.
-fn looks_like_snippets(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim_start);
-    lines.find(|line| !line.is_empty() && !line.starts_with(';')).is_some_and(|line| line.starts_with('('))
-}
-
-impl Format {
-    fn of(path: &Path, text: &str) -> Format {
-        match paths::extension(path).as_str() {
-            "ll" | "bc" => Format::Llvm,
-            "sexp" => Format::Snippets,
-            "opt" => Format::Souper,
-            _ if looks_like_snippets(text) => Format::Snippets,
-            _ => Format::Llvm,
-        }
-    }
 }
 
 impl Source {

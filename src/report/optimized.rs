@@ -67,6 +67,16 @@ impl Entry {
         }
     }
 
+    /// Puts all that was found at one place, for input that has no debug info to say where.
+    pub fn set_place(&mut self, place: &Place) {
+        for win in &mut self.wins {
+            win.source = Some(place.clone());
+        }
+        for miss in &mut self.near_misses {
+            miss.source = Some(place.clone());
+        }
+    }
+
     /// Adds what llc made of the function before and after its changes.
     pub fn confirm(&mut self, code: MachineCode) {
         if code.is_longer() {

@@ -183,7 +183,9 @@ pub(crate) fn remarks(entry: &Entry, explains: bool) -> Vec<String> {
         lines.push(format!("near miss: {}{}", subject(entry, miss.source.as_ref()), inert(&miss.message)));
     }
     if let (Status::Failed, Some(reason)) = (entry.status, &entry.reason) {
-        lines.push(format!("error: {}{reason}", subject(entry, None)));
+        let has_place = reason.starts_with(&format!("{}:", entry.file));
+        let subject = if has_place { String::new() } else { subject(entry, None) };
+        lines.push(format!("error: {subject}{reason}"));
     }
     if entry.timed_out {
         lines.push(format!("warning: {}the clock ended a proof, so another run may differ", subject(entry, None)));

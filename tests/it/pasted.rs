@@ -50,6 +50,44 @@ fn a_bad_line_costs_only_itself() {
 }
 
 #[test]
+fn a_line_keeps_all_but_its_value() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "/* two\n   lines */\nint r = x + 0; /* why */\nr = y ^ 0;\n");
+    assert_eq!(sandbox.ok("bitsat optimize a.txt"), "/* two\n   lines */\nint r = x; /* why */\nr = y;\n");
+    assert!(sandbox.expect(1, "bitsat optimize a.txt --check").out.starts_with("a.txt:3:1: warning"));
+}
+
+#[test]
+fn lines_that_belong_together_are_one_expression() {
+    let sandbox = Sandbox::new();
+    for text in ["t = x ^ y;\nt ^= y;\nt\n", "#define M 0\nx | M\n", "int f(int x)\n{\n  return x + 0;\n}\n"] {
+        sandbox.write("a.txt", text);
+        assert_eq!(sandbox.ok("bitsat optimize a.txt; bitsat optimize - < a.txt"), "x\nx\n", "{text}");
+        assert!(sandbox.expect(2, "bitsat optimize a.txt -o a.txt").err.contains("would replace them all"));
+        assert_eq!(sandbox.read("a.txt"), text);
+    }
+    sandbox.write("a.txt", "int f(int x)\n{\n  int y = x + 0;\n  return foo(y);\n}\n");
+    let run = sandbox.expect(2, "bitsat optimize a.txt");
+    assert!(
+        run.out.is_empty() && run.err.starts_with("error: a.txt:4:10: ") && run.err.lines().count() == 3,
+        "{run:?}"
+    );
+}
+
+#[test]
+fn every_command_tells_a_format_from_its_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("batch", "(x +* 0)\ny + 0\n");
+    sandbox.write("souper", "%0:i8 = var\n%1 = add %0, 0\ninfer %1\n");
+    for command in ["optimize", "analyze", "discover"] {
+        let run = sandbox.expect(2, &format!("bitsat {command} - < batch"));
+        assert!(run.err.starts_with("error: <stdin>:1:5: ") && run.err.matches("error").count() == 1, "{run:?}");
+        sandbox.ok(&format!("bitsat {command} - < souper"));
+    }
+    assert!(sandbox.expect(2, "bitsat verify batch batch").err.contains("with `-e`"));
+}
+
+#[test]
 fn emitted_c_compiles_whatever_the_function_is_called() {
     if has_tools(&["clang-22"]) {
         let script =

@@ -8,6 +8,7 @@ mod java;
 mod language;
 mod lexer;
 mod literal;
+pub(crate) mod outline;
 mod parse;
 mod preprocess;
 #[cfg(test)]

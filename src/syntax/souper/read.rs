@@ -3,6 +3,7 @@
 use super::lexer::{self, PREDECESSOR, Statement, Word};
 use super::{is_plain_instruction, overflow_name, suffixes};
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Llvm, Node, Op, Program, Signature, Width};
+use crate::syntax::sexp::Snippet;
 use crate::syntax::{Error, Result, suggestion};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -23,6 +24,11 @@ pub(crate) struct Replacement {
 }
 
 impl Replacement {
+    /// The source alone.
+    pub fn into_snippet(self) -> Snippet {
+        Snippet { name: None, span: self.span, program: self.source, assumed: self.assumed, names: self.names }
+    }
+
     /// The source and the target, with only the demanded bits.
     pub fn pair(&self) -> Option<[Program; 2]> {
         let mut pair = [self.source.clone(), self.target.clone()?];

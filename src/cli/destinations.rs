@@ -75,7 +75,7 @@ pub(super) fn choose(args: &Optimize, inputs: &Inputs) -> Result<Destinations> {
         }
         return Ok(Destinations::default());
     };
-    if inputs.is_single && !output.is_dir() {
+    if inputs.is_single && !paths::names_folder(output) {
         return Ok(inputs.files.iter().map(|file| (file.path.clone(), output.clone())).collect());
     }
     if output.is_file() || files::is_stream(output) {

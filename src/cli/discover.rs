@@ -6,7 +6,7 @@ use super::format::Format;
 use super::inputs::Inputs;
 use super::plan::{Content, Plan};
 use super::source::Source;
-use super::{Exit, Result, files, settings, signals};
+use super::{Exit, Result, files, paths, settings, signals};
 use crate::discover::{self, Catalog, Entry, Llvm, Miner, Sizes, Tally};
 use crate::ir::{Op, Signature, Width};
 use crate::optimize::{Item, Status};
@@ -61,6 +61,11 @@ struct Outputs {
 
 impl Outputs {
     fn check(&self, mut plan: Plan) -> Result<()> {
+        if let Some(page) = &self.page
+            && matches!(paths::extension(page).as_str(), "json" | "sarif")
+        {
+            return Err(format!("{}: the report of `discover` is a page, and `-o` writes JSON", page.display()).into());
+        }
         plan.writes(self.json.as_deref(), Content::RuleJson);
         plan.writes(self.page.as_deref(), Content::Report);
         plan.check()

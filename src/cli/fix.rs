@@ -10,6 +10,7 @@ use crate::report::{self, Entry, Status};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use similar::TextDiff;
+use std::path::Path;
 
 /// What came of one source file.
 struct Fixed<'a> {
@@ -23,6 +24,15 @@ struct Fixed<'a> {
 struct Failed {
     name: String,
     failure: Failure,
+}
+
+/// A folder may also hold LLVM text and snippets. Those are an error only if they are named, or are all that there is.
+fn find_inputs(args: &Fix) -> Result<Inputs> {
+    let mut inputs = Inputs::find(&args.paths, &args.compiling, args.searching.target(), None)?;
+    if inputs.files.iter().any(|file| file.unit.is_some()) {
+        inputs.files.retain(|file| file.unit.is_some() || args.paths.contains(&file.path));
+    }
+    Ok(inputs)
 }
 
 fn subjects_of(file: &File) -> Result<Vec<Subject>> {
@@ -65,10 +75,10 @@ fn diff(name: &str, old: &str, new: &str) -> String {
     let name = name.trim_start_matches('/');
     // A tab after a name tells `patch` that the spaces before it belong to the name.
     let end = if name.contains(' ') { "\t" } else { "" };
-    TextDiff::from_lines(old, new)
-        .unified_diff()
-        .header(&format!("a/{name}{end}"), &format!("b/{name}{end}"))
-        .to_string()
+    // Unlike `TextDiff::from_lines`, those two take a lone carriage return for a part of its line.
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
+    diff.unified_diff().header(&format!("a/{name}{end}"), &format!("b/{name}{end}")).to_string()
 }
 
 /// Prints or applies the patches of one file.
@@ -79,6 +89,9 @@ fn deliver(args: &Fix, subject: &Subject, name: &str, findings: &[Finding]) -> R
         return Ok(());
     }
     if !args.write {
+        if Path::new(name).is_absolute() {
+            note!("note: {name} is outside the working folder, so its diff needs `patch -p1 -d /`; or use `--write`");
+        }
         return files::print(&diff(name, old, &new));
     }
     let is_as_it_was = std::fs::read(subject.path()).is_ok_and(|current| current == old.as_bytes());
@@ -159,7 +172,7 @@ pub(super) fn run(args: &Fix) -> Result<Exit> {
     let prover = args.proving.confirming_prover()?;
     // A bad option should stop the run before anything is compiled.
     args.searching.targets()?;
-    let inputs = Inputs::find(&args.paths, &args.compiling, args.searching.target(), None)?;
+    let inputs = find_inputs(args)?;
     let mut plan = args.proving.plan();
     plan.reads(args.searching.paths());
     plan.reads(&args.compiling.database);
@@ -173,4 +186,13 @@ pub(super) fn run(args: &Fix) -> Result<Exit> {
     let fixed = find(args, &subjects, &prover)?;
     let found = deliver_all(args, fixed, &mut failures);
     conclude(args, found, &failures, &prover, exit)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_line_feed_ends_a_line_of_a_diff() {
+        let diff = super::diff("a.c", "a\rb\nc", "a\rb\nd\n");
+        assert_eq!(diff, "--- a/a.c\n+++ b/a.c\n@@ -1,2 +1,2 @@\n a\rb\n-c\n\\ No newline at end of file\n+d\n");
+    }
 }

@@ -153,7 +153,9 @@ impl Finder<'_> {
             found.retain(|file| !is_header(file));
         }
         if found.is_empty() {
-            return Err(format!("{}: it holds no .ll, .sexp, .bc, .c, .cpp, .h or .rs file", folder.display()).into());
+            return Err(
+                format!("{}: it holds no .ll, .sexp, .opt, .bc, .c, .cpp, .h or .rs file", folder.display()).into()
+            );
         }
         self.found.append(&mut found);
         Ok(())

@@ -34,3 +34,8 @@ pub(super) fn shortened(path: &Path) -> PathBuf {
     let here = real_path(Path::new("."));
     path.strip_prefix(here).unwrap_or(path).to_owned()
 }
+
+/// Whether a path is a folder, or is meant as one, as `out/` is.
+pub(super) fn names_folder(path: &Path) -> bool {
+    path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/")
+}

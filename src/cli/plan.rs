@@ -1,6 +1,7 @@
 //! The files that a run will read and write, checked before any work so that no output destroys something.
 
 use super::{Result, files, paths};
+use crate::project::{Database, cargo};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,8 @@ pub(super) enum Content {
     Rust,
     Rules,
     RuleJson,
+    /// A `Cargo.toml` or a `compile_commands.json`.
+    Build,
     Report,
     Drawing,
     /// Text with no extension of its own.
@@ -23,6 +26,9 @@ pub(super) enum Content {
 impl Content {
     /// What a file's name says that it holds, if that is something that people write or build.
     pub fn named_by(path: &Path) -> Option<Content> {
+        if path.ends_with(cargo::MANIFEST) || path.ends_with(Database::FILE_NAME) {
+            return Some(Content::Build);
+        }
         match paths::extension(path).as_str() {
             "ll" => Some(Content::Llvm),
             "bc" => Some(Content::Bitcode),
@@ -43,6 +49,7 @@ impl Content {
             Content::Rust => "Rust",
             Content::Rules => "rules",
             Content::RuleJson => "rule JSON",
+            Content::Build => "build settings",
             Content::Report => "the report",
             Content::Drawing => "the drawing",
             Content::Other => "the result",
@@ -117,8 +124,11 @@ impl Plan {
 
     fn check_output(&self, output: &Output, place: &Path) -> Result<()> {
         let shown = output.path.display();
-        if place.is_dir() {
+        if place.is_dir() || paths::names_folder(&output.path) {
             return Err(format!("{shown}: this is a folder, so {} cannot go here", output.description()).into());
+        }
+        if let Some(file) = place.ancestors().skip(1).find(|ancestor| ancestor.is_file()) {
+            return Err(format!("{shown}: {} is a file, and not a folder", paths::shortened(file).display()).into());
         }
         let is_origin = output.origin.as_deref().is_some_and(|origin| paths::real_path(origin) == place);
         if is_origin && output.may_replace_origin {

@@ -92,7 +92,7 @@ impl Proving {
         self.report.as_deref().is_some_and(|path| matches!(report_format(path), Ok(Format::Page)))
     }
 
-    /// Also refuses a report that could not be written, before the work is done.
+    /// Also refuses a report or queries that could not be written, before the work is done.
     pub fn prover(&self) -> Result<Prover> {
         self.prover_or(Discharge::Any)
     }
@@ -105,6 +105,11 @@ impl Proving {
     fn prover_or(&self, default: Discharge) -> Result<Prover> {
         if let Some(path) = &self.report {
             report_format(path)?;
+        }
+        if let Some(folder) = &self.dump_smt
+            && folder.is_file()
+        {
+            return Err(format!("{}: this is a file, and the queries need a folder", folder.display()).into());
         }
         if let Some(advice) = z3_advice() {
             note!("note: {advice}");

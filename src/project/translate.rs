@@ -2,7 +2,7 @@
 
 use super::definitions::{self, Definition};
 use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
-use super::{clang, rustc};
+use super::{cargo, clang, rustc};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -104,7 +104,21 @@ impl Unit {
         if compiled.is_err() && self.may_use_host(stage) {
             compiled = self.compile_on(Platform::Host, stage, None).or(compiled);
         }
-        compiled
+        compiled.map_err(|message| match self.unused_manifest() {
+            Some(manifest) => {
+                format!("{message}\nnote: it was compiled on its own; for its package, give {}", manifest.display())
+            }
+            None => message,
+        })
+    }
+
+    /// The manifest of the package that a Rust file is in, if Cargo had no say in how it is compiled.
+    fn unused_manifest(&self) -> Option<PathBuf> {
+        if self.language != Language::Rust || self.compiler.is_some() {
+            return None;
+        }
+        let path = self.path().canonicalize().ok()?;
+        path.ancestors().map(|folder| folder.join(cargo::MANIFEST)).find(|manifest| manifest.is_file())
     }
 }
 

@@ -99,6 +99,10 @@ impl Unit {
             (None, _) => tools::command("clang")?,
         };
         if self.directory != Path::new("") {
+            // The system's error for this would blame the compiler.
+            if !self.directory.is_dir() {
+                return Err(format!("its build folder {} does not exist", self.directory.display()));
+            }
             command.current_dir(&self.directory);
         }
         command.envs(self.environment.iter().cloned());

@@ -75,6 +75,26 @@ fn no_result_replaces_another_input_or_another_output() {
 }
 
 #[test]
+fn an_output_that_cannot_be_right_is_refused_before_any_work() {
+    assert_refused(
+        "ir f > a.ll; echo '[]' > compile_commands.json; echo '[package]' > Cargo.toml",
+        &[
+            ("optimize a.ll -o Cargo.toml", "would replace this file of build settings"),
+            ("optimize a.ll --report compile_commands.json", "would replace this file of build settings"),
+            ("optimize a.ll -o b.ll --report a.ll/r.json", "a.ll is a file, and not a folder"),
+            ("optimize a.ll -o b.ll --dump-smt a.ll", "the queries need a folder"),
+            ("optimize -e x -o new/", "this is a folder"),
+            ("discover a.ll --report r.json", "is a page"),
+        ],
+    );
+}
+
+#[test]
+fn a_slash_makes_an_output_a_folder() {
+    assert_eq!(Sandbox::new().ok(&format!("{IR}; ir f > a.ll; bitsat optimize a.ll -o out/; ls out/")), "a.ll\n");
+}
+
+#[test]
 fn a_file_may_be_rewritten_in_its_own_format() {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("{IR}; mkdir in; ir f > in/a.ll; ir g > b; bitsat optimize in -o in; bitsat optimize b -o b"));

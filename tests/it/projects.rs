@@ -112,6 +112,39 @@ fn a_cargo_workspace_is_read_with_its_features_and_without_its_dependencies() {
 }
 
 #[test]
+fn a_module_that_needs_its_package_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Cargo.toml", "");
+    sandbox.write("src/m.rs", "pub fn f() -> u32 { crate::K }");
+    assert!(sandbox.expect(2, "bitsat optimize src --check").err.contains("for its package, give "));
+}
+
+#[test]
+fn a_build_folder_that_is_gone_is_named() {
+    if !has_tools(&["clang-22"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.c", "");
+    let entry = serde_json::json!({"directory": "gone", "file": sandbox.path("a.c"), "command": "cc -c a.c"});
+    sandbox.write("compile_commands.json", format!("[{entry}]"));
+    assert!(sandbox.expect(2, "bitsat optimize -p . --check").err.contains("gone does not exist"));
+}
+
+#[test]
+fn fix_passes_over_what_is_no_source_in_a_folder() {
+    if !has_tools(&["clang-22", "llc-22"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("src/a.ll", "");
+    sandbox.write("src/a.c", "int f(unsigned x) { int n = 0; for (; x; x >>= 1) n ^= x & 1; return n; }\n");
+    sandbox.expect(2, "bitsat fix src/a.ll src/a.c");
+    let run = sandbox.expect(0, "mkdir build; cd build; bitsat fix ../src");
+    assert!(run.err.contains("outside the working folder"), "{run:?}");
+}
+
+#[test]
 fn the_target_reaches_the_compiler() {
     if !has_tools(&["clang-22"]) {
         return;

@@ -70,5 +70,5 @@ fn is_only_c(tokens: &[Token], at: usize) -> bool {
     }
     let is_unsigned_type = Type::named(token.text, Language::Java).is_some_and(|of| !of.is_signed && of != Type::BOOL);
     // In Java, `word` and `u1` are ordinary names for variables.
-    token.text == "unsigned" || ((token.text.ends_with("_t") || is_unsigned_type) && stands_as_type(tokens, at))
+    token.text == "unsigned" || token.text.ends_with("_t") || (is_unsigned_type && stands_as_type(tokens, at))
 }

@@ -47,12 +47,15 @@ pub(crate) fn has_block<'a>(lines: impl IntoIterator<Item = &'a str>) -> bool {
 }
 
 /// The variable that a line such as `t = x + 1;` or `int t = x;` or `t ^= x;` starts by assigning to.
-pub(crate) fn assigned_name(line: &str) -> Option<&str> {
-    let tokens = lexer::tokens(line).ok()?;
+fn assigned<'a>(tokens: &[Token<'a>]) -> Option<Token<'a>> {
     let names = tokens.iter().take_while(|token| token.is_name()).count();
     let operator = tokens.get(names)?.text;
     let is_assignment = operator.ends_with('=') && !matches!(operator, "==" | "!=" | "<=" | ">=");
-    if is_assignment { Some(tokens[..names].last()?.text) } else { None }
+    if is_assignment { tokens[..names].last().copied() } else { None }
+}
+
+pub(crate) fn assigned_name(line: &str) -> Option<&str> {
+    Some(assigned(&lexer::tokens(line).ok()?)?.text)
 }
 
 /// Whether there is a `;` among some tokens, or a `,` outside all brackets.
@@ -70,18 +73,16 @@ fn has_several_parts(tokens: &[Token]) -> bool {
     false
 }
 
-/// What comes before the value of a line that is one statement: `t = `, `int t = ` or `return `. Otherwise nothing.
-fn lead_in(line: &str) -> &str {
-    let Ok(tokens) = lexer::tokens(line) else { return "" };
+/// What comes before the new value of a line that is one statement: `t = `, `int t = ` or `return `.
+fn lead_in(line: &str) -> Option<String> {
+    let tokens = lexer::tokens(line).ok()?;
     if has_several_parts(&tokens) {
-        return "";
+        return None;
     }
-    let names = tokens.iter().take_while(|token| token.is_name()).count();
-    match (&tokens[..], &tokens[names..]) {
-        ([keyword, value, ..], _) if keyword.text == "return" => &line[..value.start],
-        (_, [operator, value, ..]) if operator.text == "=" => &line[..value.start],
-        _ => "",
+    if tokens.first()?.text == "return" {
+        return Some("return ".to_owned());
     }
+    Some(format!("{} = ", &line[..assigned(&tokens)?.span().end]))
 }
 
 /// A line with `result` for its value. It still assigns to the same variable, and ends as it did.
@@ -90,7 +91,7 @@ pub(crate) fn with_value(line: &str, result: &str) -> String {
     let ending = &line[statement.len()..];
     // The result's own temporaries and tables come first.
     let (definitions, value) = result.split_at(result.rfind("; ").map_or(0, |end| end + 2));
-    format!("{definitions}{}{value}{ending}", lead_in(statement))
+    format!("{definitions}{}{value}{ending}", lead_in(statement).unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -107,6 +108,7 @@ mod tests {
     #[test]
     fn a_result_replaces_only_the_value() {
         assert_eq!(with_value("int r = min(x, x);", "x"), "int r = x;");
+        assert_eq!(with_value("r += x - r;", "x"), "r = x;");
         assert_eq!(with_value("return x + 0", "t1 = x; t1"), "t1 = x; return t1");
         assert_eq!(with_value("r = x, r + 1", "x + 1"), "x + 1");
         assert_eq!(with_value("r = x; r + 1;", "x + 1"), "x + 1;");

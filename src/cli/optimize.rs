@@ -169,7 +169,10 @@ impl<'a> Run<'a> {
             if let Err(message) = &only.expression {
                 return Err(message.as_str().into());
             }
-            if destination.is_some_and(|path| paths::real_path(path) == paths::real_path(&file.path)) {
+            if let Some(path) = destination
+                && !files::is_stream(path)
+                && paths::real_path(path) == paths::real_path(&file.path)
+            {
                 let name = &source.name;
                 return Err(format!("{name}: its lines are one expression, whose result would replace them all").into());
             }

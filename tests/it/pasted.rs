@@ -62,7 +62,7 @@ fn lines_that_belong_together_are_one_expression() {
     let sandbox = Sandbox::new();
     for text in ["t = x ^ y;\nt ^= y;\nt\n", "#define M 0\nx | M\n", "int f(int x)\n{\n  return x + 0;\n}\n"] {
         sandbox.write("a.txt", text);
-        assert_eq!(sandbox.ok("bitsat optimize a.txt; bitsat optimize - < a.txt"), "x\nx\n", "{text}");
+        assert_eq!(sandbox.ok("bitsat optimize a.txt; bitsat optimize - -o - < a.txt"), "x\nx\n", "{text}");
         assert!(sandbox.expect(2, "bitsat optimize a.txt -o a.txt").err.contains("would replace them all"));
         assert_eq!(sandbox.read("a.txt"), text);
     }

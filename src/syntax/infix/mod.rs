@@ -4,9 +4,11 @@
 
 mod ast;
 mod evaluate;
+mod java;
 mod language;
 mod lexer;
 mod literal;
+pub(crate) mod outline;
 mod parse;
 mod preprocess;
 #[cfg(test)]
@@ -67,9 +69,12 @@ pub(crate) struct Reading {
 }
 
 pub(crate) fn read(text: &str, settings: Settings, context: &Context) -> Result<Reading> {
-    let tokens = preprocess::expand(&lexer::tokens(text)?)?;
+    let mut tokens = preprocess::expand(&lexer::tokens(text)?)?;
     let guess = language::guess(&tokens);
     let language = settings.language.unwrap_or(guess.language);
+    if language == Language::Java {
+        tokens = java::members(&tokens);
+    }
     let unit = parse::unit(tokens, language, context)?;
     let mut reading = evaluate::unit(&unit, settings, language, context)?;
     reading.snippet.span = 0..text.len();

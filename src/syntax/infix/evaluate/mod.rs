@@ -4,6 +4,7 @@
 //! selects. Loops are unrolled and calls are inlined. An operation that can be undefined adds a requirement that holds
 //! wherever its state is not reached, so it counts exactly when C would evaluate it, whether or not its value is used.
 
+mod builtins;
 mod calls;
 mod decompiled;
 mod expression;
@@ -13,12 +14,13 @@ mod statement;
 mod terms;
 mod variables;
 
-use super::ast::{Expr, Function, Unit};
+use super::ast::{Expr, ExprKind, Function, Statement, StatementKind, Unit};
 use super::lexer::Token;
 use super::{Context, Language, Reading, Settings, Type};
 use crate::ir::{Id, IdMap, IdSet, Input, Op, Program, Width};
 use crate::syntax::sexp::Snippet;
 use crate::syntax::{Error, MAX_NESTING, Result};
+use rustc_hash::FxHashSet;
 use state::State;
 use statement::Frame;
 use terms::{Terms, Value};
@@ -28,6 +30,8 @@ pub(super) use calls::intrinsic_name;
 
 /// The most expressions and statements that are run, with loops unrolled and calls inlined.
 const MAX_STEPS: usize = 1_000_000;
+/// Copying or scanning this many items counts as one step.
+const ITEMS_PER_STEP: usize = 16;
 /// Between two brackets there can be operators of several precedences.
 const MAX_DEPTH: usize = 4 * MAX_NESTING;
 
@@ -42,6 +46,8 @@ struct Evaluator<'a> {
     frame: Frame<'a>,
     /// The functions that are being inlined.
     callers: Vec<&'a str>,
+    /// All that have been inlined so far.
+    called: FxHashSet<&'a str>,
     requires: Vec<Id>,
     /// Inside `freeze`, an oversized shift is only poison.
     is_freezing: bool,
@@ -61,6 +67,7 @@ pub(super) fn unit<'a>(
 ) -> Result<Reading> {
     let mut evaluator = Evaluator::new(settings, language, context, &unit.functions);
     evaluator.statements(&unit.statements)?;
+    evaluator.note_unused_values(&unit.statements);
     if !unit.ends_in_function {
         let result = evaluator.result_of_statements(unit.end)?;
         return Ok(evaluator.finish(None, result));
@@ -74,7 +81,14 @@ pub(super) fn unit<'a>(
         arguments.push(evaluator.new_input(parameter.name, parameter.of)?);
     }
     let result = evaluator.inline(function.name, function, &arguments)?;
+    evaluator.note_unused_functions(function);
     Ok(evaluator.finish(Some(function.name.text.to_owned()), result))
+}
+
+/// Whether a statement is operators and their operands, of a kind that is not written for its effects.
+fn is_only_arithmetic(statement: &Statement) -> bool {
+    let StatementKind::Expression(Expr { kind: ExprKind::Chain(_, links), .. }) = &statement.kind else { return false };
+    !links.iter().any(|link| matches!(link.operator.text, "," | "&&" | "||"))
 }
 
 /// The condition of an `#if`, whose numbers have 64 bits.
@@ -96,6 +110,7 @@ impl<'a> Evaluator<'a> {
             state: State::default(),
             frame: Frame::default(),
             callers: Vec::new(),
+            called: FxHashSet::default(),
             requires: Vec::new(),
             is_freezing: false,
             names: IdMap::default(),
@@ -138,6 +153,25 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// `a & b; c` is more likely two expressions, or `&amp;` from a web page, than a way to say `c`.
+    fn note_unused_values(&mut self, statements: &[Statement]) {
+        let mut proper = statements.iter().filter(|statement| !matches!(statement.kind, StatementKind::Empty));
+        proper.next_back();
+        if proper.any(is_only_arithmetic) {
+            self.note("a value before a `;` is not used; only the last statement gives the result".into());
+        }
+    }
+
+    fn note_unused_functions(&mut self, last: &Function) {
+        let names = self.functions.iter().map(|function| function.name.text);
+        let unused: Vec<String> =
+            names.filter(|name| !self.called.contains(name)).map(|name| format!("`{name}`")).collect();
+        if !unused.is_empty() {
+            let (name, unused) = (last.name.text, unused.join(", "));
+            self.note(format!("the result is that of the last function, `{name}`, which does not use {unused}"));
+        }
+    }
+
     /// The program for `root` under the requirements so far, without the terms that neither needs. Also returns where
     /// each of its terms has moved to.
     fn program(&self, root: Id) -> (Program, IdMap<Id>) {
@@ -149,7 +183,7 @@ impl<'a> Evaluator<'a> {
         });
         let mut seen = IdSet::default();
         let requires = self.requires.iter().map(|id| moved[id]).filter(|&id| seen.insert(id)).collect();
-        let inputs = self.variables.inputs.iter().map(|(name, of)| Input::plain(*name, of.width)).collect();
+        let inputs = self.variables.inputs.iter().map(|input| Input::plain(input.name, input.of.width)).collect();
         (Program { dag, inputs, roots: vec![moved[&root]], requires }, moved)
     }
 
@@ -171,7 +205,7 @@ impl<'a> Evaluator<'a> {
         }
         Reading {
             snippet: Snippet { name, span: 0..0, program, assumed: Vec::new(), names },
-            input_types: self.variables.inputs.iter().map(|&(_, of)| of).collect(),
+            input_types: self.variables.inputs.iter().map(|input| input.of).collect(),
             result_type: result.of,
             notes: self.notes,
         }

@@ -1,11 +1,11 @@
 //! Statements. Every `return`, `break`, `continue`, `goto` and `case` is a jump forwards: its state is put aside, and
 //! joins the current one when the run gets to its target.
 
-use super::Evaluator;
 use super::expression::string;
 use super::state::State;
 use super::terms::Value;
 use super::variables::{Binding, Scope};
+use super::{Evaluator, ITEMS_PER_STEP};
 use crate::ir::{Id, Op, Table, Width};
 use crate::syntax::Result;
 use crate::syntax::infix::ast::{
@@ -77,7 +77,7 @@ impl<'a> Evaluator<'a> {
 
     /// Joins the jumps to `target` to the current state. Says whether there were any.
     fn land(&mut self, target: Target) -> bool {
-        self.steps += self.frame.jumps.len() / 16;
+        self.steps += self.frame.jumps.len() / ITEMS_PER_STEP;
         let jumps = self.frame.jumps.extract_if(.., |jump| jump.target == target);
         let states: Vec<State> = jumps.map(|jump| jump.state).collect();
         let has_landed = !states.is_empty();
@@ -156,6 +156,11 @@ impl<'a> Evaluator<'a> {
                 self.jump(token, Target::Continue(self.frame.open_loops))
             }
             StatementKind::Break | StatementKind::Continue => return Err(token.error("this is outside any loop")),
+            StatementKind::Assert(condition) => {
+                let holds = self.condition(condition)?;
+                self.require(holds);
+                self.note("an assertion is taken as a precondition: the result need agree only where it holds".into());
+            }
             StatementKind::Return(value) => {
                 let mut value = self.expression(value)?;
                 if let Some(to) = self.frame.returns {
@@ -228,7 +233,7 @@ impl<'a> Evaluator<'a> {
             return Err(name.error(format!("`{}` has {needed} entries, and room for {length}", name.text)));
         }
         values.resize(length as usize, 0);
-        self.steps += values.len() / 16;
+        self.steps += values.len() / ITEMS_PER_STEP;
         Ok(Table { name: name.text.to_owned(), width: element.width, values })
     }
 
@@ -315,7 +320,8 @@ impl<'a> Evaluator<'a> {
         const PROOF_STEPS: usize = 1000;
         self.steps += PROOF_STEPS;
         let reached = self.state.reached(&mut self.terms);
-        (self.settings.never_true)(&self.program(reached).0)
+        let (program, _) = self.program(reached);
+        (self.settings.never_true)(&program)
     }
 
     /// Runs a function on arguments, and returns its result.
@@ -327,6 +333,7 @@ impl<'a> Evaluator<'a> {
             return Err(call.error("a function that calls itself is not read; write it as a loop"));
         }
         self.callers.push(function.name.text);
+        self.called.insert(function.name.text);
         let caller = std::mem::replace(&mut self.frame, Frame { returns: Some(function.result), ..Frame::default() });
         let caller_blocks = std::mem::take(&mut self.variables.blocks);
         let caller_state = self.state.clone();

@@ -83,6 +83,10 @@ impl Mixed {
         Some(self.polynomial(root))
     }
 
+    pub fn fuel_left(&self) -> usize {
+        self.fuel
+    }
+
     /// Of a node that has been added.
     pub fn polynomial(&self, id: Id) -> &Modular {
         &self.terms[&id].polynomial

@@ -52,11 +52,7 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 /// A file's text, or for `-` standard input's, without a byte-order mark.
 pub(super) fn read(path: &Path) -> Result<String> {
     let bytes = read_bytes(path).map_err(|error| format!("{}: {error}", name(path)))?;
-    let mut text = String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-        format!("{}:{line}: this is not UTF-8 text", name(path))
-    })?;
+    let mut text = crate::syntax::decode(bytes, &name(path))?;
     let mark_length = text.len() - text.trim_start_matches('\u{feff}').len();
     text.drain(..mark_length);
     Ok(text)

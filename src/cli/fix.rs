@@ -35,7 +35,7 @@ fn find_inputs(args: &Fix) -> Result<Inputs> {
     Ok(inputs)
 }
 
-fn subjects_of(file: &File) -> Result<Vec<Subject>> {
+fn subjects_of(file: &File) -> Result<Vec<std::result::Result<Subject, String>>> {
     let name = paths::name(&file.path);
     let unit = file.unit.as_ref().ok_or_else(|| format!("{name}: `fix` patches C, C++ and Rust source"))?;
     // Of a missing file, our own message is clearer than a compiler's.
@@ -45,13 +45,25 @@ fn subjects_of(file: &File) -> Result<Vec<Subject>> {
 
 /// Each source file once, as the first unit that includes it sees it. Inputs that fail go to `failures`.
 fn all_subjects(args: &Fix, inputs: &Inputs, failures: &mut Vec<Failed>) -> Vec<Subject> {
-    let by_input: Vec<Result<Vec<Subject>>> = inputs.files.par_iter().with_max_len(1).map(subjects_of).collect();
-    let mut seen = FxHashSet::default();
+    let by_input: Vec<_> = inputs.files.par_iter().with_max_len(1).map(subjects_of).collect();
+    let mut seen_paths = FxHashSet::default();
+    let mut seen_errors = FxHashSet::default();
     let mut all = Vec::new();
     for (file, subjects) in inputs.files.iter().zip(by_input) {
-        match subjects {
-            Ok(subjects) => all.extend(subjects.into_iter().filter(|subject| seen.insert(subject.path().to_owned()))),
-            Err(failure) => failures.push(Failed { name: paths::name(&file.path), failure }),
+        let mut fail = |failure: Failure| failures.push(Failed { name: paths::name(&file.path), failure });
+        let subjects = match subjects {
+            Ok(subjects) => subjects,
+            Err(failure) => {
+                fail(failure);
+                continue;
+            }
+        };
+        for subject in subjects {
+            match subject {
+                Ok(subject) if seen_paths.insert(subject.path().to_owned()) => all.push(subject),
+                Err(error) if seen_errors.insert(error.clone()) => fail(error.into()),
+                _ => {}
+            }
         }
     }
     if let Some(shard) = args.searching.shard {

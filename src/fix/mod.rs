@@ -77,44 +77,40 @@ pub(crate) struct Gain {
     pub methods: Methods,
 }
 
-/// The files of a unit that are the user's own and hold sites.
-pub(crate) fn subjects(unit: &Unit) -> Result<Vec<Subject>, String> {
+/// The files of a unit that are the user's own and hold sites. One that cannot be read costs only itself.
+pub(crate) fn subjects(unit: &Unit) -> Result<Vec<Result<Subject, String>>, String> {
     let compiled = unit.compile(Stage::AsWritten)?;
     let origin = Arc::new(compiled.origin);
     let files = match unit.language {
-        Language::Rust => rust_files(&origin, &compiled.text)?,
+        Language::Rust => rust_files(&origin, &compiled.text),
         Language::C | Language::Cpp => c::files(&origin)?,
     };
-    let mut subjects = Vec::new();
-    for mut file in files {
+    let subject_of = |mut file: SourceFile| {
         file.drop_silenced_sites();
         file.functions.retain(|function| !function.sites.is_empty());
-        if !file.functions.is_empty() {
-            subjects.push(Subject { origin: origin.clone(), file });
-        }
-    }
+        Subject { origin: origin.clone(), file }
+    };
+    let mut subjects: Vec<_> = files.into_iter().map(|file| file.map(subject_of)).collect();
+    subjects.retain(|subject| !subject.as_ref().is_ok_and(|subject| subject.file.functions.is_empty()));
     Ok(subjects)
 }
 
-fn rust_files(origin: &Origin, module: &str) -> Result<Vec<SourceFile>, String> {
+fn rust_files(origin: &Origin, module: &str) -> Vec<Result<SourceFile, String>> {
     let layout = module.lines().find(|line| line.starts_with("target datalayout")).unwrap_or_default();
     let pointer_bits = if layout.contains("-p:32:") { 32 } else { 64 };
     let paths: BTreeSet<&PathBuf> =
         origin.own_files().filter(|path| Language::of(path) == Some(Language::Rust)).collect();
     let mut files = Vec::new();
     for path in paths {
-        match rust::file(path.clone(), pointer_bits) {
-            Ok(file) => files.push(file),
-            // What `include!` brings in need not be a whole file.
-            Err(_)
-                if !origin
-                    .own_functions
-                    .values()
-                    .any(|defined| is_defined_in(origin, defined.file.as_deref(), path)) => {}
-            Err(error) => return Err(error),
+        let file = rust::file(path.clone(), pointer_bits);
+        let has_function =
+            origin.own_functions.values().any(|defined| is_defined_in(origin, defined.file.as_deref(), path));
+        // What `include!` brings in need not be a whole file.
+        if file.is_ok() || has_function {
+            files.push(file);
         }
     }
-    Ok(files)
+    files
 }
 
 fn is_defined_in(origin: &Origin, named: Option<&Path>, path: &Path) -> bool {

@@ -260,9 +260,12 @@ pub(super) struct SourceFile {
 }
 
 impl SourceFile {
-    pub fn new(path: PathBuf, text: String) -> SourceFile {
+    pub fn read(path: PathBuf) -> Result<SourceFile, String> {
+        let name = path.display().to_string();
+        let bytes = std::fs::read(&path).map_err(|error| format!("{name}: {error}"))?;
+        let text = crate::syntax::decode(bytes, &name)?;
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        SourceFile { path, text, functions: Vec::new(), types: Vec::new(), line_starts }
+        Ok(SourceFile { path, text, functions: Vec::new(), types: Vec::new(), line_starts })
     }
 
     /// From 1.

@@ -155,7 +155,9 @@ impl Dag<Llvm> {
         if !node.op.is_division() && node.op != Op::Load {
             return self.add(node);
         }
-        if node.op.is_division() && self[node.operands[1]].constant().is_some_and(|by| by != 0 && by != node.width.mask()) {
+        if node.op.is_division()
+            && self[node.operands[1]].constant().is_some_and(|by| by != 0 && by != node.width.mask())
+        {
             return self.add(node);
         }
         // A poison operand could trap as well.

@@ -56,3 +56,12 @@ pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str
         _ => String::new(),
     }
 }
+
+/// The bytes of the file `name` as text.
+pub(crate) fn decode(bytes: Vec<u8>, name: &str) -> std::result::Result<String, String> {
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+        format!("{name}:{line}: this is not UTF-8 text")
+    })
+}

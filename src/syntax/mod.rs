@@ -13,7 +13,7 @@ pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use error::{Error, Result, suggestion};
+pub(crate) use error::{Error, Result, decode, suggestion};
 use names::Names;
 
 /// The deepest nesting of brackets or operators that a reader accepts.

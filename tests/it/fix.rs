@@ -78,7 +78,9 @@ fn a_near_miss_is_a_warning_and_a_bad_file_costs_only_itself() {
     let run = sandbox.expect(1, "bitsat fix good.c --check");
     assert!(run.out.starts_with("good.c:1:38: warning: f: "), "{run:?}");
 
+    sandbox.ok(r"printf '\n/* caf\xe9 */ int g(int x) { return x; }\n' > latin.c");
     let run = sandbox.expect(2, "bitsat fix . --write");
+    assert!(run.err.contains("latin.c:2: this is not UTF-8 text"), "{run:?}");
     assert!(run.err.contains("near.c:1:30: warning: count: likely a bug"), "{run:?}");
     assert!(run.err.contains("expected expression"), "{run:?}");
     assert_eq!(sandbox.read("near.c"), near_miss);

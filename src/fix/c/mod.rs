@@ -31,12 +31,11 @@ struct Program<'a> {
 
 struct Collector<'a> {
     program: Program<'a>,
-    /// `None` for a file that is not UTF-8 text.
-    files: BTreeMap<PathBuf, Option<SourceFile>>,
+    files: BTreeMap<PathBuf, Result<SourceFile, String>>,
 }
 
-/// The unit's own files, each with the functions that it defines.
-pub(super) fn files(origin: &Origin) -> Result<Vec<SourceFile>, String> {
+/// The unit's own files, each with the functions that it defines, or with the reason that it cannot be read.
+pub(super) fn files(origin: &Origin) -> Result<Vec<Result<SourceFile, String>>, String> {
     let root = ast::dump(origin)?;
     let mut program = Program {
         types: Types::of(origin)?,
@@ -64,7 +63,7 @@ pub(super) fn files(origin: &Origin) -> Result<Vec<SourceFile>, String> {
     }
     let mut collector = Collector { program, files: BTreeMap::new() };
     collector.visit(&root, false);
-    Ok(collector.files.into_values().flatten().collect())
+    Ok(collector.files.into_values().collect())
 }
 
 impl<'a> Collector<'a> {
@@ -84,8 +83,8 @@ impl<'a> Collector<'a> {
         let Some(body) = node.inner.iter().find(|child| child.kind == "CompoundStmt") else { return };
         let name = node.loc.visible();
         let (Some(path), Some(name_start)) = (&name.own_file, name.offset) else { return };
-        let read = || Some(SourceFile::new(path.to_path_buf(), std::fs::read_to_string(&**path).ok()?));
-        let Some(file) = self.files.entry(path.to_path_buf()).or_insert_with(read) else { return };
+        let read = || SourceFile::read(path.to_path_buf());
+        let Ok(file) = self.files.entry(path.to_path_buf()).or_insert_with(read) else { return };
         let Some(span) = sites::span(file, node) else { return };
         // A template's instances all have its text.
         let is_known = file.functions.iter().any(|known| known.span == span);

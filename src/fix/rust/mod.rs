@@ -34,13 +34,12 @@ struct Definition<'a> {
 }
 
 pub(super) fn file(path: PathBuf, pointer_bits: u32) -> Result<SourceFile, String> {
-    let text = std::fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()))?;
+    let mut file = SourceFile::read(path)?;
     // Spaces in place of a byte-order mark keep every offset.
-    let syntax: syn::File = syn::parse_str(&text.replacen('\u{feff}', "   ", 1)).map_err(|error| {
+    let syntax: syn::File = syn::parse_str(&file.text.replacen('\u{feff}', "   ", 1)).map_err(|error| {
         let start = error.span().start();
-        format!("{}:{}:{}: {error}", path.display(), start.line, start.column + 1)
+        format!("{}:{}:{}: {error}", file.path.display(), start.line, start.column + 1)
     })?;
-    let mut file = SourceFile::new(path, text);
     let mut types = Types { pointer_bits, ..Types::default() };
     let names = [8, 16, 32, 64, 128].into_iter().flat_map(|bits| [format!("u{bits}"), format!("i{bits}")]);
     file.types = names.filter_map(|name| types.named(&name)).collect();

@@ -163,9 +163,9 @@ fn order(pass: Pass, obstacles: Obstacles) -> &'static [Tactic] {
         Pass::Confirm { .. } if obstacles.is_easy_for_sat() => {
             &[BitBlasting, Mixed, Polynomials, Amounts, Abstraction, InnerValues]
         }
-        // What a diagram has proved is seldom a fact of polynomials, and Z3 may stall on those without counting its work.
-        Pass::Confirm { plan, .. } if arithmetic && plan.has(Method::Diagram) && !plan.has(Method::InnerValues) => {
-            &[Mixed, FewValues, Polynomials, Abstraction, Amounts, BitBlasting, InnerValues]
+        // Z3 may stall on the polynomials of a table, without counting its work.
+        Pass::Confirm { .. } if obstacles.selects >= MIN_LOOP_SELECTS => {
+            &[Mixed, Abstraction, FewValues, Polynomials, Amounts, InnerValues, BitBlasting]
         }
         Pass::Confirm { plan, .. } if arithmetic && plan.has(Method::InnerValues) => {
             &[Mixed, Polynomials, Abstraction, Amounts, InnerValues, FewValues, BitBlasting]

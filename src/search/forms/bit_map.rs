@@ -6,7 +6,7 @@ use super::probe::{Affine, Column, Share, bits_of};
 use super::{moves, prefix};
 use crate::ir::{Dag, Id, Op, Width, lane};
 use crate::search::{Workspace, ones_of};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_DIAGONALS: usize = 8;
 
@@ -115,25 +115,38 @@ fn by_parity(dag: &mut Dag, map: &Affine, share: &Share) -> Option<Part> {
     Some(Part { term: dag.fold_constant(Op::Shl, parity, target.ilog2().into()), bits: target })
 }
 
-/// If the leaf's top bit fills the top of the result, an arithmetic shift does that and the diagonal below it.
-fn by_sign_extension(dag: &mut Dag, map: &Affine, share: &Share) -> Option<Part> {
-    let width = dag[share.leaf].width;
-    let sign = share.live().last()?;
+/// If the leaf's top bit fills the top of the result, its sign extension does that and one diagonal below it.
+fn by_sign_extension(dag: &mut Dag, map: &Affine, share: &Share) -> Vec<Part> {
+    let Some(sign) = share.live().last() else { return Vec::new() };
+    let leaf_width = dag[share.leaf].width;
     let lowest_copy = sign.effect.trailing_zeros();
     let fills_top = sign.effect == map.demand >> lowest_copy << lowest_copy && sign.effect.count_ones() > 1;
-    if width != map.width || sign.bit != width.bits() - 1 || !fills_top {
-        return None;
+    if leaf_width > map.width || sign.bit != leaf_width.bits() - 1 || !fills_top {
+        return Vec::new();
     }
-    let amount = sign.bit - lowest_copy;
+    let distance_of = |column: Column| column.effect.trailing_zeros() as i32 - column.bit as i32;
+    // Further down than the sign's own distance, the extension only has more copies to mask.
+    let distances: BTreeSet<i32> = share.live().map(distance_of).filter(|&left| left <= distance_of(sign)).collect();
+    if distances.len() > MAX_DIAGONALS {
+        return Vec::new();
+    }
+    distances.into_iter().filter_map(|left| with_signed_diagonal(dag, map, share, left)).collect()
+}
+
+/// The leaf, extended by its sign and moved `left` places, and then the diagonals for all that this leaves out.
+fn with_signed_diagonal(dag: &mut Dag, map: &Affine, share: &Share, left: i32) -> Option<Part> {
+    let sign_bit = dag[share.leaf].width.bits() - 1;
+    let copies = map.width.mask() << sign_bit.checked_add_signed(left)?;
     let mut rest = share.clone();
     let mut bits = 0;
     for column in &mut rest.columns {
-        let supplied = if column.bit == sign.bit { column.effect } else { column.effect & (1 << column.bit >> amount) };
-        bits |= supplied;
-        column.effect ^= supplied;
+        let lands_on = if column.bit == sign_bit { copies } else { moved(1 << column.bit, left, map.width) };
+        bits |= column.effect & lands_on;
+        column.effect &= !lands_on;
     }
-    let shifted = dag.fold_constant(Op::AShr, share.leaf, amount.into());
-    let term = keep(dag, shifted, (share.possible >> amount | sign.effect) & map.demand, bits);
+    let extended = dag.fold_resize(share.leaf, map.width, Op::SExt);
+    let shifted = dag.fold_constant(if left < 0 { Op::AShr } else { Op::Shl }, extended, left.unsigned_abs().into());
+    let term = keep(dag, shifted, (moved(share.possible, left, map.width) | copies) & map.demand, bits);
     let rest = by_diagonals(dag, map, &rest, None)?;
     Some(Part { term, bits }.plus(dag, rest))
 }

@@ -2,7 +2,9 @@
 //! count of its bits. The site is run on every small value, on those near its constants and on words of every shape, and
 //! a key stands if it decides the result on all of them.
 
+use super::DEAR;
 use super::bits::{length, low_mask};
+use super::sets;
 use super::table::{self, Results, Table};
 use crate::analysis::{self, Demand};
 use crate::ir::{BATCH_SIZE, Dag, Evaluator, Id, Lane, Op, Width, lane};
@@ -158,9 +160,11 @@ pub(super) fn build<L: Lane>(work: &mut Workspace, site: &Site, leaf: Id) -> Vec
     for key in Key::all(leaf_width, demanded) {
         let Some(mut entries) = key.tabulate(&by_leaf, leaf_width) else { continue };
         let default = entries.remove(&MAX_KEYS);
-        if !entries.is_empty() {
-            let key = key.build(&mut work.dag, leaf);
-            terms.extend(Table::new(key, width, &entries, default).build(&mut work.dag));
+        let Some((_, &last_value)) = entries.last_key_value() else { continue };
+        let key = key.build(&mut work.dag, leaf);
+        terms.extend(Table::new(key, width, &entries, default).build(&mut work.dag));
+        if width == Width::BOOL && site.saving >= DEAR {
+            terms.extend(sets::build(work, key, &entries, default.unwrap_or(last_value)));
         }
     }
     terms

@@ -13,6 +13,7 @@ mod moves;
 mod packed;
 mod prefix;
 mod probe;
+mod sets;
 mod sum;
 mod swaps;
 mod table;

@@ -7,8 +7,9 @@ use crate::search::forms::linear;
 use crate::search::forms::sum::{self, Scaled};
 
 pub(super) const DIVISIONS_PER_OPERATION: usize = 600;
-/// A polynomial with more terms than this is left as it was written.
+/// A polynomial with more terms than this, or of a higher degree, is left as it was written.
 const MAX_TERMS: usize = 300;
+const MAX_DEGREE: usize = 8;
 /// The most leaves of a signature.
 const MAX_SIGNATURE_LEAVES: usize = 6;
 /// How many divisions of a polynomial are followed up. Of its quotients and remainders, only the best is.
@@ -58,7 +59,7 @@ fn independent_groups(sum: &[(Conjunction, i128)]) -> Vec<Vec<(Conjunction, i128
 impl Simplifier {
     /// `parts` are terms that may be factors.
     pub(super) fn term_for(&mut self, polynomial: &Modular, parts: &[Id]) -> Option<Id> {
-        if polynomial.term_count() > MAX_TERMS {
+        if polynomial.term_count() > MAX_TERMS || polynomial.degree() > MAX_DEGREE {
             return None;
         }
         let factors = parts.iter().map(|&part| self.forms.polynomial(part));

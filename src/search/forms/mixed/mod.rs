@@ -18,8 +18,9 @@ const MIN_NONLINEAR_OPERATIONS: usize = 7;
 const MIN_LINEAR_OPERATIONS: usize = 16;
 /// How many terms of polynomials may be made for each operation.
 const FUEL_PER_OPERATION: usize = 4_000;
-/// What each operation is charged to the meter.
+/// What the meter is charged for each operation, and for each term that is made.
 const WORK_PER_OPERATION: u64 = 100;
+const WORK_PER_TERM: u64 = 3;
 /// How many of the nodes nearest under a node are tried as its operands.
 const MAX_PARTS: usize = 48;
 
@@ -152,15 +153,18 @@ fn simplify_stretch(work: &mut Workspace, root: Id) -> Option<Id> {
         };
         copies.insert(id, copy);
     }
+    let fuel = FUEL_PER_OPERATION * operations.len();
     let mut simplifier = Simplifier {
         dag,
         width,
-        forms: Mixed::new(width, FUEL_PER_OPERATION * operations.len()),
+        forms: Mixed::new(width, fuel),
         values: Values::default(),
         smallest: FxHashMap::default(),
         divisions_left: factor::DIVISIONS_PER_OPERATION * operations.len(),
     };
-    let simplest = simplifier.run(copies[&root])?;
+    let simplest = simplifier.run(copies[&root]);
+    work.prover.meter.charge(WORK_PER_TERM * (fuel - simplifier.forms.fuel_left()) as u64);
+    let simplest = simplest?;
     if simplifier.size(simplest) >= operations.len() {
         return None;
     }

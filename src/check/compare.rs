@@ -4,6 +4,7 @@
 //! each call is of, its arguments, the result, and a byte of memory at each call and at the return. The byte's address
 //! is an input, so the proof covers every byte.
 
+use super::definitions::differing_definition;
 use super::finding::{Finding, Legend, NO_METHOD, Subject};
 use crate::ir::{Id, Op, Program, Width};
 use crate::llvm::{Function, Module};
@@ -74,7 +75,11 @@ impl Lowered {
             let lowered = lower::behaviour(&mut build, side.module, side.function, options);
             lowered.map_err(|what| Finding::Unsupported(format!("the {name}: it has {}", what.0)))
         };
-        let (old, new) = (lower(source, "source")?, lower(target, "target")?);
+        let old = lower(source, "source")?;
+        let mut new = lower(target, "target")?;
+        if let Some(name) = differing_definition(source, target, new.unseen.iter().cloned().collect()) {
+            new.note_unmodelled(&format!("another definition of `@{name}` than the source"));
+        }
         Ok(Lowered { build, old, new, undef_inputs })
     }
 
@@ -124,6 +129,25 @@ impl Lowered {
                     let is_defined = self.build.is_defined(lane);
                     requires.push(self.build.choose(event.happens, is_defined, always));
                 }
+            }
+        }
+    }
+
+    /// Where only some of the source's calls with one number make a promise, the target's may make it only on their runs.
+    fn require_promises(&mut self, old: &[Event], new: &[Event]) {
+        for event in new {
+            for promise in &event.promises {
+                let alike = old.iter().filter(|old| old.callee == event.callee);
+                let (with, without): (Vec<&Event>, Vec<&Event>) = alike.partition(|old| old.promises.contains(promise));
+                if with.is_empty() || without.is_empty() {
+                    continue;
+                }
+                let always = self.build.dag.truth(true);
+                let mut is_promised = self.build.dag.truth(false);
+                for old in with {
+                    is_promised = self.build.choose(old.happens, always, is_promised);
+                }
+                self.new.requires.push(self.build.choose(event.happens, is_promised, always));
             }
         }
     }
@@ -178,6 +202,7 @@ impl Lowered {
         let mut sights = Vec::new();
         for number in numbers {
             let events = [&old_calls, &new_calls].map(|calls| calls.get(&number).map_or(&[][..], Vec::as_slice));
+            self.require_promises(events[0], events[1]);
             sights.extend(self.sights(Some(number), events));
         }
         let (old_result, new_result) = (self.old.result.clone(), self.new.result.clone());
@@ -351,6 +376,11 @@ fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &m
     if source.module.layout() != target.module.layout() && !(is_scalar(source) && is_scalar(target)) {
         return Finding::Unsupported("the source and the target have different data layouts".into());
     }
+    // Unlike other attributes, this one allows more, so a target may not drop it.
+    let may_access_null = |side: Side| side.function.attributes.has("null_pointer_is_valid");
+    if may_access_null(source) && !may_access_null(target) {
+        return Finding::Unsupported("the source: it has `null_pointer_is_valid`, which is not modelled".into());
+    }
     let inlined =
         compare_with(source, target, settings, Scope::WithCallees, prover).unwrap_or_else(|unsupported| unsupported);
     if !matches!(inlined, Finding::Unknown(_) | Finding::Unsupported(_))
@@ -360,30 +390,9 @@ fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &m
     }
     // A callee may be beyond us and its caller not. If it is one function in both, it can be taken as unknown.
     match compare_with(source, target, settings, Scope::Alone, prover) {
-        Ok(proved @ Finding::Proved(_)) if has_same_callees(source, target) => proved,
+        Ok(proved @ Finding::Proved(_)) => proved,
         _ => inlined,
     }
-}
-
-/// Whether every function of its module that `target` may reach has the same text in the source's module.
-fn has_same_callees(source: Side, target: Side) -> bool {
-    if std::ptr::eq(source.module, target.module) {
-        return true;
-    }
-    let mut seen = rustc_hash::FxHashSet::default();
-    let mut pending = vec![target.function];
-    while let Some(function) = pending.pop() {
-        for name in function.values.values().filter_map(lower::callee_name).filter(|&name| seen.insert(name)) {
-            let text = |side: Side<'_>| {
-                side.module.function(name).map(|callee| side.module.text[callee.span.clone()].to_owned())
-            };
-            if text(source) != text(target) {
-                return false;
-            }
-            pending.extend(target.module.function(name));
-        }
-    }
-    true
 }
 
 /// A function with its loops unrolled as far as they are proved to run, and its locals and calls seen through.

@@ -4,6 +4,7 @@
 //! optimizer made of a function, in time that is linear in its size.
 
 mod compare;
+mod definitions;
 mod edit;
 mod facts;
 mod finding;

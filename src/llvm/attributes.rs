@@ -17,6 +17,20 @@ const HARMLESS: &str = "zeroext signext noext inreg immarg alwaysinline builtin 
     private internal available_externally linkonce linkonce_odr weak weak_odr extern_weak external dso_local \
     dso_preemptable default hidden protected dllimport dllexport unnamed_addr local_unnamed_addr section partition comdat";
 
+/// The places that `memory(...)` may name, and that only a call can reach.
+pub(crate) const HIDDEN_PLACES: [&str; 4] = ["inaccessiblemem", "errnomem", "target_mem0", "target_mem1"];
+
+/// An attribute's name, without its arguments.
+pub(crate) fn attribute_name(attribute: &str) -> &str {
+    attribute.split(['(', ' ']).next().unwrap_or(attribute)
+}
+
+/// Whether an attribute is a calling convention, on which a call and its callee must agree.
+pub(crate) fn is_convention(attribute: &str) -> bool {
+    let name = attribute_name(attribute);
+    name.ends_with("cc") || name == "amdgpu_kernel"
+}
+
 /// Whether memory may be read, and whether it may be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Access {
@@ -48,6 +62,10 @@ impl Access {
         Access { reads: self.reads && other.reads, writes: self.writes && other.writes }
     }
 
+    pub fn includes(self, other: Access) -> bool {
+        self.and(other) == other
+    }
+
     /// What either allows.
     pub fn or(self, other: Access) -> Access {
         Access { reads: self.reads || other.reads, writes: self.writes || other.writes }
@@ -67,6 +85,8 @@ pub(crate) struct Attributes {
     pub argument_memory: Access,
     /// What a function does to the rest of memory.
     pub other_memory: Access,
+    /// What a function does to each of [`HIDDEN_PLACES`].
+    pub hidden_memory: [Access; HIDDEN_PLACES.len()],
     pub processor: Processor,
     /// Every other attribute that is not harmless, as text.
     pub others: Vec<String>,
@@ -91,6 +111,17 @@ impl Attributes {
         self.others.iter().any(|other| other == word)
     }
 
+    /// The calling convention, which is written among the attributes of a result. `None` for the default.
+    pub fn convention(&self) -> Option<&str> {
+        self.others.iter().map(String::as_str).find(|&other| is_convention(other) && other != "ccc")
+    }
+
+    fn limit_hidden_memory(&mut self, allowed: [Access; HIDDEN_PLACES.len()]) {
+        for (own, allowed) in self.hidden_memory.iter_mut().zip(allowed) {
+            *own = own.and(allowed);
+        }
+    }
+
     /// One interval round each list of ranges. It is what is promised, or less.
     pub fn hull(&self) -> Constraints {
         // A list is in signed order and only its last interval may wrap.
@@ -112,6 +143,7 @@ impl Attributes {
         self.dereferenceable = self.dereferenceable.max(other.dereferenceable);
         self.argument_memory = self.argument_memory.and(other.argument_memory);
         self.other_memory = self.other_memory.and(other.other_memory);
+        self.limit_hidden_memory(other.hidden_memory);
         for list in &other.ranges {
             if !self.ranges.contains(list) {
                 self.ranges.push(list.clone());
@@ -128,6 +160,7 @@ impl Attributes {
     fn limit_memory(&mut self, mut inside: Cursor) -> Option<()> {
         let mut unlisted = Access::NONE;
         let mut arguments = None;
+        let mut hidden = [None; HIDDEN_PLACES.len()];
         while !inside.is_done() {
             let location = inside.token()?.label();
             if location.is_some() {
@@ -137,14 +170,13 @@ impl Attributes {
             match location {
                 None => unlisted = access,
                 Some("argmem") => arguments = Some(access),
-                Some(_) if access == Access::NONE => {}
-                // No load or store can reach these, so only calls could break the promise.
-                Some(location) => self.others.push(format!("memory({location})")),
+                Some(place) => hidden[HIDDEN_PLACES.iter().position(|&known| known == place)?] = Some(access),
             }
             inside.eat(",");
         }
         self.argument_memory = self.argument_memory.and(arguments.unwrap_or(unlisted));
         self.other_memory = self.other_memory.and(unlisted);
+        self.limit_hidden_memory(hidden.map(|listed| listed.unwrap_or(unlisted)));
         Some(())
     }
 }
@@ -232,12 +264,16 @@ impl Types<'_> {
                 None => return Ok(false),
             },
             ("memory", Some(inside)) => return Ok(into.limit_memory(*inside).is_some()),
-            ("argmemonly", None) => into.other_memory = Access::NONE,
+            ("argmemonly", None) => {
+                into.other_memory = Access::NONE;
+                into.limit_hidden_memory([Access::NONE; HIDDEN_PLACES.len()]);
+            }
             ("readnone" | "readonly" | "writeonly", None) => {
                 let access = Access::named(word).unwrap_or_default();
                 into.argument_memory = into.argument_memory.and(access);
                 if position == Position::Function {
                     into.other_memory = into.other_memory.and(access);
+                    into.limit_hidden_memory([access; HIDDEN_PLACES.len()]);
                 }
             }
             // An attribute in quotes is for the back end.

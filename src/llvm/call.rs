@@ -9,7 +9,7 @@ use crate::syntax::Result;
 use cranelift_entity::EntityRef;
 
 /// What is true of every intrinsic that is an operator, so that a call of one may say so too.
-const OPERATOR_ATTRIBUTES: [&str; 11] = [
+const OPERATOR_ATTRIBUTES: [&str; 10] = [
     "nocallback",
     "nocreateundeforpoison",
     "nofree",
@@ -20,7 +20,6 @@ const OPERATOR_ATTRIBUTES: [&str; 11] = [
     "mustprogress",
     "norecurse",
     "strictfp",
-    "memory(inaccessiblemem)",
 ];
 
 /// An intrinsic's name without `llvm.` and the types at its end.
@@ -181,6 +180,10 @@ impl Reader<'_, '_, '_> {
         let count = header.parameters.len();
         if header.return_type != self.into.ty || !declared_types.eq(self.operand_types.iter().take(count)) {
             self.give_up(format!("a call of `@{callee}` at another type than its own"));
+            return;
+        }
+        if header.return_attributes.convention() != self.into.attributes.convention() {
+            self.give_up(format!("a call of `@{callee}` by another convention than its own"));
             return;
         }
         call.attributes.extend(&header.attributes);

@@ -5,6 +5,7 @@ use super::module::Context;
 use super::types::address_space;
 use super::{Constant, Form, Layout, Type};
 use crate::syntax::Result;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The bytes of a larger constant are not kept: each entry of a table is a case in a proof.
@@ -24,6 +25,8 @@ pub(crate) struct Global {
     pub is_plain: bool,
     /// What it holds, if it is constant, small, made of integers, and nothing can replace it.
     pub bytes: Option<Arc<[u8]>>,
+    /// Where its type and its initializer are in the module's text. `None` if it is only declared.
+    pub definition: Option<Range<usize>>,
 }
 
 /// Writes a constant at the start of `bytes`. `None` if any of its bytes is not a known number, as padding is not.
@@ -60,6 +63,7 @@ impl Global {
             is_unnamed: false,
             is_plain: true,
             bytes: None,
+            definition: None,
         }
     }
 
@@ -85,6 +89,7 @@ impl Global {
         let type_text = cursor.text_since(&before_type);
         let is_declaration = has("external") || has("extern_weak");
         let initializer = if is_declaration { None } else { Some(types.constant(cursor, ty.clone())?) };
+        let definition = if is_declaration { None } else { Some(cursor.span_since(&before_type)) };
 
         let mut alignment = types.layout.alignment(&ty).unwrap_or(1);
         while cursor.eat(",") {
@@ -111,6 +116,7 @@ impl Global {
             && size.is_some_and(|size| size <= MAX_BYTES)
             && initializer.is_some_and(|constant| write_bytes(&constant, &types.layout, &mut bytes).is_some());
         let bytes = if is_known { Some(bytes.into()) } else { None };
-        Ok(Some(Global { type_text, size, alignment, is_constant, is_unnamed: has("unnamed_addr"), is_plain, bytes }))
+        let is_unnamed = has("unnamed_addr");
+        Ok(Some(Global { type_text, size, alignment, is_constant, is_unnamed, is_plain, bytes, definition }))
     }
 }

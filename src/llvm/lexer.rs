@@ -122,6 +122,18 @@ fn begins_statement(first: &Token, second: &Token) -> bool {
     }
 }
 
+/// The names of the globals and functions that a part of a valid module mentions.
+pub(crate) fn globals_in(text: &str) -> Vec<String> {
+    let mut lexer = Lexer::new(text);
+    let mut names = Vec::new();
+    while let Ok(Some(token)) = lexer.token() {
+        if token.is_global() {
+            names.push(token.name().into_owned());
+        }
+    }
+    names
+}
+
 pub(super) struct Lexer<'a> {
     text: &'a str,
     at: usize,

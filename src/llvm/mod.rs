@@ -25,12 +25,13 @@ pub(crate) mod write;
 mod write_module;
 mod x86;
 
-pub(crate) use attributes::{Access, Attributes};
+pub(crate) use attributes::{Access, Attributes, HIDDEN_PLACES, attribute_name, is_convention};
 pub(crate) use constant::{Constant, Form};
 pub(crate) use debug::Place;
 pub(crate) use function::{Block, Call, Function, Gep, Instruction, Kind, Operand, TableLoad, Value};
 pub(crate) use global::Global;
 pub(crate) use layout::Layout;
+pub(crate) use lexer::globals_in;
 pub(crate) use module::{Module, read};
 pub(crate) use table::elements;
 pub(crate) use types::Type;

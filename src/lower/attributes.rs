@@ -5,7 +5,10 @@ use super::pointer::{Origin, Pointer};
 use super::shape::{limb_widths, parts};
 use super::{Frame, Lanes, Lowerer, Result, Role, unsupported};
 use crate::ir::{Constraints, Id, Input, Interval, Op};
-use crate::llvm::{Access, Attributes, Function, Type, Value};
+use crate::llvm::{
+    Access, Attributes, Function, HIDDEN_PLACES, Instruction, Type, Value, attribute_name, is_convention,
+};
+use cranelift_entity::EntityRef;
 
 /// What a function without calls always keeps to, if it ends. With calls, it depends only on what they are.
 const ABOUT_CALLS: [&str; 9] =
@@ -24,18 +27,40 @@ const INHERITED: [&str; 9] = [
     "sret",
 ];
 
-/// An attribute's name, without its arguments.
-pub(super) fn word(attribute: &str) -> &str {
-    attribute.split(['(', ' ']).next().unwrap_or(attribute)
-}
-
-/// Whether an attribute is a calling convention, or another that a call and its callee must only agree on.
-pub(super) fn is_convention(attribute: &str) -> bool {
-    word(attribute).ends_with("cc") || word(attribute) == "amdgpu_kernel"
+fn is_about_captures(attribute: &str) -> bool {
+    matches!(attribute_name(attribute), "nocapture" | "captures")
 }
 
 pub(super) fn is_about_calls(attribute: &str) -> bool {
-    ABOUT_CALLS.contains(&attribute) || matches!(word(attribute), "memory" | "nocapture" | "captures")
+    ABOUT_CALLS.contains(&attribute) || is_about_captures(attribute)
+}
+
+/// A promise for each kind of access to `place` that is not allowed.
+fn promises_not_to_access(allowed: Access, place: &str, owner: &str) -> Vec<String> {
+    let mut promises = Vec::new();
+    if !allowed.reads {
+        promises.push(format!("a promise not to read {place} on {owner}"));
+    }
+    if !allowed.writes {
+        promises.push(format!("a promise not to write {place} on {owner}"));
+    }
+    promises
+}
+
+/// What a call, or one of its arguments, promises of the memory that loads and stores can reach.
+pub(super) fn memory_promises(attributes: &Attributes, owner: &str) -> Vec<String> {
+    let mut promises = promises_not_to_access(attributes.argument_memory, "its arguments' memory", owner);
+    promises.extend(promises_not_to_access(attributes.other_memory, "other memory", owner));
+    promises
+}
+
+/// What a function or a call promises of the memory that only calls can reach.
+pub(super) fn hidden_memory_promises(attributes: &Attributes, owner: &str) -> Vec<String> {
+    let mut promises = Vec::new();
+    for (place, allowed) in HIDDEN_PLACES.iter().zip(attributes.hidden_memory) {
+        promises.extend(promises_not_to_access(allowed, &format!("`{place}`"), owner));
+    }
+    promises
 }
 
 impl Lowerer<'_> {
@@ -132,41 +157,57 @@ impl Lowerer<'_> {
 
     /// Notes the attributes of a function, a parameter or a result that have no model. `owner` says whose they are.
     pub(super) fn note_attributes(&mut self, attributes: &Attributes, owner: &str) {
+        self.behaviour.promises_about_calls.extend(hidden_memory_promises(attributes, owner));
         for attribute in &attributes.others {
             let promise = format!("`{attribute}` on {owner}");
-            if is_about_calls(attribute) {
+            if is_about_captures(attribute) {
+                self.behaviour.promises_about_captures.insert(promise);
+            } else if is_about_calls(attribute) {
                 self.behaviour.promises_about_calls.insert(promise);
             } else if is_convention(attribute) || attribute == "noalias" {
                 self.behaviour.promises.insert(promise);
-            } else if INHERITED.contains(&word(attribute)) {
+            } else if INHERITED.contains(&attribute_name(attribute)) {
                 self.behaviour.note_inexact(&promise);
                 self.behaviour.promises.insert(promise);
             } else if attribute != "noreturn" {
-                self.behaviour.unmodelled(&promise);
+                self.behaviour.note_unmodelled(&promise);
             }
         }
     }
 
     /// Takes note of what the function that is compared promises of the memory behind one of its parameters.
-    pub(super) fn limit_argument(&mut self, function: &Function, parameter: Value, lanes: &[Id]) {
-        if function[parameter].ty != Type::Pointer(0) {
-            return;
+    pub(super) fn limit_argument(&mut self, function: &Function, parameter: Value, lanes: &[Id]) -> Result<()> {
+        let Instruction { ty, attributes, .. } = &function[parameter];
+        let Attributes { argument_memory, other_memory, .. } = function.attributes;
+        // A pointer within an aggregate may count as an argument or not, so only what neither allows is ruled out.
+        let allowed = match ty.scalar() {
+            Type::Pointer(_) => argument_memory.and(attributes.argument_memory),
+            _ => argument_memory.or(other_memory),
+        };
+        for part in parts(ty)?.into_iter().filter(|part| part.ty == Type::Pointer(0)) {
+            let object = self.build.objects_of(Pointer::of(&lanes[part.lanes]))[0];
+            self.objects.allowed.insert(object, allowed);
+            if attributes.has("noalias") {
+                self.objects.noalias.insert(object);
+            }
+            if let Some(attribute) = ["captures(none)", "nocapture"].into_iter().find(|name| attributes.has(name)) {
+                let promise = format!("`{attribute}` on parameter {} of the function", parameter.index() + 1);
+                self.objects.uncaptured.insert(object, promise);
+            }
         }
-        let attributes = &function[parameter].attributes;
-        let object = self.build.objects_of(Pointer::of(lanes))[0];
-        self.objects.allowed.insert(object, attributes.argument_memory.and(function.attributes.argument_memory));
-        if attributes.has("noalias") {
-            self.objects.noalias.insert(object);
-        }
+        Ok(())
     }
 
     /// Gives a parameter its argument, as its attributes leave it. `owner` names the function.
     pub(super) fn bind(&mut self, frame: &mut Frame, parameter: Value, argument: &[Id], owner: &str) -> Result<()> {
-        use cranelift_entity::EntityRef;
         let instruction = &frame.function[parameter];
         let attributes = &instruction.attributes;
         let owner = format!("parameter {} of {owner}", parameter.index() + 1);
-        if attributes.others.iter().any(|attribute| matches!(word(attribute), "byval" | "inalloca" | "preallocated")) {
+        if attributes
+            .others
+            .iter()
+            .any(|attribute| matches!(attribute_name(attribute), "byval" | "inalloca" | "preallocated"))
+        {
             return unsupported("an argument that is passed as a copy in memory");
         }
         self.note_attributes(attributes, &owner);
@@ -178,14 +219,11 @@ impl Lowerer<'_> {
 
     /// A limit on memory is checked of the loads and stores of the function that is compared, and of nothing else.
     pub(super) fn note_access(&mut self, allowed: Access, owner: &str) {
-        for (is_allowed, verb) in [(allowed.reads, "read"), (allowed.writes, "write")] {
-            let promise = format!("a promise not to {verb} memory on {owner}");
-            if !is_allowed && self.call_stack.len() > 1 {
-                self.behaviour.promises.insert(promise);
-            } else if !is_allowed {
-                self.behaviour.promises_about_calls.insert(promise);
-                self.behaviour.limits_memory = true;
-            }
+        let promises = promises_not_to_access(allowed, "memory", owner);
+        if self.call_stack.len() > 1 {
+            self.behaviour.promises.extend(promises);
+        } else {
+            self.behaviour.promises_about_memory.extend(promises);
         }
     }
 }

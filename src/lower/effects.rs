@@ -3,13 +3,13 @@
 //! Calls are numbered as the run makes them. What the call with a number returns, whether it returns, and what it leaves
 //! in memory are inputs, which the two functions that are compared share.
 
-use super::attributes::{is_convention, word};
+use super::attributes::{hidden_memory_promises, is_about_calls, memory_promises};
 use super::memory::{Location, Memory, Query, State, Stored, Want};
 use super::pointer::{Origin, Pointer};
 use super::shape::parts;
 use super::{Builder, Frame, Lanes, Listing, Lowerer, Result, unsupported};
 use crate::ir::{Id, Input, Op, Width};
-use crate::llvm::{Access, Call, Form, Instruction, Kind, Type};
+use crate::llvm::{Access, Call, Form, Instruction, Kind, Type, attribute_name, is_convention};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Of a count of calls.
@@ -49,6 +49,8 @@ pub(crate) struct Event {
     /// The byte, and its tag, at an address that the outside picks. `None` if it cannot look.
     pub memory: Option<Lanes>,
     seen: Option<Memory>,
+    /// Those of the function's promises that this call makes.
+    pub promises: BTreeSet<String>,
 }
 
 /// All that one function was seen to do and to promise.
@@ -65,11 +67,16 @@ pub(crate) struct Behaviour {
     pub promises: BTreeSet<String>,
     /// Promises of that kind which only a call could break.
     pub(super) promises_about_calls: BTreeSet<String>,
+    /// Those which a call could break, or a pointer that is returned or stored.
+    pub(super) promises_about_captures: BTreeSet<String>,
+    /// Limits on memory. They are checked of loads and stores, unless the pointer is one that was lost track of.
+    pub(super) promises_about_memory: BTreeSet<String>,
+    /// The functions and constants, by name, that were taken as unknown although a module may define them.
+    pub unseen: BTreeSet<String>,
     /// A promise that is not modelled at all. No target that makes one is proved.
     pub unmodelled: Option<String>,
     /// Something that is modelled as allowing more than it does. A counterexample might rest on that.
     pub inexact: Option<String>,
-    pub(super) limits_memory: bool,
     pub writes_memory: bool,
     /// Whether memory holds more than whole bytes of integers.
     pub uses_tags: bool,
@@ -81,7 +88,7 @@ impl Behaviour {
         self.inexact.get_or_insert_with(|| what.to_owned());
     }
 
-    pub(super) fn unmodelled(&mut self, what: &str) {
+    pub fn note_unmodelled(&mut self, what: &str) {
         self.unmodelled.get_or_insert_with(|| what.to_owned());
         self.note_inexact(what);
     }
@@ -106,6 +113,7 @@ impl Lowerer<'_> {
             let lanes = &lanes[part.lanes];
             if matches!(part.ty, Type::Pointer(_)) {
                 let place = self.expose(Pointer::of(lanes));
+                self.objects.passed_out.extend(self.build.objects_of(Pointer::of(lanes)));
                 observed.lanes.extend([place.address, place.identity]);
                 observed.paths.extend([part.path.clone(), format!("{} (the object that it points into)", part.path)]);
                 continue;
@@ -127,7 +135,8 @@ impl Lowerer<'_> {
 
     pub(super) fn note_return(&mut self, value: Observed) {
         let (happens, seen) = (self.reached(), self.path.memory);
-        let event = Event { happens, callee: String::new(), values: vec![value], memory: Some(Lanes::new()), seen };
+        let (callee, promises) = (String::new(), BTreeSet::new());
+        let event = Event { happens, callee, values: vec![value], memory: Some(Lanes::new()), seen, promises };
         self.behaviour.result = Some(event);
     }
 
@@ -151,13 +160,20 @@ impl Lowerer<'_> {
 
     /// An intrinsic that is not an operator.
     pub(super) fn intrinsic(&mut self, name: &str, call: &Call, arguments: &[Lanes]) -> Result<Lanes> {
+        for (argument, attributes) in arguments.iter().zip(&call.arguments) {
+            if attributes.noundef {
+                for &lane in argument {
+                    self.require_defined(lane);
+                }
+            }
+        }
         let stem = name.split('.').nth(1).unwrap_or("");
         match (stem, arguments) {
             ("expect", [value, ..]) => Ok(value.clone()),
             ("donothing", _) => Ok(Lanes::new()),
             _ if name == "llvm.experimental.noalias.scope.decl" => Ok(Lanes::new()),
             ("lifetime", _) => {
-                self.behaviour.unmodelled("a marker of an object's lifetime");
+                self.behaviour.note_unmodelled("a marker of an object's lifetime");
                 Ok(Lanes::new())
             }
             ("memcpy" | "memmove" | "memset", [to, from, length, is_volatile]) => {
@@ -188,11 +204,13 @@ impl Lowerer<'_> {
             let is_local = |build: &Builder, pointer| {
                 build.objects_of(pointer).iter().all(|&object| build.objects[object].place.is_none())
             };
-            let may_overlap = from.object == to.object || !(is_local(self.build, from) || is_local(self.build, to));
+            let targets = self.build.objects_of(to);
+            let shares_object = self.build.objects_of(from).iter().any(|object| targets.contains(object));
+            let may_overlap = shares_object || !(is_local(self.build, from) || is_local(self.build, to));
             if stem == "memcpy" && may_overlap {
-                self.behaviour.unmodelled("a `memcpy` between places that may overlap");
+                self.behaviour.note_unmodelled("a `memcpy` between places that may overlap");
             }
-            (0..length).map(|offset| self.read_memory(from, offset, Want::Int(Width::of(8)))[0]).collect()
+            (0..length).map(|offset| self.read_memory(from, offset, Want::BYTE)[0]).collect()
         };
         let tag = self.build.fresh_tag();
         for (offset, byte) in (0..).zip(bytes) {
@@ -201,15 +219,16 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Notes what a call promises beyond its values. A target's call may promise only what the source's does.
-    fn note_call_attributes(&mut self, instruction: &Instruction, call: &Call, owner: &str) -> Result<()> {
+    /// What a call promises beyond its values. A target's call may promise only what the source's does.
+    fn call_promises(&mut self, instruction: &Instruction, call: &Call, owner: &str) -> Result<BTreeSet<String>> {
+        let mut promises = BTreeSet::new();
         let arguments =
             call.arguments.iter().enumerate().map(|(at, own)| (own, format!("argument {} of {owner}", at + 1)));
         let others =
             [(&call.attributes, owner.to_owned()), (&instruction.attributes, format!("the result of {owner}"))];
         for (attributes, owner) in arguments.chain(others) {
             for attribute in &attributes.others {
-                if matches!(word(attribute), "byval" | "inalloca" | "preallocated" | "returns_twice") {
+                if matches!(attribute_name(attribute), "byval" | "inalloca" | "preallocated" | "returns_twice") {
                     return unsupported(format!("`{attribute}` on {owner}"));
                 }
                 if attribute == "tail" && self.objects.escaped_locals == 0 {
@@ -217,24 +236,18 @@ impl Lowerer<'_> {
                 }
                 let promise = format!("`{attribute}` on {owner}");
                 let is_modelled = matches!(attribute.as_str(), "noreturn" | "returned") || is_convention(attribute);
-                if !is_modelled && !super::attributes::is_about_calls(attribute) {
+                if !is_modelled && !is_about_calls(attribute) {
                     self.behaviour.note_inexact(&promise);
                 }
-                self.behaviour.promises.insert(promise);
+                promises.insert(promise);
             }
-            for (allowed, place) in
-                [(attributes.argument_memory, "its arguments' memory"), (attributes.other_memory, "other memory")]
-            {
-                for (is_allowed, verb) in [(allowed.reads, "read"), (allowed.writes, "write")] {
-                    if !is_allowed {
-                        let promise = format!("a promise not to {verb} {place} on {owner}");
-                        self.behaviour.note_inexact(&promise);
-                        self.behaviour.promises.insert(promise);
-                    }
-                }
+            for promise in memory_promises(attributes, &owner) {
+                self.behaviour.note_inexact(&promise);
+                promises.insert(promise);
             }
+            promises.extend(hidden_memory_promises(attributes, &owner));
         }
-        Ok(())
+        Ok(promises)
     }
 
     /// The lanes that `each` gives for whichever number a call has.
@@ -255,7 +268,13 @@ impl Lowerer<'_> {
         call: &Call,
         arguments: &[Lanes],
     ) -> Result<(Lanes, Id)> {
-        let name = callee_name(instruction).map_or("a pointer".to_owned(), |name| format!("@{name}"));
+        self.behaviour.unseen.extend(callee_name(instruction).map(str::to_owned));
+        // With no declaration to hold them to, two indirect calls must agree on their type and their convention.
+        let name = match (callee_name(instruction), instruction.attributes.convention()) {
+            (Some(name), _) => format!("@{name}"),
+            (None, Some(convention)) => format!("a pointer to {convention} {}", instruction.ty),
+            (None, None) => format!("a pointer to {}", instruction.ty),
+        };
         let types: Vec<&Type> = instruction.operands.iter().map(|operand| frame.function.type_of(operand)).collect();
         let mut values = Vec::new();
         for ((lanes, ty), attributes) in arguments.iter().zip(&types).zip(&call.arguments) {
@@ -278,13 +297,20 @@ impl Lowerer<'_> {
             if case >= COUNT_WIDTH.mask() {
                 return unsupported("too many calls");
             }
-            self.note_call_attributes(instruction, call, &format!("call {case}, of `{name}`"))?;
+            let promises = self.call_promises(instruction, call, &format!("call {case}, of `{name}`"))?;
+            self.behaviour.promises.extend(promises.iter().cloned());
             let has_number = self.build.is_case(number, case);
             let happens = self.build.choose(reached, has_number, never);
             // A call that can only write leaves the rest as it was, so it too lets the outside see memory.
             let memory = if access == Access::NONE { None } else { Some(Lanes::new()) };
-            let event =
-                Event { happens, callee: callee.clone(), values: values.clone(), memory, seen: self.path.memory };
+            let event = Event {
+                happens,
+                callee: callee.clone(),
+                values: values.clone(),
+                memory,
+                seen: self.path.memory,
+                promises,
+            };
             self.behaviour.calls.entry(case).or_default().push(event);
         }
         self.path.calls = Some(number);
@@ -335,7 +361,7 @@ impl Lowerer<'_> {
             let key = format!("observer {}", event.callee.is_empty());
             let pointer = self.build.observer(key, width, origin);
             let at = Location { object: self.build.objects_of(pointer)[0], offset: pointer.offset };
-            let wants = [Want::Int(Width::of(8)), Want::Tag];
+            let wants = [Want::BYTE, Want::Tag];
             event.memory =
                 Some(wants.map(|want| self.contents(Query { memory: event.seen, at, want })[0]).into_iter().collect());
         }
@@ -357,18 +383,21 @@ impl Lowerer<'_> {
             .result
             .as_ref()
             .is_some_and(|event| event.values[0].paths.iter().any(|path| path.contains("object")));
-        if returns_pointer || behaviour.uses_tags {
-            let captures = behaviour.promises_about_calls.iter().filter(|promise| promise.contains("capture"));
-            behaviour.promises.extend(captures.cloned());
+        if has_calls || returns_pointer || behaviour.uses_tags {
+            behaviour.promises.append(&mut behaviour.promises_about_captures);
         }
-        if has_calls && (behaviour.limits_memory || !self.objects.noalias.is_empty()) {
+        let limits_memory = !behaviour.promises_about_memory.is_empty();
+        if has_calls || self.objects.has_lost_track {
+            behaviour.promises.append(&mut behaviour.promises_about_memory);
+        }
+        if has_calls && (limits_memory || !self.objects.noalias.is_empty()) {
             behaviour.note_inexact("what its attributes say of the memory that its calls touch");
         }
-        if !self.objects.alias_tags.is_empty() {
-            behaviour.promises.insert("metadata about aliasing".into());
-            if self.objects.alias_tags.len() > 1 && behaviour.writes_memory {
-                behaviour.note_inexact("metadata about aliasing");
-            }
+        for tag in &self.objects.alias_tags {
+            behaviour.promises.insert(format!("`{}` metadata", attribute_name(tag)));
+        }
+        if self.objects.alias_tags.len() > 1 && behaviour.writes_memory {
+            behaviour.note_inexact("metadata about aliasing");
         }
         Ok(behaviour)
     }

@@ -56,11 +56,18 @@ pub(super) enum State {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Want {
-    /// A whole number of bytes.
-    Int(Width),
+    /// A whole number of bytes, with `odd_bits` as in [`Stored::Int`].
+    Int {
+        width: Width,
+        odd_bits: u32,
+    },
     Pointer,
     /// What kind of value a byte is part of: the identity of a pointer, an odd size, or zero.
     Tag,
+}
+
+impl Want {
+    pub const BYTE: Want = Want::Int { width: BYTE, odd_bits: 0 };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -184,11 +191,11 @@ impl Lowerer<'_> {
 
     /// An integer or a pointer that no one store gives, put together from its bytes.
     fn assembled(&mut self, query: Query) -> Lanes {
-        let Want::Int(width) = query.want else {
+        let Want::Int { width, odd_bits } = query.want else {
             // Any pointer that was stored here may be the one that comes back.
             self.escape_contents(query.at.object);
             let width = self.build.dag[query.at.offset].width;
-            let address = self.contents(Query { want: Want::Int(width), ..query })[0];
+            let address = self.contents(Query { want: Want::Int { width, odd_bits: 0 }, ..query })[0];
             let identity = self.contents(Query { want: Want::Tag, ..query })[0];
             self.behaviour.uses_tags = true;
             if query.memory.is_some() {
@@ -200,7 +207,7 @@ impl Lowerer<'_> {
         let mut bytes = Vec::new();
         for index in 0..u64::from(width.bits() / 8) {
             let at = self.build.moved(query.at, index);
-            bytes.push(self.contents(Query { at, want: Want::Int(BYTE), ..query })[0]);
+            bytes.push(self.contents(Query { at, want: Want::Int { width: BYTE, odd_bits }, ..query })[0]);
         }
         if self.module.layout().is_big_endian {
             bytes.reverse();
@@ -209,7 +216,7 @@ impl Lowerer<'_> {
     }
 
     fn constant_contents(&mut self, name: &str, bytes: &[u8], query: Query) -> Option<Id> {
-        let Want::Int(width) = query.want else {
+        let Want::Int { width, .. } = query.want else {
             return if query.want == Want::Tag { Some(self.build.dag.constant(OBJECT_WIDTH, 0)) } else { None };
         };
         let size = width.bits() as usize / 8;
@@ -230,6 +237,9 @@ impl Lowerer<'_> {
         let Object { name, origin, escape_rank, .. } = self.build.objects[query.at.object].clone();
         if let Origin::Constant(bytes) = &origin {
             query.memory = None;
+            if self.objects.unread_constants.contains(&query.at.object) {
+                self.behaviour.note_inexact(&format!("what `{name}` holds"));
+            }
             if let Some(bytes) = bytes {
                 return self
                     .constant_contents(&name, bytes, query)
@@ -237,7 +247,7 @@ impl Lowerer<'_> {
             }
         }
         let size = match query.want {
-            Want::Int(width) => u64::from(width.bits() / 8),
+            Want::Int { width, .. } => u64::from(width.bits() / 8),
             Want::Pointer => self.address_bytes(query.at),
             Want::Tag => 1,
         };
@@ -273,10 +283,18 @@ impl Lowerer<'_> {
                         query.memory = earlier;
                         continue;
                     };
+                    if let (Stored::Int { odd_bits: stored, .. }, Want::Int { odd_bits: wanted, .. }) =
+                        (value, query.want)
+                        && stored != wanted
+                        && at.object == query.at.object
+                        && self.build.dag[overlap].constant() != Some(0)
+                    {
+                        self.behaviour.note_unmodelled("a load and a store of two types, one not of whole bytes");
+                    }
                     let is_same_place = self.build.dag[distance].constant() == Some(0) && size == stored_size;
                     match (value, query.want) {
                         _ if self.build.dag[overlap].constant() == Some(0) => query.memory = earlier,
-                        (Stored::Int { bytes, .. }, Want::Int(_)) if is_same_place => return [bytes].into(),
+                        (Stored::Int { bytes, .. }, Want::Int { .. }) if is_same_place => return [bytes].into(),
                         (Stored::Pointer(pointer), Want::Pointer) if is_same_place => return pointer.lanes(),
                         _ if size > 1 => return self.assembled(query),
                         _ => return [self.byte_after_store(query, distance, value, earlier)].into(),
@@ -296,16 +314,55 @@ impl Lowerer<'_> {
         found
     }
 
+    /// Whether an outside pointer may be one of the function's own, which was passed out and has come back.
+    fn may_have_come_back(&self, object: ObjectId) -> bool {
+        let is_own = |&other: &ObjectId| matches!(self.build.objects[other].origin, Origin::Argument | Origin::Local);
+        self.build.objects[object].origin == Origin::Outside && self.objects.passed_out.iter().any(is_own)
+    }
+
+    /// Whether such a pointer is one of them. If so, what is promised of other pointers does not hold of it.
+    fn has_come_back(&mut self, object: ObjectId) -> Id {
+        self.behaviour.note_inexact("which outside pointers are based on its own");
+        let name = format!("pointer {}: is based on an argument or a local", object.index());
+        self.build.circumstance(name, Width::BOOL)
+    }
+
+    /// Whether the function's attributes allow an access to an object, and it is still there.
+    fn is_allowed(&mut self, object: ObjectId, access: Access) -> Id {
+        let is_outside = matches!(self.build.objects[object].origin, Origin::Outside | Origin::Variable);
+        let default = if is_outside { self.objects.allowed_outside } else { Access::default() };
+        let is_allowed = self.objects.allowed.get(&object).unwrap_or(&default).includes(access);
+        if self.may_have_come_back(object) {
+            self.objects.has_lost_track = true;
+            if !is_allowed {
+                return self.has_come_back(object);
+            }
+        }
+        self.build.dag.truth(is_allowed && !self.objects.ended.contains(&object))
+    }
+
+    /// Notes an access that may break the attributes of an inlined function.
+    fn check_callee_limits(&mut self, object: ObjectId, access: Access) {
+        for limit in &self.objects.callee_limits {
+            let is_exempt = match self.build.objects[object].origin {
+                Origin::Local => object >= limit.first_local,
+                Origin::Constant(_) | Origin::Null => true,
+                _ => false,
+            };
+            if !is_exempt && !limit.arguments.get(&object).unwrap_or(&limit.other_memory).includes(access) {
+                self.behaviour.note_unmodelled(&format!("an access against the attributes of `@{}`", limit.callee));
+            }
+        }
+    }
+
     /// Whether `size` bytes from a location are there to be read, or written.
     fn is_accessible(&mut self, at: Location, size: u64, access: Access) -> Id {
         let object = self.build.objects[at.object].clone();
-        let is_outside = matches!(object.origin, Origin::Outside | Origin::Variable);
-        let default = if is_outside { self.objects.allowed_outside } else { Access::default() };
-        let allowed = self.objects.allowed.get(&at.object).copied().unwrap_or(default);
         let past = self.build.moved(at, size).offset;
+        let is_allowed = self.is_allowed(at.object, access);
         let build = &mut *self.build;
         let mut conditions = vec![
-            build.dag.truth(allowed.and(access) == access),
+            is_allowed,
             build.op(Op::Sle, &[object.start, at.offset]),
             build.op(Op::Slt, &[at.offset, past]),
             build.op(Op::Sle, &[past, object.end]),
@@ -358,7 +415,13 @@ impl Lowerer<'_> {
             }
             let Some(distance) = self.build.distance(new.at, old.at) else { continue };
             let overlap = self.build.overlap(distance, new.size, old.size);
-            let (apart, always) = (self.build.dag.simplify_not(overlap), self.build.dag.truth(true));
+            let (mut apart, always) = (self.build.dag.simplify_not(overlap), self.build.dag.truth(true));
+            for (own, other) in [(old.at.object, new.at.object), (new.at.object, old.at.object)] {
+                if self.objects.passed_out.contains(&own) && self.may_have_come_back(other) {
+                    let is_based_on_it = self.has_come_back(other);
+                    apart = self.build.choose(is_based_on_it, always, apart);
+                }
+            }
             let unless_old = self.build.choose(old.happens, apart, always);
             let unless_new = self.build.choose(new.happens, unless_old, always);
             self.require(unless_new);
@@ -379,6 +442,7 @@ impl Lowerer<'_> {
                 self.require(guarded);
             }
             if access != Access::NONE {
+                self.check_callee_limits(object, access);
                 let reached = self.reached();
                 let happens = self.build.choose(reached, is_this, never);
                 self.check_noalias(Touch { at, size, writes: access.writes, happens });
@@ -411,7 +475,10 @@ impl Lowerer<'_> {
                 }
             }
             let is_visible = self.build.objects[object].place.is_some();
-            self.behaviour.uses_tags |= is_visible && !matches!(value, Stored::Int { odd_bits: 0, .. });
+            if !matches!(value, Stored::Int { odd_bits: 0, .. }) {
+                self.objects.tagged.insert(object);
+                self.behaviour.uses_tags |= is_visible;
+            }
             self.behaviour.writes_memory |= is_visible;
             let at = self.build.moved(Location { object, offset: pointer.offset }, offset);
             memories.push(self.build.state(State::Store { earlier: self.path.memory, at, value }));
@@ -471,7 +538,16 @@ impl Lowerer<'_> {
         let Some(last) = cells.last().filter(|_| lanes.len() == POINTER_LANES) else {
             return unsupported(format!("an access of a {ty}"));
         };
-        let pointer = self.access(lanes, last.offset + u64::from(last.bits.div_ceil(8)), alignment, access);
+        let mut size = last.offset + u64::from(last.bits.div_ceil(8));
+        if matches!(ty, Type::Struct(_) | Type::Array(..)) {
+            // Its padding is accessed too.
+            size = self.module.layout().size(ty).unwrap_or(size);
+            let filled: u64 = cells.iter().map(|cell| u64::from(cell.bits.div_ceil(8))).sum();
+            if access.writes && filled != size {
+                self.behaviour.note_unmodelled("the padding of an aggregate that is stored");
+            }
+        }
+        let pointer = self.access(lanes, size, alignment, access);
         if self.build.objects_of(pointer).iter().any(|&object| self.build.objects[object].place.is_some()) {
             self.objects.alias_tags.extend(instruction.alias_tags.iter().cloned());
         }
@@ -491,8 +567,9 @@ impl Lowerer<'_> {
                 continue;
             }
             let mut pieces = Vec::new();
+            let odd_bits = if bits.is_multiple_of(8) { 0 } else { bits };
             for (width, start) in self.chunks(bits) {
-                pieces.extend(self.read_memory(pointer, offset + start, Want::Int(width)));
+                pieces.extend(self.read_memory(pointer, offset + start, Want::Int { width, odd_bits }));
             }
             if !bits.is_multiple_of(8) {
                 // No store of this type leaves a spare bit set.
@@ -518,9 +595,6 @@ impl Lowerer<'_> {
         }
         let access = Access { reads: false, writes: true };
         let (pointer, cells) = self.typed_access(instruction, value.ty, pointer, alignment, access)?;
-        if matches!(value.ty, Type::Struct(_) | Type::Array(..)) {
-            self.behaviour.unmodelled("the padding of an aggregate that is stored");
-        }
         // One load may see the bytes of two stores, and they are two reads even of one value.
         let tag = self.build.fresh_tag();
         let read = self.read(value.lanes, tag);

@@ -71,6 +71,29 @@ pub(super) struct ObjectUse {
     pub accesses: Vec<super::memory::Touch>,
     pub loads: FxHashMap<super::memory::Query, Lanes>,
     pub alias_tags: FxHashSet<String>,
+    /// The objects whose pointers were passed to a call or left in memory, and so may come back as outside pointers.
+    pub passed_out: FxHashSet<ObjectId>,
+    /// Whether memory was accessed through an outside pointer that may be one of those.
+    pub has_lost_track: bool,
+    /// The arguments whose addresses are promised not to be looked at, each with that promise.
+    pub uncaptured: FxHashMap<ObjectId, String>,
+    /// The locals that hold more than whole bytes of integers.
+    pub tagged: FxHashSet<ObjectId>,
+    /// The locals of inlined functions that have returned.
+    pub ended: FxHashSet<ObjectId>,
+    /// The constants that have an initializer whose bytes are not kept.
+    pub unread_constants: FxHashSet<ObjectId>,
+    /// One for each inlined function that is running.
+    pub callee_limits: Vec<CalleeLimit>,
+}
+
+/// What the attributes of a call allow the function that is inlined for it to access.
+pub(super) struct CalleeLimit {
+    pub callee: String,
+    /// Locals from this one on are its own.
+    pub first_local: ObjectId,
+    pub arguments: FxHashMap<ObjectId, Access>,
+    pub other_memory: Access,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -234,13 +257,18 @@ impl Builder {
         self.pointer_to(object, is_valid)
     }
 
-    fn global_object(&mut self, name: &str, global: &Global, width: Width) -> ObjectId {
+    fn global_object(&mut self, name: &str, global: &Global, width: Width) -> Result<ObjectId> {
         // Two modules may number their string constants differently.
         let is_anonymous = global.is_unnamed && global.bytes.is_some();
         let Global { size, alignment, is_constant, bytes, .. } = global;
         let key = format!("{:?}", (if is_anonymous { "" } else { name }, size, alignment, is_constant, bytes));
-        self.shared_object(key, |build, identity| {
-            let name = format!("@{name}");
+        let name = format!("@{name}");
+        // Two variables are kept apart, which two with one name and so one address cannot be.
+        let is_namesake = |other: &Object| other.origin == Origin::Variable && other.name == name;
+        if !is_constant && !self.objects_by_key.contains_key(&key) && self.objects.values().any(is_namesake) {
+            return unsupported(format!("another size or alignment of `{name}` than the source"));
+        }
+        Ok(self.shared_object(key, |build, identity| {
             let size = match global.size {
                 Some(size) => build.dag.constant(width, size.into()),
                 None => build.circumstance(format!("{name}: end offset"), width),
@@ -250,7 +278,7 @@ impl Builder {
             let object = Object { place, ..build.sized_object(&name, origin, size, global.alignment) };
             build.keep_apart(&object);
             object
-        })
+        }))
     }
 
     /// Notes that a new variable is not at address zero and overlaps no other, since a third pointer may reach either.
@@ -326,7 +354,13 @@ impl Lowerer<'_> {
         else {
             return unsupported(format!("`@{name}`, which is not a plain global"));
         };
-        let object = self.build.global_object(name, global, width);
+        let object = self.build.global_object(name, global, width)?;
+        if global.is_constant && global.bytes.is_none() && !self.module.declares(name) {
+            self.behaviour.unseen.insert(name.to_string());
+            if global.definition.is_some() {
+                self.objects.unread_constants.insert(object);
+            }
+        }
         let mut pointer = self.build.pointer_to(object, valid);
         pointer.offset = self.build.dag.constant(width, *offset as u128);
         if *is_inbounds && *offset != 0 {
@@ -359,6 +393,7 @@ impl Lowerer<'_> {
         let rank = self.objects.escaped_locals;
         self.objects.escaped_locals += 1;
         self.behaviour.note_inexact("the address of an `alloca`");
+        self.behaviour.uses_tags |= self.objects.tagged.contains(&id);
         let name = format!("local {} of {} bytes", rank + 1, self.build.dag[object.end].imm);
         let address = self.build.aligned_address(&name, self.build.dag[object.end].width, object.alignment);
         let twin =
@@ -371,6 +406,7 @@ impl Lowerer<'_> {
 
     pub(super) fn escape_contents(&mut self, local: ObjectId) {
         for pointee in self.objects.contents.remove(&local).unwrap_or_default() {
+            self.objects.passed_out.insert(pointee);
             self.escape(pointee);
         }
     }
@@ -403,8 +439,16 @@ impl Lowerer<'_> {
         address
     }
 
+    /// A pointer's address, for code that captures it by making an integer of it or by comparing it.
+    fn captured_address(&mut self, pointer: Pointer) -> Id {
+        for object in self.build.objects_of(pointer) {
+            self.behaviour.promises.extend(self.objects.uncaptured.get(&object).cloned());
+        }
+        self.address(pointer)
+    }
+
     pub(super) fn compare_pointers(&mut self, op: Op, flags: Flags, a: &[Id], b: &[Id]) -> Result<Id> {
-        let addresses = [self.address(Pointer::of(a)), self.address(Pointer::of(b))];
+        let addresses = [self.captured_address(Pointer::of(a)), self.captured_address(Pointer::of(b))];
         Ok(self.node(self.build.dag.node(op, &addresses).with_flags(flags)))
     }
 
@@ -412,7 +456,7 @@ impl Lowerer<'_> {
         let (Type::Pointer(_), Some(width)) = (pointer.ty, to.width()) else {
             return unsupported(format!("a `ptrtoint` to `{to}`"));
         };
-        let address = self.address(Pointer::of(pointer.lanes));
+        let address = self.captured_address(Pointer::of(pointer.lanes));
         Ok([self.build.resize(address, width, Op::ZExt)].into())
     }
 

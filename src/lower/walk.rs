@@ -3,13 +3,15 @@
 //! It follows only the edges that a run may take, and records a *visit* each time that it enters a block. The visits
 //! form a graph without loops, in which a join is a [`Decision`] over the visits since its dominator.
 
+use super::attributes::memory_promises;
 use super::decision::{Arm, Decision, Fork, Test};
 use super::effects::{COUNT_WIDTH, Path, callee_name};
 use super::memory::State;
+use super::pointer::{CalleeLimit, Origin, Pointer};
 use super::{Frame, Lanes, Lowerer, Result, Unsupported, unsupported};
 use crate::ir::{Id, Width};
-use crate::llvm::{Block, Function, Instruction, Kind, Value};
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use crate::llvm::{Access, Block, Call, Function, Instruction, Kind, Type, Value, is_convention};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use std::collections::BTreeSet;
 
 /// The most terms and visits that one function is unrolled to.
@@ -246,6 +248,7 @@ impl<'a> Lowerer<'a> {
         let callee = self.module.function(name).filter(|callee| {
             options.inlines
                 && !callee.is_interposable
+                && !callee.attributes.has("null_pointer_is_valid")
                 && callee.parameters().count() == arguments.len()
                 && self.call_stack.len() < MAX_INLINE_DEPTH
                 && !self.call_stack.contains(&name)
@@ -268,14 +271,35 @@ impl<'a> Lowerer<'a> {
         Ok(true)
     }
 
+    fn callee_limit(&self, callee: &Function, call: &Call, arguments: &[Lanes]) -> CalleeLimit {
+        let mut limit = CalleeLimit {
+            callee: callee.name.clone(),
+            first_local: self.build.objects.next_key(),
+            arguments: Default::default(),
+            other_memory: call.attributes.other_memory,
+        };
+        for ((parameter, argument), attributes) in callee.parameters().zip(arguments).zip(&call.arguments) {
+            if callee[parameter].ty != Type::Pointer(0) {
+                continue;
+            }
+            // Two arguments may point into one object.
+            for object in self.build.objects_of(Pointer::of(argument)) {
+                let allowed = limit.arguments.entry(object).or_insert(Access::NONE);
+                *allowed = allowed.or(attributes.argument_memory.and(call.attributes.argument_memory));
+            }
+        }
+        limit
+    }
+
     /// Lowers a function of this module in the place of a call. Returns its result, unless it never returns.
-    fn inline(&mut self, callee: &'a Function, call: &crate::llvm::Call, arguments: &[Lanes]) -> Result<Option<Lanes>> {
+    fn inline(&mut self, callee: &'a Function, call: &Call, arguments: &[Lanes]) -> Result<Option<Lanes>> {
         self.call_stack.push(&callee.name);
         let owner = format!("`@{}`", callee.name);
         // The call has the callee's own attributes too.
         let mut attributes = call.attributes.clone();
-        attributes.others.retain(|attribute| attribute != "tail" && !super::attributes::is_convention(attribute));
+        attributes.others.retain(|attribute| attribute != "tail" && !is_convention(attribute));
         self.note_attributes(&attributes, &owner);
+        self.behaviour.promises_about_calls.extend(memory_promises(&attributes, &owner));
         let mut frame = Frame::new(callee);
         for ((parameter, argument), attributes) in callee.parameters().zip(arguments).zip(&call.arguments) {
             let tag = self.build.fresh_tag();
@@ -288,8 +312,15 @@ impl<'a> Lowerer<'a> {
                 argument = argument.into_iter().map(|lane| self.require_defined(lane)).collect();
             }
             self.bind(&mut frame, parameter, &argument, &owner)?;
+            self.note_attributes(attributes, &format!("parameter {} of {owner}", parameter.index() + 1));
         }
+        let limit = self.callee_limit(callee, call, arguments);
+        let first_local = limit.first_local;
+        self.objects.callee_limits.push(limit);
         let result = self.run(frame)?.result;
+        self.objects.callee_limits.pop();
+        let own = self.build.objects.iter().skip(first_local.index());
+        self.objects.ended.extend(own.filter(|(_, object)| object.origin == Origin::Local).map(|(id, _)| id));
         if result.is_some() && attributes.has("noreturn") {
             let never = self.build.dag.truth(false);
             self.require(never);

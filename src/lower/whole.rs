@@ -161,7 +161,7 @@ pub(crate) fn behaviour<'a>(
             continue;
         };
         lowerer.behaviour.listing.arguments.insert(parameter, argument.clone());
-        lowerer.limit_argument(function, parameter, &argument);
+        lowerer.limit_argument(function, parameter, &argument)?;
         if !instruction.attributes.ranges.is_empty() {
             argument = lowerer.read(&argument, 0);
         }

@@ -450,3 +450,278 @@ define i32 @tgt_unsupported_float(i32 %x) {
 }
 
 !0 = !{i8 0, i8 2}
+
+declare ptr @find(ptr)
+declare fastcc void @fast()
+declare void @touch(ptr)
+
+define ptr @dangling(i8 %x) {
+  %a = alloca i8
+  store i8 %x, ptr %a
+  ret ptr %a
+}
+define i8 @src_ub_local_of_callee(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_ub_local_of_callee(i8 %x) {
+  %a = call ptr @dangling(i8 %x)
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+
+define i8 @get(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @src_unsupported_callee_reads(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_unsupported_callee_reads(ptr %p) {
+  %r = call i8 @get(ptr %p) memory(none)
+  ret i8 %r
+}
+
+define i8 @src_unsupported_callee_reads_argument(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_unsupported_callee_reads_argument(ptr %p) {
+  %r = call i8 @get(ptr writeonly %p)
+  ret i8 %r
+}
+
+define i8 @src_proved_callee_keeps_its_limit(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_proved_callee_keeps_its_limit(ptr %p) {
+  %r = call i8 @get(ptr %p) memory(argmem: read)
+  ret i8 %r
+}
+
+define void @src_unsupported_inaccessible_memory() {
+  call void @other()
+  ret void
+}
+define void @tgt_unsupported_inaccessible_memory() memory(readwrite, inaccessiblemem: none) {
+  call void @other()
+  ret void
+}
+
+define void @src_unsupported_inaccessible_memory_of_call() {
+  call void @other() memory(inaccessiblemem: readwrite)
+  ret void
+}
+define void @tgt_unsupported_inaccessible_memory_of_call() {
+  call void @other() memory(none)
+  ret void
+}
+
+define void @src_proved_inaccessible_memory_allowed() {
+  call void @other() memory(none)
+  ret void
+}
+define void @tgt_proved_inaccessible_memory_allowed() {
+  call void @other() memory(inaccessiblemem: readwrite)
+  ret void
+}
+
+define void @src_ub_promise_of_one_arm(i1 noundef %c) {
+  br i1 %c, label %yes, label %no
+yes:
+  call void @other() nounwind
+  ret void
+no:
+  call void @other()
+  ret void
+}
+define void @tgt_ub_promise_of_one_arm(i1 noundef %c) {
+  call void @other() nounwind
+  ret void
+}
+
+define void @src_proved_promise_of_one_arm(i1 noundef %c) {
+  br i1 %c, label %yes, label %no
+yes:
+  call void @other() nounwind
+  ret void
+no:
+  call void @other()
+  ret void
+}
+define void @tgt_proved_promise_of_one_arm(i1 noundef %c) {
+  %not = xor i1 %c, true
+  br i1 %not, label %no, label %yes
+no:
+  call void @other()
+  ret void
+yes:
+  call void @other() nounwind
+  ret void
+}
+
+define i8 @src_unknown_noalias_comes_back(ptr noalias %p) {
+  %q = call ptr @find(ptr %p)
+  store i8 1, ptr %p
+  store i8 2, ptr %q
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_unknown_noalias_comes_back(ptr noalias %p) {
+  %q = call ptr @find(ptr %p)
+  store i8 1, ptr %p
+  store i8 2, ptr %q
+  ret i8 1
+}
+
+define i8 @src_unknown_argument_comes_back(ptr %p) memory(argmem: read) {
+  %q = call ptr @find(ptr %p) memory(argmem: read)
+  %r = load i8, ptr %q
+  ret i8 %r
+}
+define i8 @tgt_unknown_argument_comes_back(ptr %p) memory(argmem: read) {
+  %q = call ptr @find(ptr %p) memory(argmem: read)
+  ret i8 1
+}
+
+define i8 @src_ub_pointer_in_struct({ ptr } %s) {
+  %p = extractvalue { ptr } %s, 0
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_ub_pointer_in_struct({ ptr } %s) memory(none) {
+  %p = extractvalue { ptr } %s, 0
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+
+define i64 @src_unsupported_address_captured(ptr %p) {
+  %r = ptrtoint ptr %p to i64
+  ret i64 %r
+}
+define i64 @tgt_unsupported_address_captured(ptr captures(none) %p) {
+  %r = ptrtoint ptr %p to i64
+  ret i64 %r
+}
+
+define i8 @src_unsupported_null_is_valid(ptr %p) null_pointer_is_valid {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_unsupported_null_is_valid(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+
+define i8 @src_ub_noundef_on_expect(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_ub_noundef_on_expect(i8 %x) {
+  %r = call i8 @llvm.expect.i8(i8 noundef %x, i8 0)
+  ret i8 %r
+}
+
+define void @src_unsupported_convention() {
+  call fastcc void @fast()
+  ret void
+}
+define void @tgt_unsupported_convention() {
+  call void @fast()
+  ret void
+}
+
+define void @src_call_convention_of_pointer(ptr %f) {
+  call fastcc void %f()
+  ret void
+}
+define void @tgt_call_convention_of_pointer(ptr %f) {
+  call void %f()
+  ret void
+}
+
+define i8 @src_unsupported_invariant_load(ptr %p) {
+  store i8 1, ptr %p, !tbaa !1
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_unsupported_invariant_load(ptr %p) {
+  store i8 1, ptr %p
+  %r = load i8, ptr %p, !invariant.load !{}
+  ret i8 %r
+}
+
+define i8 @src_ub_tail_padding(ptr align 4 dereferenceable(5) %p) {
+  %q = getelementptr i8, ptr %p, i64 4
+  %r = load i8, ptr %q
+  ret i8 %r
+}
+define i8 @tgt_ub_tail_padding(ptr align 4 dereferenceable(5) %p) {
+  %s = load { i32, i8 }, ptr %p
+  %r = extractvalue { i32, i8 } %s, 1
+  ret i8 %r
+}
+
+define void @src_proved_aggregate_stored(ptr %p, [2 x i8] %a) {
+  %first = extractvalue [2 x i8] %a, 0
+  %second = extractvalue [2 x i8] %a, 1
+  %q = getelementptr i8, ptr %p, i64 1
+  store i8 %first, ptr %p
+  store i8 %second, ptr %q
+  ret void
+}
+define void @tgt_proved_aggregate_stored(ptr %p, [2 x i8] %a) {
+  store [2 x i8] %a, ptr %p
+  ret void
+}
+
+define void @src_unsupported_copy_overlaps(i1 noundef %c) {
+  ret void
+}
+define void @tgt_unsupported_copy_overlaps(i1 noundef %c) {
+  %a = alloca [3 x i8]
+  %b = alloca [3 x i8]
+  %either = select i1 %c, ptr %a, ptr %b
+  %from = getelementptr i8, ptr %either, i64 1
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %from, i64 2, i1 false)
+  ret void
+}
+
+define void @src_unknown_pointer_in_local(ptr %p, ptr %q) {
+  %a = alloca ptr
+  %same = icmp eq ptr %p, %q
+  call void @llvm.assume(i1 %same)
+  store ptr %p, ptr %a
+  call void @touch(ptr %a)
+  ret void
+}
+define void @tgt_unknown_pointer_in_local(ptr %p, ptr %q) {
+  %a = alloca ptr
+  store ptr %q, ptr %a
+  call void @touch(ptr %a)
+  ret void
+}
+
+@large = constant [5000 x i8] zeroinitializer
+define i8 @src_unknown_large_constant() {
+  %r = load i8, ptr @large
+  ret i8 %r
+}
+define i8 @tgt_unknown_large_constant() {
+  ret i8 0
+}
+
+define i8 @src_unsupported_spare_bits(i1 %x) {
+  %r = zext i1 %x to i8
+  ret i8 %r
+}
+define i8 @tgt_unsupported_spare_bits(i1 %x) {
+  %a = alloca i8
+  store i1 %x, ptr %a
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+
+!1 = !{!2, !2, i64 0}
+!2 = !{!"char", !3, i64 0}
+!3 = !{!"root"}

@@ -31,6 +31,55 @@ fn options_limit_undef_and_loops() {
     assert_eq!(status("tgt_value_loop"), "refuted");
 }
 
+#[test]
+fn a_name_means_what_each_module_defines() {
+    let large_table = "@t = constant [600 x i64] [i64 WHAT, REST]
+        define i64 @f() {
+          %r = load i64, ptr @t
+          ret i64 %r
+        }";
+    let recursive_callee = "define i8 @callee(i8 noundef %n) {
+          switch i8 %n, label %more [i8 0, label %done]
+        done:
+          ret i8 WHAT
+        more:
+          %less = sub i8 %n, 1
+          %r = call i8 @callee(i8 %less)
+          ret i8 %r
+        }
+        define i8 @f() {
+          %r = call i8 @callee(i8 5)
+          ret i8 %r
+        }";
+    let constant_of_callee = "@t = constant float WHAT.0
+        define i8 @callee() {
+          %x = load float, ptr @t
+          %r = fptoui float %x to i8
+          ret i8 %r
+        }
+        define i8 @f() {
+          %r = call i8 @callee()
+          ret i8 %r
+        }";
+    let aligned_variable = "@v = global [32 x i8] zeroinitializer, align WHAT
+        define void @f() {
+          store i8 0, ptr @v
+          ret void
+        }";
+    let sandbox = Sandbox::new();
+    for module in [large_table, recursive_callee, constant_of_callee, aligned_variable] {
+        let module = module.replace("REST", &["i64 0"; 599].join(", "));
+        sandbox.write("source.ll", module.replace("WHAT", "1"));
+        for (what, expected) in [("1", "proved"), ("2", "unsupported")] {
+            sandbox.write("target.ll", module.replace("WHAT", what));
+            sandbox.run("bitsat verify source.ll target.ll --report r.json");
+            let results = sandbox.results("r.json");
+            let result = results.iter().find(|result| result["name"] == "f").unwrap();
+            assert_eq!(result["status"], expected, "{result}");
+        }
+    }
+}
+
 fn wide_constant(rng: &mut Rng, bits: u32) -> String {
     let digit = |rng: &mut Rng| char::from_digit(rng.u32(..16), 16).unwrap();
     match rng.u32(..5) {

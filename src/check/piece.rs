@@ -52,7 +52,7 @@ fn is_passable(ty: &Type) -> bool {
 
 /// A name that is not a number, since those must come in order.
 fn unnumbered(name: &str) -> String {
-    if name[1..].parse::<u32>().is_ok() { format!("%v.{}", &name[1..]) } else { name.to_owned() }
+    if name[1..].parse::<u32>().is_ok() { format!("%piece.value.{}", &name[1..]) } else { name.to_owned() }
 }
 
 /// An instruction's text, with other names for its result, its operands and its targets.

@@ -47,6 +47,10 @@ pub(super) fn programs(
     if !is_valid(source, &change.window) {
         return Err("a window assumes what may not hold".into());
     }
+    // The address of a table's entry is logic too, but its lanes are only its indices.
+    if source[root].width().is_none() {
+        return Err("a changed value is not an integer".into());
+    }
     let mut build = Builder::for_proof();
     let mut lowerer = Lowerer::new(&mut build, module);
     let old = lowerer.window(source, &change.window, describe)?;

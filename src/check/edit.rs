@@ -15,7 +15,7 @@ use super::outline::Outline;
 use super::{Cut, Finding, Settings, Side, compare, pruned, replaced, window};
 use crate::ir::{Constraints, Input, Program, Width};
 use crate::llvm::{Constant, Function, Module, Value};
-use crate::lower::{self, Builder, Window};
+use crate::lower::{self, Builder, Unsupported, Window};
 use crate::prove::{Budget, Methods, Prover, Verdict};
 use rayon::prelude::*;
 
@@ -112,10 +112,10 @@ fn check_whole(
 ) -> Result<Vec<Methods>, Rejection> {
     let mut build = Builder::for_proof();
     let arguments = lower::scalar_arguments(&mut build, source);
-    let old =
-        lower::logic(&mut build, module, source, &arguments).map_err(|what| format!("the input has {}", what.0))?;
-    let new =
-        lower::logic(&mut build, module, target, &arguments).map_err(|what| format!("the output has {}", what.0))?;
+    let old = lower::logic(&mut build, module, source, &arguments)
+        .map_err(|Unsupported(what)| format!("the input has {what}"))?;
+    let new = lower::logic(&mut build, module, target, &arguments)
+        .map_err(|Unsupported(what)| format!("the output has {what}"))?;
     // The headers are the same, so if the result must be defined, a refinement of the source's is.
     let assumed = [old.requires, old.result_requires].concat();
     let tag = build.fresh_tag();
@@ -153,10 +153,54 @@ fn check_piece(module: &Module, cut: &Cut, target: &Function, prover: &mut Prove
 }
 
 /// What a window may assume of one of its inputs.
-pub(super) fn input(function: &Function, value: Value, width: Width, may_be_undef: bool) -> Input {
+fn input(function: &Function, value: Value, width: Width, may_be_undef: bool) -> Input {
     let instruction = &function[value];
     let own = instruction.as_input(width);
     Input { may_be_undef, noundef: own.noundef || instruction.is_freeze(), ..own }
+}
+
+/// The outcome of one change's proof, which has a prover of its own.
+struct Attempt {
+    /// `None` if it is unknown.
+    proof: Option<Methods>,
+    clock_struck: bool,
+}
+
+fn check_windows(
+    module: &Module,
+    outline: &Outline,
+    changes: &[Change],
+    facts: &(dyn Fn(Value) -> Constraints + Sync),
+    prover: &mut Prover,
+) -> Result<Vec<Methods>, Rejection> {
+    let source = outline.source;
+    window::check_freezes(outline, changes)?;
+    let may_be_undef = lower::may_be_undef(source);
+    let attempt = |(number, change): (usize, &Change)| {
+        let describe = |value: Value, width: Width| {
+            let mut input = input(source, value, width, may_be_undef.contains(value));
+            if change.relies_on.contains(&value) {
+                input.constraints = facts(value);
+            }
+            input
+        };
+        let [old, new] = window::programs(module, outline, number, change, describe)?;
+        let mut prover = prover.clone();
+        let proof = prove(&old, &new, &mut prover)?;
+        Ok(Attempt { proof, clock_struck: prover.clock_struck })
+    };
+    let attempts: Vec<Attempt> = changes.par_iter().enumerate().map(attempt).collect::<Result<_, Rejection>>()?;
+
+    let mut fact_checker = FactChecker::new(module, source, facts);
+    let (mut methods, mut unproved) = (Vec::new(), Vec::new());
+    for (number, attempt) in attempts.into_iter().enumerate() {
+        prover.clock_struck |= attempt.clock_struck;
+        match attempt.proof {
+            Some(proof) if fact_checker.hold(&changes[number].relies_on, prover) => methods.push(proof),
+            _ => unproved.push(number),
+        }
+    }
+    if unproved.is_empty() { Ok(methods) } else { Err(Rejection::Unproved(unproved)) }
 }
 
 /// Reads `text` back as the new text of `source`, and proves that it refines it. Returns the methods of each change.
@@ -174,42 +218,18 @@ pub(crate) fn check_edit(
     if text[..target.body_start] != module.text_of(source)[source.span.start..source.body_start] {
         return Err("the function's header has changed".into());
     }
-    let (origins, changes, facts) = match hints {
-        Hints::Whole => return check_whole(module, source, &target, prover),
-        Hints::Unrolled => return check_unrolled(module, source, &target, prover),
-        Hints::Piece(cut) if std::ptr::eq(cut.function, source) => return check_piece(module, cut, &target, prover),
-        Hints::Piece(_) => return Err("the piece is of another function".into()),
+    match hints {
+        Hints::Whole => check_whole(module, source, &target, prover),
+        Hints::Unrolled => check_unrolled(module, source, &target, prover),
+        Hints::Piece(cut) if std::ptr::eq(cut.function, source) => check_piece(module, cut, &target, prover),
+        Hints::Piece(_) => Err("the piece is of another function".into()),
         Hints::Pruned(kept) => {
-            return pruned::check([source, &target], [module.text_of(source), text], kept).map(|()| Vec::new());
+            pruned::check(module, source, &target, kept)?;
+            Ok(Vec::new())
         }
-        Hints::Windows { origins, changes, facts } => (origins, changes, facts),
-    };
-
-    let outline = Outline::check(module.text_of(source), source, text, &target, origins, changes)?;
-    window::check_freezes(&outline, changes)?;
-    let may_be_undef = lower::may_be_undef(source);
-    let prove_change = |number: usize| {
-        let mut prover = prover.clone();
-        let describe = |value: Value, width: Width| {
-            let mut input = input(source, value, width, may_be_undef.contains(value));
-            if changes[number].relies_on.contains(&value) {
-                input.constraints = facts(value);
-            }
-            input
-        };
-        let [old, new] = window::programs(module, &outline, number, &changes[number], describe)?;
-        Ok((prove(&old, &new, &mut prover)?, prover.clock_struck))
-    };
-    let proofs: Vec<_> = (0..changes.len()).into_par_iter().map(prove_change).collect::<Result<_, Rejection>>()?;
-
-    let mut fact_checker = FactChecker::new(module, source, *facts);
-    let (mut methods, mut unproved) = (Vec::new(), Vec::new());
-    for (number, (proof, clock_struck)) in proofs.into_iter().enumerate() {
-        prover.clock_struck |= clock_struck;
-        match proof {
-            Some(proof) if fact_checker.hold(&changes[number].relies_on, prover) => methods.push(proof),
-            _ => unproved.push(number),
+        Hints::Windows { origins, changes, facts } => {
+            let outline = Outline::check(module.text_of(source), source, text, &target, origins, changes)?;
+            check_windows(module, &outline, changes, *facts, prover)
         }
     }
-    if unproved.is_empty() { Ok(methods) } else { Err(Rejection::Unproved(unproved)) }
 }

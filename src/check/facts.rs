@@ -27,8 +27,10 @@ impl<'a> FactChecker<'a> {
     fn premises(&self, value: Value) -> Vec<&'a Operand> {
         let function = self.function;
         let instruction = &function[value];
+        if !instruction.is_logic || instruction.is_freeze() {
+            return Vec::new();
+        }
         match instruction.kind {
-            _ if !instruction.is_logic || instruction.is_freeze() => Vec::new(),
             Kind::Phi => {
                 let ways = instruction.targets.iter().zip(&instruction.operands);
                 ways.filter(|(from, _)| function.cfg.is_reachable(**from)).map(|(_, operand)| operand).collect()
@@ -76,7 +78,8 @@ impl<'a> FactChecker<'a> {
 
     fn prove_step(&self, value: Value, prover: &mut Prover) -> bool {
         let instruction = &self.function[value];
-        let (Some(width), facts) = (instruction.width(), (self.facts)(value)) else { return false };
+        let Some(width) = instruction.width() else { return false };
+        let facts = (self.facts)(value);
         if let Kind::TableLoad(load) = &instruction.kind {
             let promised = instruction.attributes.hull();
             return load.table.values.iter().all(|&entry| facts.admits(width, entry) || !promised.admits(width, entry));

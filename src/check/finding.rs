@@ -55,38 +55,62 @@ pub(super) struct Legend<'a> {
 
 pub(super) const NO_METHOD: &str = "no method finished within its budget";
 
-fn bindings(source: &Program, case: &Counterexample, legend: &Legend) -> Vec<Binding> {
-    let mut bindings: Vec<Binding> = Vec::new();
-    // The bits so far of the last binding, if it is a number.
-    let mut wide: Option<BigUint> = None;
-    for (at, (input, argument)) in source.inputs.iter().zip(&case.arguments).enumerate() {
-        let is_undef = case.undef.iter().any(|undef| undef.input == at);
-        let value = match argument {
-            None => "poison".into(),
-            Some(_) if is_undef => "undef".into(),
-            Some(value) => input.width.show(*value),
+/// An input in a counterexample. A number may be of several limbs.
+enum Shown {
+    Poison,
+    Undef,
+    Number(BigUint),
+}
+
+fn shown(case: &Counterexample, input: usize) -> Shown {
+    match case.arguments[input] {
+        None => Shown::Poison,
+        Some(_) if case.undef.iter().any(|undef| undef.input == input) => Shown::Undef,
+        Some(value) => Shown::Number(value.into()),
+    }
+}
+
+/// The input at `first`, with the limbs or the poison flag that follow it.
+fn binding(source: &Program, case: &Counterexample, roles: &[Role], first: usize) -> Binding {
+    let input = &source.inputs[first];
+    let mut bits = input.width.bits();
+    let mut whole = shown(case, first);
+    for at in (first + 1..roles.len()).take_while(|&at| matches!(roles[at], Role::Limb | Role::PoisonOfLast)) {
+        let is_limb = roles[at] == Role::Limb;
+        whole = match (whole, shown(case, at)) {
+            (Shown::Poison, _) | (_, Shown::Poison) => Shown::Poison,
+            (Shown::Undef, _) | (_, Shown::Undef) => Shown::Undef,
+            (Shown::Number(low), Shown::Number(limb)) if is_limb => Shown::Number(low | limb << bits),
+            (address, _) => address,
         };
-        match (legend.roles[at], bindings.last_mut()) {
-            (Role::Limb, Some(last)) => {
-                wide =
-                    wide.zip(*argument).map(|(low, limb)| low | BigUint::from(limb) << last.bits).filter(|_| !is_undef);
-                last.bits += input.width.bits();
-                match &wide {
-                    Some(number) if number.bits() > 8 => last.value = format!("{number:#x}"),
-                    Some(number) => last.value = number.to_string(),
-                    None if is_undef && last.value != "poison" => last.value = value,
-                    None => {}
-                }
+        if is_limb {
+            bits += source.inputs[at].width.bits();
+        }
+    }
+    let value = match whole {
+        Shown::Poison => "poison".into(),
+        Shown::Undef => "undef".into(),
+        Shown::Number(_) if bits == input.width.bits() => input.width.show(case.arguments[first].unwrap_or(0)),
+        Shown::Number(number) if number.bits() > 8 => format!("{number:#x}"),
+        Shown::Number(number) => number.to_string(),
+    };
+    Binding { name: input.name.clone(), bits, value }
+}
+
+fn bindings(source: &Program, case: &Counterexample, legend: &Legend) -> Vec<Binding> {
+    let mut bindings = Vec::new();
+    for (at, input) in source.inputs.iter().enumerate() {
+        let is_shown = match legend.roles[at] {
+            Role::Data => true,
+            Role::Limb | Role::PoisonOfLast | Role::Observer => false,
+            Role::Circumstance => {
+                // What a pointer may reach, as in `p: end offset`, explains only undefined behaviour.
+                let is_about_pointer = input.name.contains(": ");
+                case.arguments[at] != Some(0) && (case.target == Outcome::Ub || !is_about_pointer)
             }
-            (Role::PoisonOfLast, Some(last)) if argument.is_none() => last.value = value,
-            (Role::PoisonOfLast | Role::Observer, _) => {}
-            // What a pointer may reach explains only undefined behaviour.
-            (Role::Circumstance, _)
-                if *argument == Some(0) || (case.target != Outcome::Ub && input.name.contains(": ")) => {}
-            _ => {
-                wide = argument.filter(|_| !is_undef).map(BigUint::from);
-                bindings.push(Binding { name: input.name.clone(), bits: input.width.bits(), value });
-            }
+        };
+        if is_shown {
+            bindings.push(binding(source, case, legend.roles, at));
         }
     }
     bindings.extend(memory(case, legend));
@@ -125,13 +149,12 @@ fn undef_reason(source: &Program, case: &Counterexample) -> Option<String> {
     ))
 }
 
-pub(super) fn refutation(source: &Program, case: &Counterexample, legend: &Legend) -> Refutation {
-    let subject = legend.subjects.get(case.root.unwrap_or(usize::MAX));
+fn refutation(source: &Program, case: &Counterexample, legend: &Legend) -> Refutation {
+    let subject = case.root.and_then(|root| legend.subjects.get(root));
+    let has_one_result = matches!(legend.subjects, [Subject::Result(_)]);
     let show = |outcome: Outcome| match (outcome, subject) {
         (Outcome::Ub, _) => "undefined behaviour".to_owned(),
-        (_, None) if outcome == Outcome::Poison || !matches!(legend.subjects, [Subject::Result(_)]) => {
-            "no undefined behaviour".into()
-        }
+        (_, None) if outcome == Outcome::Poison || !has_one_result => "no undefined behaviour".into(),
         (Outcome::Poison, _) => "poison".into(),
         (Outcome::Value(0), Some(Subject::Callee { .. })) => "no such call".into(),
         (Outcome::Value(which), Some(Subject::Callee { callees, .. })) => {
@@ -174,11 +197,8 @@ impl Finding {
     /// The verdict on two programs of one result, whose inputs are all the user's.
     pub fn of_programs(source: &Program, verdict: &Verdict) -> Finding {
         let roles = vec![Role::Data; source.inputs.len()];
-        Finding::of(
-            source,
-            verdict,
-            &Legend { roles: &roles, unknowns: &[], subjects: &[Subject::Result(String::new())] },
-        )
+        let legend = Legend { roles: &roles, unknowns: &[], subjects: &[Subject::Result(String::new())] };
+        Finding::of(source, verdict, &legend)
     }
 
     pub(super) fn of(source: &Program, verdict: &Verdict, legend: &Legend) -> Finding {

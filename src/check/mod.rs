@@ -3,20 +3,24 @@
 //! [`compare`] decides whether one function refines another, whatever the two are. [`check_edit`] checks what the
 //! optimizer made of a function, in time that is linear in its size.
 
+mod bounded;
 mod compare;
 mod definitions;
 mod edit;
 mod facts;
 mod finding;
+mod lowered;
 mod outline;
 mod piece;
 mod pruned;
 mod replaced;
+mod roots;
 #[cfg(test)]
 mod tests;
 mod window;
 
-pub(crate) use compare::{Settings, Side, bounded, compare, compare_programs, unrolled};
+pub(crate) use bounded::{bounded, unrolled};
+pub(crate) use compare::{Settings, Side, compare, compare_programs};
 pub(crate) use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 pub(crate) use finding::{Finding, Refutation};
 pub(crate) use piece::{Cut, Piece, may_be_context, may_be_in_piece};

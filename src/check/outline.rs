@@ -43,7 +43,9 @@ fn segments(function: &Function) -> SecondaryMap<Value, usize> {
         let mut effects = 0;
         for value in block.values() {
             segments[value] = effects;
-            effects += usize::from(is_effect(&function[value]));
+            if is_effect(&function[value]) {
+                effects += 1;
+            }
         }
     }
     segments
@@ -137,7 +139,10 @@ impl<'a> Outline<'a> {
             "an instruction that should be unchanged is not",
         )?;
         for (old, new) in old.operands.iter().zip(&new.operands) {
-            let image = old.value().map_or(Some(old), |value| self.image[value].as_ref());
+            let image = match old {
+                Operand::Value(value) => self.image[*value].as_ref(),
+                Operand::Constant(_) => Some(old),
+            };
             ensure(image == Some(new), "an instruction reads another value than it did")?;
         }
         let targets = new.targets.iter().map(|&block| self.blocks[block]);
@@ -177,11 +182,8 @@ impl<'a> Outline<'a> {
             // The instruction of the source that this one must stand with.
             let old = match origin {
                 Origin::Kept(old) => {
-                    outline.check_kept(
-                        &source[*old],
-                        new,
-                        frame(source_text, &source[*old]) == frame(target_text, new),
-                    )?;
+                    let is_same_text = frame(source_text, &source[*old]) == frame(target_text, new);
+                    outline.check_kept(&source[*old], new, is_same_text)?;
                     *old
                 }
                 Origin::Jump(old) => {

@@ -109,13 +109,16 @@ impl<'f> Cut<'f> {
         }
         cut.find_boundary();
         let is_passed = cut.inputs.iter().chain(&cut.outputs).all(|&value| is_passable(&function[value].ty));
-        // The proof takes it that nothing is at address zero.
-        let may_access_null = function.attributes.has("null_pointer_is_valid")
-            && cut
-                .members
-                .iter()
-                .any(|&member| matches!(function[member].kind, Kind::Load { .. } | Kind::Store { .. }));
-        if is_passed && !may_access_null { Some(cut) } else { None }
+        if !is_passed || cut.may_access_null() {
+            return None;
+        }
+        Some(cut)
+    }
+
+    /// The proof takes it that nothing is at address zero.
+    fn may_access_null(&self) -> bool {
+        let is_access = |&member: &Value| matches!(self.function[member].kind, Kind::Load { .. } | Kind::Store { .. });
+        self.function.attributes.has("null_pointer_is_valid") && self.members.iter().any(is_access)
     }
 
     pub fn contains(&self, value: Value) -> bool {
@@ -152,8 +155,12 @@ impl<'f> Cut<'f> {
         let instruction = &self.function[phi];
         let ways = instruction.targets.iter().zip(&instruction.operands);
         let mut own = ways.filter(|(from, _)| self.has_edges_from(**from)).map(|(_, operand)| operand);
-        let first = own.next().filter(|first| first.value().is_none_or(|value| !self.contains(value)))?;
-        if own.all(|other| other == first) { Some(first) } else { None }
+        let first = own.next()?;
+        let is_from_inside = first.value().is_some_and(|value| self.contains(value));
+        if is_from_inside || own.any(|other| other != first) {
+            return None;
+        }
+        Some(first)
     }
 
     /// Whether the head's instructions may all be moved down to the last, past the others that stand among them.
@@ -166,8 +173,8 @@ impl<'f> Cut<'f> {
             return false;
         }
         let (mut has_loaded, mut has_stored) = (false, false);
-        for value in function.blocks[self.head_block()].values().filter(|value| (head[0]..=self.last()).contains(value))
-        {
+        let extent = head[0]..=self.last();
+        for value in function.blocks[self.head_block()].values().filter(|value| extent.contains(value)) {
             let instruction = &function[value];
             let is_load = matches!(instruction.kind, Kind::Load { .. });
             if self.contains(value) {
@@ -238,11 +245,12 @@ impl<'f> Cut<'f> {
         }
     }
 
-    /// The head's block is the entry where a phi names it. Where a branch does, it is the exit.
-    fn label(&self, block: Block, is_in_phi: bool) -> String {
-        if is_in_phi && block == self.head_block() {
-            return format!("%{ENTRY}");
-        }
+    /// A block as a phi names it. The head's block is the entry there, though it may be the exit of a branch.
+    fn label_in_phi(&self, block: Block) -> String {
+        if block == self.head_block() { format!("%{ENTRY}") } else { self.label(block) }
+    }
+
+    fn label(&self, block: Block) -> String {
         if Some(block) == self.piece.exit { format!("%{EXIT}") } else { unnumbered(&self.function.blocks[block].name) }
     }
 
@@ -250,7 +258,7 @@ impl<'f> Cut<'f> {
         let mut lines = String::new();
         for value in values.into_iter().filter(|&value| !self.function[value].is_debug()) {
             let instruction = &self.function[value];
-            let label = |block: Block| self.label(block, instruction.is_phi());
+            let label = |block: Block| if instruction.is_phi() { self.label_in_phi(block) } else { self.label(block) };
             let line = renamed(self.text, instruction, &self.name(value), |used| self.name(used), label);
             writeln!(lines, "  {line}").expect("it is a string");
         }
@@ -291,7 +299,7 @@ impl<'f> Cut<'f> {
         let function = self.function;
         let mut body = self.lines(self.piece.head.iter().copied());
         for &block in &self.piece.blocks {
-            body += &format!("{}:\n{}", &self.label(block, false)[1..], self.lines(function.blocks[block].values()));
+            body += &format!("{}:\n{}", &self.label(block)[1..], self.lines(function.blocks[block].values()));
         }
         if self.piece.exit.is_some() {
             body += &format!("{EXIT}:\n{}", self.lines(self.exit_phis().into_iter().filter(|&phi| self.contains(phi))));
@@ -304,7 +312,7 @@ impl<'f> Cut<'f> {
             }
             // Round a loop, a shared phi may be an input as well, so what it becomes has another name.
             let ways = function[output].targets.iter().enumerate().filter(|(_, from)| self.has_edges_from(**from));
-            let ways = ways.map(|(at, &from)| format!("[ {}, {} ]", self.operand(output, at), self.label(from, true)));
+            let ways = ways.map(|(at, &from)| format!("[ {}, {} ]", self.operand(output, at), self.label_in_phi(from)));
             let name = format!("%piece.result.{number}");
             body += &format!("  {name} = phi {} {}\n", function[output].ty, ways.collect::<Vec<_>>().join(", "));
             results.push(name);

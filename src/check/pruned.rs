@@ -5,8 +5,8 @@
 
 use super::edit::Rejection;
 use super::outline::{ensure, frame};
-use crate::llvm::{Block, Function, Instruction, Kind, Operand, Value};
-use cranelift_entity::SecondaryMap;
+use crate::llvm::{Block, Function, Instruction, Kind, Module, Operand, Value};
+use cranelift_entity::EntityRef;
 
 /// Where a branch or a switch on a constant leads.
 pub(crate) fn only_target(terminator: &Instruction) -> Option<Block> {
@@ -24,53 +24,76 @@ pub(crate) fn is_removable(instruction: &Instruction) -> bool {
     instruction.is_logic || matches!(instruction.kind, Kind::Gep(_) | Kind::Load { .. } | Kind::Op(..) | Kind::Phi)
 }
 
-/// `kept` has the source's value for each of the target's. The texts are what the two functions' spans are of.
-pub(super) fn check(functions: [&Function; 2], texts: [&str; 2], kept: &[Value]) -> Result<(), Rejection> {
-    let [source, target] = functions;
-    ensure(
-        kept.len() == target.values.len() && kept.is_sorted_by(|a, b| a < b),
-        "an instruction is not accounted for",
-    )?;
-    let mut old_values: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
-    for (new, &old) in target.values.keys().zip(kept) {
-        old_values[new] = Some(old);
-    }
-    let old_value = |new: Value| old_values[new].expect("they are counted");
-    let old_block = |new: Block| source[old_value(target.blocks[new].terminator)].block;
-    ensure(old_block(Block::ENTRY) == Block::ENTRY, "the entry block has changed")?;
-    ensure(target.parameters().map(old_value).eq(source.parameters()), "a parameter has changed")?;
-    for block in target.blocks.keys() {
-        let mut gone = source.blocks[old_block(block)].values().filter(|value| kept.binary_search(value).is_err());
-        ensure(gone.all(|value| is_removable(&source[value])), "an effect is lost")?;
+/// How the target's values and blocks stand to the source's.
+struct Pairing<'a> {
+    module: &'a Module<'a>,
+    source: &'a Function,
+    target: &'a Function,
+    /// The source's value for each of the target's.
+    kept: &'a [Value],
+}
+
+impl Pairing<'_> {
+    fn old_value(&self, new: Value) -> Value {
+        self.kept[new.index()]
     }
 
-    let is_same =
-        |old: &Operand, new: &Operand| new.value().map_or(new == old, |new| old.value() == Some(old_value(new)));
-    for (value, new) in target.values.iter().skip(target.parameters().count()) {
-        let old = &source[old_value(value)];
-        ensure(old.block == old_block(new.block), "an instruction is in another block")?;
-        let targets: Vec<Block> = new.targets.iter().map(|&block| old_block(block)).collect();
-        let (old_frame, new_frame) = (frame(texts[0], old), frame(texts[1], new));
-        let is_right = if old.is_debug() {
-            new.is_debug()
-        } else if let Some(only) = only_target(old) {
-            matches!(new.kind, Kind::Branch) && targets == [only]
-        } else if old.is_phi() {
-            let has_way = |(from, operand): (&Block, &Operand)| {
-                old.targets
-                    .iter()
-                    .position(|listed| listed == from)
-                    .is_some_and(|way| is_same(&old.operands[way], operand))
-            };
+    fn old_block(&self, new: Block) -> Block {
+        self.source[self.old_value(self.target.blocks[new].terminator)].block
+    }
+
+    fn is_same_operand(&self, old: &Operand, new: &Operand) -> bool {
+        match new.value() {
+            Some(new) => old.value() == Some(self.old_value(new)),
+            None => new == old,
+        }
+    }
+
+    /// Whether a phi of the source has this operand for the way in from a block.
+    fn has_way(&self, phi: &Instruction, from: Block, operand: &Operand) -> bool {
+        let way = phi.targets.iter().position(|&listed| listed == from);
+        way.is_some_and(|way| self.is_same_operand(&phi.operands[way], operand))
+    }
+
+    fn does_the_same(&self, old: &Instruction, new: &Instruction) -> bool {
+        if old.is_debug() {
+            return new.is_debug();
+        }
+        let targets: Vec<Block> = new.targets.iter().map(|&block| self.old_block(block)).collect();
+        if let Some(only) = only_target(old) {
+            return matches!(new.kind, Kind::Branch) && targets == [only];
+        }
+        let old_frame = frame(self.module.text_of(self.source), old);
+        let new_frame = frame(self.module.text_of(self.target), new);
+        if old.is_phi() {
+            // It may have lost some of its ways in.
             let has_same_ends = old_frame.first() == new_frame.first() && old_frame.last() == new_frame.last();
-            has_same_ends && targets.iter().zip(&new.operands).all(has_way)
-        } else {
-            old_frame == new_frame
-                && targets == old.targets
-                && old.operands.len() == new.operands.len()
-                && old.operands.iter().zip(&new.operands).all(|(old, new)| is_same(old, new))
-        };
-        ensure(is_right, "an instruction that should be unchanged is not")?;
+            return has_same_ends && targets.iter().zip(&new.operands).all(|(&from, new)| self.has_way(old, from, new));
+        }
+        old_frame == new_frame
+            && targets == old.targets
+            && old.operands.len() == new.operands.len()
+            && old.operands.iter().zip(&new.operands).all(|(old, new)| self.is_same_operand(old, new))
+    }
+}
+
+/// `kept` has the source's value for each of the target's.
+pub(super) fn check(module: &Module, source: &Function, target: &Function, kept: &[Value]) -> Result<(), Rejection> {
+    let is_in_order = kept.is_sorted_by(|a, b| a < b);
+    ensure(kept.len() == target.values.len() && is_in_order, "an instruction is not accounted for")?;
+    let pairing = Pairing { module, source, target, kept };
+    ensure(pairing.old_block(Block::ENTRY) == Block::ENTRY, "the entry block has changed")?;
+    let parameters = target.parameters().map(|parameter| pairing.old_value(parameter));
+    ensure(parameters.eq(source.parameters()), "a parameter has changed")?;
+    for block in target.blocks.keys() {
+        let mut gone =
+            source.blocks[pairing.old_block(block)].values().filter(|value| kept.binary_search(value).is_err());
+        ensure(gone.all(|value| is_removable(&source[value])), "an effect is lost")?;
+    }
+    for (value, new) in target.values.iter().skip(target.parameters().count()) {
+        let old = &source[pairing.old_value(value)];
+        ensure(old.block == pairing.old_block(new.block), "an instruction is in another block")?;
+        ensure(pairing.does_the_same(old, new), "an instruction that should be unchanged is not")?;
     }
     Ok(())
 }

@@ -4,15 +4,15 @@
 //! refines its value, and no instruction does anything new when an operand is refined.
 
 use super::edit::{Change, Rejection, Replacement};
-use super::outline::Outline;
+use super::outline::{Outline, ensure};
 use crate::ir::{Input, Program, Width};
-use crate::llvm::{Function, Module, Operand, Value};
+use crate::llvm::{Function, Kind, Module, Operand, Value};
 use crate::lower::{Builder, Condition, Frame, Lowerer, Unsupported, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 impl From<Unsupported> for String {
-    fn from(what: Unsupported) -> String {
-        format!("a window has {}", what.0)
+    fn from(Unsupported(what): Unsupported) -> String {
+        format!("a window has {what}")
     }
 }
 
@@ -23,9 +23,7 @@ fn is_valid(function: &Function, window: &Window) -> bool {
         Condition::Entered(block) => {
             function.cfg.predecessors[block].len() == 1 && function.cfg.dominates(block, function[root].block)
         }
-        Condition::Assumed(assume) => {
-            matches!(function[assume].kind, crate::llvm::Kind::Assume) && function.precedes(assume, root)
-        }
+        Condition::Assumed(assume) => matches!(function[assume].kind, Kind::Assume) && function.precedes(assume, root),
     };
     let distinct: FxHashSet<Value> = window.members.iter().map(|member| member.value).collect();
     function.is_reachable(root)
@@ -55,9 +53,9 @@ pub(super) fn programs(
     let mut lowerer = Lowerer::new(&mut build, module);
     let old = lowerer.window(source, &change.window, describe)?;
     let assumed = std::mem::take(&mut lowerer.behaviour.requires);
-    let available = |value: Value| {
-        let lanes = old.terms.get(&value).filter(|_| source.precedes(value, root));
-        lanes.ok_or("new code reads a value that its window does not have")
+    let available = |value: Value| match old.terms.get(&value) {
+        Some(lanes) if source.precedes(value, root) => Ok(lanes),
+        _ => Err("new code reads a value that its window does not have"),
     };
 
     // Two values of the source may have one image, so each operand is bound on its own.
@@ -93,20 +91,23 @@ pub(super) fn programs(
     Ok([build.program(vec![before], assumed), build.program(vec![after], required)])
 }
 
-/// The proof of a window picks the value of each freeze that it opens. So nothing else may rely on that freeze, or on
-/// what comes of it, other than through the window's root.
-pub(super) fn check_freezes(outline: &Outline, changes: &[Change]) -> Result<(), Rejection> {
-    let source = outline.source;
-    let mut owners: FxHashMap<Value, usize> = FxHashMap::default();
+const FREEZE_SHARED: &str = "one freeze has become several";
+
+/// For each value that depends on a freeze which a window opens, the number of that window's change.
+fn freeze_owners(source: &Function, changes: &[Change]) -> Result<FxHashMap<Value, usize>, Rejection> {
+    let mut owners = FxHashMap::default();
     let mut opened = FxHashSet::default();
     for (number, Change { window, .. }) in changes.iter().enumerate() {
-        let open = window.members.iter().filter(|member| member.is_open).map(|member| member.value);
-        let has_freeze = open.clone().any(|value| source[value].is_freeze());
-        for value in open.filter(|_| has_freeze) {
+        let open: Vec<Value> =
+            window.members.iter().filter(|member| member.is_open).map(|member| member.value).collect();
+        if !open.iter().any(|&value| source[value].is_freeze()) {
+            continue;
+        }
+        for value in open {
             let instruction = &source[value];
-            let runs_as_often = source.cfg.in_same_loop(instruction.block, source[window.root].block);
-            if instruction.is_freeze() && !(opened.insert(value) && runs_as_often) {
-                return Err("one freeze has become several".into());
+            if instruction.is_freeze() {
+                let runs_as_often = source.cfg.in_same_loop(instruction.block, source[window.root].block);
+                ensure(opened.insert(value) && runs_as_often, FREEZE_SHARED)?;
             }
             // A phi also depends on the branches that lead to it.
             let is_dependent = instruction.is_freeze()
@@ -117,14 +118,29 @@ pub(super) fn check_freezes(outline: &Outline, changes: &[Change]) -> Result<(),
             }
         }
     }
-    let is_foreign =
-        |value: Value, number: Option<usize>| owners.get(&value).is_some_and(|&owner| Some(owner) != number);
-    let mut kept = source.values.keys().filter(|&user| outline.kept.contains(user) && !source[user].is_debug());
-    let mut is_shared = kept.any(|user| source[user].uses().any(|used| is_foreign(used, owners.get(&user).copied())));
-    for (number, change) in changes.iter().enumerate() {
-        let mut reads = outline.new[number].iter().flat_map(|instruction| instruction.reads).flatten();
-        is_shared |= reads.any(|&read| is_foreign(read, Some(number)));
-        is_shared |= matches!(change.replacement, Replacement::Value(value) if is_foreign(value, Some(number)));
+    Ok(owners)
+}
+
+/// The proof of a window picks the value of each freeze that it opens. So nothing else may rely on that freeze, or on
+/// what comes of it, other than through the window's root.
+pub(super) fn check_freezes(outline: &Outline, changes: &[Change]) -> Result<(), Rejection> {
+    let source = outline.source;
+    let owners = freeze_owners(source, changes)?;
+    let check_read = |value: Value, reader: Option<usize>| {
+        ensure(owners.get(&value).is_none_or(|&owner| Some(owner) == reader), FREEZE_SHARED)
+    };
+    for user in source.values.keys().filter(|&user| outline.kept.contains(user) && !source[user].is_debug()) {
+        for used in source[user].uses() {
+            check_read(used, owners.get(&user).copied())?;
+        }
     }
-    if is_shared { Err("one freeze has become several".into()) } else { Ok(()) }
+    for (number, change) in changes.iter().enumerate() {
+        for &read in outline.new[number].iter().flat_map(|instruction| instruction.reads).flatten() {
+            check_read(read, Some(number))?;
+        }
+        if let Replacement::Value(value) = change.replacement {
+            check_read(value, Some(number))?;
+        }
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use super::constant::word_starts_value;
 use super::cursor::Cursor;
 use super::lexer::Token;
+use super::opcode::is_opcode;
 use super::types::{Type, Types, starts_type};
 use crate::ir::{Constraints, Interval, Width};
 use crate::syntax::Result;
@@ -46,12 +47,14 @@ impl Default for Access {
 
 impl Access {
     pub const NONE: Access = Access { reads: false, writes: false };
+    pub const READ: Access = Access { reads: true, writes: false };
+    pub const WRITE: Access = Access { reads: false, writes: true };
 
     fn named(word: &str) -> Option<Access> {
         match word {
             "none" | "readnone" => Some(Access::NONE),
-            "read" | "readonly" => Some(Access { reads: true, writes: false }),
-            "write" | "writeonly" => Some(Access { reads: false, writes: true }),
+            "read" | "readonly" => Some(Access::READ),
+            "write" | "writeonly" => Some(Access::WRITE),
             "readwrite" => Some(Access::default()),
             _ => None,
         }
@@ -203,15 +206,17 @@ impl Position {
         if token.text.starts_with('#') {
             return self != Position::Function || token.text.starts_with("#dbg_");
         }
-        !token.is_word()
-            || match self {
-                Position::Result => starts_type(token),
-                Position::Parameter => word_starts_value(token.text),
-                Position::Function => {
-                    super::instruction::is_opcode(token.text)
-                        || matches!(token.text, "to" | "personality" | "prefix" | "prologue" | "uselistorder")
-                }
+        if !token.is_word() {
+            return true;
+        }
+        match self {
+            Position::Result => starts_type(token),
+            Position::Parameter => word_starts_value(token.text),
+            Position::Function => {
+                is_opcode(token.text)
+                    || matches!(token.text, "to" | "personality" | "prefix" | "prologue" | "uselistorder")
             }
+        }
     }
 }
 

@@ -4,9 +4,10 @@ use super::attributes::Position;
 use super::cfg::Cfg;
 use super::cursor::Cursor;
 use super::function::BlockData;
-use super::instruction::{Reader, is_opcode, is_terminator, opcodes};
 use super::lexer::{Token, canonical_name};
 use super::module::Context;
+use super::opcode::{is_opcode, is_terminator, opcodes};
+use super::reader::Reader;
 use super::{Attributes, Block, Function, Instruction, Kind, Operand, Type, Value};
 use crate::syntax::{Error, Result, suggestion};
 use cranelift_entity::PrimaryMap;
@@ -35,9 +36,9 @@ pub(super) struct Header {
 fn skip_attachments(cursor: &mut Cursor) {
     while cursor.peek().starts_with('!') {
         cursor.skip();
-        if cursor.peek() == "("
-            || (cursor.peek() == "{" && cursor.rest().iter().filter(|token| token.depth == 0).count() > 2)
-        {
+        // Braces are a node's own only if more follows them. Otherwise they are the function's body.
+        let tokens_left = || cursor.rest().iter().filter(|token| token.depth == 0).count();
+        if cursor.peek() == "(" || (cursor.peek() == "{" && tokens_left() > 2) {
             cursor.skip();
         }
     }
@@ -139,7 +140,7 @@ impl<'a> Body<'_, 'a> {
         let name = cursor.token().filter(|token| token.is_local() && cursor.ahead(1) == "=");
         if name.is_some() {
             cursor.skip();
-            cursor.skip();
+            cursor.expect("=")?;
         }
         let opcode = cursor.next("an instruction")?;
         if opcode.label().is_some() {

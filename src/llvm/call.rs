@@ -1,7 +1,8 @@
-//! Calls: their grammar, the intrinsics that are operators, and metadata as an operand.
+//! Calls: their grammar, and the intrinsics that are operators.
 
 use super::attributes::Position;
-use super::instruction::{Reader, is_well_typed};
+use super::opcode::is_well_typed;
+use super::reader::Reader;
 use super::x86::X86_INTRINSICS;
 use super::{Attributes, Call, Form, Kind, Operand, Type, Value};
 use crate::ir::{Flags, Op, Width};
@@ -54,31 +55,14 @@ fn intrinsic_kind(stem: &str) -> Option<Kind> {
         return Op::named(&format!("{name}.overflow")).map(Kind::WithOverflow);
     }
     let op = Op::named(stem).filter(|&op| super::write::is_intrinsic(op) && op.overflow_base().is_none())?;
-    X86_INTRINSICS.iter().all(|x86| x86.op != op).then_some(Kind::Op(op, Flags::NONE))
+    // An operator of x86 goes only by its name there.
+    if X86_INTRINSICS.iter().any(|x86| x86.op == op) {
+        return None;
+    }
+    Some(Kind::Op(op, Flags::NONE))
 }
 
 impl Reader<'_, '_, '_> {
-    /// Reads metadata such as `!4` or `!DIArgList(i32 %a)`. The values that it names become operands.
-    pub(super) fn metadata(&mut self) -> Result<()> {
-        if !self.cursor.peek().starts_with('!') {
-            return self.typed_operand().map(drop);
-        }
-        let is_list = self.cursor.peek() == "!DIArgList";
-        self.cursor.skip();
-        if is_list {
-            return self.list("(", Self::metadata);
-        }
-        if matches!(self.cursor.peek(), "(" | "{") {
-            self.cursor.skip();
-        }
-        Ok(())
-    }
-
-    pub(super) fn debug_record(&mut self) -> Result<()> {
-        self.into.kind = Kind::Debug;
-        self.list("(", Self::metadata)
-    }
-
     pub(super) fn argument(&mut self) -> Result<Attributes> {
         if self.cursor.eat("metadata") {
             self.give_up("a metadata argument");
@@ -151,9 +135,9 @@ impl Reader<'_, '_, '_> {
         if let Some(kind) = intrinsic_kind(stem)
             && self.has_types_of(stem)
             && self.obstacle.is_none()
-            && self.intrinsic(kind, &call)?
+            && self.fits(&kind, &call)
         {
-            return Ok(());
+            return self.intrinsic(kind, &call);
         }
         self.add_declared_attributes(&name, &mut call);
         // A `tail` call promises not to touch the caller's stack.
@@ -193,49 +177,53 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    /// Gives the call the meaning `kind`, unless it carries a promise that `kind` could not. Says whether it did.
-    fn intrinsic(&mut self, kind: Kind, call: &Call) -> Result<bool> {
+    /// Whether a call of an intrinsic can be given the meaning `kind`, with no promise lost.
+    fn fits(&self, kind: &Kind, call: &Call) -> bool {
         let only_noundef =
             |argument: &Attributes| *argument == Attributes { noundef: argument.noundef, ..Attributes::default() };
-        if !call.arguments.iter().all(only_noundef)
-            || !call.attributes.others.iter().all(|word| OPERATOR_ATTRIBUTES.contains(&word.as_str()))
-            || !self.into.attributes.others.is_empty()
-            || self.operand_types.contains(&Type::Other)
-        {
-            return Ok(false);
-        }
-        let result = self.into.ty.clone();
-        let is_well_formed = match kind {
-            Kind::Op(op, _) if op.is_mul24() && result.width() != Some(Width::I32) => return Ok(false),
-            Kind::Op(Op::Clmul, _) if result.scalar().width().is_none_or(|width| width > Width::I64) => {
-                return Ok(false);
-            }
-            // Its data is narrower than its state, and lowering extends it.
-            Kind::Op(op, flags) if op.crc_bits().is_some() => {
-                self.give(Kind::Op(op, flags), result);
-                true
-            }
-            Kind::Op(op, _) => {
-                let flags = self.take_poison_flag(op)?;
-                self.operation(op, flags, result)?;
-                true
-            }
+        let result = &self.into.ty;
+        let exists_at_type = match kind {
+            Kind::Op(op, _) if op.is_mul24() => result.width() == Some(Width::I32),
+            Kind::Op(Op::Clmul, _) => result.scalar().width().is_some_and(|width| width <= Width::I64),
+            _ => true,
+        };
+        exists_at_type
+            && call.arguments.iter().all(only_noundef)
+            && call.attributes.others.iter().all(|word| OPERATOR_ATTRIBUTES.contains(&word.as_str()))
+            && self.into.attributes.others.is_empty()
+            && !self.operand_types.contains(&Type::Other)
+    }
+
+    /// Of an intrinsic that is not an operator.
+    fn is_well_formed(&self, kind: &Kind) -> bool {
+        let result = &self.into.ty;
+        match kind {
             Kind::WithOverflow(op) => {
                 let bit = result.member(1).unwrap_or(&Type::Void);
                 let is_pair = matches!(result, Type::Struct(_)) && result.member_count() == Some(2);
-                is_pair && result.member(0) == self.operand_types.first() && is_well_typed(op, &self.operand_types, bit)
+                is_pair
+                    && result.member(0) == self.operand_types.first()
+                    && is_well_typed(*op, &self.operand_types, bit)
             }
-            Kind::Reduce(_) => matches!(&self.operand_types[..], [Type::Vector(_, element)] if **element == result),
-            _ => self.operand_types == [Type::BOOL] && result == Type::Void,
-        };
-        if !is_well_formed {
-            return Err(self.cursor.expected("the intrinsic's own types in the call before this"));
+            Kind::Reduce(_) => matches!(&self.operand_types[..], [Type::Vector(_, element)] if **element == *result),
+            _ => self.operand_types == [Type::BOOL] && *result == Type::Void,
         }
-        if !matches!(kind, Kind::Op(..)) {
-            self.into.kind = kind;
+    }
+
+    /// Gives the call the meaning `kind`.
+    fn intrinsic(&mut self, kind: Kind, call: &Call) -> Result<()> {
+        match kind {
+            // Its data is narrower than its state, and lowering extends it.
+            Kind::Op(op, _) if op.crc_bits().is_some() => self.into.kind = kind,
+            Kind::Op(op, _) => {
+                let flags = self.take_poison_flag(op)?;
+                self.operation(op, flags, self.into.ty.clone())?;
+            }
+            _ if self.is_well_formed(&kind) => self.into.kind = kind,
+            _ => return Err(self.cursor.expected("the intrinsic's own types in the call before this")),
         }
         self.into.noundef_operands = (0..self.into.operands.len()).filter(|&at| call.arguments[at].noundef).collect();
-        Ok(true)
+        Ok(())
     }
 
     /// Turns the last argument of `ctlz`, `cttz` or `abs` into a flag.

@@ -2,6 +2,7 @@
 
 use super::cursor::Cursor;
 use super::lexer::unescape;
+use super::opcode::is_opcode;
 use super::types::{Type, Types};
 use crate::syntax::Result;
 use num_bigint::{BigInt, BigUint};
@@ -50,7 +51,7 @@ pub(super) fn word_starts_value(word: &str) -> bool {
         || PREFIXES.contains(&word)
         || word.starts_with("u0x")
         || word.starts_with("s0x")
-        || super::instruction::is_opcode(word)
+        || is_opcode(word)
 }
 
 /// Reads a decimal, `u0x` or `s0x` literal.
@@ -134,7 +135,7 @@ impl Types<'_> {
         match (token.text, ty) {
             ("poison", _) => return Ok(Some(Form::Poison)),
             ("undef", _) => return Ok(Some(Form::Undef)),
-            (word, _) if PREFIXES.contains(&word) || super::instruction::is_opcode(word) => {
+            (word, _) if PREFIXES.contains(&word) || is_opcode(word) => {
                 return self.expression(cursor, word, ty);
             }
             (text, Type::Int(bits)) => {

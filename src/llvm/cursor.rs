@@ -54,7 +54,9 @@ impl<'t, 'a> Cursor<'t, 'a> {
     /// Takes the next token if it is `text`.
     pub fn eat(&mut self, text: &str) -> bool {
         let is_there = self.peek() == text;
-        self.at += usize::from(is_there);
+        if is_there {
+            self.at += 1;
+        }
         is_there
     }
 

@@ -1,7 +1,7 @@
 //! Global variables, and the bytes of those that are constant.
 
 use super::cursor::Cursor;
-use super::module::Context;
+use super::module::{Context, expect_statement_end};
 use super::types::address_space;
 use super::{Constant, Form, Layout, Type};
 use crate::syntax::Result;
@@ -29,7 +29,7 @@ pub(crate) struct Global {
     pub definition: Option<Range<usize>>,
 }
 
-/// Writes a constant at the start of `bytes`. `None` if any of its bytes is not a known number, as padding is not.
+/// Appends a constant to `bytes`. `None` if any of its bytes is not a known number, as padding is not.
 fn write_bytes(constant: &Constant, layout: &Layout, bytes: &mut Vec<u8>) -> Option<()> {
     let start = bytes.len();
     let size = usize::try_from(layout.size(&constant.ty)?).ok()?;
@@ -52,6 +52,41 @@ fn write_bytes(constant: &Constant, layout: &Layout, bytes: &mut Vec<u8>) -> Opt
     if bytes.len() == start + size { Some(()) } else { None }
 }
 
+/// Skips the linkage and the other words before `global` or `constant`, and returns the address space.
+fn read_prefix(cursor: &mut Cursor) -> Result<u32> {
+    let mut space = 0;
+    while !matches!(cursor.peek(), "global" | "constant" | "alias" | "ifunc") {
+        if cursor.peek() == "addrspace" {
+            space = address_space(cursor)?;
+        } else if cursor.token().is_some_and(|token| token.is_word()) {
+            cursor.skip();
+            cursor.try_bracketed("(");
+        } else {
+            return Err(cursor.expected("`global` or `constant`"));
+        }
+    }
+    Ok(space)
+}
+
+/// Reads what follows the initializer, and returns the alignment if one is stated.
+fn read_suffix(cursor: &mut Cursor) -> Result<Option<u64>> {
+    let mut alignment = None;
+    while cursor.eat(",") {
+        if cursor.eat("align") {
+            alignment = Some(cursor.number()?);
+        }
+        // Its section, its comdat, its debug info and the like, which say nothing of what it holds.
+        while cursor.token().is_some_and(|token| token.text != "," && !token.starts_line) {
+            cursor.skip();
+        }
+    }
+    while cursor.peek().starts_with('#') {
+        cursor.skip();
+    }
+    expect_statement_end(cursor)?;
+    Ok(alignment)
+}
+
 impl Global {
     /// A function, as something that has an address and no bytes.
     pub fn of_function() -> Global {
@@ -70,17 +105,7 @@ impl Global {
     /// Reads what follows `@name =`. `None` for an alias or an indirect function.
     pub(super) fn read(cursor: &mut Cursor, context: &Context) -> Result<Option<Global>> {
         let (types, start) = (&context.types, *cursor);
-        let mut space = 0;
-        while !matches!(cursor.peek(), "global" | "constant" | "alias" | "ifunc") {
-            if cursor.peek() == "addrspace" {
-                space = address_space(cursor)?;
-            } else if cursor.token().is_some_and(|token| token.is_word()) {
-                cursor.skip();
-                cursor.try_bracketed("(");
-            } else {
-                return Err(cursor.expected("`global` or `constant`"));
-            }
-        }
+        let space = read_prefix(cursor)?;
         let words = cursor.since(&start);
         let has = |word: &str| words.iter().any(|token| token.text == word);
         let Some(keyword) = cursor.eat_any(&["global", "constant"]) else { return Ok(None) };
@@ -90,26 +115,12 @@ impl Global {
         let is_declaration = has("external") || has("extern_weak");
         let initializer = if is_declaration { None } else { Some(types.constant(cursor, ty.clone())?) };
         let definition = if is_declaration { None } else { Some(cursor.span_since(&before_type)) };
-
-        let mut alignment = types.layout.alignment(&ty).unwrap_or(1);
-        while cursor.eat(",") {
-            if cursor.eat("align") {
-                alignment = cursor.number()?;
-            }
-            // Its section, its comdat, its debug info and the like, which say nothing of what it holds.
-            while !cursor.is_done() && cursor.peek() != "," && !cursor.token().is_some_and(|token| token.starts_line) {
-                cursor.skip();
-            }
-        }
-        while cursor.peek().starts_with('#') {
-            cursor.skip();
-        }
-        super::module::expect_statement_end(cursor)?;
+        let alignment = read_suffix(cursor)?.or(types.layout.alignment(&ty)).unwrap_or(1);
 
         let is_fixed = !context.is_interposable(words) && !has("externally_initialized") && !has("appending");
         let is_constant = keyword == "constant";
         let is_plain = space == 0 && !has("extern_weak") && !has("thread_local") && alignment.is_power_of_two();
-        let size = types.layout.size(&ty).filter(|_| is_fixed && !is_declaration);
+        let size = if is_fixed && !is_declaration { types.layout.size(&ty) } else { None };
         let mut bytes = Vec::new();
         let is_known = is_constant
             && is_plain

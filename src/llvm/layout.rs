@@ -146,8 +146,10 @@ impl Layout {
 
     /// The distance in bytes between two of a type in an array.
     pub fn size(&self, of: &Type) -> Option<u64> {
+        if !self.is_known {
+            return None;
+        }
         match of {
-            _ if !self.is_known => None,
             Type::Array(length, element) => length.checked_mul(self.size(element)?),
             Type::Struct(structure) => Some(structure.placement.as_ref()?.size),
             _ => self.bits(of)?.div_ceil(8).checked_next_multiple_of(self.alignment(of)?),

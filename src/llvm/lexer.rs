@@ -59,25 +59,21 @@ impl<'a> Token<'a> {
 
 /// The bytes that the text between a string's quotes stands for.
 pub(super) fn unescape(text: &str) -> Vec<u8> {
+    let hex = |digit: u8| char::from(digit).to_digit(16).expect("it was tested") as u8;
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text.as_bytes();
-    while let Some(&first) = rest.first() {
-        let hex = |digit: u8| char::from(digit).to_digit(16);
-        let mut length = 1;
-        match *rest {
-            [b'\\', b'\\', ..] => {
-                bytes.push(b'\\');
-                length = 2;
-            }
+    loop {
+        let (byte, length) = match *rest {
+            [] => return bytes,
+            [b'\\', b'\\', ..] => (b'\\', 2),
             [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
-                bytes.extend(hex(high).zip(hex(low)).map(|(high, low)| (high * 16 + low) as u8));
-                length = 3;
+                (hex(high) * 16 + hex(low), 3)
             }
-            _ => bytes.push(first),
-        }
+            [first, ..] => (first, 1),
+        };
+        bytes.push(byte);
         rest = &rest[length..];
     }
-    bytes
 }
 
 /// One spelling for all the ways to write a name: without quotes, and with only the escapes that it needs. `"1"` keeps
@@ -113,8 +109,10 @@ fn in_word(byte: u8) -> bool {
 
 /// Whether `first`, which `second` follows, begins a top-level statement. Line ends mean nothing to LLVM.
 fn begins_statement(first: &Token, second: &Token) -> bool {
+    if first.depth > 0 {
+        return false;
+    }
     match first.text {
-        _ if first.depth > 0 => false,
         // Otherwise it is a type.
         "target" => matches!(second.text, "triple" | "datalayout"),
         word if first.is_word() => KEYWORDS.contains(&word),
@@ -183,7 +181,9 @@ impl<'a> Lexer<'a> {
 
     /// Skips a word, a name or a string, with its sigil and a label's colon.
     fn skip_word(&mut self, has_sigil: bool) -> Result<()> {
-        self.at += usize::from(has_sigil);
+        if has_sigil {
+            self.at += 1;
+        }
         self.skip_while(in_word);
         if self.peek() == Some(b'"') {
             let Some(length) = self.text[self.at + 1..].find('"') else {

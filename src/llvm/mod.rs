@@ -3,6 +3,7 @@
 //! So it parses every token of a function, and what it does not understand it does not ignore. An instruction with an
 //! unknown opcode, flag or attachment is [`Kind::Opaque`], and an unknown attribute is kept in [`Attributes::others`].
 
+mod access;
 mod attributes;
 mod body;
 mod call;
@@ -15,7 +16,10 @@ mod global;
 mod instruction;
 mod layout;
 mod lexer;
+mod metadata;
 mod module;
+mod opcode;
+mod reader;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -163,10 +163,13 @@ impl<'a> Module<'a> {
         expect_statement_end(&cursor)?;
         self.debug.record(&tokens);
         match &tokens[2..] {
+            // `!{!"clang version 22.1.0"}`. The oldest producer counts.
             [_, _, producer, _] => self.version = self.version.into_iter().chain(producer_version(producer.text)).min(),
+            // `!{i32 1, !"SemanticInterposition", i32 1}`
             [_, _, _, _, _, key, _, _, value, _] if key.text == "!\"SemanticInterposition\"" => {
                 self.context.has_semantic_interposition |= value.text != "0";
             }
+            // `!{i8 0, i8 2}`
             [_, open, first, ..] if open.text == "{" && first.text.starts_with('i') => {
                 deferred.integer_lists.push(tokens)
             }
@@ -176,11 +179,12 @@ impl<'a> Module<'a> {
     }
 
     fn note_statement(&mut self, tokens: Vec<Token<'a>>, deferred: &mut Deferred<'a>) -> Result<()> {
-        for pair in tokens.windows(3) {
-            if pair[0].text == "blockaddress" {
-                self.context.addressed.insert(pair[2].name().into_owned());
+        for three in tokens.windows(3) {
+            // `blockaddress(@function`
+            if three[0].text == "blockaddress" {
+                self.context.addressed.insert(three[2].name().into_owned());
             }
-            self.has_typed_pointers |= pair[1].text == "*";
+            self.has_typed_pointers |= three[1].text == "*";
         }
         let first = tokens[0];
         let ends_after = |count: usize| expect_statement_end(&Cursor::new(&tokens[count.min(tokens.len())..]));
@@ -245,10 +249,10 @@ impl<'a> Module<'a> {
         for tokens in &deferred.functions {
             let mut cursor = Cursor::new(tokens);
             let header = Header::read(&mut cursor, context)?;
-            if tokens[0].text == "declare" {
+            if tokens[0].text == "declare" && !cursor.is_done() {
                 // A misspelt keyword on the next line would have been taken for an attribute.
                 let stray = tokens[1..].iter().find(|token| token.starts_line && token.depth == 0 && token.is_word());
-                if let Some(stray) = stray.filter(|_| !cursor.is_done()) {
+                if let Some(stray) = stray {
                     return Err(not_a_statement(stray));
                 }
                 expect_statement_end(&cursor)?;

@@ -200,27 +200,12 @@ impl<'a> Types<'a> {
         if let Some(inside) = cursor.try_bracketed("{") {
             return self.read_fields(inside, false, depth);
         }
-        let is_vector = cursor.peek() == "<";
-        if let Some(mut inside) = cursor.try_bracketed(if is_vector { "<" } else { "[" }) {
-            if is_vector && let Some(fields) = inside.try_bracketed("{") {
-                inside.expect_end()?;
-                return self.read_fields(fields, true, depth);
-            }
-            if inside.peek() == "vscale" {
-                return Ok(Type::Other);
-            }
-            let length = inside.number()?;
-            inside.expect("x")?;
-            let element = Arc::new(self.read_nested(&mut inside, depth)?);
-            inside.expect_end()?;
-            if !is_vector {
-                return Ok(Type::Array(length, element));
-            }
-            let is_scalar = matches!(*element, Type::Int(_) | Type::Pointer(_) | Type::Float(_));
-            return Ok(match u32::try_from(length) {
-                Ok(length) if length > 0 && is_scalar => Type::Vector(length, element),
-                _ => Type::Other,
-            });
+        if let Some(inside) = cursor.try_bracketed("[") {
+            let (length, element) = self.read_length_and_element(inside, depth)?;
+            return Ok(Type::Array(length, element));
+        }
+        if let Some(inside) = cursor.try_bracketed("<") {
+            return self.read_in_angle_brackets(inside, depth);
         }
         let token = cursor.next("a type")?;
         if token.is_local() {
@@ -233,6 +218,32 @@ impl<'a> Types<'a> {
             Some(name) => Type::Float(name),
             None if token.text == "void" => Type::Void,
             None => Type::Other,
+        })
+    }
+
+    /// Reads `4 x i8`.
+    fn read_length_and_element(&self, mut inside: Cursor, depth: usize) -> Result<(u64, Arc<Type>)> {
+        let length = inside.number()?;
+        inside.expect("x")?;
+        let element = Arc::new(self.read_nested(&mut inside, depth)?);
+        inside.expect_end()?;
+        Ok((length, element))
+    }
+
+    /// Reads a packed struct or a vector.
+    fn read_in_angle_brackets(&self, mut inside: Cursor, depth: usize) -> Result<Type> {
+        if let Some(fields) = inside.try_bracketed("{") {
+            inside.expect_end()?;
+            return self.read_fields(fields, true, depth);
+        }
+        if inside.peek() == "vscale" {
+            return Ok(Type::Other);
+        }
+        let (length, element) = self.read_length_and_element(inside, depth)?;
+        let is_scalar = matches!(*element, Type::Int(_) | Type::Pointer(_) | Type::Float(_));
+        Ok(match u32::try_from(length) {
+            Ok(length) if length > 0 && is_scalar => Type::Vector(length, element),
+            _ => Type::Other,
         })
     }
 

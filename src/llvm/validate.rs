@@ -35,11 +35,13 @@ fn check_phi(function: &Function, phi: Value, predecessors: &[Block]) -> Result<
 /// In reachable code, a value is defined on every path to its use.
 fn check_dominance(function: &Function, user: Value) -> Result<()> {
     let instruction = &function[user];
+    // A phi may be opaque, so it is told by its shape. Of the pads only `catchswitch` has targets, and it ends its block.
+    let is_phi = instruction.is_phi_or_pad
+        && instruction.targets.len() == instruction.operands.len()
+        && user != function.blocks[instruction.block].terminator;
     for (at, operand) in instruction.operands.iter().enumerate() {
         let Some(value) = operand.value() else { continue };
         // A phi reads its operand at the end of the block that it comes from.
-        let is_phi = instruction.is_phi_or_pad && instruction.targets.len() == instruction.operands.len();
-        let is_phi = is_phi && user != function.blocks[instruction.block].terminator;
         let reader = if is_phi { function.blocks[instruction.targets[at]].terminator } else { user };
         // An `invoke` defines its result on the edge that the phi reads it from.
         let is_on_edge = is_phi && value == reader;

@@ -86,17 +86,18 @@ impl ModuleWriter {
             format!("%{}", locals.unique(&if id == Some(program.root()) { "r".into() } else { format!("t{count}") }))
         };
         let mut body = String::new();
-        let ends = assumed.iter().map(|&condition| (condition, true)).chain([(program.root(), false)]);
-        for (value, is_assumed) in ends {
+        let mut write = |value: Id| {
             writer.write(value, &mut fresh);
-            body.extend(writer.lines.drain(..).map(|line| format!("  {}\n", line.text)));
-            if is_assumed {
-                body += &format!("  call void @llvm.assume({})\n", writer.typed(value));
-                self.declarations.insert("llvm.assume".into(), "declare void @llvm.assume(i1)".into());
-            } else {
-                body += &format!("  ret {}\n", writer.typed(value));
-            }
+            let lines: String = writer.lines.drain(..).map(|line| format!("  {}\n", line.text)).collect();
+            (lines, writer.typed(value))
+        };
+        for &condition in &assumed {
+            let (lines, operand) = write(condition);
+            body += &format!("{lines}  call void @llvm.assume({operand})\n");
+            self.declarations.insert("llvm.assume".into(), "declare void @llvm.assume(i1)".into());
         }
+        let (lines, operand) = write(program.root());
+        body += &format!("{lines}  ret {operand}\n");
         self.functions.push(format!("define {} @{name}({}) {{\n{body}}}\n", program.width(), parameters.join(", ")));
         self.declarations.append(&mut writer.declarations);
     }

@@ -1,10 +1,11 @@
 //! What attributes promise. One that has no model here is noted, so that no verdict can rest on ignoring it.
 
 use super::memory::Location;
-use super::pointer::{Origin, Pointer};
+use super::object::Origin;
+use super::pointer::Pointer;
 use super::shape::{limb_widths, parts};
 use super::{Frame, Lanes, Lowerer, Result, Role, unsupported};
-use crate::ir::{Constraints, Id, Input, Interval, Op};
+use crate::ir::{Constraints, Id, Input, Interval, Op, Width};
 use crate::llvm::{
     Access, Attributes, Function, HIDDEN_PLACES, Instruction, Type, Value, attribute_name, is_convention,
 };
@@ -26,6 +27,15 @@ const INHERITED: [&str; 9] = [
     "dereferenceable_or_null",
     "sret",
 ];
+
+pub(super) fn is_passed_as_copy(attribute: &str) -> bool {
+    matches!(attribute_name(attribute), "byval" | "inalloca" | "preallocated")
+}
+
+/// A parameter as the owner of a promise.
+pub(super) fn parameter_of(parameter: Value, function: &str) -> String {
+    format!("parameter {} of {function}", parameter.index() + 1)
+}
 
 fn is_about_captures(attribute: &str) -> bool {
     matches!(attribute_name(attribute), "nocapture" | "captures")
@@ -78,18 +88,18 @@ impl Lowerer<'_> {
         let mut conditions = Vec::new();
         let objects = self.build.objects_of(pointer);
         let is_local = objects.iter().all(|&object| self.build.objects[object].origin == Origin::Local);
-        if attributes.nonnull && !(is_local && self.build.dag[pointer.offset].constant() == Some(0)) {
+        // The start of a local is not null, and asking for its address would make it escape.
+        let is_start_of_local = is_local && self.build.dag[pointer.offset].constant() == Some(0);
+        if attributes.nonnull && !is_start_of_local {
             let address = self.expose(pointer).address;
             conditions.push(self.build.op_constant(Op::Ne, address, 0));
         }
         if let Some(alignment) = attributes.alignment {
-            let each: Vec<Id> = objects
-                .iter()
-                .map(|&object| self.is_aligned(Location { object, offset: pointer.offset }, alignment))
-                .collect();
-            conditions.push(
-                self.build.by_object(pointer, |_, object| each[objects.binary_search(&object).expect("it is a case")]),
-            );
+            let mut each: Vec<Lanes> = Vec::new();
+            for &object in &objects {
+                each.push([self.is_aligned(Location { object, offset: pointer.offset }, alignment)].into());
+            }
+            conditions.extend(self.build.pick_by_case(pointer.object, &each));
         }
         let holds = self.build.all(&conditions);
         pointer.is_valid = self.build.poison_unless(holds, pointer.is_valid);
@@ -109,8 +119,7 @@ impl Lowerer<'_> {
         }
         let mut lanes: Lanes = lanes.into();
         for list in &attributes.ranges {
-            let fits =
-                |width: crate::ir::Width| list.iter().all(|interval| interval.low | interval.high <= width.mask());
+            let fits = |width: Width| list.iter().all(|interval| interval.low | interval.high <= width.mask());
             if !ty.scalar().width().is_some_and(fits) {
                 return unsupported(format!("a `range` on a {ty}"));
             }
@@ -124,10 +133,7 @@ impl Lowerer<'_> {
     /// A value as its attributes leave it, with what they require.
     pub(super) fn promised(&mut self, lanes: &[Id], ty: &Type, attributes: &Attributes) -> Result<Lanes> {
         let lanes = self.restricted(lanes, ty, attributes)?;
-        if !attributes.noundef {
-            return Ok(lanes);
-        }
-        Ok(lanes.into_iter().map(|lane| self.require_defined(lane)).collect())
+        Ok(if attributes.noundef { self.require_all_defined(&lanes) } else { lanes })
     }
 
     /// The inputs that both functions know by `key`, as a value of the type `ty`. `like` describes them.
@@ -144,11 +150,8 @@ impl Lowerer<'_> {
             for (at, width) in limb_widths(bits).into_iter().enumerate() {
                 // The first limb carries the poison of them all.
                 let input = Input { name: name.clone(), width, noundef: like.noundef || at > 0, ..like.clone() };
-                limbs.push(self.build.shared_input(
-                    format!("{key} {at}"),
-                    input,
-                    if at == 0 { Role::Data } else { Role::Limb },
-                ));
+                let role = if at == 0 { Role::Data } else { Role::Limb };
+                limbs.push(self.build.shared_input(format!("{key} {at}"), input, role));
             }
             lanes.extend(self.build.share_poison(&limbs));
         }
@@ -191,7 +194,7 @@ impl Lowerer<'_> {
                 self.objects.noalias.insert(object);
             }
             if let Some(attribute) = ["captures(none)", "nocapture"].into_iter().find(|name| attributes.has(name)) {
-                let promise = format!("`{attribute}` on parameter {} of the function", parameter.index() + 1);
+                let promise = format!("`{attribute}` on {}", parameter_of(parameter, "the function"));
                 self.objects.uncaptured.insert(object, promise);
             }
         }
@@ -202,12 +205,8 @@ impl Lowerer<'_> {
     pub(super) fn bind(&mut self, frame: &mut Frame, parameter: Value, argument: &[Id], owner: &str) -> Result<()> {
         let instruction = &frame.function[parameter];
         let attributes = &instruction.attributes;
-        let owner = format!("parameter {} of {owner}", parameter.index() + 1);
-        if attributes
-            .others
-            .iter()
-            .any(|attribute| matches!(attribute_name(attribute), "byval" | "inalloca" | "preallocated"))
-        {
+        let owner = parameter_of(parameter, owner);
+        if attributes.others.iter().any(|attribute| is_passed_as_copy(attribute)) {
             return unsupported("an argument that is passed as a copy in memory");
         }
         self.note_attributes(attributes, &owner);

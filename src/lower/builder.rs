@@ -1,8 +1,9 @@
 //! The terms, inputs and memory that lowering builds. Two functions that are compared share one builder, so that what
 //! they have in common is the same term.
 
+use super::Lanes;
 use super::memory::{Memory, State};
-use super::pointer::{Object, ObjectId};
+use super::object::{Object, ObjectId};
 use crate::ir::{Dag, Id, IdMap, Input, Llvm, Node, Op, PINNED, Program, Width};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -119,14 +120,14 @@ impl Builder {
 
     /// `value` where `condition` holds, and otherwise poison.
     pub fn poison_unless(&mut self, condition: Id, value: Id) -> Id {
-        match self.dag[condition].constant() {
-            Some(1) => value,
-            _ if self.dag[condition].op == Op::Poison => self.dag.poison(self.dag[value].width),
-            _ => {
-                let poison = self.dag.poison(self.dag[value].width);
-                self.op(Op::Select, &[condition, value, poison])
-            }
+        if self.dag[condition].constant() == Some(1) {
+            return value;
         }
+        let poison = self.dag.poison(self.dag[value].width);
+        if self.dag[condition].op == Op::Poison {
+            return poison;
+        }
+        self.op(Op::Select, &[condition, value, poison])
     }
 
     /// True, or poison if `value` is.
@@ -226,6 +227,13 @@ impl Builder {
         let mut values: Vec<u128> = self.case_nodes(cases).iter().filter_map(|&id| self.dag[id].constant()).collect();
         values.sort_unstable();
         values
+    }
+
+    /// The lanes that `each` has for whichever constant such a term is. It has them in the order of [`Builder::cases`].
+    pub(super) fn pick_by_case(&mut self, cases: Id, each: &[Lanes]) -> Lanes {
+        let values = self.cases(cases);
+        let position = |case: u128| values.binary_search(&case).expect("it is one of the cases");
+        (0..each[0].len()).map(|lane| self.map_cases(cases, &mut |_, case| each[position(case)][lane])).collect()
     }
 
     /// Whether such a term is `value`.

@@ -4,14 +4,34 @@ use super::Builder;
 use crate::ir::{Id, Op};
 
 /// How a fork picks among its arms.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) enum Test {
     /// It has at most one.
+    #[default]
     None,
     /// The first if this is true.
     Branch(Id),
     /// The first is the default, and then there is one for each case.
     Switch(Id, std::rc::Rc<[u128]>),
+}
+
+impl Test {
+    /// The arm that a test of a constant picks.
+    pub fn only_arm(&self, build: &Builder) -> Option<usize> {
+        match self {
+            Test::None => None,
+            Test::Branch(condition) => Some(if build.dag[*condition].constant()? == 1 { 0 } else { 1 }),
+            Test::Switch(value, cases) => {
+                let value = build.dag[*value].constant()?;
+                Some(cases.iter().position(|&case| case == value).map_or(0, |at| at + 1))
+            }
+        }
+    }
+
+    /// Whether every run goes the same way.
+    pub fn is_decided(&self, build: &Builder) -> bool {
+        matches!(self, Test::None) || self.only_arm(build).is_some()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -28,8 +48,10 @@ pub(super) struct Fork {
     pub arms: Vec<Arm>,
 }
 
-/// The forks between a join's dominator and the join, in order, the dominator first.
-pub(super) struct Decision(pub Vec<Fork>);
+pub(super) struct Decision {
+    /// Those between a join's dominator and the join, in order, the dominator first.
+    pub forks: Vec<Fork>,
+}
 
 impl Decision {
     /// The term that following the forks arrives at. `leaf` gives the term for a way into the join, or with `None` for
@@ -39,8 +61,8 @@ impl Decision {
         build: &mut Builder,
         mut leaf: impl FnMut(&mut Builder, Option<usize>) -> Option<Id>,
     ) -> Option<Id> {
-        let mut onward: Vec<Option<Id>> = vec![None; self.0.len()];
-        for (at, fork) in self.0.iter().enumerate().rev() {
+        let mut onward: Vec<Option<Id>> = vec![None; self.forks.len()];
+        for (at, fork) in self.forks.iter().enumerate().rev() {
             let mut arms = Vec::with_capacity(fork.arms.len());
             for arm in &fork.arms {
                 arms.push(match *arm {
@@ -72,8 +94,10 @@ impl Decision {
 fn switch(build: &mut Builder, value: Id, cases: &[u128], default: Option<Id>, arms: &[Option<Id>]) -> Option<Id> {
     let mut chosen = default;
     for (&case, &arm) in cases.iter().zip(arms).rev() {
+        if arm == default {
+            continue;
+        }
         chosen = match (arm, chosen) {
-            _ if arm == default => chosen,
             (Some(arm), Some(otherwise)) => {
                 let is_taken = build.op_constant(Op::Eq, value, case);
                 Some(build.choose(is_taken, arm, otherwise))

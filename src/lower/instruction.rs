@@ -1,6 +1,6 @@
 //! The meaning of one instruction that is not a phi, a call or a terminator.
 
-use super::shape::{lane_count, member_lanes};
+use super::shape::{lane_count, member_lanes, parts};
 use super::{Frame, Lanes, Lowerer, Result, unsupported};
 use crate::ir::{Flags, Id, Node, Op, Width};
 use crate::llvm::{Instruction, Kind, Operand, TableLoad, Type, Value};
@@ -28,7 +28,10 @@ impl Lowerer<'_> {
             Operand::Value(value) => match frame.terms.get(value) {
                 Some(lanes) => Ok(lanes.clone()),
                 // Only a parameter of a type that has no lanes is left out.
-                None => lane_count(&frame.function[*value].ty).and(unsupported("a value with no model")),
+                None => {
+                    lane_count(&frame.function[*value].ty)?;
+                    unsupported("a value with no model")
+                }
             },
         }
     }
@@ -60,7 +63,7 @@ impl Lowerer<'_> {
     /// An operator on integers or pointers that are not vectors.
     pub(super) fn scalar_operation(&mut self, op: Op, flags: Flags, args: &[Typed], to: &Type) -> Result<Lanes> {
         let is_narrow = args.iter().all(|arg| arg.ty.width().is_some());
-        if let (true, Some(width)) = (is_narrow, to.width()) {
+        if is_narrow && let Some(width) = to.width() {
             let mut args: Vec<Id> = args.iter().map(|arg| arg.lanes[0]).collect();
             if op.crc_bits().is_some() {
                 args[1] = self.build.dag.resize(args[1], width, Op::ZExt);
@@ -97,7 +100,7 @@ impl Lowerer<'_> {
     }
 
     fn freeze(&mut self, lanes: &[Id], ty: &Type) -> Result<Lanes> {
-        if super::shape::parts(ty)?.iter().any(|part| matches!(part.ty, Type::Pointer(_))) {
+        if parts(ty)?.iter().any(|part| matches!(part.ty, Type::Pointer(_))) {
             return unsupported("a `freeze` of a pointer");
         }
         // Each freeze is a read of its own, however often its result is read.
@@ -116,8 +119,9 @@ impl Lowerer<'_> {
         let address = instruction.uses().next().expect("it has an address");
         let mut index = self.build.dag.constant(Width::I64, 0);
         if let Some(position) = load.index {
-            let step = match (self.options, frame.operands.get(&0).or(frame.terms.get(&address))) {
-                (None, Some(indices)) => indices[position - 1],
+            // In scalar logic the lanes of an address are its indices.
+            let step = match frame.operands.get(&0).or(frame.terms.get(&address)) {
+                Some(indices) if self.options.is_none() => indices[position - 1],
                 _ => self.operand(frame, &frame.function[address].operands[position])?[0],
             };
             index = self.build.read(step, 0);
@@ -142,9 +146,10 @@ impl Lowerer<'_> {
         for at in 0..instruction.operands.len() {
             let mut lanes = self.operand_at(frame, instruction, at)?;
             if instruction.noundef_operands.contains(&at) {
-                lanes = lanes.into_iter().map(|lane| self.require_defined(lane)).collect();
+                lanes = self.require_all_defined(&lanes);
             }
-            arguments.push(self.read(&lanes, if is_select { at.min(1) } else { at } as u128));
+            let tag = if is_select { at.min(1) } else { at };
+            arguments.push(self.read(&lanes, tag as u128));
         }
         Ok(arguments)
     }
@@ -163,8 +168,10 @@ impl Lowerer<'_> {
                 self.require(condition);
                 return Ok(Lanes::new());
             }
-            _ => lane_count(ty)?,
-        };
+            _ => {}
+        }
+        // This refuses a type that has no lanes, or too many.
+        lane_count(ty)?;
         let arguments = self.arguments(frame, instruction)?;
         let types = instruction.operands.iter().map(|operand| frame.function.type_of(operand));
         let args: Vec<Typed> = arguments.iter().zip(types).map(|(lanes, ty)| Typed { lanes, ty }).collect();

@@ -1,7 +1,8 @@
 //! A function as the optimizer wants it: its loads as inputs and its stores as results, with no model of the memory that
 //! they reach. No proof uses this, since it says nothing of aliasing or of what may be accessed.
 
-use super::pointer::{Origin, Pointer};
+use super::object::{ObjectId, Origin};
+use super::pointer::Pointer;
 use super::shape::POINTER_LANES;
 use super::{Lanes, Lowerer, Result, Role, unsupported};
 use crate::ir::{Id, Input, Width};
@@ -65,10 +66,8 @@ impl Lowerer<'_> {
         }
         let pointer = Pointer::of(lanes);
         let objects = self.build.objects_of(pointer);
-        if objects
-            .iter()
-            .all(|&object| matches!(self.build.objects[object].origin, Origin::Local | Origin::Constant(_)))
-        {
+        let origin = |&object: &ObjectId| &self.build.objects[object].origin;
+        if objects.iter().map(origin).all(|origin| matches!(origin, Origin::Local | Origin::Constant(_))) {
             return Ok(None);
         }
         let listing = &self.behaviour.listing;

@@ -7,24 +7,33 @@
 //! [`Lowerer::instruction`] gives one instruction its meaning. It serves both a whole function ([`walk`]) and a
 //! [`Window`] into one.
 
+mod access;
 mod attributes;
 mod builder;
+mod call;
 mod decision;
 mod effects;
+mod gep;
 mod instruction;
+mod intrinsic;
 mod listing;
+mod load_store;
 mod memory;
+mod object;
 mod pointer;
 mod shape;
 mod undef;
+mod unknown_call;
 mod vector;
+mod visit;
 mod walk;
 mod whole;
 mod wide;
 mod window;
 
 pub(crate) use builder::{Builder, Role};
-pub(crate) use effects::{Behaviour, Event, callee_name};
+pub(crate) use call::callee_name;
+pub(crate) use effects::{Behaviour, Event};
 pub(crate) use listing::{Base, ListedAccess, Listing};
 pub(crate) use shape::Lanes;
 pub(crate) use undef::may_be_undef;
@@ -68,10 +77,10 @@ pub(crate) struct Lowerer<'a> {
     options: Option<Options>,
     /// Where the run is now.
     path: effects::Path,
-    visits: walk::Visits,
+    visits: visit::Visits,
     /// The functions that are being lowered, each inlined into the one before.
     call_stack: Vec<&'a str>,
-    objects: pointer::ObjectUse,
+    objects: object::ObjectUse,
     /// What has been seen so far.
     pub behaviour: Behaviour,
 }
@@ -84,9 +93,9 @@ impl<'a> Lowerer<'a> {
             build,
             module,
             options: None,
-            visits: walk::Visits::new(),
+            visits: visit::Visits::new(),
             call_stack: Vec::new(),
-            objects: pointer::ObjectUse::default(),
+            objects: object::ObjectUse::default(),
             behaviour: Behaviour::default(),
         }
     }
@@ -108,6 +117,16 @@ impl<'a> Lowerer<'a> {
         if self.build.dag[guarded].constant() != Some(1) {
             self.behaviour.requires.push(guarded);
         }
+    }
+
+    /// Behaviour is undefined if the run gets here.
+    fn require_unreachable(&mut self) {
+        let never = self.build.dag.truth(false);
+        self.require(never);
+    }
+
+    fn require_all_defined(&mut self, lanes: &[Id]) -> Lanes {
+        lanes.iter().map(|&lane| self.require_defined(lane)).collect()
     }
 
     /// Requires that `value` is neither poison nor undef, and returns it as such.

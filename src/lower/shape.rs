@@ -66,10 +66,10 @@ pub(crate) fn parts(ty: &Type) -> Result<Vec<Part>> {
 }
 
 pub(super) fn lane_count(ty: &Type) -> Result<usize> {
-    match ty {
-        _ if ty.width().is_some() => Ok(1),
-        _ => Ok(parts(ty)?.last().map_or(0, |last| last.lanes.end)),
+    if ty.width().is_some() {
+        return Ok(1);
     }
+    Ok(parts(ty)?.last().map_or(0, |last| last.lanes.end))
 }
 
 /// The lanes of the member that `path` leads to.
@@ -128,9 +128,10 @@ impl Builder {
 
 impl Lowerer<'_> {
     pub(super) fn constant(&mut self, constant: &Constant) -> Result<Lanes> {
+        // This refuses a type that has no lanes, or too many.
+        lane_count(&constant.ty)?;
         let Type::Int(bits) = constant.ty else { return self.other_constant(constant) };
         let mut lanes = Lanes::new();
-        lane_count(&constant.ty)?;
         for (at, width) in limb_widths(bits).into_iter().enumerate() {
             lanes.push(match &constant.form {
                 Form::Int(value) => self.build.dag.constant(width, *value),
@@ -146,8 +147,6 @@ impl Lowerer<'_> {
     }
 
     fn other_constant(&mut self, constant: &Constant) -> Result<Lanes> {
-        // This refuses a type that has no lanes, or too many.
-        lane_count(&constant.ty)?;
         if matches!(constant.ty, Type::Pointer(_)) {
             return Ok(self.constant_pointer(&constant.form)?.lanes());
         }

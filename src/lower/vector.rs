@@ -21,6 +21,7 @@ impl Lowerer<'_> {
     fn is_at(&mut self, index: Typed, position: usize) -> Result<Id> {
         let Some(width) = index.ty.width() else { return unsupported("an index of more than 128 bits") };
         if position as u128 > width.mask() {
+            // This is false, unless it is poison.
             return Ok(self.build.op(Op::Ne, &[index.lanes[0], index.lanes[0]]));
         }
         Ok(self.build.op_constant(Op::Eq, index.lanes[0], position as u128))

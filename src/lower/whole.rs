@@ -1,6 +1,6 @@
 //! A whole function: as one program of scalar logic for the optimizer, or as all that it does for a proof.
 
-use super::pointer::Origin;
+use super::object::Origin;
 use super::{Behaviour, Builder, Frame, Lanes, Lowerer, Result, Role, Unsupported, unsupported};
 use crate::ir::{Id, Input, Program, Width};
 use crate::llvm::{Function, Instruction, Kind, Module, Value};
@@ -65,10 +65,14 @@ fn obstacle(function: &Function) -> Option<String> {
     if function.return_type.width().is_none() {
         return Some("a result that is not an integer".into());
     }
-    let integers =
-        function.parameters().map(|parameter| &function[parameter]).filter(|parameter| parameter.width().is_some());
-    let mut others = integers.map(|parameter| &parameter.attributes).flat_map(|attributes| &attributes.others);
-    others.next().map(|attribute| format!("the attribute `{attribute}`"))
+    for parameter in function.parameters().map(|parameter| &function[parameter]) {
+        if parameter.width().is_some()
+            && let Some(attribute) = parameter.attributes.others.first()
+        {
+            return Some(format!("the attribute `{attribute}`"));
+        }
+    }
+    None
 }
 
 /// A function as one program, or why it is not loop-free scalar logic.
@@ -112,6 +116,7 @@ pub(crate) fn logic(
     if let Some(obstacle) = obstacle(function) {
         return unsupported(obstacle);
     }
+    // These come first in every such program, which fixes the order of its terms.
     build.dag.truth(true);
     build.dag.truth(false);
     let mut lowerer = Lowerer::new(build, module);
@@ -127,6 +132,51 @@ pub(crate) fn logic(
     Ok(Logic { returned: returned[0], restricted, requires, result_requires, terms })
 }
 
+/// The function that is compared, as the owner of a promise.
+const OWNER: &str = "the function";
+
+impl Lowerer<'_> {
+    /// Binds a parameter of the function that is compared to new inputs.
+    fn bind_to_inputs(&mut self, frame: &mut Frame, parameter: Value, options: Options) -> Result<()> {
+        let function = frame.function;
+        let Instruction { ty, attributes, .. } = &function[parameter];
+        let like = Input {
+            noundef: attributes.noundef,
+            may_be_undef: options.undef && !attributes.noundef,
+            ..Input::plain(function[parameter].plain_name(), Width::BOOL)
+        };
+        let key = format!("parameter {}", parameter.index());
+        let Ok(mut argument) = self.inputs(&key, ty, &like, Origin::Argument) else {
+            // A parameter that has no model matters only if it is used, or promised to be something.
+            if *attributes != Default::default() {
+                self.behaviour.promises.insert(format!("{attributes:?} on {key}"));
+            }
+            return Ok(());
+        };
+        self.behaviour.listing.arguments.insert(parameter, argument.clone());
+        self.limit_argument(function, parameter, &argument)?;
+        if !attributes.ranges.is_empty() {
+            argument = self.read(&argument, 0);
+        }
+        self.bind(frame, parameter, &argument, OWNER)
+    }
+
+    /// Passes out the result of the function that is compared.
+    fn return_from(&mut self, function: &Function, mut result: Lanes) -> Result<()> {
+        let (ty, attributes) = (&function.return_type, &function.return_attributes);
+        if function.attributes.has("noreturn") {
+            self.require_unreachable();
+        }
+        if !attributes.ranges.is_empty() {
+            result = self.read(&result, 0);
+        }
+        let result = self.restricted(&result, ty, attributes)?;
+        let observed = self.observed(&result, ty, attributes.noundef)?;
+        self.note_return(observed);
+        Ok(())
+    }
+}
+
 /// All that a function does, over the inputs of `build`.
 pub(crate) fn behaviour<'a>(
     build: &'a mut Builder,
@@ -135,53 +185,21 @@ pub(crate) fn behaviour<'a>(
     options: Options,
 ) -> Result<Behaviour> {
     let mut lowerer = Lowerer { options: Some(options), ..Lowerer::new(build, module) };
-    let owner = "the function";
     lowerer.call_stack.push(&function.name);
     lowerer.objects.allowed_outside = function.attributes.other_memory;
-    lowerer.note_attributes(&function.attributes, owner);
+    lowerer.note_attributes(&function.attributes, OWNER);
     lowerer.note_attributes(&function.return_attributes, "its result");
-    lowerer.note_access(function.attributes.other_memory, owner);
+    lowerer.note_access(function.attributes.other_memory, OWNER);
     lowerer.note_access(function.attributes.argument_memory, "its arguments");
 
     let mut frame = Frame::new(function);
     for parameter in function.parameters() {
-        let instruction = &function[parameter];
-        let noundef = instruction.attributes.noundef;
-        let like = Input {
-            noundef,
-            may_be_undef: options.undef && !noundef,
-            ..Input::plain(instruction.plain_name(), Width::BOOL)
-        };
-        let key = format!("parameter {}", parameter.index());
-        let Ok(mut argument) = lowerer.inputs(&key, &instruction.ty, &like, Origin::Argument) else {
-            // A parameter that has no model matters only if it is used, or promised to be something.
-            if instruction.attributes != Default::default() {
-                lowerer.behaviour.promises.insert(format!("{:?} on {key}", instruction.attributes));
-            }
-            continue;
-        };
-        lowerer.behaviour.listing.arguments.insert(parameter, argument.clone());
-        lowerer.limit_argument(function, parameter, &argument)?;
-        if !instruction.attributes.ranges.is_empty() {
-            argument = lowerer.read(&argument, 0);
-        }
-        lowerer.bind(&mut frame, parameter, &argument, owner)?;
+        lowerer.bind_to_inputs(&mut frame, parameter, options)?;
     }
-
     let run = lowerer.run(frame)?;
     lowerer.behaviour.listing.terms = run.frame.terms;
-    if let Some(mut result) = run.result {
-        let (ty, attributes) = (&function.return_type, &function.return_attributes);
-        if function.attributes.has("noreturn") {
-            let never = lowerer.build.dag.truth(false);
-            lowerer.require(never);
-        }
-        if !attributes.ranges.is_empty() {
-            result = lowerer.read(&result, 0);
-        }
-        let result = lowerer.restricted(&result, ty, attributes)?;
-        let observed = lowerer.observed(&result, ty, attributes.noundef)?;
-        lowerer.note_return(observed);
+    if let Some(result) = run.result {
+        lowerer.return_from(function, result)?;
     }
-    lowerer.finish()
+    Ok(lowerer.finish())
 }

@@ -210,7 +210,9 @@ impl Builder {
         let bits = high.bits;
         let limb_weight = (1u128 << LIMB_BITS) % u128::from(bits);
         let mut rest = self.limb(0);
-        for &limb in amount.limbs.iter().rev().skip(if limb_weight == 0 { amount.limbs.len() - 1 } else { 0 }) {
+        // If the width divides a limb's weight, only the lowest limb matters.
+        let limbs = if limb_weight == 0 { &amount.limbs[..1] } else { &amount.limbs[..] };
+        for &limb in limbs.iter().rev() {
             let carried = self.op_constant(Op::Mul, rest, limb_weight);
             let own = self.op_constant(Op::URem, limb, bits.into());
             let sum = self.op(Op::Add, &[carried, own]);
@@ -317,7 +319,7 @@ impl Builder {
 
     /// The value of an operator that is not a shift or a division, and does not saturate.
     fn wide_value(&mut self, op: Op, args: &[Wide], bits: u32) -> Wide {
-        let (a, b) = (&args[0], &args[args.len().min(2) - 1]);
+        let (a, b) = (&args[0], args.get(1).unwrap_or(&args[0]));
         let is_signed = matches!(op, Op::SExt | Op::SMin | Op::SMax | Op::SCmp);
         match op {
             Op::Add | Op::Sub => self.wide_add(op, a, b),
@@ -366,6 +368,7 @@ impl Builder {
             Op::ZExt => self.wide_sign(a),
             Op::Ctlz | Op::Cttz => self.wide_is_zero(a),
             Op::Abs => self.wide_sign(result),
+            // What is left is `samesign`, on a comparison.
             _ => {
                 let signs = [self.wide_sign(a), self.wide_sign(b)];
                 self.op(Op::Ne, &signs)

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
                 arms: terminator.targets.iter().map(arm).collect(),
             });
         }
-        Ok(Decision(forks))
+        Ok(Decision { forks })
     }
 
     fn phi(&mut self, frame: &Frame, phi: Value) -> Result<Id> {
@@ -96,7 +96,7 @@ impl Lowerer<'_> {
         let mut frame = Frame::new(function);
         for &Member { value, is_open } in &window.members {
             let instruction = &function[value];
-            if let (false, Some(width)) = (is_open, instruction.width()) {
+            if !is_open && let Some(width) = instruction.width() {
                 frame.terms.insert(value, [self.build.input(input(value, width), Role::Data)].into());
                 continue;
             }

@@ -1,0 +1,100 @@
+//! Two functions lowered over the same inputs, with their loops cut at one bound, and the verdict on them.
+
+use super::Side;
+use super::definitions::differing_definition;
+use super::finding::{Finding, Legend};
+use crate::ir::{Id, IdSet, Program};
+use crate::lower::{self, Behaviour, Builder, Options, Unsupported};
+use crate::prove::{Budget, Prover, UndefInputs, Verdict};
+
+pub(super) struct Lowered {
+    pub build: Builder,
+    pub old: Behaviour,
+    pub new: Behaviour,
+    pub undef_inputs: UndefInputs,
+}
+
+impl Lowered {
+    /// The error says which of the two has what is not modelled.
+    pub fn new(source: Side, target: Side, options: Options, undef_inputs: UndefInputs) -> Result<Lowered, String> {
+        let mut build = Builder::for_proof();
+        let mut lower = |side: Side, name: &str| {
+            lower::behaviour(&mut build, side.module, side.function, options)
+                .map_err(|Unsupported(what)| format!("the {name}: it has {what}"))
+        };
+        let old = lower(source, "source")?;
+        let mut new = lower(target, "target")?;
+        if let Some(name) = differing_definition(source, target, new.unseen.iter().cloned().collect()) {
+            new.note_unmodelled(&format!("another definition of `@{name}` than the source"));
+        }
+        Ok(Lowered { build, old, new, undef_inputs })
+    }
+
+    /// Whether some loop of either function runs past where it was cut. `None` if none was cut.
+    fn overruns(&mut self) -> Option<Id> {
+        let always = self.build.dag.truth(true);
+        let overruns = self.old.overruns.iter().chain(&self.new.overruns).copied();
+        overruns.reduce(|any, more| self.build.choose(more, always, any))
+    }
+
+    fn source_requires(&self) -> Vec<Id> {
+        [&self.build.axioms[..], &self.old.requires].concat()
+    }
+
+    /// Whether every loop ends within its bound, wherever the source is defined.
+    pub fn ends(&mut self, prover: &mut Prover) -> Verdict {
+        let Some(overruns) = self.overruns() else { return Verdict::Proved(Default::default()) };
+        let never = self.build.dag.truth(false);
+        let source = self.build.program(vec![never], self.source_requires());
+        prover.refines_for(&source, &self.build.program(vec![overruns], Vec::new()), Budget::FULL, self.undef_inputs)
+    }
+
+    /// Something that the target promises, and that is neither checked nor promised by the source.
+    fn unchecked_promise(&self) -> Option<&String> {
+        self.new.unmodelled.as_ref().or(self.new.promises.difference(&self.old.promises).next())
+    }
+
+    /// Something that is modelled as allowing more than it does, so that a counterexample may not be real.
+    fn inexact(&self) -> Option<&String> {
+        if self.old.inexact.is_some() {
+            return self.old.inexact.as_ref();
+        }
+        // A promise that was ignored can only make the target worse.
+        if self.new.inexact == self.new.unmodelled { None } else { self.new.inexact.as_ref() }
+    }
+
+    /// The verdict on the runs in which every loop ends within its bound.
+    pub fn decide(mut self, prover: &mut Prover, budget: Budget) -> Finding {
+        let roots = self.roots();
+        let mut assumed = self.source_requires();
+        if let Some(overruns) = self.overruns() {
+            assumed.push(self.build.dag.simplify_not(overruns));
+        }
+        let known: IdSet = assumed.iter().copied().collect();
+        let required = self.new.requires.iter().copied().filter(|required| !known.contains(required)).collect();
+        let source = self.build.program(roots.old, assumed);
+        let target = self.build.program(roots.new, required);
+        let verdict = prover.refines_for(&source, &target, budget, self.undef_inputs);
+
+        if matches!(verdict, Verdict::Refuted(_))
+            && let Some(what) = self.inexact()
+        {
+            return Finding::Unknown(format!(
+                "a counterexample was found, but {what} is not modelled exactly and may rule it out"
+            ));
+        }
+        if matches!(verdict, Verdict::Proved(_)) {
+            if let Some(promise) = self.unchecked_promise() {
+                return Finding::Unsupported(format!("the target: it has {promise}, which is not modelled"));
+            }
+            // A function with effects does something even if its result is poison.
+            let has_effects = !self.old.calls.is_empty() || self.old.writes_memory;
+            let results = if has_effects { Vec::new() } else { roots.results };
+            if prover.is_vacuous(&Program { roots: results, ..source.clone() }) {
+                return Finding::Vacuous;
+            }
+        }
+        let legend = Legend { roles: &self.build.roles, unknowns: &self.build.unknowns, subjects: &roots.subjects };
+        Finding::of(&source, &verdict, &legend)
+    }
+}

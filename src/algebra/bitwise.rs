@@ -87,7 +87,7 @@ impl Bitwise {
         }
         // Only 0 and 1 are their own squares.
         let is_bitwise = sum.support().leaf_count() <= Bitwise::MAX_LEAVES && sum.and(&sum) == sum;
-        is_bitwise.then_some(sum)
+        if is_bitwise { Some(sum) } else { None }
     }
 
     pub fn terms(&self) -> impl Iterator<Item = (Conjunction, i64)> {

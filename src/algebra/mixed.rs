@@ -144,7 +144,7 @@ impl Mixed {
     }
 
     fn next_leaf(&self) -> Option<Leaf> {
-        (self.leaves.len() < Conjunction::CAPACITY).then_some(self.leaves.next_key())
+        if self.leaves.len() < Conjunction::CAPACITY { Some(self.leaves.next_key()) } else { None }
     }
 
     /// The polynomial of a bitwise function.

@@ -152,7 +152,7 @@ impl Facts {
     }
 
     pub fn constant(&self) -> Option<u128> {
-        (self.known.zeros == !self.known.ones).then_some(self.known.ones.value)
+        if self.known.zeros == !self.known.ones { Some(self.known.ones.value) } else { None }
     }
 
     /// How many leading bits are copies of the sign, the sign included.

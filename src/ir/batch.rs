@@ -125,7 +125,8 @@ macro_rules! instruction_set {
             }
 
             pub fn kernel<L: Lane>() -> Option<Kernel<L>> {
-                ($(is_x86_feature_detected!($feature))&&*).then_some(Kernel { map, equal, digest })
+                let is_available = $(is_x86_feature_detected!($feature))&&*;
+                if is_available { Some(Kernel { map, equal, digest }) } else { None }
             }
         }
     };

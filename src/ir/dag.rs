@@ -84,7 +84,7 @@ impl<I: Copy + Default> Node<I> {
 
     #[inline]
     pub fn constant(&self) -> Option<u128> {
-        (self.op == Op::Const).then_some(self.imm)
+        if self.op == Op::Const { Some(self.imm) } else { None }
     }
 }
 
@@ -223,7 +223,8 @@ impl<M: Meaning> Dag<M> {
     /// `b`, if `a` is its complement.
     pub fn complemented(&self, a: Id) -> Option<Id> {
         let node = &self[a];
-        (node.op == Op::Xor && self[node.operands[1]].constant() == Some(node.width.mask())).then_some(node.operands[0])
+        let is_complement = node.op == Op::Xor && self[node.operands[1]].constant() == Some(node.width.mask());
+        if is_complement { Some(node.operands[0]) } else { None }
     }
 
     pub fn negate(&mut self, a: Id) -> Id {

@@ -66,7 +66,8 @@ pub(super) fn step(dag: &Dag<Llvm>, node: &Node, args: [Value; 3]) -> Value {
         op => op.is_shift() && b >= width.value(),
     };
     let result = dag.apply(node, operands);
-    (!out_of_domain && !node.flags.each().any(|flag| breaks(dag, node, flag, operands, result))).then_some(result)
+    let is_poison = out_of_domain || node.flags.each().any(|flag| breaks(dag, node, flag, operands, result));
+    if is_poison { None } else { Some(result) }
 }
 
 /// Runs a program that has one result. `choose` gives the value that an undef, or a freeze of poison, takes.

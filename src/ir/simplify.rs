@@ -40,7 +40,7 @@ impl Dag<Llvm> {
         }
         if node.op == Op::Trunc && matches!(self[a].op, Op::ZExt | Op::SExt) && self[a].flags == Flags::NONE {
             let narrow = self[a].operands[0];
-            return (self[narrow].width == node.width).then_some(narrow);
+            return if self[narrow].width == node.width { Some(narrow) } else { None };
         }
         let neutral = match node.op {
             Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => 0,

@@ -14,7 +14,7 @@ impl Width {
     pub const MAX: Width = Width(128);
 
     pub fn new(bits: u32) -> Option<Width> {
-        (1..=128).contains(&bits).then_some(Width(bits as u8))
+        if (1..=128).contains(&bits) { Some(Width(bits as u8)) } else { None }
     }
 
     /// For widths that the code, not the user, chooses.
@@ -61,16 +61,19 @@ impl Width {
 
     /// The bits of a number, if it can be read as a signed or an unsigned value of this width.
     pub fn fit(self, negative: bool, magnitude: u128) -> Option<u128> {
-        match negative {
-            true => (magnitude <= self.sign_bit()).then(|| self.negate(magnitude)),
-            false => (magnitude <= self.mask()).then_some(magnitude),
+        let limit = if negative { self.sign_bit() } else { self.mask() };
+        if magnitude > limit {
+            return None;
         }
+        Some(if negative { self.negate(magnitude) } else { magnitude })
     }
 
     /// A value as people like to read it: decimal near zero, and otherwise hexadecimal.
     pub fn show(self, value: u128) -> String {
+        if value < 256 && (value < self.sign_bit() || self == Width::BOOL) {
+            return value.to_string();
+        }
         match self.signed(value) {
-            _ if value < 256 && (value < self.sign_bit() || self == Width::BOOL) => value.to_string(),
             small @ -64..0 => small.to_string(),
             _ => format!("{value:#x}"),
         }

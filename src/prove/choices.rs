@@ -3,11 +3,12 @@
 //! A choice is picked from a few terms over the target's variables, by trying combinations on samples. Nothing here
 //! is trusted but what [`Choice::candidates`] holds: a guess counts only once the claim that it makes is proved.
 
-use super::pair::{Pair, Strategy};
+use super::pair::{Pair, Strategy, TargetRead};
 use super::undef::Read;
 use super::unknowns::variable;
+use crate::ir::poison::Encoded;
 use crate::ir::random::Sampler;
-use crate::ir::{BATCH_SIZE, Evaluator, Id, Op, Width};
+use crate::ir::{BATCH_SIZE, Evaluator, Id, IdSet, Op, Width};
 
 /// The most combinations that are tried for one witness.
 const MAX_TRIES: usize = 300;
@@ -49,18 +50,20 @@ fn likeness(a: &Read, b: &Read) -> usize {
 /// The target's reads that a read in the source may copy, the likeliest first. `nth` counts its like before it.
 fn reads_to_copy(pair: &Pair, read: &Read, width: Width, nth: usize, is_early: bool) -> Vec<Id> {
     let mut reads = pair.reads_of(read.input);
-    reads
-        .retain(|&(id, variable)| pair.dag[variable].width == width && (pair.target.reads[&id].is_frozen || !is_early));
+    let may_copy = |other: &TargetRead| {
+        pair.dag[other.variable].width == width && (pair.target.reads[&other.id].is_frozen || !is_early)
+    };
+    reads.retain(may_copy);
     if !reads.is_empty() {
         let turn = nth % reads.len();
         reads.rotate_left(turn);
     }
-    reads.sort_by_key(|(id, _)| std::cmp::Reverse(likeness(read, &pair.target.reads[id])));
-    reads.into_iter().map(|(_, variable)| variable).collect()
+    reads.sort_by_key(|other| std::cmp::Reverse(likeness(read, &pair.target.reads[&other.id])));
+    reads.into_iter().map(|other| other.variable).collect()
 }
 
 /// Terms that would make a result of the source the target's, if a choice were added to it, or were it.
-fn echoes(pair: &mut Pair, width: Width, with_zeros: &[crate::ir::poison::Encoded]) -> Vec<Id> {
+fn echoes(pair: &mut Pair, width: Width, with_zeros: &[Encoded]) -> Vec<Id> {
     let mut echoes = Vec::new();
     for (old, new) in with_zeros.iter().zip(pair.new.results.clone()).take(2) {
         let dag = &mut pair.dag;
@@ -76,7 +79,8 @@ fn echoes(pair: &mut Pair, width: Width, with_zeros: &[crate::ir::poison::Encode
     echoes
 }
 
-fn choices(pair: &mut Pair, order_matters: bool) -> Vec<Choice> {
+/// A choice for each of the source's reads of an undef.
+fn read_choices(pair: &Pair, order_matters: bool) -> Vec<Choice> {
     let source = pair.source;
     let mut choices: Vec<Choice> = Vec::new();
     for id in source.program.cone() {
@@ -84,35 +88,48 @@ fn choices(pair: &mut Pair, order_matters: bool) -> Vec<Choice> {
         let is_early = order_matters && read.is_frozen;
         let nth = choices.iter().filter(|earlier| earlier.input == read.input).count();
         let mut candidates = reads_to_copy(pair, read, source.program.dag[id].width, nth, is_early);
-        if let (Some(input), true) = (read.input, candidates.is_empty()) {
+        if candidates.is_empty()
+            && let Some(input) = read.input
+        {
             // Any one member of the input's set, which no read in the target is tied to.
             candidates.push(pair.arguments[input].bits);
         }
         choices.push(Choice { id, input: read.input, is_early, candidates });
     }
+    choices
+}
+
+/// What the target's freezes of this width give, and what a fold may have made of that.
+fn freezes_to_copy(pair: &mut Pair, width: Width) -> Vec<Id> {
+    let target = pair.target.program;
+    let mut freezes = target.cone();
+    freezes.retain(|&id| target.dag[id].op == Op::Freeze && target.dag[id].width == width);
+    let mut terms: Vec<Id> = freezes.iter().map(|id| pair.new.values[id].bits).collect();
+    // A fold may move a negation or a complement through a freeze.
+    for frozen in terms.clone() {
+        terms.extend([pair.dag.negate(frozen), pair.dag.not(frozen)]);
+    }
+    terms
+}
+
+fn choices(pair: &mut Pair, order_matters: bool) -> Vec<Choice> {
+    let source = pair.source.program;
+    let mut choices = read_choices(pair, order_matters);
     let of_inputs = choices.iter().filter(|choice| choice.input.is_some());
     let plain = pair.encode_source(&of_inputs.map(|choice| (choice.id, choice.candidates[0])).collect());
-    for id in source.program.cone().into_iter().filter(|&id| source.program.dag[id].op == Op::Freeze) {
+    for id in source.cone().into_iter().filter(|&id| source.dag[id].op == Op::Freeze) {
         let mut candidates = vec![plain.values[&id].bits];
-        let is_like = |other: &Id| {
-            let (node, other) = (&source.program.dag[id], &pair.target.program.dag[*other]);
-            other.op == Op::Freeze && other.width == node.width
-        };
-        candidates
-            .extend(pair.target.program.cone().into_iter().filter(is_like).map(|other| pair.new.values[&other].bits));
-        // A fold may move a negation or a complement through a freeze.
-        for frozen in candidates.clone().into_iter().skip(1) {
-            candidates.extend([pair.dag.negate(frozen), pair.dag.not(frozen)]);
-        }
+        candidates.extend(freezes_to_copy(pair, source.dag[id].width));
         choices.push(Choice { id, input: None, is_early: order_matters, candidates });
     }
+    // A choice that is not a read of an input may be any value at all.
     for choice in choices.iter_mut().filter(|choice| choice.input.is_none()) {
-        let width = source.program.dag[choice.id].width;
+        let width = source.dag[choice.id].width;
         choice.candidates.extend([0, u128::MAX, 1].map(|value| pair.dag.constant(width, value)));
         if !choice.is_early {
             choice.candidates.extend(echoes(pair, width, &plain.results));
         }
-        let mut seen = crate::ir::IdSet::default();
+        let mut seen = IdSet::default();
         choice.candidates.retain(|&candidate| seen.insert(candidate));
     }
     choices
@@ -198,6 +215,7 @@ impl<'a> Guesser<'a> {
                 }
             }
             let explained = self.explained(&picks);
+            // The witness, which is the first sample, outweighs all the others.
             let score = explained.count_ones() + if explained & 1 == 1 { u64::BITS } else { 0 };
             if score > best_score || (score == best_score && !is_listed) {
                 (best, best_score) = (picks, score);
@@ -213,7 +231,8 @@ impl<'a> Guesser<'a> {
     /// Values for all variables with which every read of one input is an extreme, such as makes a shift poison or a
     /// division trap. They are those that explain the witness in hand and the most samples, if any do.
     pub fn extreme_reads(&mut self, undef_inputs: &[usize]) -> Option<Vec<u128>> {
-        let mut best: Option<(u32, Vec<u128>)> = None;
+        let mut best = None;
+        let mut most_explained = 0;
         for &input in undef_inputs {
             let width = self.open.widths[input];
             for extreme in [width.mask(), 0, width.sign_bit(), width.sign_bit() - 1] {
@@ -226,14 +245,12 @@ impl<'a> Guesser<'a> {
                 };
                 self.evaluator.run_lanes(value);
                 let explained = !self.evaluator.lanes_where(&[self.breaks]);
-                if explained & 1 == 1 && best.as_ref().is_none_or(|(count, _)| explained.count_ones() > *count) {
-                    best = Some((
-                        explained.count_ones(),
-                        (0..self.open.widths.len()).map(|variable| value(variable, 0)).collect(),
-                    ));
+                if explained & 1 == 1 && explained.count_ones() > most_explained {
+                    most_explained = explained.count_ones();
+                    best = Some((0..self.open.widths.len()).map(|variable| value(variable, 0)).collect());
                 }
             }
         }
-        Some(best?.1)
+        best
     }
 }

@@ -104,6 +104,11 @@ impl Claim {
         Claim::owning(into, widths, statement.renamed(&new), form)
     }
 
+    /// Another claim over this one's inputs and in its form, about a copy of some terms of `dag`.
+    pub(super) fn related(&self, dag: &Dag, statement: &Statement) -> Claim {
+        Claim::copied(dag, self.widths.clone(), statement, self.form, |_, _| None)
+    }
+
     /// The truth values that the assumptions state outright.
     pub(super) fn settled(&self) -> IdMap<bool> {
         let mut settled: IdMap<bool> = IdMap::default();

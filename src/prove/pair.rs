@@ -4,7 +4,7 @@ use super::undef::Read;
 use super::unknowns::{Sample, Unknowns, variable};
 use crate::ir::interpret::{Interpreter, Outcome, Value};
 use crate::ir::poison::{Encoded, Encoding, Folding, Open, encode};
-use crate::ir::{Dag, Id, IdMap, Op, Program, Width};
+use crate::ir::{Dag, Id, IdMap, IdSet, Op, Program, Width};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
@@ -85,6 +85,14 @@ pub(super) struct Pair<'a> {
     folding: Folding,
 }
 
+/// One of the target's reads of an undef.
+#[derive(Clone, Copy)]
+pub(super) struct TargetRead {
+    /// Its node in the target.
+    pub id: Id,
+    pub variable: Id,
+}
+
 /// What running both programs on a witness showed.
 pub(super) struct Replay {
     pub case: Counterexample,
@@ -147,6 +155,7 @@ impl<'a> Pair<'a> {
                 Open::Freeze(operand) => operand,
             };
             let Some(chosen) = chosen.or(self.frozen.get(&operand.bits).copied()) else { return operand.bits };
+            // The target's freeze of the same value needs no second select round it.
             let [condition, _, otherwise] = dag[chosen].operands;
             if dag[chosen].op == Op::Select && (condition, otherwise) == (operand.poison, operand.bits) {
                 return chosen;
@@ -170,14 +179,19 @@ impl<'a> Pair<'a> {
         dag.fold_op(Op::And, &[is_defined, is_wrong])
     }
 
-    /// The variables that the target's reads of an input are, in order, each with its id in the target.
-    pub fn reads_of(&self, input: Option<usize>) -> Vec<(Id, Id)> {
-        let reads = self.target.reads.iter().filter(|(_, read)| read.input == input);
-        let mut found: Vec<(Id, Id)> =
-            reads.filter_map(|(&id, _)| Some((id, self.new.values.get(&id)?.bits))).collect();
-        found.sort_unstable();
-        let mut seen = crate::ir::IdSet::default();
-        found.retain(|&(_, variable)| seen.insert(variable));
+    /// The target's reads of an input, or with `None` of constant undefs: in order, and one for each variable.
+    pub fn reads_of(&self, input: Option<usize>) -> Vec<TargetRead> {
+        let mut found = Vec::new();
+        for (&id, read) in self.target.reads {
+            if read.input == input
+                && let Some(value) = self.new.values.get(&id)
+            {
+                found.push(TargetRead { id, variable: value.bits });
+            }
+        }
+        found.sort_unstable_by_key(|read| read.id);
+        let mut seen = IdSet::default();
+        found.retain(|read| seen.insert(read.variable));
         found
     }
 
@@ -200,15 +214,14 @@ impl<'a> Pair<'a> {
         let mut undef = Vec::new();
         for (input, argument) in self.arguments.iter().enumerate() {
             let mut reads: Vec<u128> =
-                self.reads_of(Some(input)).iter().map(|(_, read)| values[read.index()]).collect();
+                self.reads_of(Some(input)).iter().map(|read| values[read.variable.index()]).collect();
             reads.dedup();
-            let is_poison = values[argument.poison.index()] == 1;
-            arguments.push(if is_poison {
-                None
-            } else {
-                Some(*reads.first().unwrap_or(&values[argument.bits.index()]))
-            });
-            if reads.len() > 1 && !is_poison {
+            if values[argument.poison.index()] == 1 {
+                arguments.push(None);
+                continue;
+            }
+            arguments.push(Some(reads.first().copied().unwrap_or(values[argument.bits.index()])));
+            if reads.len() > 1 {
                 undef.push(UndefInput { input, reads });
             }
         }
@@ -232,30 +245,46 @@ impl<'a> Pair<'a> {
         Some(Replay { case: Counterexample { arguments, undef, unknowns, root, source, target }, source_chose })
     }
 
+    /// A counterexample in which the source makes no choice, as small as it goes.
+    pub fn plain_counterexample(&self, witness: Vec<u128>) -> Option<Counterexample> {
+        let plain =
+            |witness: &[u128]| self.replay(witness).filter(|replay| !replay.source_chose && replay.case.is_real());
+        let fault = plain(&witness)?.case.fault();
+        let small = self.shrink(witness, |witness| plain(witness).is_some_and(|replay| replay.case.fault() == fault));
+        Some(plain(&small)?.case)
+    }
+
     /// Makes a witness's numbers as small as they go while `still_fails` holds of it.
     pub fn shrink(&self, mut witness: Vec<u128>, still_fails: impl Fn(&[u128]) -> bool) -> Vec<u128> {
         /// The most nodes to evaluate on the way.
         const MAX_WORK: usize = 3_000_000;
         let mut tries_left = MAX_WORK / self.dag.len().max(1);
+        let mut try_value = |witness: &mut [u128], at: usize, smaller: u128| {
+            let size = |value: u128| (self.widths[at].signed(value).unsigned_abs(), value);
+            if size(smaller) >= size(witness[at]) || tries_left == 0 {
+                return;
+            }
+            tries_left -= 1;
+            let before = std::mem::replace(&mut witness[at], smaller);
+            if !still_fails(witness) {
+                witness[at] = before;
+            }
+        };
+        let variables = 0..witness.len();
         // Most variables of a large claim play no part, so clear them first.
-        let clearing = (0..witness.len()).rev().filter(|_| self.source.program.roots.len() != 1).map(|at| (at, true));
-        let lowering = (0..witness.len()).rev().chain(0..witness.len()).map(|at| (at, false));
-        for (at, only_clears) in clearing.chain(lowering) {
+        if self.source.program.roots.len() != 1 {
+            for at in variables.clone().rev() {
+                try_value(&mut witness, at, 0);
+            }
+        }
+        for at in variables.clone().rev().chain(variables) {
             let width = self.widths[at];
-            let size = |value: u128| (width.signed(value).unsigned_abs(), value);
-            let small = [0, 1, -1, 2, -2, 3].map(|value| width.wrap(value));
-            let attempts = if only_clears { 1 } else { small.len() + width.bits() as usize };
-            for attempt in 0..attempts {
-                let without_bit = || witness[at] & !(width.sign_bit() >> (attempt - small.len()));
-                let smaller = small.get(attempt).copied().unwrap_or_else(without_bit);
-                if size(smaller) >= size(witness[at]) || tries_left == 0 {
-                    continue;
-                }
-                tries_left -= 1;
-                let before = std::mem::replace(&mut witness[at], smaller);
-                if !still_fails(&witness) {
-                    witness[at] = before;
-                }
+            for small in [0, 1, -1, 2, -2, 3] {
+                try_value(&mut witness, at, width.wrap(small));
+            }
+            for bit in (0..width.bits()).rev() {
+                let without_bit = witness[at] & !(1 << bit);
+                try_value(&mut witness, at, without_bit);
             }
         }
         witness

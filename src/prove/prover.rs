@@ -130,11 +130,13 @@ impl Prover {
     /// Decides a folded claim by any method.
     pub(super) fn search(&mut self, claim: &Claim, budget: Budget) -> Answer {
         for (position, &pass) in budget.passes.iter().enumerate() {
-            let sample_batches = match pass {
+            let sample_batches = if position == 0 {
                 // The first pass costs about as much as sampling, and finds better counterexamples.
-                _ if position == 0 => 0,
-                Pass::Own(_) => 8,
-                _ => 64,
+                0
+            } else if matches!(pass, Pass::Own(_)) {
+                8
+            } else {
+                64
             };
             if let Some(inputs) = self.refute_by_samples(claim, sample_batches) {
                 return Answer::Refuted(inputs);

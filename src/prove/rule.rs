@@ -61,9 +61,12 @@ impl Prover {
                 return proof;
             }
         }
-        if let Some(method) = general.filter(|_| proof.holds()) {
+        if proof.holds()
+            && let Some(method) = general
+        {
             proof.all_widths = true;
-            proof.methods = if takes_general { Methods::default() } else { proof.methods }.with(method);
+            let others = if takes_general { Methods::default() } else { proof.methods };
+            proof.methods = others.with(method);
         }
         proof
     }

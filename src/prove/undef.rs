@@ -7,7 +7,7 @@
 //! Most targets have at most one path to each input, and then need no expansion of their source: let every read in the
 //! source see what the target's one read saw, and the claim is the one without undef.
 
-use crate::ir::{Dag, Id, IdMap, Llvm, Node, Op, PINNED, Program};
+use crate::ir::{Dag, Id, IdMap, IdSet, Llvm, Node, Op, PINNED, Program};
 use rustc_hash::FxHashMap;
 
 /// Past this many nodes, further paths share their reads.
@@ -59,6 +59,12 @@ struct Expander<'p> {
 }
 
 impl Expander<'_> {
+    /// A path with no uses on it, whose reads are its own.
+    fn start_path(&mut self) -> PathId {
+        self.paths.push(Path { outer: TOP, through: Id::default(), is_frozen: false, is_pinned: false });
+        self.paths.len() - 1
+    }
+
     /// The path on which a node's operands are read.
     fn path_below(&mut self, id: Id, path: PathId) -> PathId {
         let node = &self.original.dag[id];
@@ -159,24 +165,24 @@ pub(super) fn expand(program: &Program, is_undef: &[bool], times: u128) -> Expan
         reads: IdMap::default(),
         is_whole: true,
     };
-    let start = |expander: &mut Expander| {
-        expander.paths.push(Path { outer: TOP, through: Id::default(), is_frozen: false, is_pinned: false });
-        expander.paths.len() - 1
-    };
-    start(&mut expander);
+    // The first path is `TOP`.
+    expander.start_path();
     let mut requires = Vec::new();
     for &required in &program.requires {
-        let path = start(&mut expander);
+        let path = expander.start_path();
         requires.push(expander.expand(required, path));
     }
     let mut roots = Vec::new();
     for _ in 0..times {
-        let path = start(&mut expander);
+        let path = expander.start_path();
         roots.extend(program.roots.iter().map(|&root| expander.expand(root, path)));
     }
     let mut inputs = program.inputs.clone();
-    for (input, _) in inputs.iter_mut().zip(is_undef).filter(|&(_, &is_undef)| is_undef) {
-        input.constraints = Default::default();
+    for (input, &is_undef) in inputs.iter_mut().zip(is_undef) {
+        // Each read has been restricted on its own.
+        if is_undef {
+            input.constraints = Default::default();
+        }
     }
     Expanded {
         program: Program { dag: expander.dag, inputs, roots, requires },
@@ -204,24 +210,25 @@ impl Program {
     /// The program with each operand a read of its own, as in LLVM. Only such a program is proved for undef.
     pub fn with_reads_marked(&self) -> Program {
         let mut dag = self.dag.sibling();
+        // An operand's tag is its position. Each freeze and each root has a tag of its own, after those.
         let mut tags = 3..;
-        let mut varies = crate::ir::IdSet::default();
-        let new =
-            self.dag.copy(&[&self.requires[..], &self.roots].concat(), &mut dag, |dag: &mut Dag<Llvm>, _, mut node| {
-                let mut is_varying = node.op == Op::Input && self.inputs[node.imm as usize].may_be_undef;
-                for at in 0..node.op.arity() {
-                    if varies.contains(&node.operands[at]) {
-                        is_varying = node.op != Op::Freeze;
-                        let tag = if is_varying { at as u128 } else { tags.next().unwrap_or(0) };
-                        node.operands[at] = dag.read(node.operands[at], tag);
-                    }
+        let mut varies = IdSet::default();
+        let mark = |dag: &mut Dag<Llvm>, _, mut node: Node| {
+            let mut is_varying = node.op == Op::Input && self.inputs[node.imm as usize].may_be_undef;
+            for at in 0..node.op.arity() {
+                if varies.contains(&node.operands[at]) {
+                    is_varying = node.op != Op::Freeze;
+                    let tag = if is_varying { at as u128 } else { tags.next().expect("they do not end") };
+                    node.operands[at] = dag.read(node.operands[at], tag);
                 }
-                let id = dag.add(node);
-                if is_varying {
-                    varies.insert(id);
-                }
-                id
-            });
+            }
+            let id = dag.add(node);
+            if is_varying {
+                varies.insert(id);
+            }
+            id
+        };
+        let new = self.dag.copy(&[&self.requires[..], &self.roots].concat(), &mut dag, mark);
         let mut requires: Vec<Id> = self.requires.iter().map(|required| new[required]).collect();
         let roots = self.roots.iter().zip(tags).map(|(root, tag)| dag.read(new[root], tag)).collect();
         requires.dedup();

@@ -44,8 +44,13 @@ fn equal(dag: &mut Dag, a: Id, b: Id) -> Id {
 }
 
 impl Unknowns {
-    pub fn new(is_exact: bool) -> Unknowns {
-        Unknowns { is_exact, applications: Vec::new() }
+    /// Applications at different terms have nothing to do with one another.
+    pub fn independent() -> Unknowns {
+        Unknowns { is_exact: false, applications: Vec::new() }
+    }
+
+    pub fn exact() -> Unknowns {
+        Unknowns { is_exact: true, applications: Vec::new() }
     }
 
     pub fn apply(&mut self, dag: &mut Dag, widths: &mut Vec<Width>, function: u128, operand: Id, width: Width) -> Id {
@@ -55,9 +60,11 @@ impl Unknowns {
         }
         let own = variable(dag, widths, width);
         let mut value = own;
-        for earlier in earlier.rev().filter(|_| self.is_exact) {
-            let is_same = equal(dag, operand, earlier.operand);
-            value = dag.fold_op(Op::Select, &[is_same, earlier.variable, value]);
+        if self.is_exact {
+            for earlier in earlier.rev() {
+                let is_same = equal(dag, operand, earlier.operand);
+                value = dag.fold_op(Op::Select, &[is_same, earlier.variable, value]);
+            }
         }
         self.applications.push(Application { function, operand, variable: own, value });
         value

@@ -147,11 +147,13 @@ impl Encoder<'_> {
         self.automaton.not(is_at_least)
     }
 
-    /// Of `a + b`, or with `subtracts` of `a - b`. A signed result overflows if the top bit's two carries differ.
-    fn overflows(&mut self, a: Wire, b: Wire, slot: Slot, subtracts: bool, is_signed: bool) -> Wire {
-        if subtracts && !is_signed {
+    /// The overflow bit `op` of a sum or a difference. A signed result overflows if the top bit's two carries differ.
+    fn overflows(&mut self, op: Op, a: Wire, b: Wire, slot: Slot) -> Wire {
+        if op == Op::USubO {
             return self.is_less(a, b, slot, false);
         }
+        let subtracts = op == Op::SSubO;
+        let is_signed = op != Op::UAddO;
         let addend = if subtracts { self.automaton.not(b) } else { b };
         let carry = self.automaton.carry(a, addend, subtracts);
         let overflow = if is_signed { self.automaton.xor(carry.incoming, carry.outgoing) } else { carry.outgoing };
@@ -169,7 +171,13 @@ impl Encoder<'_> {
         } else {
             self.automaton.constant(!subtracts)
         };
-        let overflows = self.overflows(a, b, slot, subtracts, is_signed);
+        let overflow_bit = match op {
+            Op::UAddSat => Op::UAddO,
+            Op::SAddSat => Op::SAddO,
+            Op::USubSat => Op::USubO,
+            _ => Op::SSubO,
+        };
+        let overflows = self.overflows(overflow_bit, a, b, slot);
         self.automaton.select(overflows, limit, wrapped)
     }
 
@@ -285,19 +293,19 @@ impl Encoder<'_> {
         }
         let [a, b] = [left, right].map(|operand| self.wire(operand));
         let op = operation.op;
-        let is_signed = matches!(op, Op::Slt | Op::Sle | Op::SAddO | Op::SSubO);
-        let (wire, is_negated) = match op {
+        let is_signed = matches!(op, Op::Slt | Op::Sle);
+        let wire = match op {
             Op::Eq | Op::Ne => {
                 let differ = self.automaton.xor(a, b);
-                (self.is_nonzero(differ, slot), op == Op::Eq)
+                self.is_nonzero(differ, slot)
             }
-            Op::Ult | Op::Slt => (self.is_less(a, b, slot, is_signed), false),
-            Op::Ule | Op::Sle => (self.is_less(b, a, slot, is_signed), true),
-            Op::UAddO | Op::SAddO => (self.overflows(a, b, slot, false, is_signed), false),
-            Op::USubO | Op::SSubO => (self.overflows(a, b, slot, true, is_signed), false),
+            Op::Ult | Op::Slt => self.is_less(a, b, slot, is_signed),
+            Op::Ule | Op::Sle => self.is_less(b, a, slot, is_signed),
+            Op::UAddO | Op::SAddO | Op::USubO | Op::SSubO => self.overflows(op, a, b, slot),
             _ => return None,
         };
-        Some(if is_negated { self.automaton.not(wire) } else { wire })
+        // For these, the wire is that of the opposite comparison.
+        Some(if matches!(op, Op::Eq | Op::Ule | Op::Sle) { self.automaton.not(wire) } else { wire })
     }
 
     /// -1, 0 or 1.

@@ -25,10 +25,14 @@ struct State {
 
 impl Guess {
     fn at(&self, dag: &mut Dag, state: State) -> Id {
-        let new = dag.rebuild(&[self.closed_form], |dag, id, node| match id {
-            _ if id == self.value => state.value,
-            _ if id == self.mask => state.mask,
-            _ => dag.add(node),
+        let new = dag.rebuild(&[self.closed_form], |dag, id, node| {
+            if id == self.value {
+                state.value
+            } else if id == self.mask {
+                state.mask
+            } else {
+                dag.add(node)
+            }
         });
         new[&self.closed_form]
     }
@@ -62,13 +66,7 @@ impl Guess {
         let next = self.next(&mut dag, state);
         let later = self.at(&mut dag, next);
         let [left, right] = [self.at(&mut dag, state), self.unfolded(&mut dag, state, later)];
-        Claim::copied(
-            &dag,
-            claim.widths.clone(),
-            &Statement { assumed: Vec::new(), left, right },
-            claim.form,
-            |_, _| None,
-        )
+        claim.related(&dag, &Statement { assumed: Vec::new(), left, right })
     }
 
     fn induction(&self, claim: &Claim, unrolled_loop: Id) -> Induction {
@@ -90,7 +88,7 @@ impl Guess {
             is_some_case = dag.op(Op::Or, &[is_some_case, is_this]);
         }
         let cover = Statement { assumed: Vec::new(), left: is_some_case, right: dag.truth(true) };
-        lemmas.push(Claim::copied(&dag, claim.widths.clone(), &cover, claim.form, |_, _| None));
+        lemmas.push(claim.related(&dag, &cover));
 
         let mut states = vec![State { value: self.value, mask: self.mask }];
         for round in 0..=bits as usize {
@@ -101,7 +99,7 @@ impl Guess {
             unrolled = self.unfolded(&mut dag, state, unrolled);
         }
         let rest = Statement { assumed: claim.assumed.clone(), left: unrolled_loop, right: unrolled };
-        Induction { lemmas, rest: Claim::copied(&dag, claim.widths.clone(), &rest, claim.form, |_, _| None) }
+        Induction { lemmas, rest: claim.related(&dag, &rest) }
     }
 }
 

@@ -59,7 +59,7 @@ impl Claim {
             is_listed = dag.op(Op::Or, &[is_listed, is_value]);
         }
         let statement = Statement { assumed: self.assumed.clone(), left: is_listed, right: dag.truth(true) };
-        Claim::copied(&dag, self.widths.clone(), &statement, self.form, |_, _| None)
+        self.related(&dag, &statement)
     }
 
     /// This claim, on the inputs where the term has one of its values.
@@ -69,7 +69,7 @@ impl Claim {
         let new = dag.rebuild(&self.roots(), |dag, id, node| if id == split.node { constant } else { dag.add(node) });
         let mut statement = self.statement().renamed(&new);
         statement.assumed.push(dag.op(Op::Eq, &[split.node, constant]));
-        Claim::copied(&dag, self.widths.clone(), &statement, self.form, |_, _| None)
+        self.related(&dag, &statement)
     }
 
     /// The inputs that shift amounts are computed from, in order.

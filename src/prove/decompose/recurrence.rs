@@ -132,36 +132,41 @@ impl Guess {
             unrolled = dag.op(Op::Select, &[round.ends, round.result, unrolled]);
         }
         let statement = Statement { assumed: claim.assumed.clone(), left: unrolled_loop, right: unrolled };
-        Claim::copied(&dag, claim.widths.clone(), &statement, claim.form, |_, _| None)
+        claim.related(&dag, &statement)
     }
 }
 
 impl Claim {
-    /// The small functions of `start` alone among `nodes` that bring a word to zero, a bit at a time.
-    fn steps(&self, nodes: &[Id], start: Id) -> Vec<Id> {
+    /// Whether `step` is a small function of `start` alone that brings a word to zero, a bit at a time.
+    fn is_step(&self, step: Id, start: Id) -> bool {
         let dag = &self.dag;
         let width = dag[start].width;
-        let is_step = |&step: &Id| {
-            let cone = dag.cone_until(&[step], |id| id == start);
-            let operations: Vec<Id> = cone.into_iter().filter(|&id| id != start && dag[id].op != Op::Const).collect();
-            if operations.len() > MAX_STEP_SIZE || operations.iter().any(|&id| dag[id].op == Op::Input) {
-                return false;
-            }
-            let mut function = Dag::default();
-            let word = function.input(width, 0);
-            let mut copies = IdMap::from_iter([(start, word)]);
-            for id in dag.cone_until(&[step], |id| id == start).into_iter().filter(|&id| id != start) {
-                let node = dag[id].map(|arg| copies[&arg]);
-                copies.insert(id, function.add(node));
-            }
-            let apply = |&value: &u128| Some(function.evaluate(&[value])[copies[&step].index()]);
-            let rounds = std::iter::successors(Some(width.mask()), apply).take(width.bits() as usize + 1);
-            rounds.take_while(|&value| value != 0).count() == width.bits() as usize
-        };
+        let mut nodes = dag.cone_until(&[step], |id| id == start);
+        nodes.retain(|&id| id != start);
+        let operations = nodes.iter().filter(|&&id| dag[id].op != Op::Const).count();
+        if operations > MAX_STEP_SIZE || nodes.iter().any(|&id| dag[id].op == Op::Input) {
+            return false;
+        }
+        let mut function = Dag::default();
+        let word = function.input(width, 0);
+        let mut copies = IdMap::from_iter([(start, word)]);
+        for id in nodes {
+            let node = dag[id].map(|arg| copies[&arg]);
+            copies.insert(id, function.add(node));
+        }
+        // From all ones, it must take just as many rounds as there are bits.
+        let apply = |&value: &u128| Some(function.evaluate(&[value])[copies[&step].index()]);
+        let rounds = std::iter::successors(Some(width.mask()), apply).take(width.bits() as usize + 1);
+        rounds.take_while(|&value| value != 0).count() == width.bits() as usize
+    }
+
+    /// The steps of `start` among `nodes`.
+    fn steps(&self, nodes: &[Id], start: Id) -> Vec<Id> {
+        let dag = &self.dag;
+        let is_candidate = |&id: &Id| id > start && dag[id].width == dag[start].width && dag[id].op.arity() > 0;
         // A step comes soon after the word, since all later rounds need it.
-        let candidates =
-            nodes.iter().copied().filter(|&id| id > start && dag[id].width == width && dag[id].op.arity() > 0);
-        candidates.take(8 * MAX_STEPS).filter(is_step).take(MAX_STEPS).collect()
+        let candidates = nodes.iter().copied().filter(is_candidate).take(8 * MAX_STEPS);
+        candidates.filter(|&step| self.is_step(step, start)).take(MAX_STEPS).collect()
     }
 
     /// The first induction whose lemmas hold on samples.

@@ -114,7 +114,7 @@ impl<'a> Sweep<'a> {
 
     fn claim_about(&self, left: Id, right: Id) -> Claim {
         let statement = Statement { assumed: [&self.claim.assumed[..], &self.restated].concat(), left, right };
-        Claim::copied(&self.dag, self.claim.widths.clone(), &statement, self.claim.form, |_, _| None)
+        self.claim.related(&self.dag, &statement)
     }
 
     /// The next equality that is worth proving.

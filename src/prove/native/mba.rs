@@ -12,5 +12,5 @@ pub(in crate::prove) fn common_form(claim: &Claim) -> Option<Mixed> {
     mixed.add(&claim.dag, claim.left)?;
     mixed.add(&claim.dag, claim.right)?;
     let sides_coincide = mixed.polynomial(claim.left) == mixed.polynomial(claim.right);
-    sides_coincide.then_some(mixed)
+    if sides_coincide { Some(mixed) } else { None }
 }

@@ -155,7 +155,7 @@ impl Prover {
         let choices = [claim.amounts(), claim.amounts_that_move_variables()];
         let Some(amounts) = choices.into_iter().find(is_affordable) else { return Answer::Unknown };
         match pass {
-            Pass::Own(_) => self.each_amount(claim, &amounts, &mut { pass }),
+            Pass::Own(steps) => self.each_amount(claim, &amounts, &mut Pass::Own(steps)),
             Pass::Z3(_) => self.each_amount(claim, &amounts, &mut share_for_case(pass)),
             Pass::Confirm { rlimit, .. } => self.confirm_all(&all_cases(claim, &amounts), rlimit).using(Method::Cases),
         }

@@ -36,27 +36,31 @@ pub(super) enum Strategy {
 }
 
 impl Strategy {
-    /// Whether products are multiplied out first, and the tactics that follow.
-    fn tactics(self) -> (bool, &'static [&'static str]) {
+    /// Whether products are multiplied out first.
+    fn multiplies_out(self) -> bool {
+        matches!(self, Strategy::Ring | Strategy::Integers | Strategy::Intervals)
+    }
+
+    /// The tactics that follow simplification.
+    fn tactics(self) -> &'static [&'static str] {
         match self {
-            Strategy::BitVectors => (false, &["qfbv"]),
-            Strategy::Sat => (false, &["propagate-values", "bit-blast", "aig", "sat"]),
-            Strategy::Ring => (true, &["skip"]),
-            Strategy::Integers => (true, &["smt"]),
-            Strategy::Intervals => (true, &["propagate-ineqs", "smt"]),
+            Strategy::BitVectors => &["qfbv"],
+            Strategy::Sat => &["propagate-values", "bit-blast", "aig", "sat"],
+            Strategy::Ring => &["skip"],
+            Strategy::Integers => &["smt"],
+            Strategy::Intervals => &["propagate-ineqs", "smt"],
         }
     }
 
     fn solver(self) -> Solver {
-        let (multiplies_out, names) = self.tactics();
         let mut tactic = Tactic::new("simplify");
-        if multiplies_out {
+        if self.multiplies_out() {
             let mut params = Params::new();
             params.set_bool("som", true);
             params.set_u32("som_blowup", MAX_BLOWUP);
             tactic = tactic.with(&params);
         }
-        for name in names {
+        for name in self.tactics() {
             tactic = tactic.and_then(&Tactic::new(name));
         }
         tactic.solver()
@@ -64,10 +68,9 @@ impl Strategy {
 
     /// A script for a stock Z3 that does what [`Strategy::solver`] does.
     fn script(self, query: &str) -> String {
-        let (multiplies_out, names) = self.tactics();
         let logic = if matches!(self, Strategy::Integers | Strategy::Intervals) { "QF_UFNIA" } else { "QF_BV" };
-        let simplify = format!("(using-params simplify :som {multiplies_out} :som_blowup {MAX_BLOWUP})");
-        format!("(set-logic {logic})\n{query}(check-sat-using (then {simplify} {}))\n", names.join(" "))
+        let simplify = format!("(using-params simplify :som {} :som_blowup {MAX_BLOWUP})", self.multiplies_out());
+        format!("(set-logic {logic})\n{query}(check-sat-using (then {simplify} {}))\n", self.tactics().join(" "))
     }
 }
 

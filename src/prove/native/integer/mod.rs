@@ -161,7 +161,7 @@ impl<'a> Integers<'a> {
     fn known_signed_value(&self, id: Id) -> Option<&Value> {
         let unwrapped = &self.nodes[&id].derivation.as_ref()?.unwrapped;
         let fits = Bounds::signed(self.claim.dag[id].width.bits()).covers(&unwrapped.bounds);
-        (fits && unwrapped.bounds.low.is_negative()).then_some(unwrapped)
+        if fits && unwrapped.bounds.low.is_negative() { Some(unwrapped) } else { None }
     }
 
     /// Whether the node is a product that is assumed not to overflow.

@@ -9,6 +9,7 @@ use super::effects::{COUNT_WIDTH, Event, Observed};
 use super::instruction::Typed;
 use super::memory::State;
 use super::object::Origin;
+use super::shape::parts;
 use super::{Frame, Lanes, Lowerer, Result, callee_name, unsupported};
 use crate::ir::{Id, Input, Op, Width};
 use crate::llvm::{Access, Attributes, Call, Instruction, Type, is_convention};
@@ -36,7 +37,7 @@ impl Site<'_> {
 
     /// As [`Event::callee`].
     fn callee(&self) -> String {
-        let types: Vec<String> = self.arguments.iter().map(|argument| argument.ty.to_string()).collect();
+        let types: Vec<String> = self.arguments.iter().map(|argument| type_text(argument.ty)).collect();
         format!("{}({})", self.name(), types.join(", "))
     }
 
@@ -46,6 +47,15 @@ impl Site<'_> {
         let may_pass_pointer = self.arguments.iter().any(|argument| !matches!(argument.ty.scalar(), Type::Int(_)));
         if may_pass_pointer { other_memory.or(argument_memory) } else { other_memory }
     }
+}
+
+/// An argument's type. A struct's own text does not say what its fields are, so an aggregate is written as its parts.
+fn type_text(ty: &Type) -> String {
+    if !matches!(ty, Type::Struct(_) | Type::Array(..)) {
+        return ty.to_string();
+    }
+    let parts = parts(ty).expect("the argument has been lowered");
+    format!("{{{}}}", parts.iter().map(|part| part.ty.to_string()).collect::<Vec<_>>().join(", "))
 }
 
 fn must_return(attributes: &Attributes) -> bool {

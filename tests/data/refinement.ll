@@ -702,6 +702,16 @@ define void @tgt_unknown_pointer_in_local(ptr %p, ptr %q) {
   ret void
 }
 
+declare void @variadic(...)
+define void @src_call_fields_of_argument() {
+  call void (...) @variadic({ i8, i8 } zeroinitializer)
+  ret void
+}
+define void @tgt_call_fields_of_argument() {
+  call void (...) @variadic({ i16, i32 } zeroinitializer)
+  ret void
+}
+
 @large = constant [5000 x i8] zeroinitializer
 define i8 @src_unknown_large_constant() {
   %r = load i8, ptr @large

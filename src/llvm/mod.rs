@@ -3,6 +3,7 @@
 //! So it parses every token of a function, and what it does not understand it does not ignore. An instruction with an
 //! unknown opcode, flag or attachment is [`Kind::Opaque`], and an unknown attribute is kept in [`Attributes::others`].
 
+mod access;
 mod attributes;
 mod body;
 mod call;
@@ -15,7 +16,10 @@ mod global;
 mod instruction;
 mod layout;
 mod lexer;
+mod metadata;
 mod module;
+mod opcode;
+mod reader;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -25,12 +29,13 @@ pub(crate) mod write;
 mod write_module;
 mod x86;
 
-pub(crate) use attributes::{Access, Attributes};
+pub(crate) use attributes::{Access, Attributes, HIDDEN_PLACES, attribute_name, is_convention};
 pub(crate) use constant::{Constant, Form};
 pub(crate) use debug::Place;
 pub(crate) use function::{Block, Call, Function, Gep, Instruction, Kind, Operand, TableLoad, Value};
 pub(crate) use global::Global;
 pub(crate) use layout::Layout;
+pub(crate) use lexer::globals_in;
 pub(crate) use module::{Module, read};
 pub(crate) use table::elements;
 pub(crate) use types::Type;

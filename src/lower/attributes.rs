@@ -1,11 +1,15 @@
 //! What attributes promise. One that has no model here is noted, so that no verdict can rest on ignoring it.
 
 use super::memory::Location;
-use super::pointer::{Origin, Pointer};
+use super::object::Origin;
+use super::pointer::Pointer;
 use super::shape::{limb_widths, parts};
 use super::{Frame, Lanes, Lowerer, Result, Role, unsupported};
-use crate::ir::{Constraints, Id, Input, Interval, Op};
-use crate::llvm::{Access, Attributes, Function, Type, Value};
+use crate::ir::{Constraints, Id, Input, Interval, Op, Width};
+use crate::llvm::{
+    Access, Attributes, Function, HIDDEN_PLACES, Instruction, Type, Value, attribute_name, is_convention,
+};
+use cranelift_entity::EntityRef;
 
 /// What a function without calls always keeps to, if it ends. With calls, it depends only on what they are.
 const ABOUT_CALLS: [&str; 9] =
@@ -24,18 +28,49 @@ const INHERITED: [&str; 9] = [
     "sret",
 ];
 
-/// An attribute's name, without its arguments.
-pub(super) fn word(attribute: &str) -> &str {
-    attribute.split(['(', ' ']).next().unwrap_or(attribute)
+pub(super) fn is_passed_as_copy(attribute: &str) -> bool {
+    matches!(attribute_name(attribute), "byval" | "inalloca" | "preallocated")
 }
 
-/// Whether an attribute is a calling convention, or another that a call and its callee must only agree on.
-pub(super) fn is_convention(attribute: &str) -> bool {
-    word(attribute).ends_with("cc") || word(attribute) == "amdgpu_kernel"
+/// A parameter as the owner of a promise.
+pub(super) fn parameter_of(parameter: Value, function: &str) -> String {
+    format!("parameter {} of {function}", parameter.index() + 1)
+}
+
+fn is_about_captures(attribute: &str) -> bool {
+    matches!(attribute_name(attribute), "nocapture" | "captures")
 }
 
 pub(super) fn is_about_calls(attribute: &str) -> bool {
-    ABOUT_CALLS.contains(&attribute) || matches!(word(attribute), "memory" | "nocapture" | "captures")
+    ABOUT_CALLS.contains(&attribute) || is_about_captures(attribute)
+}
+
+/// A promise for each kind of access to `place` that is not allowed.
+fn promises_not_to_access(allowed: Access, place: &str, owner: &str) -> Vec<String> {
+    let mut promises = Vec::new();
+    if !allowed.reads {
+        promises.push(format!("a promise not to read {place} on {owner}"));
+    }
+    if !allowed.writes {
+        promises.push(format!("a promise not to write {place} on {owner}"));
+    }
+    promises
+}
+
+/// What a call, or one of its arguments, promises of the memory that loads and stores can reach.
+pub(super) fn memory_promises(attributes: &Attributes, owner: &str) -> Vec<String> {
+    let mut promises = promises_not_to_access(attributes.argument_memory, "its arguments' memory", owner);
+    promises.extend(promises_not_to_access(attributes.other_memory, "other memory", owner));
+    promises
+}
+
+/// What a function or a call promises of the memory that only calls can reach.
+pub(super) fn hidden_memory_promises(attributes: &Attributes, owner: &str) -> Vec<String> {
+    let mut promises = Vec::new();
+    for (place, allowed) in HIDDEN_PLACES.iter().zip(attributes.hidden_memory) {
+        promises.extend(promises_not_to_access(allowed, &format!("`{place}`"), owner));
+    }
+    promises
 }
 
 impl Lowerer<'_> {
@@ -53,18 +88,18 @@ impl Lowerer<'_> {
         let mut conditions = Vec::new();
         let objects = self.build.objects_of(pointer);
         let is_local = objects.iter().all(|&object| self.build.objects[object].origin == Origin::Local);
-        if attributes.nonnull && !(is_local && self.build.dag[pointer.offset].constant() == Some(0)) {
+        // The start of a local is not null, and asking for its address would make it escape.
+        let is_start_of_local = is_local && self.build.dag[pointer.offset].constant() == Some(0);
+        if attributes.nonnull && !is_start_of_local {
             let address = self.expose(pointer).address;
             conditions.push(self.build.op_constant(Op::Ne, address, 0));
         }
         if let Some(alignment) = attributes.alignment {
-            let each: Vec<Id> = objects
-                .iter()
-                .map(|&object| self.is_aligned(Location { object, offset: pointer.offset }, alignment))
-                .collect();
-            conditions.push(
-                self.build.by_object(pointer, |_, object| each[objects.binary_search(&object).expect("it is a case")]),
-            );
+            let mut each: Vec<Lanes> = Vec::new();
+            for &object in &objects {
+                each.push([self.is_aligned(Location { object, offset: pointer.offset }, alignment)].into());
+            }
+            conditions.extend(self.build.pick_by_case(pointer.object, &each));
         }
         let holds = self.build.all(&conditions);
         pointer.is_valid = self.build.poison_unless(holds, pointer.is_valid);
@@ -84,8 +119,7 @@ impl Lowerer<'_> {
         }
         let mut lanes: Lanes = lanes.into();
         for list in &attributes.ranges {
-            let fits =
-                |width: crate::ir::Width| list.iter().all(|interval| interval.low | interval.high <= width.mask());
+            let fits = |width: Width| list.iter().all(|interval| interval.low | interval.high <= width.mask());
             if !ty.scalar().width().is_some_and(fits) {
                 return unsupported(format!("a `range` on a {ty}"));
             }
@@ -99,10 +133,7 @@ impl Lowerer<'_> {
     /// A value as its attributes leave it, with what they require.
     pub(super) fn promised(&mut self, lanes: &[Id], ty: &Type, attributes: &Attributes) -> Result<Lanes> {
         let lanes = self.restricted(lanes, ty, attributes)?;
-        if !attributes.noundef {
-            return Ok(lanes);
-        }
-        Ok(lanes.into_iter().map(|lane| self.require_defined(lane)).collect())
+        Ok(if attributes.noundef { self.require_all_defined(&lanes) } else { lanes })
     }
 
     /// The inputs that both functions know by `key`, as a value of the type `ty`. `like` describes them.
@@ -119,11 +150,8 @@ impl Lowerer<'_> {
             for (at, width) in limb_widths(bits).into_iter().enumerate() {
                 // The first limb carries the poison of them all.
                 let input = Input { name: name.clone(), width, noundef: like.noundef || at > 0, ..like.clone() };
-                limbs.push(self.build.shared_input(
-                    format!("{key} {at}"),
-                    input,
-                    if at == 0 { Role::Data } else { Role::Limb },
-                ));
+                let role = if at == 0 { Role::Data } else { Role::Limb };
+                limbs.push(self.build.shared_input(format!("{key} {at}"), input, role));
             }
             lanes.extend(self.build.share_poison(&limbs));
         }
@@ -132,41 +160,53 @@ impl Lowerer<'_> {
 
     /// Notes the attributes of a function, a parameter or a result that have no model. `owner` says whose they are.
     pub(super) fn note_attributes(&mut self, attributes: &Attributes, owner: &str) {
+        self.behaviour.promises_about_calls.extend(hidden_memory_promises(attributes, owner));
         for attribute in &attributes.others {
             let promise = format!("`{attribute}` on {owner}");
-            if is_about_calls(attribute) {
+            if is_about_captures(attribute) {
+                self.behaviour.promises_about_captures.insert(promise);
+            } else if is_about_calls(attribute) {
                 self.behaviour.promises_about_calls.insert(promise);
             } else if is_convention(attribute) || attribute == "noalias" {
                 self.behaviour.promises.insert(promise);
-            } else if INHERITED.contains(&word(attribute)) {
+            } else if INHERITED.contains(&attribute_name(attribute)) {
                 self.behaviour.note_inexact(&promise);
                 self.behaviour.promises.insert(promise);
             } else if attribute != "noreturn" {
-                self.behaviour.unmodelled(&promise);
+                self.behaviour.note_unmodelled(&promise);
             }
         }
     }
 
     /// Takes note of what the function that is compared promises of the memory behind one of its parameters.
-    pub(super) fn limit_argument(&mut self, function: &Function, parameter: Value, lanes: &[Id]) {
-        if function[parameter].ty != Type::Pointer(0) {
-            return;
+    pub(super) fn limit_argument(&mut self, function: &Function, parameter: Value, lanes: &[Id]) -> Result<()> {
+        let Instruction { ty, attributes, .. } = &function[parameter];
+        let Attributes { argument_memory, other_memory, .. } = function.attributes;
+        // A pointer within an aggregate may count as an argument or not, so only what neither allows is ruled out.
+        let allowed = match ty.scalar() {
+            Type::Pointer(_) => argument_memory.and(attributes.argument_memory),
+            _ => argument_memory.or(other_memory),
+        };
+        for part in parts(ty)?.into_iter().filter(|part| part.ty == Type::Pointer(0)) {
+            let object = self.build.objects_of(Pointer::of(&lanes[part.lanes]))[0];
+            self.objects.allowed.insert(object, allowed);
+            if attributes.has("noalias") {
+                self.objects.noalias.insert(object);
+            }
+            if let Some(attribute) = ["captures(none)", "nocapture"].into_iter().find(|name| attributes.has(name)) {
+                let promise = format!("`{attribute}` on {}", parameter_of(parameter, "the function"));
+                self.objects.uncaptured.insert(object, promise);
+            }
         }
-        let attributes = &function[parameter].attributes;
-        let object = self.build.objects_of(Pointer::of(lanes))[0];
-        self.objects.allowed.insert(object, attributes.argument_memory.and(function.attributes.argument_memory));
-        if attributes.has("noalias") {
-            self.objects.noalias.insert(object);
-        }
+        Ok(())
     }
 
     /// Gives a parameter its argument, as its attributes leave it. `owner` names the function.
     pub(super) fn bind(&mut self, frame: &mut Frame, parameter: Value, argument: &[Id], owner: &str) -> Result<()> {
-        use cranelift_entity::EntityRef;
         let instruction = &frame.function[parameter];
         let attributes = &instruction.attributes;
-        let owner = format!("parameter {} of {owner}", parameter.index() + 1);
-        if attributes.others.iter().any(|attribute| matches!(word(attribute), "byval" | "inalloca" | "preallocated")) {
+        let owner = parameter_of(parameter, owner);
+        if attributes.others.iter().any(|attribute| is_passed_as_copy(attribute)) {
             return unsupported("an argument that is passed as a copy in memory");
         }
         self.note_attributes(attributes, &owner);
@@ -178,14 +218,11 @@ impl Lowerer<'_> {
 
     /// A limit on memory is checked of the loads and stores of the function that is compared, and of nothing else.
     pub(super) fn note_access(&mut self, allowed: Access, owner: &str) {
-        for (is_allowed, verb) in [(allowed.reads, "read"), (allowed.writes, "write")] {
-            let promise = format!("a promise not to {verb} memory on {owner}");
-            if !is_allowed && self.call_stack.len() > 1 {
-                self.behaviour.promises.insert(promise);
-            } else if !is_allowed {
-                self.behaviour.promises_about_calls.insert(promise);
-                self.behaviour.limits_memory = true;
-            }
+        let promises = promises_not_to_access(allowed, "memory", owner);
+        if self.call_stack.len() > 1 {
+            self.behaviour.promises.extend(promises);
+        } else {
+            self.behaviour.promises_about_memory.extend(promises);
         }
     }
 }

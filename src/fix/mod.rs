@@ -191,7 +191,7 @@ impl Fixer<'_> {
         let promising = judge::promising(subject, candidates)?;
         let mut prover = self.prover.clone();
         // Each attempt gets twice the most that a check of optimized code does, since a patch is not optimized.
-        prover.meter = Meter::with_limit(2 * self.optimizer.effort.work_for_check(true));
+        prover.meter = Meter::with_limit(2 * self.optimizer.effort.work_for_check_of_piece());
         findings.extend(judge::judge(subject, promising, &prover)?);
         findings.sort_by_key(|finding| finding.span.start);
         Ok(findings)

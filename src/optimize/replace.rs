@@ -76,9 +76,9 @@ impl Job<'_> {
         self.optimizer.closed_form(Subject { module: self.module, function, context, dialect: self.dialect, work })
     }
 
-    fn check(&self, new: &NewText, hints: &Hints, has_loop: bool, item: &mut Item) -> Result<Vec<Methods>, Rejection> {
+    fn check(&self, new: &NewText, hints: &Hints, item: &mut Item) -> Result<Vec<Methods>, Rejection> {
         let mut prover = self.optimizer.prover.clone();
-        prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check(has_loop));
+        prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check_of_piece());
         let checked = check_edit(self.module, self.function, &new.text, hints, &mut prover);
         item.clock_struck |= prover.clock_struck;
         item.work += prover.meter.spent();
@@ -94,12 +94,11 @@ impl Job<'_> {
         form: &mut ClosedForm,
         item: &mut Item,
     ) -> Option<NewText> {
-        let has_loop = old.function.cfg.has_loop();
         let mut new = paste(form);
-        let mut checked = self.check(&new, hints, has_loop, item);
+        let mut checked = self.check(&new, hints, item);
         if matches!(checked, Err(Rejection::Refuted)) && form.freeze_bytes(self.dialect.target) {
             new = paste(form);
-            checked = self.check(&new, hints, has_loop, item);
+            checked = self.check(&new, hints, item);
         }
         let source = &form.source;
         // The search knows nothing of poison in one byte of a word, of aliasing, or of a freeze that two roots read.
@@ -128,7 +127,7 @@ impl Job<'_> {
             excerpts: Some(Excerpts {
                 before: excerpt(self.module, old.function),
                 after: excerpt(self.module, &after),
-                removes_loop: has_loop,
+                removes_loop: old.function.cfg.has_loop(),
             }),
         });
         // A loop that is priced by its rounds was dearer than the count of the function's text said.

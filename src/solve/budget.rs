@@ -12,9 +12,9 @@ use std::sync::Arc;
 const FOR_WHOLE: u64 = 1_300_000;
 const FOR_PARTS: u64 = 900_000;
 const FOR_PIECE: u64 = 229_376;
-/// The most for the check of one change in a part of a function, and of one that removes a loop.
+/// The most for the check of a change in one region, and of a closed form.
 const FOR_CHECK: u64 = 500_000;
-const FOR_CHECK_OF_LOOP: u64 = 1_800_000;
+const FOR_CHECK_OF_PIECE: u64 = 1_800_000;
 const PER_INSTRUCTION: u64 = 1_500;
 /// The most that a region first gets beyond what its instructions earn.
 const FIRST_EXTRA: u64 = 32_768;
@@ -37,8 +37,13 @@ impl Effort {
         self.scaled(fixed + instructions as u64 * PER_INSTRUCTION)
     }
 
-    pub(crate) fn work_for_check(self, removes_loop: bool) -> u64 {
-        if removes_loop { self.max(Effort::Normal).scaled(FOR_CHECK_OF_LOOP) } else { self.scaled(FOR_CHECK) }
+    pub(crate) fn work_for_check(self) -> u64 {
+        self.scaled(FOR_CHECK)
+    }
+
+    /// Closed forms are few and save much, so even the quick efforts wait for their proofs.
+    pub(crate) fn work_for_check_of_piece(self) -> u64 {
+        self.max(Effort::Normal).scaled(FOR_CHECK_OF_PIECE)
     }
 
     /// What a function gets that is not one region.

@@ -149,7 +149,7 @@ fn order(pass: Pass, obstacles: Obstacles) -> &'static [Tactic] {
             (false, true) => &[EveryInput, Mixed, Polynomials, Diagram, Abstraction, InnerValues, Amounts],
             (false, false) => &[Diagram, Abstraction, InnerValues],
         },
-        Pass::Z3(_) if obstacles.may_be_loop() => &[OwnPass, Induction, Polynomials, InnerValues, BitBlasting],
+        Pass::Z3(_) if obstacles.may_be_loop() => &[OwnPass, Induction, InnerValues, BitBlasting, Polynomials],
         Pass::Z3(rlimit) => match (arithmetic, rlimit > THOROUGH_RLIMIT) {
             // The smaller claim that merging leaves is far quicker over the integers.
             (true, true) => &[OwnPass, InnerValues, Polynomials, Abstraction, Amounts, BitBlasting],

@@ -20,7 +20,7 @@ const MIN_LINEAR_OPERATIONS: usize = 16;
 const FUEL_PER_OPERATION: usize = 4_000;
 /// What the meter is charged for each operation, and for each term that is made.
 const WORK_PER_OPERATION: u64 = 100;
-const WORK_PER_TERM: u64 = 3;
+const WORK_PER_TERM: u64 = 1;
 /// How many of the nodes nearest under a node are tried as its operands.
 const MAX_PARTS: usize = 48;
 
@@ -187,7 +187,12 @@ impl Workspace<'_> {
         ends.dedup();
         // Users go first: replacing a node renames only those above it.
         let mut best = root;
+        // In an unrolled loop each round ends a stretch that holds all rounds before it, and those could take all the work.
+        let spent_at_most = self.prover.meter.limit / 8;
         for end in ends.into_iter().rev() {
+            if self.prover.meter.spent() > spent_at_most {
+                break;
+            }
             let Some(term) = simplify_stretch(self, end) else { continue };
             let whole = self.replaced(best, end, term);
             if self.price(whole) < self.price(best) {

@@ -15,9 +15,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const MAX_SHARED: usize = 12;
 const MAX_NEIGHBOURS: usize = 6;
 /// How many dominators are searched for conditions, how many are used, and how large each may be.
-const MAX_DOMINATORS: usize = 24;
-const MAX_CONDITIONS: usize = 6;
-const MAX_CONDITION_SIZE: usize = 8;
+const MAX_DOMINATORS: usize = 100;
+const MAX_CONDITIONS: usize = 12;
+const MAX_CONDITION_SIZE: usize = 16;
 const MAX_BRANCH_TARGETS: usize = 8;
 
 /// A window, and the region that it makes.

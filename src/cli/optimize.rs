@@ -11,7 +11,7 @@ use super::plan::{Content, Plan};
 use super::source::Source;
 use super::targets::Targets;
 use super::{Exit, Failure, Result, files, lines, paths, settings};
-use crate::ir::Program;
+use crate::ir::{Op, Program};
 use crate::llvm::write::ModuleWriter;
 use crate::optimize::Item;
 use crate::project::{self, Machine, Origin};
@@ -115,8 +115,11 @@ impl<'a> Run<'a> {
         let mut items = vec![self.optimizer.program(name, &snippet.program, &snippet.assumed, dialect)];
         let comparisons = self.confirm_programs(&mut items)?;
 
+        let result = items[0].wins.first().map_or(&snippet.program, |win| &win.result);
+        if result.dag[result.root()].op == Op::Poison {
+            note!("warning: the expression is undefined for every input, so any result will do");
+        }
         if !args.check || args.output.is_some() {
-            let result = items[0].wins.first().map_or(&snippet.program, |win| &win.result);
             let text = match args.emit {
                 Some(form) => form.write(&items, width),
                 None => expression.write(result, width) + "\n",

@@ -35,10 +35,10 @@ pub(super) struct Header {
 /// Skips attachments such as `!dbg !7`.
 fn skip_attachments(cursor: &mut Cursor) {
     while cursor.peek().starts_with('!') {
+        // After a name such as `!7`, braces are the function's result type or its body.
+        let opens_node = if cursor.peek() == "!" { "{" } else { "(" };
         cursor.skip();
-        // Braces are a node's own only if more follows them. Otherwise they are the function's body.
-        let tokens_left = || cursor.rest().iter().filter(|token| token.depth == 0).count();
-        if cursor.peek() == "(" || (cursor.peek() == "{" && tokens_left() > 2) {
+        if cursor.peek() == opens_node {
             cursor.skip();
         }
     }

@@ -55,3 +55,12 @@ fn what_has_no_model_keeps_its_type_and_its_operands() {
     assert_eq!(found, vec![(Type::Int(32), 1); 3]);
     assert_eq!(module.version, Some(14));
 }
+
+#[test]
+fn braces_after_an_attachment_may_be_a_type_a_body_or_its_node() {
+    let text = "declare !dbg !7 { i8, i64 } @f()\ndeclare !kind !{i32 1} { i8 } @g()\n\
+        define void @h() !dbg !7 {\nret void\n}\ndefine void @k() !kind !{i32 1} {\nret void\n}\n!7 = !{}";
+    let module = read(text).unwrap();
+    assert!(module.declares("f") && module.declares("g"));
+    assert_eq!(module.functions.len(), 2);
+}

@@ -56,3 +56,20 @@ fn a_remainder_by_the_bits_of_a_fraction_is_proved_and_not_with_too_few() {
     assert!(Sandbox::new().ok(&verify(32)).starts_with("proved"));
     assert!(Sandbox::new().expect(1, &verify(24)).out.starts_with("refuted"));
 }
+
+#[test]
+fn repeated_squaring_is_not_multiplied_out() {
+    // The polynomial would have a degree of 2^40.
+    assert_eq!(cost("for (int i = 0; i < 40; i++) x *= x; (x | y) - (x & y) + (z - z)"), 41);
+}
+
+#[test]
+fn a_logarithm_by_de_bruijns_table_is_confirmed_without_the_clock() {
+    let sandbox = Sandbox::new();
+    let table = "0,9,1,10,13,21,2,29,11,14,16,18,22,25,3,30,8,12,20,28,15,17,24,7,19,27,23,6,26,5,4,31";
+    let smear = "for (int i = 1; i < 32; i *= 2) v |= v >> i;";
+    let function = format!("const u8 t[32] = {{{table}}}; u32 f(u32 v) {{ {smear} return t[v * 0x07c4acddu >> 27]; }}");
+    let result = sandbox.ok(&format!("bitsat optimize -e '{function}' --report r.json"));
+    assert!(result.contains("ctlz"), "{result}");
+    assert_ne!(sandbox.results("r.json")[0]["timed_out"], true);
+}

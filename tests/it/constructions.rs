@@ -67,6 +67,8 @@ fn prefixes_and_fills_take_logarithmic_steps() {
         &[
             (10, "u32 x; u32 r = 0; for (; x; x <<= 1) r ^= x; r"),
             (9, "u64 x; for (int i = 0; i < 7; i++) x |= x >> 1 & 0x7f7f7f7f7f7f7f7f; x"),
+            (7, "u64 x; u64 r = 0; for (int i = 0; i < 64; i += 8) r ^= x >> i & 255; r"),
+            (7, "u32 x; u32 r = 0; for (int i = 0; i < 32; i += 4) r |= x >> i & 15; r"),
             (13, "u64 x, walls; for (int i = 0; i < 7; i++) x |= x << 8 & walls; x"),
             (14, "u64 x, open; for (int i = 0; i < 7; i++) x |= x << 9 & open & 0xfefefefefefefefe; x"),
         ],
@@ -118,4 +120,19 @@ fn small_tables_become_arithmetic_or_constants() {
     );
     let hex_digit = "u32 c; c <= '9' ? c - '0' : c >= 'a' ? c - 'a' + 10 : c - 'A' + 10";
     reaches("--assume 'c - 48 < 10 || (c | 32) - 97 < 6'", &[(4, hex_digit)]);
+}
+
+#[test]
+fn a_class_of_characters_ignores_their_case() {
+    let letter = |first: char, last: char| format!("(c >= '{first}' && c <= '{last}')");
+    let octal_or_letter = format!("u8 c; {} || {} || {}", letter('0', '7'), letter('k', 'w'), letter('K', 'W'));
+    let brackets = "u8 c; c == '[' || c == ']' || c == '{' || c == '}' || c == 9 || c == 20";
+    reaches("--target riscv32", &[(8, &octal_or_letter), (11, brackets)]);
+}
+
+#[test]
+fn one_signed_shift_serves_the_sign_and_a_field() {
+    // The offset of RISC-V's `jal`.
+    let offset = "u32 i; (i >> 21 & 1023) << 1 | (i >> 20 & 1) << 11 | (i & 0xff000) | (u32)((i32)i >> 31) << 20";
+    reaches("", &[(7, offset)]);
 }

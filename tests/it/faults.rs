@@ -58,6 +58,15 @@ fn no_promise_of_a_target_is_ignored() {
 }
 
 #[test]
+fn a_win_whose_sides_are_one_term_is_confirmed() {
+    let sandbox = Sandbox::new();
+    let body = "%p = alloca i32\nstore i32 %x, ptr %p\n%y = load i32, ptr %p\nret i32 %y";
+    sandbox.write("local.ll", &format!("define i32 @f(i32 noundef %x) {{\n{body}\n}}\n"));
+    sandbox.ok("bitsat optimize local.ll --report r.json");
+    assert_eq!(sandbox.results("r.json")[0]["wins"][0]["confirmed_by"], "z3");
+}
+
+#[test]
 fn z3_confirms_each_win_unless_any_prover_will_do() {
     let sandbox = Sandbox::new();
     for (options, confirmed_by) in [("", "z3".into()), ("--prover any", serde_json::Value::Null)] {

@@ -9,8 +9,17 @@ from pathlib import Path
 from experts import experts
 from machines import targets
 from measure import BITSAT, WORK, costs, llvm, optimize, run, table
+from mixed import mixed
 from native import native
 from real import real
+
+SETTINGS = [
+    ["--effort=rules"],
+    ["--effort=quick"],
+    ["--effort=normal"],
+    ["--effort=quick", "--prover=any"],
+    ["--effort=normal", "--prover=any"],
+]
 
 
 def quality(files: list[Path]) -> None:
@@ -23,13 +32,12 @@ def quality(files: list[Path]) -> None:
         rows.append(
             ["", "opt -O2", sum(theirs.values()), "", "", "", reference.seconds, "", round(reference.mebibytes)]
         )
-        for effort in ("rules", "quick", "normal"):
-            result, ours = optimize(file, "--effort", effort), costs(WORK / "out.ll")
+        for options in SETTINGS:
+            result, ours = optimize(file, *options), costs(WORK / "out.ll")
             cheaper, dearer = (sum(sign * (ours[name] - theirs[name]) > 0 for name in ours) for sign in (-1, 1))
             share, ratio = sum(ours.values()) / max(sum(theirs.values()), 1), result.seconds / reference.seconds
-            rows.append(
-                ["", effort, sum(ours.values()), share, cheaper, dearer, result.seconds, ratio, round(result.mebibytes)]
-            )
+            cost = [sum(ours.values()), share, cheaper, dearer]
+            rows.append(["", " ".join(options), *cost, result.seconds, ratio, round(result.mebibytes)])
     heading = "File | By | Cost | Over LLVM's | Functions cheaper | Dearer | Seconds | Over LLVM's | Peak MiB"
     table("Cost and time", heading, rows)
 
@@ -58,8 +66,9 @@ def proofs(files: list[Path]) -> None:
     rows: list[list[object]] = []
     for file in files:
         optimize(file)
-        result = run(BITSAT, "verify", file, WORK / "out.ll")
-        rows.append([f"verify {file.name}", result.said.splitlines()[-1], result.seconds])
+        for prover in ("--prover=any", "--prover=z3"):
+            result = run(BITSAT, "verify", file, WORK / "out.ll", prover)
+            rows.append([f"verify {file.name} {prover}", result.said.splitlines()[-1], result.seconds])
     result = run(BITSAT, "prove")
     table("Proofs", "Command | Result | Seconds", [*rows, ["prove", result.said.splitlines()[-1], result.seconds]])
 
@@ -104,9 +113,8 @@ def scaling(_: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    sections = {
-        each.__name__: each for each in (quality, speed, proofs, targets, native, experts, discovery, scaling, real)
-    }
+    in_order = (quality, speed, proofs, targets, native, experts, mixed, discovery, scaling, real)
+    sections = {each.__name__: each for each in in_order}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
         "files", nargs="*", type=Path, help="LLVM files; by default, corpus/idioms.ll and corpus/missed.ll"

@@ -34,9 +34,9 @@ def run(*command: str | Path, repeats: int = 1) -> Run:
     return min(runs)
 
 
-def optimize(file: Path, *options: str | Path, repeats: int = 1) -> Run:
-    """The result is left in WORK/out.ll."""
-    return run(BITSAT, "optimize", file, "-o", WORK / "out.ll", *options, repeats=repeats)
+def optimize(file: Path, *options: str | Path, repeats: int = 1, output: str = "out.ll") -> Run:
+    """The result is left in WORK."""
+    return run(BITSAT, "optimize", file, "-o", WORK / output, *options, repeats=repeats)
 
 
 def llvm(file: Path) -> Run:

@@ -171,7 +171,7 @@ impl Job<'_> {
             let hints = Hints::Windows { origins: spliced.origins, changes, facts: &|value| facts.constraints(value) };
             // Each change is proved with a copy of this.
             let mut prover = self.optimizer.prover.clone();
-            prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check());
+            prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check(candidates.len()));
             let checked = check_edit(self.module, self.function, &spliced.new.text, &hints, &mut prover);
             item.clock_struck |= prover.clock_struck;
             match checked {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 const FOR_WHOLE: u64 = 1_300_000;
 const FOR_PARTS: u64 = 900_000;
 const FOR_PIECE: u64 = 229_376;
-/// The most for the check of a change in one region, and of a closed form.
+/// What the check of a change in one region gets at the least, and that of a closed form.
 const FOR_CHECK: u64 = 500_000;
 const FOR_CHECK_OF_PIECE: u64 = 1_800_000;
 const PER_INSTRUCTION: u64 = 1_500;
@@ -37,7 +37,13 @@ impl Effort {
         self.scaled(fixed + instructions as u64 * PER_INSTRUCTION)
     }
 
-    pub(crate) fn work_for_check(self) -> u64 {
+    /// For each of a function's changes. A few may share as much as one closed form gets.
+    pub(crate) fn work_for_check(self, changes: usize) -> u64 {
+        self.scaled(FOR_CHECK.max(FOR_CHECK_OF_PIECE / changes.max(1) as u64))
+    }
+
+    /// For solving a region again, after the check of its first solution gave up.
+    pub(super) fn work_for_second_try(self) -> u64 {
         self.scaled(FOR_CHECK)
     }
 

@@ -112,7 +112,7 @@ impl Optimizer {
 
     /// The same for a part of a function.
     pub(crate) fn solve_part_confirmed(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
-        self.solve_once(region, dialect, Means { engine: self.prover.engine, work: self.effort.work_for_check() })
+        self.solve_once(region, dialect, Means { engine: self.prover.engine, work: self.effort.work_for_second_try() })
     }
 
     fn solve_once(&self, region: &Region, dialect: Dialect, means: Means) -> Arc<Outcome> {

@@ -95,3 +95,9 @@ fn emitted_c_compiles_whatever_the_function_is_called() {
         Sandbox::new().ok(script);
     }
 }
+
+#[test]
+fn an_expression_that_is_never_defined_gets_a_warning() {
+    let run = Sandbox::new().expect(0, "bitsat optimize -e 'long x; x << 33 | x << 65'");
+    assert!(run.err.contains("undefined for every input"), "{run:?}");
+}

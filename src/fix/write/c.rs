@@ -275,6 +275,8 @@ impl Writer<'_> {
             Some(inner) if width < Width::I32 => {
                 Some(Text::binary(&self.unsigned(inner, Op::Ne)?, "!=", &literal(width.mask(), Op::Xor)?, &int()))
             }
+            // In a type of its own width, its sign makes no difference.
+            _ if self.low(id, Op::And)?.ty.width == width => self.low(id, Op::And),
             _ => self.unsigned(id, Op::And),
         }
     }

@@ -65,6 +65,12 @@ fn code_reads_as_a_person_would_write_it() {
 }
 
 #[test]
+fn a_test_for_zero_needs_no_cast() {
+    let program = Expression::read("clz(x)", Width::I32).unwrap().snippet.program;
+    assert_eq!(body(Language::C, &program, || true).unwrap().0, "return x ? __builtin_clz(x) : 32;");
+}
+
+#[test]
 fn written_c_reads_back_with_the_same_values() {
     let mut rng = fastrand::Rng::with_seed(5);
     let mut written = 0;

@@ -3,9 +3,10 @@
 use super::Side;
 use super::definitions::differing_definition;
 use super::finding::{Finding, Legend};
+use super::library::folded_callee;
 use crate::ir::{Id, IdSet, Program};
 use crate::lower::{self, Behaviour, Builder, Options, Unsupported};
-use crate::prove::{Budget, Prover, UndefInputs, Verdict};
+use crate::prove::{Budget, Methods, Prover, UndefInputs, Verdict};
 
 pub(super) struct Lowered {
     pub build: Builder,
@@ -38,7 +39,7 @@ impl Lowered {
     }
 
     fn source_requires(&self) -> Vec<Id> {
-        [&self.build.axioms[..], &self.old.requires].concat()
+        [&self.build.axioms[..], &self.old.requires, &self.old.assumes].concat()
     }
 
     /// Whether every loop ends within its bound, wherever the source is defined.
@@ -54,13 +55,56 @@ impl Lowered {
         self.new.unmodelled.as_ref().or(self.new.promises.difference(&self.old.promises).next())
     }
 
-    /// Something that is modelled as allowing more than it does, so that a counterexample may not be real.
-    fn inexact(&self) -> Option<&String> {
-        if self.old.inexact.is_some() {
-            return self.old.inexact.as_ref();
+    /// A promise that the model of a call in the source takes for granted, and that the target's call lacks.
+    fn dropped_promise(&self) -> Option<&String> {
+        for (number, events) in &self.new.calls {
+            for new in events {
+                let alike = self.old.calls.get(number).into_iter().flatten().filter(|old| old.callee == new.callee);
+                if let Some(promise) = alike.flat_map(|old| old.relies_on.difference(&new.promises)).next() {
+                    return Some(promise);
+                }
+            }
         }
-        // A promise that was ignored can only make the target worse.
-        if self.new.inexact == self.new.unmodelled { None } else { self.new.inexact.as_ref() }
+        None
+    }
+
+    /// Something that is modelled as allowing more than it does, so that a counterexample may not be real.
+    fn inexact(&self) -> Option<String> {
+        if let Some(name) = folded_callee(&self.old, &self.new) {
+            return Some(format!("the library's `@{name}`"));
+        }
+        // A promise of the target's that was ignored can only make it worse.
+        let noted = [&self.old.inexact, &self.old.unmodelled, &self.new.inexact];
+        noted.into_iter().flatten().next().or(self.dropped_promise()).cloned()
+    }
+
+    /// The proof that `conditions` hold on every run of `source` that is defined.
+    fn prove_all(&self, mut conditions: Vec<Id>, source: &Program, prover: &mut Prover) -> Option<Methods> {
+        conditions.retain(|&condition| self.build.dag[condition].constant() != Some(1));
+        if conditions.is_empty() {
+            return Some(Methods::default());
+        }
+        let source = self.build.program(Vec::new(), source.requires.clone());
+        let target = self.build.program(Vec::new(), conditions);
+        match prover.refines_for(&source, &target, Budget::FULL, self.undef_inputs) {
+            Verdict::Proved(methods) => Some(methods),
+            _ => None,
+        }
+    }
+
+    /// Proves what a proof in the model leaves open. The error says what is in the way.
+    fn complete_proof(&mut self, source: &Program, prover: &mut Prover) -> Result<Methods, String> {
+        if let Some(promise) = self.unchecked_promise() {
+            return Err(format!("the target: it has {promise}, which is not modelled"));
+        }
+        let Some(of_vectors) = self.prove_all(self.old.packed_without_poison.clone(), source, prover) else {
+            return Err("the source: it may store poison in a vector whose elements are not whole bytes".into());
+        };
+        let keeps_tags = self.build.keeps_alias_tags(&self.old, &self.new);
+        let Some(of_tags) = self.prove_all(keeps_tags, source, prover) else {
+            return Err("the target: it has metadata about aliasing that the source does not bear out".into());
+        };
+        Ok(of_vectors.and(of_tags))
     }
 
     /// The verdict on the runs in which every loop ends within its bound.
@@ -72,9 +116,15 @@ impl Lowered {
         }
         let known: IdSet = assumed.iter().copied().collect();
         let required = self.new.requires.iter().copied().filter(|required| !known.contains(required)).collect();
+        let stores_frozen = roots.stores_frozen(&self.build);
         let source = self.build.program(roots.old, assumed);
         let target = self.build.program(roots.new, required);
-        let verdict = prover.refines_for(&source, &target, budget, self.undef_inputs);
+        // Memory is compared at one address, and a freeze must not choose anew for each.
+        let mut verdict = if stores_frozen {
+            prover.refines_with_fixed_freezes(&source, &target, budget, self.undef_inputs)
+        } else {
+            prover.refines_for(&source, &target, budget, self.undef_inputs)
+        };
 
         if matches!(verdict, Verdict::Refuted(_))
             && let Some(what) = self.inexact()
@@ -83,9 +133,10 @@ impl Lowered {
                 "a counterexample was found, but {what} is not modelled exactly and may rule it out"
             ));
         }
-        if matches!(verdict, Verdict::Proved(_)) {
-            if let Some(promise) = self.unchecked_promise() {
-                return Finding::Unsupported(format!("the target: it has {promise}, which is not modelled"));
+        if let Verdict::Proved(methods) = &mut verdict {
+            match self.complete_proof(&source, prover) {
+                Ok(more) => *methods = methods.and(more),
+                Err(reason) => return Finding::Unsupported(reason),
             }
             // A function with effects does something even if its result is poison.
             let has_effects = !self.old.calls.is_empty() || self.old.writes_memory;

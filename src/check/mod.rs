@@ -9,6 +9,7 @@ mod definitions;
 mod edit;
 mod facts;
 mod finding;
+mod library;
 mod lowered;
 mod outline;
 mod piece;

@@ -5,7 +5,7 @@
 
 use super::finding::Subject;
 use super::lowered::Lowered;
-use crate::ir::{Id, Width};
+use crate::ir::{Id, Op, Width};
 use crate::lower::{Builder, Event};
 use std::collections::BTreeSet;
 
@@ -17,6 +17,15 @@ pub(super) struct Roots {
     pub subjects: Vec<Subject>,
     /// All of the source's results, whether or not they need a proof.
     pub results: Vec<Id>,
+}
+
+impl Roots {
+    /// Whether the source's memory depends on a freeze.
+    pub fn stores_frozen(&self, build: &Builder) -> bool {
+        let bytes = self.old.iter().zip(&self.subjects).filter(|(_, subject)| matches!(subject, Subject::Byte(_)));
+        let bytes: Vec<Id> = bytes.map(|(&byte, _)| byte).collect();
+        build.dag.cone(&bytes).into_iter().any(|id| build.dag[id].op == Op::Freeze)
+    }
 }
 
 /// The calls with one number, or the returns, in the source and in the target. On each side at most one happens.
@@ -110,6 +119,19 @@ impl Lowered {
         }
     }
 
+    /// A call may use any local that it knows of, so one that is alive for it in the source must be so in the target.
+    fn require_live_locals(&mut self, events: Events) {
+        for new in events.new {
+            for old in events.old {
+                for (&was_alive, &is_alive) in old.live_locals.iter().zip(&new.live_locals) {
+                    if was_alive != is_alive && self.build.dag[is_alive].constant() != Some(1) {
+                        self.new.requires.push(self.build.implies(&[new.happens, old.happens, was_alive], is_alive));
+                    }
+                }
+            }
+        }
+    }
+
     /// Which of `callees` is called, as in [`Subject::Callee`].
     fn which_callee(&mut self, events: &[Event], callees: &[String]) -> Id {
         let mut which = self.build.dag.constant(Width::I32, 0);
@@ -147,6 +169,7 @@ impl Lowered {
 
     fn observations(&mut self, events: Events) -> Vec<Observation> {
         self.require_promises(events);
+        self.require_live_locals(events);
         let mut one_for_each_callee: Vec<&Event> = events.old.iter().chain(events.new).collect();
         one_for_each_callee.sort_by_key(|event| &event.callee);
         one_for_each_callee.dedup_by_key(|event| &event.callee);

@@ -1,7 +1,7 @@
 //! A function as it was read: its instructions and blocks, each with its place in the text.
 
 use super::cfg::Cfg;
-use super::{Attributes, Constant, Form, Type};
+use super::{AliasTag, Attributes, Constant, Form, Type};
 use crate::ir::{Flags, Op, Table, Width};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use std::ops::Range;
@@ -146,8 +146,7 @@ pub(crate) struct Instruction {
     pub is_logic: bool,
     /// The node of its `!dbg` attachment, such as `!12`.
     pub location: Option<String>,
-    /// Its attachments that make promises about aliasing, as text.
-    pub alias_tags: Vec<String>,
+    pub alias_tags: Vec<AliasTag>,
 }
 
 impl Instruction {

@@ -17,6 +17,8 @@ pub(crate) struct Global {
     pub(super) type_text: String,
     /// In bytes. `None` if another definition may have another size.
     pub size: Option<u64>,
+    /// That of its type, which any other definition must have at least.
+    pub least_size: u64,
     pub alignment: u64,
     pub is_constant: bool,
     /// Whether its address does not matter, so that it may be merged with an equal constant.
@@ -93,6 +95,7 @@ impl Global {
         Global {
             type_text: String::new(),
             size: Some(0),
+            least_size: 0,
             alignment: 1,
             is_constant: true,
             is_unnamed: false,
@@ -121,6 +124,7 @@ impl Global {
         let is_constant = keyword == "constant";
         let is_plain = space == 0 && !has("extern_weak") && !has("thread_local") && alignment.is_power_of_two();
         let size = if is_fixed && !is_declaration { types.layout.size(&ty) } else { None };
+        let least_size = types.layout.size(&ty).unwrap_or(0);
         let mut bytes = Vec::new();
         let is_known = is_constant
             && is_plain
@@ -128,6 +132,16 @@ impl Global {
             && initializer.is_some_and(|constant| write_bytes(&constant, &types.layout, &mut bytes).is_some());
         let bytes = if is_known { Some(bytes.into()) } else { None };
         let is_unnamed = has("unnamed_addr");
-        Ok(Some(Global { type_text, size, alignment, is_constant, is_unnamed, is_plain, bytes, definition }))
+        Ok(Some(Global {
+            type_text,
+            size,
+            least_size,
+            alignment,
+            is_constant,
+            is_unnamed,
+            is_plain,
+            bytes,
+            definition,
+        }))
     }
 }

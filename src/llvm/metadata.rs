@@ -21,6 +21,15 @@ const HINTS: [&str; 9] = [
 
 const ALIAS_TAGS: [&str; 5] = ["!tbaa", "!tbaa.struct", "!alias.scope", "!noalias", "!invariant.load"];
 
+/// An attachment that makes a promise about aliasing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AliasTag {
+    /// As in `!tbaa`.
+    pub kind: String,
+    /// As in `!4`.
+    pub node: String,
+}
+
 impl Reader<'_, '_, '_> {
     /// Reads metadata such as `!4` or `!DIArgList(i32 %a)`. The values that it names become operands.
     pub(super) fn metadata(&mut self) -> Result<()> {
@@ -76,7 +85,7 @@ impl Reader<'_, '_, '_> {
                 None => self.give_up("`!range`"),
             },
             _ if HINTS.contains(&key) => {}
-            _ if ALIAS_TAGS.contains(&key) => self.into.alias_tags.push(format!("{key} {node}")),
+            _ if ALIAS_TAGS.contains(&key) => self.into.alias_tags.push(AliasTag { kind: key.to_owned(), node }),
             _ => self.give_up(format!("`{key}`")),
         }
         Ok(())

@@ -23,6 +23,7 @@ mod reader;
 mod table;
 #[cfg(test)]
 mod tests;
+mod tuples;
 mod types;
 mod validate;
 pub(crate) mod write;
@@ -36,6 +37,7 @@ pub(crate) use function::{Block, Call, Function, Gep, Instruction, Kind, Operand
 pub(crate) use global::Global;
 pub(crate) use layout::Layout;
 pub(crate) use lexer::globals_in;
+pub(crate) use metadata::AliasTag;
 pub(crate) use module::{Module, read};
 pub(crate) use table::elements;
 pub(crate) use types::Type;

@@ -6,6 +6,7 @@ use super::cursor::Cursor;
 use super::debug::{DebugInfo, Place};
 use super::global::Global;
 use super::lexer::{KEYWORDS, Lexer, Token};
+use super::tuples::Tuples;
 use super::types::Types;
 use super::{Constant, Function, Instruction, Layout};
 use crate::syntax::{Error, Result, suggestion};
@@ -23,6 +24,7 @@ pub(crate) struct Module<'a> {
     pub version: Option<u32>,
     /// Whether pointers are written as `i8*`, which LLVM 17 and later do not.
     pub has_typed_pointers: bool,
+    pub tuples: Tuples<'a>,
     /// The place of each function in `functions`.
     by_name: FxHashMap<String, usize>,
     context: Context<'a>,
@@ -162,6 +164,7 @@ impl<'a> Module<'a> {
         }
         expect_statement_end(&cursor)?;
         self.debug.record(&tokens);
+        self.tuples.record(&tokens);
         match &tokens[2..] {
             // `!{!"clang version 22.1.0"}`. The oldest producer counts.
             [_, _, producer, _] => self.version = self.version.into_iter().chain(producer_version(producer.text)).min(),
@@ -272,6 +275,7 @@ pub(crate) fn read(text: &str) -> Result<Module<'_>> {
         features: None,
         version: None,
         has_typed_pointers: false,
+        tuples: Tuples::default(),
         by_name: FxHashMap::default(),
         context: Context::default(),
         debug: DebugInfo::default(),

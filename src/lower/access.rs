@@ -1,25 +1,40 @@
 //! What an access requires: that its bytes are there, that it is aligned, and that it keeps to the attributes.
 
-use super::Lowerer;
 use super::memory::Location;
 use super::object::{ObjectId, Origin};
 use super::pointer::Pointer;
+use super::{Builder, Lowerer};
 use crate::ir::{Id, Op, Width};
 use crate::llvm::Access;
 use cranelift_entity::EntityRef;
 
-/// An access that was made, for `noalias`.
+/// An access that was made, for the promises about aliasing.
 #[derive(Clone, Copy)]
 pub(super) struct Touch {
-    at: Location,
-    size: u64,
-    writes: bool,
-    happens: Id,
+    pub at: Location,
+    pub size: u64,
+    pub writes: bool,
+    pub happens: Id,
+}
+
+impl Builder {
+    /// Whether two accesses have no byte in common. `None` if they cannot conflict, as two reads cannot.
+    pub(super) fn is_apart(&mut self, old: Touch, new: Touch) -> Option<Id> {
+        if !old.writes && !new.writes {
+            return None;
+        }
+        let distance = self.distance(new.at, old.at)?;
+        let overlap = self.overlap(distance, new.size, old.size);
+        if self.dag[overlap].constant() == Some(0) {
+            return None;
+        }
+        Some(self.dag.simplify_not(overlap))
+    }
 }
 
 impl Lowerer<'_> {
     /// Whether an outside pointer may be one of the function's own, which was passed out and has come back.
-    fn may_have_come_back(&self, object: ObjectId) -> bool {
+    pub(super) fn may_have_come_back(&self, object: ObjectId) -> bool {
         let is_own = |&other: &ObjectId| matches!(self.build.objects[other].origin, Origin::Argument | Origin::Local);
         self.build.objects[object].origin == Origin::Outside && self.objects.passed_out.iter().any(is_own)
     }
@@ -42,21 +57,7 @@ impl Lowerer<'_> {
                 return self.has_come_back(object);
             }
         }
-        self.build.dag.truth(is_allowed && !self.objects.ended.contains(&object))
-    }
-
-    /// Notes an access that may break the attributes of an inlined function.
-    fn check_callee_limits(&mut self, object: ObjectId, access: Access) {
-        for limit in &self.objects.callee_limits {
-            let is_exempt = match self.build.objects[object].origin {
-                Origin::Local => object >= limit.first_local,
-                Origin::Constant(_) | Origin::Null => true,
-                _ => false,
-            };
-            if !is_exempt && !limit.arguments.get(&object).unwrap_or(&limit.other_memory).includes(access) {
-                self.behaviour.note_unmodelled(&format!("an access against the attributes of `@{}`", limit.callee));
-            }
-        }
+        self.build.dag.truth(is_allowed && !self.lifetimes.ended.contains(&object))
     }
 
     /// Whether `size` bytes from a location are there to be read, or written.
@@ -64,6 +65,7 @@ impl Lowerer<'_> {
         let object = self.build.objects[at.object].clone();
         let past = self.build.moved(at, size).offset;
         let is_allowed = self.is_allowed(at.object, access);
+        let is_alive = self.is_alive(at.object);
         let build = &mut *self.build;
         let mut conditions = vec![
             is_allowed,
@@ -72,9 +74,10 @@ impl Lowerer<'_> {
             build.op(Op::Sle, &[past, object.end]),
         ];
         if access.writes {
-            conditions.push(object.is_writable);
+            conditions.extend([object.is_writable, is_alive]);
         }
-        if let (Some(lifetime), Some(last_free)) = (object.lifetime, self.path.last_free) {
+        let is_kept = self.objects.keeps_arguments && object.origin == Origin::Argument;
+        if !is_kept && let (Some(lifetime), Some(last_free)) = (object.lifetime, self.path.last_free) {
             conditions.push(build.op(Op::Ule, &[last_free, lifetime]));
         }
         if let (Origin::Argument | Origin::Outside, Some(place)) = (&object.origin, object.place) {
@@ -107,30 +110,42 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Requires that an access through a `noalias` argument and one through anything else do not conflict.
+    /// Requires that two accesses do not conflict, given that one is through a `noalias` argument.
+    pub(super) fn require_apart(&mut self, old: Touch, new: Touch) {
+        if old.at.object == new.at.object {
+            return;
+        }
+        let Some(mut is_apart) = self.build.is_apart(old, new) else { return };
+        let always = self.build.dag.truth(true);
+        for (own, other) in [(old.at.object, new.at.object), (new.at.object, old.at.object)] {
+            if self.objects.passed_out.contains(&own) && self.build.objects[other].origin == Origin::Outside {
+                let is_based_on_it = self.has_come_back(other);
+                is_apart = self.build.choose(is_based_on_it, always, is_apart);
+            }
+        }
+        let required = self.build.implies(&[new.happens, old.happens], is_apart);
+        self.behaviour.requires.push(required);
+    }
+
+    /// Holds an access to the `noalias` arguments of the function that is compared.
     fn check_noalias(&mut self, new: Touch) {
         if self.objects.noalias.is_empty() {
             return;
         }
         for old in self.objects.accesses.clone() {
-            let is_promised = [old, new].iter().any(|touch| self.objects.noalias.contains(&touch.at.object));
-            if !is_promised || old.at.object == new.at.object || !(old.writes || new.writes) {
-                continue;
+            if [old, new].iter().any(|touch| self.objects.noalias.contains(&touch.at.object)) {
+                self.require_apart(old, new);
             }
-            let Some(distance) = self.build.distance(new.at, old.at) else { continue };
-            let overlap = self.build.overlap(distance, new.size, old.size);
-            let (mut apart, always) = (self.build.dag.simplify_not(overlap), self.build.dag.truth(true));
-            for (own, other) in [(old.at.object, new.at.object), (new.at.object, old.at.object)] {
-                if self.objects.passed_out.contains(&own) && self.may_have_come_back(other) {
-                    let is_based_on_it = self.has_come_back(other);
-                    apart = self.build.choose(is_based_on_it, always, apart);
-                }
-            }
-            let unless_old = self.build.choose(old.happens, apart, always);
-            let unless_new = self.build.choose(new.happens, unless_old, always);
-            self.require(unless_new);
         }
         self.objects.accesses.push(new);
+    }
+
+    /// An access that is made here, where its pointer has this one of its objects.
+    pub(super) fn touch(&mut self, pointer: Pointer, object: ObjectId, size: u64, access: Access) -> Touch {
+        let is_this = self.build.is_case(pointer.object, object.index() as u128);
+        let (reached, never) = (self.reached(), self.build.dag.truth(false));
+        let at = Location { object, offset: pointer.offset };
+        Touch { at, size, writes: access.writes, happens: self.build.choose(reached, is_this, never) }
     }
 
     /// Requires what an access does, and returns its pointer as one that is read once.
@@ -139,16 +154,18 @@ impl Lowerer<'_> {
         for object in self.build.objects_of(pointer) {
             let at = Location { object, offset: pointer.offset };
             let is_this = self.build.is_case(pointer.object, object.index() as u128);
-            let (always, never) = (self.build.dag.truth(true), self.build.dag.truth(false));
+            let always = self.build.dag.truth(true);
             for condition in [self.is_accessible(at, size, access), self.is_aligned(at, alignment)] {
                 let guarded = self.build.choose(is_this, condition, always);
                 self.require(guarded);
             }
+            self.check_dangling(object);
             if access != Access::NONE {
-                self.check_callee_limits(object, access);
-                let reached = self.reached();
-                let happens = self.build.choose(reached, is_this, never);
-                self.check_noalias(Touch { at, size, writes: access.writes, happens });
+                let touch = self.touch(pointer, object, size, access);
+                self.note_callee_access(touch, access);
+                self.check_noalias(touch);
+            } else if self.may_be_dead(object) {
+                self.behaviour.note_unmodelled("`dereferenceable` on a local that may be dead");
             }
         }
         pointer

@@ -1,7 +1,7 @@
 //! What attributes promise. One that has no model here is noted, so that no verdict can rest on ignoring it.
 
 use super::memory::Location;
-use super::object::Origin;
+use super::object::{ObjectId, Origin};
 use super::pointer::Pointer;
 use super::shape::{limb_widths, parts};
 use super::{Frame, Lanes, Lowerer, Result, Role, unsupported};
@@ -37,7 +37,7 @@ pub(super) fn parameter_of(parameter: Value, function: &str) -> String {
     format!("parameter {} of {function}", parameter.index() + 1)
 }
 
-fn is_about_captures(attribute: &str) -> bool {
+pub(super) fn is_about_captures(attribute: &str) -> bool {
     matches!(attribute_name(attribute), "nocapture" | "captures")
 }
 
@@ -88,10 +88,14 @@ impl Lowerer<'_> {
         let mut conditions = Vec::new();
         let objects = self.build.objects_of(pointer);
         let is_local = objects.iter().all(|&object| self.build.objects[object].origin == Origin::Local);
+        let is_start = self.build.dag[pointer.offset].constant() == Some(0);
         // The start of a local is not null, and asking for its address would make it escape.
-        let is_start_of_local = is_local && self.build.dag[pointer.offset].constant() == Some(0);
+        let is_start_of_local = is_local && is_start;
         if attributes.nonnull && !is_start_of_local {
-            let address = self.expose(pointer).address;
+            // Whether any other pointer may be null depends on where objects may lie.
+            let is_constant = |&object: &ObjectId| matches!(self.build.objects[object].origin, Origin::Constant(_));
+            let is_as_given = is_start && !objects.iter().any(is_constant);
+            let address = if is_as_given { self.expose(pointer).address } else { self.address(pointer) };
             conditions.push(self.build.op_constant(Op::Ne, address, 0));
         }
         if let Some(alignment) = attributes.alignment {
@@ -201,16 +205,13 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Gives a parameter its argument, as its attributes leave it. `owner` names the function.
-    pub(super) fn bind(&mut self, frame: &mut Frame, parameter: Value, argument: &[Id], owner: &str) -> Result<()> {
+    /// Gives a parameter its argument, as its attributes leave it.
+    pub(super) fn bind(&mut self, frame: &mut Frame, parameter: Value, argument: &[Id]) -> Result<()> {
         let instruction = &frame.function[parameter];
         let attributes = &instruction.attributes;
-        let owner = parameter_of(parameter, owner);
         if attributes.others.iter().any(|attribute| is_passed_as_copy(attribute)) {
             return unsupported("an argument that is passed as a copy in memory");
         }
-        self.note_attributes(attributes, &owner);
-        self.note_access(attributes.argument_memory, &owner);
         let lanes = self.promised(argument, &instruction.ty, attributes)?;
         frame.terms.insert(parameter, lanes);
         Ok(())
@@ -218,11 +219,6 @@ impl Lowerer<'_> {
 
     /// A limit on memory is checked of the loads and stores of the function that is compared, and of nothing else.
     pub(super) fn note_access(&mut self, allowed: Access, owner: &str) {
-        let promises = promises_not_to_access(allowed, "memory", owner);
-        if self.call_stack.len() > 1 {
-            self.behaviour.promises.extend(promises);
-        } else {
-            self.behaviour.promises_about_memory.extend(promises);
-        }
+        self.behaviour.promises_about_memory.extend(promises_not_to_access(allowed, "memory", owner));
     }
 }

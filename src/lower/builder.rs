@@ -33,7 +33,9 @@ pub(crate) struct Builder {
     /// What is true of every run, such as that no object wraps round the address space.
     pub axioms: Vec<Id>,
     /// Whether reads of values that may be undef are marked, as a proof needs and the optimizer does not.
-    marks_reads: bool,
+    pub(super) marks_reads: bool,
+    /// The number of each meaning that a tag about aliasing has.
+    pub(super) tag_numbers: FxHashMap<String, usize>,
     by_key: FxHashMap<String, Id>,
     /// For the first nodes of the DAG, whether two reads of each may disagree.
     undef_nodes: Vec<bool>,
@@ -107,6 +109,12 @@ impl Builder {
             return condition;
         }
         self.op(Op::Select, &[condition, yes, no])
+    }
+
+    /// That `then` holds wherever all of `conditions` do. Each need have a value only where those before it hold.
+    pub fn implies(&mut self, conditions: &[Id], then: Id) -> Id {
+        let always = self.dag.truth(true);
+        conditions.iter().rev().fold(then, |inner, &condition| self.choose(condition, inner, always))
     }
 
     /// Whether all of `conditions` hold. It is poison if any is.

@@ -1,12 +1,13 @@
 //! What the outside sees of a run: its calls, in order, and then its result and the memory that it leaves.
 
+use super::alias_tags::TaggedAccess;
 use super::memory::{Location, Memory, Query, Want};
 use super::object::Origin;
 use super::pointer::Pointer;
 use super::shape::parts;
 use super::{Lanes, Listing, Lowerer, Result};
 use crate::ir::{Id, Width};
-use crate::llvm::{Type, attribute_name};
+use crate::llvm::Type;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Of a count of calls.
@@ -49,12 +50,23 @@ pub(crate) struct Event {
     pub seen: Option<[Id; 2]>,
     /// Those of the function's promises that this call makes.
     pub promises: BTreeSet<String>,
+    /// Those of them that its model takes for granted. A counterexample may break one that only the source makes.
+    pub relies_on: BTreeSet<String>,
+    /// Whether each local that has escaped is alive, in the order in which they did.
+    pub live_locals: Vec<Id>,
 }
 
 /// All that one function was seen to do and to promise.
 #[derive(Default)]
 pub(crate) struct Behaviour {
     pub requires: Vec<Id>,
+    /// What follows from its promises. A source may assume it, and a target must have the same promises.
+    pub assumes: Vec<Id>,
+    /// That no vector which is stored with several elements to a byte has poison. The model has too much otherwise.
+    pub packed_without_poison: Vec<Id>,
+    pub(super) tagged_accesses: Vec<TaggedAccess>,
+    /// That the accesses to its private locals keep to their metadata about aliasing.
+    pub(super) tagged_locals_apart: Vec<Id>,
     /// For each number, the calls that may have it. At most one of them happens.
     pub calls: BTreeMap<u128, Vec<Event>>,
     /// `None` if it never returns.
@@ -88,7 +100,6 @@ impl Behaviour {
 
     pub fn note_unmodelled(&mut self, what: &str) {
         self.unmodelled.get_or_insert_with(|| what.to_owned());
-        self.note_inexact(what);
     }
 }
 
@@ -130,6 +141,8 @@ impl Lowerer<'_> {
             memory: self.path.memory,
             seen: None,
             promises: BTreeSet::new(),
+            relies_on: BTreeSet::new(),
+            live_locals: Vec::new(),
         });
     }
 
@@ -154,6 +167,7 @@ impl Lowerer<'_> {
     /// Completes what was seen, once the walk is over.
     pub(super) fn finish(mut self) -> Behaviour {
         self.observe_memory();
+        self.finish_tags();
         let mut behaviour = self.behaviour;
         let has_calls = !behaviour.calls.is_empty();
         if has_calls {
@@ -168,14 +182,8 @@ impl Lowerer<'_> {
         if has_calls || self.objects.has_lost_track {
             behaviour.promises.append(&mut behaviour.promises_about_memory);
         }
-        if has_calls && (limits_memory || !self.objects.noalias.is_empty()) {
+        if has_calls && (limits_memory || self.objects.keeps_arguments || !self.objects.noalias.is_empty()) {
             behaviour.note_inexact("what its attributes say of the memory that its calls touch");
-        }
-        for tag in &self.objects.alias_tags {
-            behaviour.promises.insert(format!("`{}` metadata", attribute_name(tag)));
-        }
-        if self.objects.alias_tags.len() > 1 && behaviour.writes_memory {
-            behaviour.note_inexact("metadata about aliasing");
         }
         behaviour
     }

@@ -98,6 +98,11 @@ impl Lowerer<'_> {
             }
             conditions.extend(self.step_conditions(gep, before, step, pointer));
         }
+        // An index that is not zero needs a base in bounds, even if it moves by no bytes.
+        let has_index = args[1..].iter().any(|index| self.build.dag[index.lanes[0]].constant() != Some(0));
+        if gep.is_inbounds && conditions.is_empty() && has_index {
+            conditions.push(self.is_in_bounds(base));
+        }
         let mut holds = self.build.all(&conditions);
         // With no index but zeros, no pointer is out of bounds.
         let mut stays = self.build.dag.truth(true);

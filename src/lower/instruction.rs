@@ -124,6 +124,11 @@ impl Lowerer<'_> {
                 Some(indices) if self.options.is_none() => indices[position - 1],
                 _ => self.operand(frame, &frame.function[address].operands[position])?[0],
             };
+            // As in any load, the address must be the same on every read.
+            if self.options.is_some() && self.build.marks_reads && self.build.may_be_undef(step) {
+                let is_defined = self.build.is_defined(step);
+                self.require(is_defined);
+            }
             index = self.build.read(step, 0);
             if let Some(width) = load.wraps_at {
                 index = self.build.dag.resize(index, width, Op::SExt);

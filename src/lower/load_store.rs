@@ -89,15 +89,15 @@ impl Lowerer<'_> {
             }
         }
         let pointer = self.access(pointer, size, alignment, access);
-        if !self.build.is_private(pointer) {
-            self.objects.alias_tags.extend(instruction.alias_tags.iter().cloned());
-        }
+        self.note_tags(&instruction.alias_tags, pointer, size, access);
         Ok((pointer, cells))
     }
 
     fn load_cell(&mut self, pointer: Pointer, cell: &Cell) -> Result<Lanes> {
         if matches!(cell.ty, Type::Pointer(_)) {
-            return Ok(self.read_memory(pointer, cell.offset, Want::Pointer));
+            let lanes = self.read_memory(pointer, cell.offset, Want::Pointer);
+            self.note_found(Pointer::of(&lanes), &self.build.objects_of(pointer));
+            return Ok(lanes);
         }
         let odd_bits = cell.odd_bits();
         let mut pieces = Vec::new();
@@ -126,10 +126,24 @@ impl Lowerer<'_> {
         Ok(lanes)
     }
 
+    /// Notes a store of elements that share bytes. The model has one poison for a byte, so it would spread among them.
+    fn note_packed(&mut self, lanes: &[Id]) {
+        let conditions: Vec<Id> = lanes.iter().map(|&lane| self.build.is_not_poison(lane)).collect();
+        let has_no_poison = self.build.all(&conditions);
+        if self.build.dag[has_no_poison].constant() != Some(1) {
+            let condition = self.if_reached(has_no_poison);
+            self.behaviour.packed_without_poison.push(condition);
+            self.behaviour.note_inexact("poison in a stored vector whose elements are not whole bytes");
+        }
+    }
+
     fn store_cell(&mut self, pointer: Pointer, cell: &Cell, lanes: &[Id]) -> Result<()> {
         if matches!(cell.ty, Type::Pointer(_)) {
             self.write_memory(pointer, cell.offset, Stored::Pointer(Pointer::of(lanes)));
             return Ok(());
+        }
+        if matches!(cell.ty, Type::Vector(..)) {
+            self.note_packed(lanes);
         }
         let pieces = self.pieces(Typed { lanes, ty: &cell.ty })?;
         let chunks = self.chunks(cell);

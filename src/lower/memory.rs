@@ -1,6 +1,7 @@
 //! Memory, as the history of what was done to it. A load goes back through that history, and selects among the stores
 //! that may have written its bytes.
 
+use super::inline::Capture;
 use super::object::{OBJECT_WIDTH, Object, ObjectId, Origin, Place};
 use super::pointer::Pointer;
 use super::{Builder, Lanes, Lowerer};
@@ -30,6 +31,12 @@ pub(super) enum Stored {
         odd_bits: u32,
     },
     Pointer(Pointer),
+    /// One byte, which is part of whatever kind of value it was at `from` in `memory`.
+    Copied {
+        byte: Id,
+        from: Pointer,
+        memory: Option<Memory>,
+    },
 }
 
 /// The last thing that was done to a memory. `None` is the memory that the function starts with.
@@ -45,6 +52,12 @@ pub(super) enum State {
         earlier: Option<Memory>,
         call: Id,
         escaped_locals: usize,
+    },
+    /// The life of a local starts or ends.
+    Marker {
+        earlier: Option<Memory>,
+        local: ObjectId,
+        starts: bool,
     },
     /// One of several memories. `which` selects among their positions.
     Merge {
@@ -170,6 +183,10 @@ impl Lowerer<'_> {
                 let place = self.expose(pointer);
                 (place.address, place.identity)
             }
+            Stored::Copied { byte, from, memory } if query.want == Want::Tag => {
+                (byte, self.read_in(memory, from, 0, Want::Tag)[0])
+            }
+            Stored::Copied { byte, .. } => (byte, self.build.dag.constant(OBJECT_WIDTH, 0)),
         };
         let mut bytes = self.bytes_of(bytes);
         if query.want == Want::Tag {
@@ -204,7 +221,13 @@ impl Lowerer<'_> {
             self.behaviour.note_inexact("a pointer that is loaded after memory has changed");
         }
         let place = Place { address: self.build.pinned(address), identity: self.build.pinned(identity) };
-        self.build.loaded_pointer(place)
+        let mut pointer = self.build.loaded_pointer(place);
+        // An object has one address. So if the bytes may be undef, the offset is what varies from read to read.
+        if place.address != address {
+            pointer.offset = self.build.op(Op::Sub, &[address, place.address]);
+            self.behaviour.note_inexact("a pointer that is loaded from bytes that may be undef");
+        }
+        pointer
     }
 
     /// An integer or a pointer that no one store gives, put together from its bytes.
@@ -266,6 +289,28 @@ impl Lowerer<'_> {
         Some(self.build.pick_by_case(call, &each))
     }
 
+    /// What an outside pointer finds after a marker. `None` if it cannot reach the local.
+    fn contents_after_marker(
+        &mut self,
+        query: Query,
+        local: ObjectId,
+        starts: bool,
+        earlier: Option<Memory>,
+    ) -> Option<Lanes> {
+        let Object { start, end, .. } = self.build.objects[local];
+        let distance = self.build.distance(query.at, Location { object: local, offset: start })?;
+        if self.size_wanted(query) > 1 {
+            return Some(self.assembled(query));
+        }
+        // The outside sees a fresh local as it sees one that has no markers.
+        let fresh = self.unknown_contents(query.at, query.want, None);
+        let is_alive = self.build.dag.truth(starts);
+        let inside = self.build.poison_unless(is_alive, fresh);
+        let elsewhere = self.contents(Query { memory: earlier, ..query })[0];
+        let is_inside = self.build.op(Op::Ult, &[distance, end]);
+        Some([self.build.choose(is_inside, inside, elsewhere)].into())
+    }
+
     /// `None` if the store cannot have written the location.
     fn contents_after_store(
         &mut self,
@@ -278,6 +323,7 @@ impl Lowerer<'_> {
         let stored_size = match value {
             Stored::Int { bytes, .. } => self.size_of(bytes),
             Stored::Pointer(pointer) => self.size_of(pointer.offset),
+            Stored::Copied { .. } => 1,
         };
         let distance = self.build.distance(query.at, at)?;
         let overlap = self.build.overlap(distance, size, stored_size);
@@ -318,6 +364,13 @@ impl Lowerer<'_> {
         while let Some(memory) = query.memory {
             query.memory = match self.build.states[memory].clone() {
                 State::Merge { which, memories } => return self.contents_after_merge(query, which, &memories),
+                State::Marker { local, .. } if local == query.at.object => None,
+                State::Marker { earlier, local, starts } => {
+                    match self.contents_after_marker(query, local, starts, earlier) {
+                        Some(found) => return found,
+                        None => earlier,
+                    }
+                }
                 State::Call { earlier, call, escaped_locals } => {
                     match self.contents_after_call(query, call, escaped_locals) {
                         Some(found) => return found,
@@ -345,26 +398,38 @@ impl Lowerer<'_> {
         found
     }
 
-    /// The lanes that `want` gives at an offset from a pointer that was accessed.
-    pub(super) fn read_memory(&mut self, pointer: Pointer, offset: u64, want: Want) -> Lanes {
+    fn read_in(&mut self, memory: Option<Memory>, pointer: Pointer, offset: u64, want: Want) -> Lanes {
         let mut each = Vec::new();
         for object in self.build.objects_of(pointer) {
             let at = self.build.moved(Location { object, offset: pointer.offset }, offset);
-            each.push(self.contents(Query { memory: self.path.memory, at, want }));
+            let mut lanes = self.contents(Query { memory, at, want });
+            // An integer has one lane, and a pointer has its poison in the last.
+            let last = lanes.len() - 1;
+            let is_alive = self.is_alive_in(object, memory);
+            lanes[last] = self.build.poison_unless(is_alive, lanes[last]);
+            each.push(lanes);
         }
         self.build.pick_by_case(pointer.object, &each)
+    }
+
+    /// The lanes that `want` gives at an offset from a pointer that was accessed.
+    pub(super) fn read_memory(&mut self, pointer: Pointer, offset: u64, want: Want) -> Lanes {
+        self.read_in(self.path.memory, pointer, offset, want)
     }
 
     /// Notes what a store into an object lets the outside see, now or once the object escapes.
     fn note_stored(&mut self, object: ObjectId, value: Stored) {
         let is_visible = self.build.objects[object].place.is_some();
         if let Stored::Pointer(stored) = value {
-            self.objects.contents.entry(object).or_default().extend(self.build.objects_of(stored));
+            for pointee in self.build.objects_of(stored) {
+                self.objects.contents.entry(object).or_default().push(pointee);
+                self.note_captured(pointee, Capture::StoredIn(object));
+            }
             if is_visible {
                 self.escape_contents(object);
             }
         }
-        if !matches!(value, Stored::Int { odd_bits: 0, .. }) {
+        if !matches!(value, Stored::Int { odd_bits: 0, .. } | Stored::Copied { .. }) {
             self.objects.tagged.insert(object);
             self.behaviour.uses_tags |= is_visible;
         }

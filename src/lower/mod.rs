@@ -8,14 +8,17 @@
 //! [`Window`] into one.
 
 mod access;
+mod alias_tags;
 mod attributes;
 mod builder;
 mod call;
 mod decision;
 mod effects;
 mod gep;
+mod inline;
 mod instruction;
 mod intrinsic;
+mod lifetime;
 mod listing;
 mod load_store;
 mod memory;
@@ -80,7 +83,11 @@ pub(crate) struct Lowerer<'a> {
     visits: visit::Visits,
     /// The functions that are being lowered, each inlined into the one before.
     call_stack: Vec<&'a str>,
+    /// One for each of them but the first.
+    callees: Vec<inline::Callee>,
     objects: object::ObjectUse,
+    lifetimes: lifetime::Lifetimes,
+    tags: alias_tags::Tags,
     /// What has been seen so far.
     pub behaviour: Behaviour,
 }
@@ -95,7 +102,10 @@ impl<'a> Lowerer<'a> {
             options: None,
             visits: visit::Visits::new(),
             call_stack: Vec::new(),
+            callees: Vec::new(),
             objects: object::ObjectUse::default(),
+            lifetimes: lifetime::Lifetimes::default(),
+            tags: alias_tags::Tags::default(),
             behaviour: Behaviour::default(),
         }
     }
@@ -105,15 +115,20 @@ impl<'a> Lowerer<'a> {
         self.path.reached.unwrap_or_else(|| self.build.dag.truth(true))
     }
 
-    /// Behaviour is undefined if the run gets here, and `condition` is false or poison.
-    fn require(&mut self, condition: Id) {
-        let guarded = match self.path.reached {
+    /// That `condition` holds if the run gets here.
+    fn if_reached(&mut self, condition: Id) -> Id {
+        match self.path.reached {
             Some(reached) => {
                 let always = self.build.dag.truth(true);
                 self.build.choose(reached, condition, always)
             }
             None => condition,
-        };
+        }
+    }
+
+    /// Behaviour is undefined if the run gets here, and `condition` is false or poison.
+    fn require(&mut self, condition: Id) {
+        let guarded = self.if_reached(condition);
         if self.build.dag[guarded].constant() != Some(1) {
             self.behaviour.requires.push(guarded);
         }

@@ -67,14 +67,16 @@ pub(super) struct ObjectUse {
     pub allowed: FxHashMap<ObjectId, Access>,
     pub allowed_outside: Access,
     pub noalias: FxHashSet<ObjectId>,
-    pub escaped_locals: usize,
+    /// Whether it promises to free nothing that was there when it was called.
+    pub keeps_arguments: bool,
+    /// In the order in which they escaped.
+    pub escaped_locals: Vec<ObjectId>,
     /// The objects that pointers stored in each local point to.
     pub contents: FxHashMap<ObjectId, Vec<ObjectId>>,
     /// Listed only if some argument is `noalias`.
     pub accesses: Vec<Touch>,
     /// The answers to earlier queries.
     pub loads: FxHashMap<Query, Lanes>,
-    pub alias_tags: FxHashSet<String>,
     /// The objects whose pointers were passed to a call or left in memory, and so may come back as outside pointers.
     pub passed_out: FxHashSet<ObjectId>,
     /// Whether memory was accessed through an outside pointer that may be one of those.
@@ -83,21 +85,8 @@ pub(super) struct ObjectUse {
     pub uncaptured: FxHashMap<ObjectId, String>,
     /// The locals that hold more than whole bytes of integers.
     pub tagged: FxHashSet<ObjectId>,
-    /// The locals of inlined functions that have returned.
-    pub ended: FxHashSet<ObjectId>,
     /// The constants that have an initializer whose bytes are not kept.
     pub unread_constants: FxHashSet<ObjectId>,
-    /// One for each inlined function that is running.
-    pub callee_limits: Vec<CalleeLimit>,
-}
-
-/// What the attributes of a call allow the function that is inlined for it to access.
-pub(super) struct CalleeLimit {
-    pub callee: String,
-    /// Locals from this one on are its own.
-    pub first_local: ObjectId,
-    pub arguments: FxHashMap<ObjectId, Access>,
-    pub other_memory: Access,
 }
 
 impl Builder {
@@ -208,8 +197,9 @@ impl Builder {
     pub(super) fn global_object(&mut self, name: &str, global: &Global, width: Width) -> Result<ObjectId> {
         // Two modules may number their string constants differently.
         let is_anonymous = global.is_unnamed && global.bytes.is_some();
-        let Global { size, alignment, is_constant, bytes, .. } = global;
-        let key = format!("{:?}", (if is_anonymous { "" } else { name }, size, alignment, is_constant, bytes));
+        let Global { size, least_size, alignment, is_constant, bytes, .. } = global;
+        let key =
+            format!("{:?}", (if is_anonymous { "" } else { name }, size, least_size, alignment, is_constant, bytes));
         let name = format!("@{name}");
         // Two variables are kept apart, which two with one name and so one address cannot be.
         let is_namesake = |other: &Object| other.origin == Origin::Variable && other.name == name;
@@ -219,7 +209,10 @@ impl Builder {
         Ok(self.shared_object(key, |build, identity| {
             let size = match global.size {
                 Some(size) => build.dag.constant(width, size.into()),
-                None => build.circumstance(format!("{name}: end offset"), width),
+                None => {
+                    let any = build.circumstance(format!("{name}: end offset"), width);
+                    build.op_constant(Op::SMax, any, global.least_size.into())
+                }
             };
             let origin = if global.is_constant { Origin::Constant(global.bytes.clone()) } else { Origin::Variable };
             let place = Some(Place { address: build.aligned_address(&name, width, global.alignment), identity });

@@ -1,5 +1,6 @@
 //! Pointers: each is an offset from the address of an [`Object`]. The outside sees one as an address and an identity.
 
+use super::inline::Capture;
 use super::instruction::Typed;
 use super::object::{OBJECT_WIDTH, Object, ObjectId, Origin, Place};
 use super::shape::POINTER_LANES;
@@ -98,7 +99,7 @@ impl Lowerer<'_> {
         let is_function = self.module.declares(name);
         let global = if is_function { Some(&function) } else { self.module.global(name) };
         // Offsets are signed, so they reach only half of the addresses.
-        let fits = |global: &Global| global.size.is_none_or(|size| u128::from(size) < width.sign_bit());
+        let fits = |global: &Global| u128::from(global.least_size) < width.sign_bit();
         let Some(global) = global.filter(|global| global.is_plain && fits(global)) else {
             return unsupported(format!("`@{name}`, which is not a plain global"));
         };
@@ -126,6 +127,7 @@ impl Lowerer<'_> {
         };
         let object = self.named_object(name, width)?;
         let mut pointer = self.build.pointer_to(object, valid);
+        self.note_found(pointer, &[]);
         pointer.offset = self.build.dag.constant(width, *offset as u128);
         if *is_inbounds && *offset != 0 {
             let is_inside = self.is_in_bounds(pointer);
@@ -154,8 +156,8 @@ impl Lowerer<'_> {
         if object.place.is_some() {
             return;
         }
-        let rank = self.objects.escaped_locals;
-        self.objects.escaped_locals += 1;
+        let rank = self.objects.escaped_locals.len();
+        self.objects.escaped_locals.push(id);
         self.behaviour.note_inexact("the address of an `alloca`");
         self.behaviour.uses_tags |= self.objects.tagged.contains(&id);
         let name = format!("local {} of {} bytes", rank + 1, self.build.dag[object.end].imm);
@@ -208,6 +210,7 @@ impl Lowerer<'_> {
     fn captured_address(&mut self, pointer: Pointer) -> Id {
         for object in self.build.objects_of(pointer) {
             self.behaviour.promises.extend(self.objects.uncaptured.get(&object).cloned());
+            self.note_captured(object, Capture::Address);
         }
         self.address(pointer)
     }

@@ -8,7 +8,8 @@ use super::decision::Test;
 use super::effects::{COUNT_WIDTH, Event, Observed};
 use super::instruction::Typed;
 use super::memory::State;
-use super::object::Origin;
+use super::object::{ObjectId, Origin};
+use super::pointer::Pointer;
 use super::shape::parts;
 use super::{Frame, Lanes, Lowerer, Result, callee_name, unsupported};
 use crate::ir::{Id, Input, Op, Width};
@@ -19,6 +20,8 @@ use std::collections::BTreeSet;
 struct Site<'s> {
     instruction: &'s Instruction,
     call: &'s Call,
+    /// The attributes of the function that makes it.
+    caller: &'s Attributes,
     arguments: Vec<Typed<'s>>,
     /// Its number, which selects among constants.
     number: Id,
@@ -47,6 +50,13 @@ impl Site<'_> {
         let may_pass_pointer = self.arguments.iter().any(|argument| !matches!(argument.ty.scalar(), Type::Int(_)));
         if may_pass_pointer { other_memory.or(argument_memory) } else { other_memory }
     }
+
+    /// Whether the outside may see memory. A call that can only write leaves the rest as it was, and one that unwinds
+    /// leaves all of it to the caller.
+    fn shows_memory(&self) -> bool {
+        let may_unwind = !self.call.attributes.has("nounwind") && !self.caller.has("nounwind");
+        self.access() != Access::NONE || may_unwind
+    }
 }
 
 /// An argument's type. A struct's own text does not say what its fields are, so an aggregate is written as its parts.
@@ -56,6 +66,11 @@ fn type_text(ty: &Type) -> String {
     }
     let parts = parts(ty).expect("the argument has been lowered");
     format!("{{{}}}", parts.iter().map(|part| part.ty.to_string()).collect::<Vec<_>>().join(", "))
+}
+
+/// Whether a promise changes how its call is modelled, and yet is not required of it.
+fn is_taken_for_granted(promise: &str) -> bool {
+    promise.starts_with("`nofree`") || promise.starts_with("`returned`")
 }
 
 fn must_return(attributes: &Attributes) -> bool {
@@ -71,7 +86,7 @@ impl Lowerer<'_> {
                 return unsupported(promise);
             }
             // It promises not to touch a local, and the callee knows of none.
-            if attribute == "tail" && self.objects.escaped_locals == 0 {
+            if attribute == "tail" && self.objects.escaped_locals.is_empty() {
                 continue;
             }
             let is_modelled = matches!(attribute.as_str(), "noreturn" | "returned") || is_convention(attribute);
@@ -97,12 +112,20 @@ impl Lowerer<'_> {
         }
         self.add_promises(&site.call.attributes, &owner, &mut promises)?;
         self.add_promises(&site.instruction.attributes, &format!("the result of {owner}"), &mut promises)?;
+        for tag in self.tags_in_force(&site.instruction.alias_tags) {
+            let meaning = self.tag_number(&tag).expect("it is in force");
+            promises.insert(format!("`{}` (its tag {}) on {owner}", tag.kind, meaning + 1));
+            self.behaviour.note_inexact("metadata about aliasing");
+        }
+        promises.extend(self.promises_of_callees(&owner));
         Ok(promises)
     }
 
     /// Adds an event for each number that a call may have.
     fn note_call(&mut self, site: &Site, values: &[Observed]) -> Result<()> {
         let (reached, never) = (self.reached(), self.build.dag.truth(false));
+        let live_locals: Vec<Id> =
+            self.objects.escaped_locals.clone().into_iter().map(|local| self.is_alive(local)).collect();
         for number in self.build.cases(site.number) {
             if number >= COUNT_WIDTH.mask() {
                 return unsupported("too many calls");
@@ -114,11 +137,12 @@ impl Lowerer<'_> {
                 happens: self.build.choose(reached, has_number, never),
                 callee: site.callee(),
                 values: values.to_vec(),
-                // A call that can only write leaves the rest as it was, so it too lets the outside see memory.
-                shows_memory: site.access() != Access::NONE,
+                shows_memory: site.shows_memory(),
                 memory: self.path.memory,
                 seen: None,
+                relies_on: promises.iter().filter(|promise| is_taken_for_granted(promise)).cloned().collect(),
                 promises,
+                live_locals: live_locals.clone(),
             };
             self.behaviour.calls.entry(number).or_default().push(event);
         }
@@ -139,13 +163,36 @@ impl Lowerer<'_> {
     }
 
     fn call_returns(&mut self, site: &Site) -> Id {
-        if site.call.attributes.has("noreturn") {
-            return self.build.dag.truth(false);
-        }
-        self.build.map_cases(site.number, &mut |build, number| {
+        let returns = self.build.map_cases(site.number, &mut |build, number| {
             let stops = build.circumstance(format!("call {number} does not return"), Width::BOOL);
             build.op_constant(Op::Xor, stops, 1)
-        })
+        });
+        if !site.call.attributes.has("noreturn") {
+            return returns;
+        }
+        let stops = self.build.dag.simplify_not(returns);
+        let assumed = self.if_reached(stops);
+        self.behaviour.assumes.push(assumed);
+        self.build.dag.truth(false)
+    }
+
+    /// Notes a callee that is taken as unknown, and whether more than that is known of it.
+    fn note_callee(&mut self, name: &str) {
+        self.behaviour.unseen.insert(name.to_owned());
+        if self.module.function(name).is_some_and(|callee| !callee.is_interposable) {
+            self.behaviour.note_inexact(&format!("what `@{name}` does"));
+        }
+    }
+
+    /// The pointer that an indirect call is through.
+    fn observed_callee(&mut self, pointer: &[Id], ty: &Type) -> Result<Observed> {
+        let observed = self.observed(pointer, ty, true)?;
+        let is_unknown =
+            |object: ObjectId| matches!(self.build.objects[object].origin, Origin::Argument | Origin::Outside);
+        if !self.build.objects_of(Pointer::of(pointer)).into_iter().all(is_unknown) {
+            self.behaviour.note_inexact("a call through a pointer that may be a constant");
+        }
+        Ok(observed)
     }
 
     /// Returns the call's result, unless it never returns. The run goes on only where it does.
@@ -164,23 +211,23 @@ impl Lowerer<'_> {
             values.push(self.observed(argument.lanes, argument.ty, attributes.noundef)?);
         }
         if let Some(name) = callee_name(instruction) {
-            self.behaviour.unseen.insert(name.to_owned());
+            self.note_callee(name);
         } else {
             let callee = &instruction.operands[arguments.len()];
             let pointer = self.operand(frame, callee)?;
-            values.push(self.observed(&pointer, caller.type_of(callee), true)?);
+            values.push(self.observed_callee(&pointer, caller.type_of(callee))?);
         }
 
         let made = self.path.calls.unwrap_or_else(|| self.build.dag.constant(COUNT_WIDTH, 0));
         let number = self.build.map_cases(made, &mut |build, made| build.dag.constant(COUNT_WIDTH, made + 1));
-        let site = Site { instruction, call, arguments, number };
+        let site = Site { instruction, call, caller: &caller.attributes, arguments, number };
         self.note_call(&site, &values)?;
         self.path.calls = Some(number);
         if site.access().writes {
-            let escaped_locals = self.objects.escaped_locals;
+            let escaped_locals = self.objects.escaped_locals.len();
             self.path.memory =
                 self.build.state(State::Call { earlier: self.path.memory, call: number, escaped_locals });
-            if !call.attributes.has("nofree") && !caller.attributes.has("nofree") {
+            if !call.attributes.has("nofree") {
                 self.path.last_free = Some(number);
             }
         }

@@ -6,6 +6,9 @@ use super::{Lanes, Lowerer, Result, unsupported};
 use crate::ir::{Flags, Id, Op};
 use crate::llvm::{Form, Operand, Type};
 
+/// The tags of reads that a shuffle's operands take.
+const SHUFFLE_OPERANDS: u128 = 3;
+
 impl Lowerer<'_> {
     pub(super) fn reduce(&mut self, op: Op, vector: Typed) -> Result<Lanes> {
         let elements = vector.elements();
@@ -53,10 +56,17 @@ impl Lowerer<'_> {
         let Some(mask) = mask.constant() else { return unsupported("a shuffle whose mask is not constant") };
         let elements = [first.elements(), second.elements()].concat();
         let mut lanes = Lanes::new();
+        let mut is_taken = vec![false; elements.len()];
         for position in 0..mask.ty.member_count().unwrap_or(0) {
             match mask.member(position).map(|choice| choice.form) {
                 Some(Form::Int(index)) if index < elements.len() as u128 => {
-                    lanes.extend_from_slice(elements[index as usize].lanes)
+                    let element = elements[index as usize].lanes;
+                    // Two copies of an undef element are as free of one another as two uses are.
+                    if std::mem::replace(&mut is_taken[index as usize], true) {
+                        lanes.extend(self.read(element, SHUFFLE_OPERANDS + u128::from(position)));
+                    } else {
+                        lanes.extend_from_slice(element);
+                    }
                 }
                 Some(Form::Poison | Form::Undef) => lanes.extend(self.poison(first.ty.scalar())?),
                 _ => return unsupported("a shuffle whose mask is not a list of its lanes"),

@@ -3,10 +3,12 @@
 //! It follows only the edges that a run may take, and records a [`Visit`] each time that it enters a block.
 
 use super::decision::Test;
+use super::lifetime::Marker;
 use super::visit::{Edge, Visit};
 use super::{Frame, Lanes, Lowerer, Result, Unsupported, unsupported};
 use crate::llvm::{Block, Function, Instruction, Kind, Value};
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// The walk over one run of one function.
@@ -18,6 +20,7 @@ struct Walk<'f> {
     /// The values that are used outside the loop that computes them. Edges carry them as if they were phis, since two
     /// edges may leave the loop in different rounds.
     live_out: Vec<Value>,
+    markers: FxHashMap<Value, Marker>,
 }
 
 pub(super) struct Run<'f> {
@@ -99,7 +102,11 @@ impl Lowerer<'_> {
         let instruction = &walk.frame.function[value];
         match &instruction.kind {
             Kind::Phi => {}
-            Kind::Call(call) => return self.call(&mut walk.frame, value, call),
+            Kind::Call(call) => {
+                if !self.call(&mut walk.frame, value, call)? {
+                    return Ok(false);
+                }
+            }
             Kind::Branch | Kind::Switch(_) => self.leave(walk, instruction)?,
             Kind::Return => {
                 let result = match instruction.operands.first() {
@@ -114,6 +121,9 @@ impl Lowerer<'_> {
                 self.fork(Test::None, 1);
             }
             _ => self.instruction(&mut walk.frame, value)?,
+        }
+        if let Some(&marker) = walk.markers.get(&value) {
+            self.mark(&walk.frame, marker)?;
         }
         Ok(true)
     }
@@ -203,8 +213,13 @@ impl Lowerer<'_> {
         if self.visits.is_empty() {
             self.visits.push(Visit::default());
         }
-        let mut walk =
-            Walk { frame, pending: SecondaryMap::new(), returns: Vec::new(), live_out: live_out_of_loops(function) };
+        let mut walk = Walk {
+            frame,
+            pending: SecondaryMap::new(),
+            returns: Vec::new(),
+            live_out: live_out_of_loops(function),
+            markers: self.markers(function),
+        };
         self.visit_body(&mut walk, None)?;
         let result = if walk.returns.is_empty() { None } else { self.join(&walk.returns)?.pop() };
         Ok(Run { frame: walk.frame, result })

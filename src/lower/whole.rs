@@ -1,5 +1,6 @@
 //! A whole function: as one program of scalar logic for the optimizer, or as all that it does for a proof.
 
+use super::attributes::parameter_of;
 use super::object::Origin;
 use super::{Behaviour, Builder, Frame, Lanes, Lowerer, Result, Role, Unsupported, unsupported};
 use crate::ir::{Id, Input, Program, Width};
@@ -158,7 +159,10 @@ impl Lowerer<'_> {
         if !attributes.ranges.is_empty() {
             argument = self.read(&argument, 0);
         }
-        self.bind(frame, parameter, &argument, OWNER)
+        let owner = parameter_of(parameter, OWNER);
+        self.note_attributes(attributes, &owner);
+        self.note_access(attributes.argument_memory, &owner);
+        self.bind(frame, parameter, &argument)
     }
 
     /// Passes out the result of the function that is compared.
@@ -187,6 +191,7 @@ pub(crate) fn behaviour<'a>(
     let mut lowerer = Lowerer { options: Some(options), ..Lowerer::new(build, module) };
     lowerer.call_stack.push(&function.name);
     lowerer.objects.allowed_outside = function.attributes.other_memory;
+    lowerer.objects.keeps_arguments = function.attributes.has("nofree");
     lowerer.note_attributes(&function.attributes, OWNER);
     lowerer.note_attributes(&function.return_attributes, "its result");
     lowerer.note_access(function.attributes.other_memory, OWNER);

@@ -44,6 +44,8 @@ pub(super) struct Refinement<'p> {
     pub prover: &'p mut Prover,
     pub budget: Budget,
     pub undef: UndefInputs,
+    /// Whether each freeze in the source must be one term throughout: a constant, or a freeze of the target.
+    fixes_freezes: bool,
     pub proved: FxHashMap<Canonical, Methods>,
 }
 
@@ -116,7 +118,7 @@ impl Refinement<'_> {
 
     /// Compares two expanded programs goal by goal. `is_settled` tells the goals that need no proof.
     fn by_goals(&mut self, source: &Expanded, target: &Expanded, is_settled: impl Fn(&[Id]) -> bool) -> Verdict {
-        let order_matters = has(&source.program, Op::Freeze) && has_bare_read(target);
+        let order_matters = has(&source.program, Op::Freeze) && (self.fixes_freezes || has_bare_read(target));
         let mut all = Verdict::Proved(Methods::default());
         for goal in goals(source, target) {
             if !self.prover.meter.try_charge((source.program.dag.len() + target.program.dag.len()) as u64 / 2) {
@@ -168,7 +170,7 @@ impl Refinement<'_> {
             self.with_undef(source, target, &no_inputs)
         } else {
             let [old, new] = [source, target].map(|program| Side { program, reads: &no_reads });
-            self.compare(old, new, false, Unknowns::independent())
+            self.compare(old, new, self.fixes_freezes, Unknowns::independent())
         };
         let is_undef: Vec<bool> = source.inputs.iter().map(|input| input.may_be_undef).collect();
         if matches!(without_undef, Verdict::Refuted(_)) || !is_undef.contains(&true) || !has(target, Op::Use) {
@@ -209,7 +211,20 @@ impl Prover {
     }
 
     pub fn refines_for(&mut self, source: &Program, target: &Program, budget: Budget, undef: UndefInputs) -> Verdict {
-        Refinement { prover: self, budget, undef, proved: FxHashMap::default() }.refines(source, target)
+        Refinement { prover: self, budget, undef, fixes_freezes: false, proved: FxHashMap::default() }
+            .refines(source, target)
+    }
+
+    /// As [`Prover::refines_for`], where some input is picked only after the run, so that no freeze may depend on it.
+    pub fn refines_with_fixed_freezes(
+        &mut self,
+        source: &Program,
+        target: &Program,
+        budget: Budget,
+        undef: UndefInputs,
+    ) -> Verdict {
+        Refinement { prover: self, budget, undef, fixes_freezes: true, proved: FxHashMap::default() }
+            .refines(source, target)
     }
 
     /// Whether a program is shown to have undefined behaviour, or only poison for results, on every input.

@@ -732,6 +732,603 @@ define i8 @tgt_unsupported_spare_bits(i1 %x) {
   ret i8 %r
 }
 
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+
+define i64 @src_unknown_uninitialized_pointer() {
+  ret i64 0
+}
+define i64 @tgt_unknown_uninitialized_pointer() {
+  %a = alloca ptr
+  %p = load ptr, ptr %a
+  %x = ptrtoint ptr %p to i64
+  %y = ptrtoint ptr %p to i64
+  %r = xor i64 %x, %y
+  ret i64 %r
+}
+
+define i8 @src_proved_pointer_beside_undef(ptr %p, ptr %q, i32 %x) {
+  store i32 %x, ptr %p
+  %l = load ptr, ptr %q
+  %r = load i8, ptr %l
+  ret i8 %r
+}
+define i8 @tgt_proved_pointer_beside_undef(ptr %p, ptr %q, i32 %x) {
+  store i32 %x, ptr %p
+  %l = load ptr, ptr %q
+  %r = load i8, ptr %l
+  ret i8 %r
+}
+
+define <2 x i8> @src_proved_splat_as_inserts(i8 %x) {
+  %a = insertelement <2 x i8> poison, i8 %x, i32 0
+  %r = shufflevector <2 x i8> %a, <2 x i8> poison, <2 x i32> zeroinitializer
+  ret <2 x i8> %r
+}
+define <2 x i8> @tgt_proved_splat_as_inserts(i8 %x) {
+  %a = insertelement <2 x i8> poison, i8 %x, i32 0
+  %r = insertelement <2 x i8> %a, i8 %x, i32 1
+  ret <2 x i8> %r
+}
+
+define <2 x i8> @src_proved_inserts_as_splat(i8 %x) {
+  %a = insertelement <2 x i8> poison, i8 %x, i32 0
+  %r = insertelement <2 x i8> %a, i8 %x, i32 1
+  ret <2 x i8> %r
+}
+define <2 x i8> @tgt_proved_inserts_as_splat(i8 %x) {
+  %a = insertelement <2 x i8> poison, i8 %x, i32 0
+  %r = shufflevector <2 x i8> %a, <2 x i8> poison, <2 x i32> zeroinitializer
+  ret <2 x i8> %r
+}
+
+define i8 @src_undef_splat_lanes_differ(i8 %x) {
+  %r = and i8 %x, 0
+  ret i8 %r
+}
+define i8 @tgt_undef_splat_lanes_differ(i8 %x) {
+  %a = insertelement <2 x i8> poison, i8 %x, i32 0
+  %r = shufflevector <2 x i8> %a, <2 x i8> poison, <2 x i32> zeroinitializer
+  %s = call i8 @llvm.vector.reduce.xor.v2i8(<2 x i8> %r)
+  ret i8 %s
+}
+
+define i8 @src_proved_lifetime(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_proved_lifetime(i8 %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  store i8 %x, ptr %a
+  %r = load i8, ptr %a
+  call void @llvm.lifetime.end.p0(ptr %a)
+  ret i8 %r
+}
+
+define i8 @src_poison_load_after_lifetime(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_poison_load_after_lifetime(i8 %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  store i8 %x, ptr %a
+  call void @llvm.lifetime.end.p0(ptr %a)
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+
+define i8 @src_ub_store_before_lifetime(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_ub_store_before_lifetime(i8 %x) {
+  %a = alloca i8
+  store i8 %x, ptr %a
+  %r = load i8, ptr %a
+  call void @llvm.lifetime.start.p0(ptr %a)
+  ret i8 %r
+}
+
+define i8 @src_value_lifetime_restarted(i8 noundef %x) {
+  ret i8 %x
+}
+define i8 @tgt_value_lifetime_restarted(i8 noundef %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  store i8 %x, ptr %a
+  call void @llvm.lifetime.start.p0(ptr %a)
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+
+define i8 @src_poison_lifetime_ends_in_one_arm(i8 %x, i1 noundef %c) {
+  ret i8 %x
+}
+define i8 @tgt_poison_lifetime_ends_in_one_arm(i8 %x, i1 noundef %c) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  store i8 %x, ptr %a
+  br i1 %c, label %end, label %join
+end:
+  call void @llvm.lifetime.end.p0(ptr %a)
+  br label %join
+join:
+  %r = load i8, ptr %a
+  ret i8 %r
+}
+
+define i8 @src_proved_dead_store_before_end(i8 %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @touch(ptr %a)
+  %r = load i8, ptr %a
+  store i8 %x, ptr %a
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @other()
+  ret i8 %r
+}
+define i8 @tgt_proved_dead_store_before_end(i8 %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @touch(ptr %a)
+  %r = load i8, ptr %a
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @other()
+  ret i8 %r
+}
+
+define i8 @src_proved_lifetime_dropped(i8 %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  store i8 %x, ptr %a
+  call void @touch(ptr %a)
+  %r = load i8, ptr %a
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @other()
+  ret i8 %r
+}
+define i8 @tgt_proved_lifetime_dropped(i8 %x) {
+  %a = alloca i8
+  store i8 %x, ptr %a
+  call void @touch(ptr %a)
+  %r = load i8, ptr %a
+  call void @other()
+  ret i8 %r
+}
+
+define i8 @src_unknown_lifetime_ends_early(i8 %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @touch(ptr %a)
+  call void @other()
+  call void @llvm.lifetime.end.p0(ptr %a)
+  ret i8 %x
+}
+define i8 @tgt_unknown_lifetime_ends_early(i8 %x) {
+  %a = alloca i8
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @touch(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @other()
+  ret i8 %x
+}
+
+define void @lends_local() {
+  %a = alloca i8
+  call void @touch(ptr %a)
+  ret void
+}
+
+define void @src_unknown_local_ends_with_callee() {
+  %a = alloca i8
+  call void @touch(ptr %a)
+  call void @other()
+  ret void
+}
+define void @tgt_unknown_local_ends_with_callee() {
+  call void @lends_local()
+  call void @other()
+  ret void
+}
+
+define void @src_unknown_freeze_for_each_byte(ptr %p) {
+  %f = freeze i8 poison
+  %q = getelementptr i8, ptr %p, i64 1
+  store i8 %f, ptr %p
+  store i8 %f, ptr %q
+  ret void
+}
+define void @tgt_unknown_freeze_for_each_byte(ptr %p) {
+  store i16 258, ptr %p, align 1
+  ret void
+}
+
+define void @src_proved_freeze_stored(ptr %p, i8 %x) {
+  %f = freeze i8 %x
+  %g = add i8 %f, %f
+  store i8 %g, ptr %p
+  ret void
+}
+define void @tgt_proved_freeze_stored(ptr %p, i8 %x) {
+  %f = freeze i8 %x
+  %g = shl i8 %f, 1
+  store i8 %g, ptr %p
+  ret void
+}
+
+define i8 @src_unknown_freed_despite_nofree() nofree {
+  %p = call ptr @find(ptr null)
+  %r = load i8, ptr %p
+  call void @touch(ptr %p)
+  ret i8 %r
+}
+define i8 @tgt_unknown_freed_despite_nofree() nofree {
+  %p = call ptr @find(ptr null)
+  %r = load i8, ptr %p
+  call void @touch(ptr %p)
+  %late = load i8, ptr %p
+  ret i8 %r
+}
+
+define i8 @src_unknown_nofree_dropped(ptr %p) {
+  call void @other() nofree
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_unknown_nofree_dropped(ptr %p) {
+  call void @other()
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+
+declare i8 @pass(i8)
+
+define i8 @src_unknown_returned_dropped(i8 %x) {
+  %r = call i8 @pass(i8 returned %x)
+  ret i8 %r
+}
+define i8 @tgt_unknown_returned_dropped(i8 %x) {
+  %r = call i8 @pass(i8 %x)
+  ret i8 %r
+}
+
+define void @src_proved_noreturn_dropped() {
+  call void @other() noreturn
+  unreachable
+}
+define void @tgt_proved_noreturn_dropped() {
+  call void @other()
+  unreachable
+}
+
+define void @src_unknown_store_past_unwinding(ptr %p) {
+  store i8 1, ptr %p
+  call void @other() memory(none)
+  ret void
+}
+define void @tgt_unknown_store_past_unwinding(ptr %p) {
+  call void @other() memory(none)
+  store i8 1, ptr %p
+  ret void
+}
+
+define void @src_proved_store_past_pure_call(ptr %p) {
+  store i8 1, ptr %p
+  call void @other() nounwind memory(none)
+  ret void
+}
+define void @tgt_proved_store_past_pure_call(ptr %p) {
+  call void @other() nounwind memory(none)
+  store i8 1, ptr %p
+  ret void
+}
+
+@declared = external global i32
+
+define i32 @src_proved_declared_global_is_there() {
+  ret i32 0
+}
+define i32 @tgt_proved_declared_global_is_there() {
+  %r = load i32, ptr @declared
+  ret i32 0
+}
+
+define i32 @src_ub_past_declared_global() {
+  ret i32 0
+}
+define i32 @tgt_ub_past_declared_global() {
+  %r = load i64, ptr @declared, align 4
+  ret i32 0
+}
+
+define ptr @src_proved_inbounds_is_nonnull(ptr %p) {
+  %q = getelementptr inbounds i8, ptr %p, i64 1
+  ret ptr %q
+}
+define nonnull ptr @tgt_proved_inbounds_is_nonnull(ptr %p) {
+  %q = getelementptr inbounds i8, ptr %p, i64 1
+  ret ptr %q
+}
+
+define ptr @src_poison_inbounds_of_no_bytes(ptr %p) {
+  ret ptr %p
+}
+define ptr @tgt_poison_inbounds_of_no_bytes(ptr %p) {
+  %q = getelementptr inbounds {}, ptr %p, i64 1
+  ret ptr %q
+}
+
+@pair = constant [2 x i8] [i8 7, i8 7]
+
+define i8 @src_ub_undef_table_index() {
+  ret i8 7
+}
+define i8 @tgt_ub_undef_table_index() {
+  %i = zext i1 undef to i64
+  %p = getelementptr inbounds i8, ptr @pair, i64 %i
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+
+define void @src_unsupported_packed_poison(ptr %p) {
+  store <8 x i1> <i1 poison, i1 1, i1 1, i1 1, i1 1, i1 1, i1 1, i1 1>, ptr %p
+  ret void
+}
+define void @tgt_unsupported_packed_poison(ptr %p) {
+  store i8 0, ptr %p
+  ret void
+}
+
+define void @src_proved_packed_vector(ptr %p, <8 x i1> noundef %v) {
+  store <8 x i1> %v, ptr %p
+  ret void
+}
+define void @tgt_proved_packed_vector(ptr %p, <8 x i1> noundef %v) {
+  %b = bitcast <8 x i1> %v to i8
+  store i8 %b, ptr %p
+  ret void
+}
+
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+
+define ptr @src_proved_pointer_copied(ptr %p) {
+  %r = load ptr, ptr %p
+  ret ptr %r
+}
+define ptr @tgt_proved_pointer_copied(ptr %p) {
+  %a = alloca ptr
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 8, i1 false)
+  %r = load ptr, ptr %a
+  ret ptr %r
+}
+
+define void @src_unsupported_memset_only_reads(ptr %p) {
+  store i8 1, ptr %p
+  ret void
+}
+define void @tgt_unsupported_memset_only_reads(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 1, i1 false) memory(read)
+  ret void
+}
+
+define void @src_unsupported_memset_never_returns(ptr %p) {
+  store i8 1, ptr %p
+  ret void
+}
+define void @tgt_unsupported_memset_never_returns(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 1, i1 false) noreturn
+  ret void
+}
+
+define i8 @src_unsupported_tail_memset() {
+  ret i8 1
+}
+define i8 @tgt_unsupported_tail_memset() {
+  %p = alloca i8
+  tail call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 1, i1 false)
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+
+define i8 @src_unsupported_tail_call_reads_local(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_unsupported_tail_call_reads_local(i8 %x) {
+  %a = alloca i8
+  store i8 %x, ptr %a
+  %r = tail call i8 @get(ptr %a)
+  ret i8 %r
+}
+
+declare i64 @strlen(ptr)
+@text = constant [3 x i8] c"ab\00"
+
+define i64 @src_unknown_library_call_folded() {
+  %r = call i64 @strlen(ptr @text)
+  ret i64 %r
+}
+define i64 @tgt_unknown_library_call_folded() {
+  ret i64 2
+}
+
+define void @src_unknown_callee_chosen(i1 noundef %c) {
+  %f = select i1 %c, ptr @other, ptr @other
+  call void %f()
+  ret void
+}
+define void @tgt_unknown_callee_chosen(i1 noundef %c) {
+  call void @other()
+  ret void
+}
+
+define i8 @exchange(ptr noalias %p, ptr %q) {
+  store i8 1, ptr %p
+  %r = load i8, ptr %q
+  ret i8 %r
+}
+
+define i8 @src_ub_noalias_of_another_call(ptr %p, ptr %q) {
+  %a = alloca i8
+  %b = alloca i8
+  %unused = call i8 @exchange(ptr %a, ptr %b)
+  store i8 1, ptr %p
+  %r = load i8, ptr %q
+  ret i8 %r
+}
+define i8 @tgt_ub_noalias_of_another_call(ptr %p, ptr %q) {
+  %r = call i8 @exchange(ptr %p, ptr %q)
+  ret i8 %r
+}
+
+define i8 @src_proved_noalias_of_callee(ptr %p, ptr %q) {
+  %r = call i8 @exchange(ptr %p, ptr %q)
+  ret i8 %r
+}
+define i8 @tgt_proved_noalias_of_callee(ptr %p, ptr %q) {
+  %r = load i8, ptr %q
+  store i8 1, ptr %p
+  ret i8 %r
+}
+
+define i8 @src_unsupported_noalias_twice(ptr %p) {
+  %a = alloca i8
+  %b = alloca i8
+  %unused = call i8 @exchange(ptr %a, ptr %b)
+  store i8 1, ptr %p
+  ret i8 1
+}
+define i8 @tgt_unsupported_noalias_twice(ptr %p) {
+  %r = call i8 @exchange(ptr %p, ptr %p)
+  ret i8 %r
+}
+
+define void @never_unwinds() nounwind {
+  call void @other()
+  ret void
+}
+
+define void @src_unsupported_nounwind_of_another_call() {
+  call void @never_unwinds()
+  call void @other()
+  ret void
+}
+define void @tgt_unsupported_nounwind_of_another_call() {
+  call void @never_unwinds()
+  call void @never_unwinds()
+  ret void
+}
+
+define void @src_proved_nounwind_of_callee() {
+  call void @never_unwinds()
+  call void @other()
+  ret void
+}
+define void @tgt_proved_nounwind_of_callee() {
+  call void @never_unwinds()
+  call void @other()
+  ret void
+}
+
+define void @maybe_there(ptr dereferenceable_or_null(8) %p) {
+  ret void
+}
+
+define void @src_unsupported_promise_of_another_argument(ptr %p) {
+  call void @maybe_there(ptr null)
+  ret void
+}
+define void @tgt_unsupported_promise_of_another_argument(ptr %p) {
+  call void @maybe_there(ptr %p)
+  ret void
+}
+
+define i8 @src_unsupported_tag_moved(ptr %p, ptr %q) {
+  store i8 1, ptr %p, !tbaa !4
+  %r = load i8, ptr %q
+  ret i8 %r
+}
+define i8 @tgt_unsupported_tag_moved(ptr %p, ptr %q) {
+  store i8 1, ptr %p, !tbaa !4
+  %r = load i8, ptr %q, !tbaa !6
+  ret i8 %r
+}
+
+define i8 @src_unsupported_tag_changed(ptr %p, ptr %q) {
+  store i8 1, ptr %p, !tbaa !4
+  %r = load i8, ptr %q, !tbaa !4
+  ret i8 %r
+}
+define i8 @tgt_unsupported_tag_changed(ptr %p, ptr %q) {
+  store i8 1, ptr %p, !tbaa !4
+  %r = load i8, ptr %q, !tbaa !6
+  ret i8 %r
+}
+
+define i8 @src_proved_tags_kept(ptr %p, ptr %q) {
+  store i8 1, ptr %p, !tbaa !4
+  %r = load i8, ptr %q, !tbaa !6
+  ret i8 %r
+}
+define i8 @tgt_proved_tags_kept(ptr %p, ptr %q) {
+  store i8 1, ptr %p, !tbaa !4
+  %r = load i8, ptr %q, !tbaa !6
+  ret i8 %r
+}
+
+define i8 @src_proved_tag_of_both_arms(ptr %p, i1 %c) {
+  br i1 %c, label %yes, label %no
+yes:
+  %x = load i8, ptr %p, !tbaa !4
+  ret i8 %x
+no:
+  %y = load i8, ptr %p, !tbaa !4
+  ret i8 %y
+}
+define i8 @tgt_proved_tag_of_both_arms(ptr %p, i1 %c) {
+  %r = load i8, ptr %p, !tbaa !4
+  ret i8 %r
+}
+
+define i8 @src_unsupported_tag_of_one_arm(ptr %p, i1 %c) {
+  br i1 %c, label %yes, label %no
+yes:
+  %x = load i8, ptr %p, !tbaa !4
+  ret i8 %x
+no:
+  %y = load i8, ptr %p
+  ret i8 %y
+}
+define i8 @tgt_unsupported_tag_of_one_arm(ptr %p, i1 %c) {
+  %r = load i8, ptr %p, !tbaa !4
+  ret i8 %r
+}
+
+define i8 @src_unsupported_tags_on_local(i8 %x) {
+  ret i8 %x
+}
+define i8 @tgt_unsupported_tags_on_local(i8 %x) {
+  %a = alloca i8
+  store i8 %x, ptr %a, !tbaa !4
+  %r = load i8, ptr %a, !tbaa !6
+  ret i8 %r
+}
+
+define void @src_unsupported_tag_on_call() {
+  call void @other()
+  ret void
+}
+define void @tgt_unsupported_tag_on_call() {
+  call void @other(), !noalias !8
+  ret void
+}
+
 !1 = !{!2, !2, i64 0}
 !2 = !{!"char", !3, i64 0}
 !3 = !{!"root"}
+!4 = !{!5, !5, i64 0}
+!5 = !{!"one type", !2, i64 0}
+!6 = !{!7, !7, i64 0}
+!7 = !{!"another type", !2, i64 0}
+!8 = !{!9}
+!9 = distinct !{!9, !10}
+!10 = distinct !{!10}

@@ -80,6 +80,26 @@ fn a_name_means_what_each_module_defines() {
     }
 }
 
+#[test]
+fn tags_about_aliasing_are_compared_by_their_contents() {
+    let module = r#"define i8 @f(ptr %p) {
+          %r = load i8, ptr %p, !tbaa !TAG
+          ret i8 %r
+        }
+        !TAG = !{!1, !1, i64 0}
+        !1 = !{!"NAME", !0, i64 0}
+        !0 = !{!"root"}"#;
+    let sandbox = Sandbox::new();
+    sandbox.write("source.ll", module.replace("TAG", "2").replace("NAME", "flag"));
+    for (tag, name, expected) in
+        [("3", "flag", "proved"), ("2", "count", "unsupported"), ("2", "omnipotent char", "proved")]
+    {
+        sandbox.write("target.ll", module.replace("TAG", tag).replace("NAME", name));
+        sandbox.run("bitsat verify source.ll target.ll --report r.json");
+        assert_eq!(sandbox.results("r.json")[0]["status"], expected, "{name}");
+    }
+}
+
 fn wide_constant(rng: &mut Rng, bits: u32) -> String {
     let digit = |rng: &mut Rng| char::from_digit(rng.u32(..16), 16).unwrap();
     match rng.u32(..5) {

@@ -1,7 +1,7 @@
 //! Running a sketch on a choice of constants, to see whether it is right for all values of its variables.
 
 use super::sketch::{Scale, Scaled, Sketch};
-use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, Width, random};
+use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, Op, Width, random};
 use fastrand::Rng;
 
 /// Batches of values for the variables: every pair of 4-bit values, or every byte.
@@ -47,7 +47,8 @@ impl Machine {
 pub(super) enum Verdict {
     Right,
     Wrong,
-    /// Right, but only because the conditions never hold or the left side has collapsed, or with a shift that no code has.
+    /// Right, but only because the conditions never hold or the left side has collapsed, or with a constant that no
+    /// real code has, as in `x + 0` or an oversized shift.
     Idle,
 }
 
@@ -69,6 +70,37 @@ pub(super) struct Bench {
     probes: Vec<Probe>,
     /// The constants that the left side shifts by.
     amounts: Vec<Id>,
+    trivial_values: Vec<TrivialValue>,
+}
+
+/// A value of a symbol that makes an operation of the left side trivial.
+struct TrivialValue {
+    /// The symbol's number.
+    input: usize,
+    value: u32,
+}
+
+/// The identities and absorbing elements of the operations on symbols, at these `widths` of the inputs. A guard earns
+/// nothing by admitting them, since a compiler has folded such code before the rule sees it.
+fn trivial_values(sketch: &Sketch, widths: &[Width]) -> Vec<TrivialValue> {
+    let mut found = Vec::new();
+    for id in sketch.dag.cone(&[sketch.lhs]) {
+        let node = &sketch.dag[id];
+        let values: &[i128] = match node.op {
+            Op::Add | Op::Xor => &[0],
+            Op::And | Op::Or | Op::UMin | Op::UMax => &[0, -1],
+            Op::Mul => &[0, 1],
+            _ => continue,
+        };
+        for &symbol in node.args().iter().filter(|&&operand| sketch.is_symbol(operand)) {
+            let input = sketch.number(symbol);
+            // The rule is about the value that the core had, trivial or not.
+            for &value in values.iter().filter(|&&value| node.width.wrap(value) != sketch.original(symbol)) {
+                found.push(TrivialValue { input, value: widths[input].wrap(value) as u32 });
+            }
+        }
+    }
+    found
 }
 
 /// Every value of the variables if they fit the batches, and otherwise a mix of uniform and special ones.
@@ -113,6 +145,7 @@ impl Bench {
             samples: samples(sketch, &machine.scaled.widths),
             probes: probed.map(|id| Probe { id: ids[id], first: None, has_moved: false }).collect(),
             amounts: sketch.constant_amounts().iter().map(|id| ids[id]).collect(),
+            trivial_values: trivial_values(sketch, &machine.scaled.widths),
             machine,
         })
     }
@@ -144,6 +177,7 @@ impl Bench {
         let dag = &self.machine.scaled.dag;
         let is_usual = |&amount: &Id| (1..dag[amount].width.bits()).contains(&evaluator.value(amount)[0]);
         let all_moved = self.probes.iter().all(|probe| probe.has_moved);
-        if all_moved && self.amounts.iter().all(is_usual) { Verdict::Right } else { Verdict::Idle }
+        let is_trivial = self.trivial_values.iter().any(|trivial| choice[trivial.input] == trivial.value);
+        if all_moved && !is_trivial && self.amounts.iter().all(is_usual) { Verdict::Right } else { Verdict::Idle }
     }
 }

@@ -240,8 +240,8 @@ impl Core {
         Core { lhs, rhs, ..self.clone() }.closed().filter(Core::holds)
     }
 
-    /// Makes every subterm that can be one a variable, and the conditions as few and as weak as they can be.
-    pub fn shrunk(mut self, goal: Goal) -> Core {
+    /// Makes every subterm that can be one a variable, and drops the conditions that are not needed.
+    pub fn minimized(mut self, goal: Goal) -> Core {
         while let Some(inner) = self.peeled().filter(|inner| inner.meets(goal)) {
             self = inner;
         }
@@ -250,14 +250,19 @@ impl Core {
         }
         self.split_conditions();
         self.drop_needless_conditions();
+        self
+    }
+
+    /// With conditions that are as weak as they can be.
+    pub fn weakened(mut self) -> Core {
         if self.weaken_conditions() {
             self.drop_needless_conditions();
         }
-        self.compact()
+        self
     }
 
     /// In a DAG of its own, so that equal cores have equal nodes.
-    fn compact(&self) -> Core {
+    pub fn compact(&self) -> Core {
         let mut dag = self.dag.sibling();
         let mut widths = Vec::new();
         let new = self.dag.copy(&self.roots(), &mut dag, |dag, _, node| {
@@ -322,6 +327,6 @@ pub(super) fn cores(win: &Win, target: &Target) -> Vec<Core> {
     }
     parts.extend(whole.proved_saving(target));
     parts.retain(|part| part.dag.cone(&[part.lhs]).len() <= MAX_NODES_TO_SHRINK);
-    let shrunk = parts.into_iter().map(|part| part.shrunk(Goal::Saving(target)));
+    let shrunk = parts.into_iter().map(|part| part.minimized(Goal::Saving(target)).weakened().compact());
     shrunk.filter(|core| core.dag.len() <= MAX_NODES && !core.reads_a_table()).collect()
 }

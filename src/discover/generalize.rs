@@ -83,7 +83,7 @@ struct Scored {
 }
 
 fn worth_of_symbol(sketch: &Sketch, symbol: Id) -> f64 {
-    let was_extreme = words::is_extreme(sketch.dag[symbol].width, sketch.originals()[sketch.number(symbol)]);
+    let was_extreme = words::is_extreme(sketch.dag[symbol].width, sketch.original(symbol));
     if was_extreme { WORTH_OF_A_SYMBOL_FOR_AN_EXTREME } else { WORTH_OF_A_SYMBOL }
 }
 
@@ -108,17 +108,20 @@ fn completions(mut draft: Sketch) -> Vec<Scored> {
     all
 }
 
-/// The sketches that may be rules at several widths, the best first.
-fn sketches(core: &Core) -> Vec<Sketch> {
+/// The sketches that may be rules at several widths, the best first. The `cores` differ only in their conditions.
+fn sketches(cores: &[Core]) -> Vec<Sketch> {
     let levels = [Generality::SymbolUnlessNamed, Generality::SymbolForEachValue, Generality::SymbolForEachUse];
-    let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
-    drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes());
-    let mut scored: Vec<Scored> = drafts.into_iter().flat_map(completions).collect();
+    let mut scored: Vec<Scored> = Vec::new();
+    for core in cores {
+        let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
+        drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes());
+        scored.extend(drafts.into_iter().flat_map(completions));
+    }
     scored.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut all: Vec<Sketch> = scored.into_iter().map(|scored| scored.sketch).collect();
     let eased: Vec<Sketch> = all.iter().filter_map(Sketch::eased).collect();
     all.extend(eased);
-    all.extend([Generality::Names, Generality::Numbers].map(|level| Sketch::of(core, level)));
+    all.extend([Generality::Names, Generality::Numbers].map(|level| Sketch::of(&cores[0], level)));
     all
 }
 
@@ -137,7 +140,7 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
         let cost = cost_by_rules(&optimizer, &core.program(), target);
         cost < core.cost_before(target) && cost <= core.cost_after(target) + SLACK
     };
-    for sketch in sketches(core) {
+    for sketch in sketches(std::slice::from_ref(core)) {
         let Some(tied) = sketch.rule(Types::Tied).and_then(|rule| proved(rule, own)) else { continue };
         if has_several_widths(&tied) && recovers(&tied) {
             return Some(loosened(&sketch, tied, own));
@@ -148,11 +151,12 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
 
 /// The most general rule for the core. Products and quotients of symbols may be proved only at small widths; then the
 /// best rule that is proved at the core's own width follows.
-pub(super) fn for_pair(core: &Core) -> Vec<Rule> {
+pub(super) fn for_pair(cores: &[Core]) -> Vec<Rule> {
     const SMALL: Width = Width::of(6);
+    let core = &cores[0];
     let own = core.widest();
     let mut rules = Vec::new();
-    for sketch in sketches(core) {
+    for sketch in sketches(cores) {
         let Some(rule) = sketch.rule(Types::Tied) else { continue };
         match proved(rule.clone(), own) {
             Some(tied) if has_several_widths(&tied) => {

@@ -4,6 +4,7 @@
 use super::bench::{Bench, Choice, Machine, Verdict};
 use super::sketch::{Role, Sketch};
 use super::trials::Trials;
+use super::weight::GuardWeights;
 use crate::ir::{BATCH_SIZE, Id, IdMap, Op};
 use crate::prove::{Answer, Budget, Claim, Prover};
 use rustc_hash::FxHashSet;
@@ -57,6 +58,22 @@ struct Evidence {
     /// The words of each scale that has right choices.
     scales: Vec<Range<usize>>,
 }
+
+/// How a greedy cover picks its next predicate.
+#[derive(Clone, Copy)]
+struct Strategy {
+    /// The higher this is, the more a lost right choice counts against an excluded wrong one.
+    caution: i32,
+    max_weight: f64,
+}
+
+/// The last finds a few plain conditions where one clever one would shut out as much.
+const STRATEGIES: [Strategy; 4] = [
+    Strategy { caution: 1, max_weight: f64::INFINITY },
+    Strategy { caution: 3, max_weight: f64::INFINITY },
+    Strategy { caution: 12, max_weight: f64::INFINITY },
+    Strategy { caution: 3, max_weight: 2.0 },
+];
 
 /// What a learnt guard is like.
 pub(super) struct Learnt {
@@ -125,21 +142,20 @@ impl Evidence {
         self.share(guard) * WORTH_OF_A_WORD.powf(self.weight(guard))
     }
 
-    /// The predicate that does most to shut out `wrong` and keep `right`, for its weight. The higher `caution` is, the
-    /// more a lost right choice counts against an excluded wrong one.
-    fn most_useful(&self, right: &Choices, wrong: &Choices, caution: i32) -> Option<usize> {
+    /// The predicate that does most to shut out `wrong` and keep `right`, for its weight.
+    fn most_useful(&self, right: &Choices, wrong: &Choices, strategy: Strategy) -> Option<usize> {
         let all_right = right.count();
         let all_wrong = wrong.count();
         let mut best = None;
         let mut best_gain = 0.0;
         for (at, predicate) in self.predicates.iter().enumerate() {
             let still_wrong = wrong.count_in(&predicate.holds);
-            if still_wrong == all_wrong {
+            if still_wrong == all_wrong || predicate.weight > strategy.max_weight {
                 continue;
             }
             let kept = (right.count_in(&predicate.holds) + 0.5) / (all_right + 0.5);
             let excluded = ((all_wrong + 0.5) / (still_wrong + 0.5)).ln();
-            let gain = kept.powi(caution) * excluded / (1.0 + 0.2 * predicate.weight);
+            let gain = kept.powi(strategy.caution) * excluded / (1.0 + 0.2 * predicate.weight);
             if gain > best_gain {
                 best = Some(at);
                 best_gain = gain;
@@ -149,13 +165,13 @@ impl Evidence {
     }
 
     /// Adds predicates greedily until no wrong choice is left.
-    fn cover(&self, mut guard: Guard, caution: i32) -> Option<Guard> {
+    fn cover(&self, mut guard: Guard, strategy: Strategy) -> Option<Guard> {
         while guard.len() <= 2 * MAX_PREDICATES {
             let wrong = self.admitted(&self.wrong, &guard);
             if wrong.count() == 0.0 {
                 return Some(guard);
             }
-            guard.push(self.most_useful(&self.admitted(&self.right, &guard), &wrong, caution)?);
+            guard.push(self.most_useful(&self.admitted(&self.right, &guard), &wrong, strategy)?);
         }
         None
     }
@@ -209,7 +225,7 @@ impl Evidence {
         starts.dedup();
         let mut covers: Vec<Guard> = self.completed(Vec::new()).into_iter().collect();
         for start in starts {
-            covers.extend([1, 3, 12].into_iter().filter_map(|caution| self.cover(start.clone(), caution)));
+            covers.extend(STRATEGIES.into_iter().filter_map(|strategy| self.cover(start.clone(), strategy)));
         }
         for cover in &mut covers {
             cover.sort_unstable();
@@ -222,7 +238,7 @@ impl Evidence {
 }
 
 /// A symbol, and the other symbol or the literal that a condition says it is.
-struct Pin {
+pub(super) struct Pin {
     symbol: Id,
     term: Id,
 }
@@ -247,7 +263,7 @@ impl Sketch {
         None
     }
 
-    fn pin(&self, condition: Id) -> Option<Pin> {
+    pub(super) fn pin(&self, condition: Id) -> Option<Pin> {
         /// As many as `width - 1` has.
         const MAX_LITERAL_NODES: usize = 3;
         let is_literal = |root: Id| {
@@ -264,7 +280,7 @@ impl Sketch {
     }
 
     /// What the guard pins down, the left side says instead.
-    fn absorb_pins(&mut self) {
+    pub(super) fn absorb_pins(&mut self) {
         while let Some(pin) = self.conditions.iter().find_map(|&condition| self.pin(condition)) {
             self.substitute(&IdMap::from_iter([(pin.symbol, pin.term)]));
         }
@@ -289,35 +305,17 @@ impl Sketch {
         free
     }
 
-    fn predicate(&self, id: Id, amounts: &[Id]) -> Predicate {
-        /// Of the weight of a word. Readers expect such a bound, and hardly see it.
-        const BOUND: f64 = 0.5;
-        /// Of two predicates that do as well, an equation or a word says more about why.
-        const INEQUALITY: f64 = 0.25;
-        /// `C <= C - D` is about wrapping round, which a reader has to work out.
-        const HIDDEN_WRAP: f64 = 3.0;
-        let node = &self.dag[id];
-        let [a, b, _] = node.operands;
-        let is_below_width = node.op == Op::Ult && self.role(b) == Some(Role::WidthOf(self.dag[b].width));
-        let bounds_an_amount = is_below_width && amounts.contains(&a);
-        let weight = if self.pin(id).is_some() {
-            0.0
-        } else if bounds_an_amount {
-            BOUND
-        } else if matches!(self.phrase(id, true).word, "ult" | "ule" | "slt" | "sle") {
-            let has_symbol_on_both_sides =
-                self.dag.cone(&[a]).iter().any(|&leaf| self.is_symbol(leaf) && self.dag.cone(&[b]).contains(&leaf));
-            self.weight(id) + if has_symbol_on_both_sides { HIDDEN_WRAP } else { INEQUALITY }
-        } else {
-            self.weight(id)
-        };
-        Predicate { id, weight, bounds_an_amount, holds: Choices::default() }
-    }
-
     /// Adds a guard to the conditions.
     pub(super) fn learn_guard(&mut self, trials: &[Trials]) -> Option<Learnt> {
-        let amounts = self.constant_amounts();
-        let predicates = self.predicates(trials).into_iter().map(|id| self.predicate(id, &amounts)).collect();
+        let ids = self.predicates(trials);
+        let weights = GuardWeights::new(self);
+        let weighed = |id: Id| Predicate {
+            id,
+            weight: weights.of(id),
+            bounds_an_amount: weights.bounds_an_amount(id),
+            holds: Choices::default(),
+        };
+        let predicates = ids.into_iter().map(weighed).collect();
         let mut evidence = Evidence { predicates, ..Evidence::default() };
         for trial in trials {
             let mut bench = Bench::new(self, &trial.scale)?;

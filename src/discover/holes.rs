@@ -146,9 +146,14 @@ impl Sketch {
     fn hole(&mut self, input: Id, trials: &[Trials]) -> Option<Hole> {
         let number = self.number(input);
         let width = self.dag[input].width;
-        let value = self.originals()[number];
+        let value = self.original(input);
         let atoms = self.atoms(width);
         let mut options = self.terms_for(&atoms, value, trials);
+        for term in self.exponent_terms_for(input, &atoms, trials) {
+            if !options.contains(&term) {
+                options.push(term);
+            }
+        }
         if width.signed(value).unsigned_abs() <= MAX_PLAIN_NUMBER {
             options.push(self.dag.constant(width, value));
         }

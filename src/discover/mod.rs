@@ -28,6 +28,7 @@ mod terms;
 mod tests;
 mod trials;
 mod weaken;
+mod weight;
 mod words;
 
 pub(crate) use catalog::{Catalog, consolidate, make_names_distinct, merge, rank};

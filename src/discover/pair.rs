@@ -44,7 +44,19 @@ fn conditions_as_written(dag: &mut Dag, total: &CareForm, written: &IdMap<Id>) -
     total.care.iter().map(|condition| new[condition]).collect()
 }
 
-fn core(source: &Program, target: &Program) -> Result<Core, &'static str> {
+/// Whether weakening has traded away a condition on one of the left side's constants, such as a shift's `exact`.
+fn lost_a_condition_on_a_constant(given: &Core, weakened: &Core) -> bool {
+    let dag = &given.dag;
+    let mut constants = dag.cone(&[given.lhs]);
+    constants.retain(|&id| dag[id].constant().is_some_and(|value| value != 0));
+    let mut lost = given.conditions.clone();
+    lost.retain(|condition| !weakened.conditions.contains(condition));
+    dag.cone(&lost).iter().any(|id| constants.contains(id))
+}
+
+/// The pair's core with weakened conditions. A weaker condition may suffice only for the pair's own constants, as
+/// `x != -1` may stand in for `lshr exact x, 1`. If that is possible, the core with the given conditions follows.
+fn cores(source: &Program, target: &Program) -> Result<Vec<Core>, &'static str> {
     const TOO_LARGE: &str = "it is too large for one rule";
     if source.roots.len() != 1 || target.roots.len() != 1 {
         return Err("a rule has one result, and no effects");
@@ -75,13 +87,21 @@ fn core(source: &Program, target: &Program) -> Result<Core, &'static str> {
     if matches!(core.decide(&core.conditions), Answer::Refuted(_)) {
         return Err("it rests on what a freeze chooses, or on inputs that the result does not read");
     }
-    let core = core.shrunk(Goal::Equality);
-    if core.dag.len() > MAX_NODES { Err(TOO_LARGE) } else { Ok(core) }
+    let given = core.minimized(Goal::Equality);
+    let weakened = given.clone().weakened();
+    let mut cores = vec![weakened.compact()];
+    if cores[0].dag.len() > MAX_NODES {
+        return Err(TOO_LARGE);
+    }
+    if lost_a_condition_on_a_constant(&given, &weakened) {
+        cores.push(given.compact());
+    }
+    Ok(cores)
 }
 
 /// The most general rule that turns `source` into `target`, or why there is none. If that rule is not proved at the
 /// pair's own width, a narrower one that is follows it.
 pub(crate) fn from_pair(source: &Program, target: &Program) -> Result<Vec<Rule>, &'static str> {
-    let rules = generalize::for_pair(&core(source, target)?);
+    let rules = generalize::for_pair(&cores(source, target)?);
     if rules.is_empty() { Err("no rule for it was proved within the budget") } else { Ok(rules) }
 }

@@ -4,7 +4,7 @@ use super::sketch::Sketch;
 use super::terms::{COMMON, Term};
 use super::trials::Trials;
 use super::words;
-use crate::ir::{Flags, Id, Op, Width};
+use crate::ir::{Flags, Id, Node, Op, Width};
 
 const TRUE: Option<u128> = Some(1);
 
@@ -13,10 +13,15 @@ struct Vocabulary {
     /// Symbols and literals.
     atoms: Vec<Term>,
     symbols: Vec<Term>,
-    /// Atoms, one-operand terms over them, sums, differences and left shifts.
+    /// Atoms, one-operand terms over them, sums, differences and logical shifts.
     small: Vec<Term>,
     /// Also every other common operator between two atoms.
     compound: Vec<Term>,
+}
+
+/// That a difference does not wrap below zero is said better by `ule`.
+fn flags_worth_saying(op: Op) -> Flags {
+    if op == Op::Sub { Flags::NSW } else { op.allowed_flags() }
 }
 
 impl Sketch {
@@ -24,7 +29,7 @@ impl Sketch {
         let atoms = self.atoms(width);
         let symbols = atoms.iter().copied().filter(|atom| atom.has_symbol).collect();
         let simple = [atoms.clone(), self.unary_terms(&atoms)].concat();
-        let sums = self.binary_terms(&[Op::Add, Op::Sub, Op::Shl], &atoms, &atoms, None);
+        let sums = self.binary_terms(&[Op::Add, Op::Sub, Op::Shl, Op::LShr], &atoms, &atoms, None);
         let mixed = self.binary_terms(&COMMON, &atoms, &atoms, None);
         let small = self.distinct([&simple[..], &sums].concat(), trials, usize::MAX);
         let compound = self.distinct([simple, mixed].concat(), trials, usize::MAX);
@@ -72,6 +77,10 @@ impl Sketch {
                 all.push(words::pow2(&mut self.dag, term.id));
             }
         }
+        for symbol in &vocabulary.symbols {
+            let is_power = words::pow2(&mut self.dag, symbol.id);
+            all.push(self.dag.not(is_power));
+        }
         all
     }
 
@@ -83,9 +92,7 @@ impl Sketch {
             for &Term { id: b, .. } in &vocabulary.symbols {
                 for op in [Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::LShr, Op::UDiv, Op::SDiv] {
                     let result = dag.op(op, &[a, b]);
-                    // That a difference does not wrap is said better by `ule`.
-                    let flags = if op == Op::Sub { Flags::NSW } else { op.allowed_flags() };
-                    all.extend(flags.each().map(|flag| dag.keeps(result, flag)));
+                    all.extend(flags_worth_saying(op).each().map(|flag| dag.keeps(result, flag)));
                 }
                 for op in [Op::And, Op::URem] {
                     let rest = dag.op(op, &[a, b]);
@@ -93,6 +100,55 @@ impl Sketch {
                 }
                 let is_subset = words::subset(dag, a, b);
                 all.extend([is_subset, dag.not(is_subset)]);
+            }
+        }
+        all
+    }
+
+    /// The least and greatest results of the left side's shifts and divisions by constants, such as `-1 >> C`.
+    fn limits(&mut self, width: Width) -> Vec<Id> {
+        let mut limits = Vec::new();
+        for id in self.dag.cone(&[self.lhs]) {
+            let Node { op, operands: [_, by, _], .. } = self.dag[id];
+            let extremes = match op {
+                Op::Shl | Op::LShr | Op::UDiv => vec![width.mask()],
+                Op::AShr | Op::SDiv => vec![width.sign_bit(), width.sign_bit() - 1],
+                _ => continue,
+            };
+            if self.dag[id].width != width || !self.is_symbol(by) {
+                continue;
+            }
+            for value in extremes {
+                let extreme = self.extreme(width, value).expect("an extreme value has a name");
+                limits.push(self.dag.op(op, &[extreme, by]));
+            }
+        }
+        limits
+    }
+
+    /// Where a symbol lies against the range and the bits that an operation of the left side can give.
+    fn against_limits(&mut self, vocabulary: &Vocabulary, width: Width) -> Vec<Id> {
+        let mut all = Vec::new();
+        for limit in self.limits(width) {
+            let dag = &mut self.dag;
+            for symbol in &vocabulary.symbols {
+                for [a, b] in [[symbol.id, limit], [limit, symbol.id]] {
+                    all.extend([Op::Ult, Op::Ule, Op::Slt, Op::Sle].map(|op| dag.op(op, &[a, b])));
+                    all.push(words::subset(dag, a, b));
+                }
+                all.push(words::disjoint(dag, symbol.id, limit));
+            }
+        }
+        all
+    }
+
+    /// That the arithmetic which gives the right side's constants does not wrap.
+    fn no_wrap_on_the_right(&mut self) -> Vec<Id> {
+        let mut all = Vec::new();
+        for id in self.dag.cone(&[self.rhs]) {
+            let op = self.dag[id].op;
+            if matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl) && !self.has_variable(id) {
+                all.extend(flags_worth_saying(op).each().map(|flag| self.dag.keeps(id, flag)));
             }
         }
         all
@@ -120,10 +176,13 @@ impl Sketch {
             all.extend(self.comparisons(&vocabulary));
             let mut others = self.shapes(&vocabulary);
             others.extend(self.relations(&vocabulary));
+            others.extend(self.against_limits(&vocabulary, width));
             others.extend(self.fits(&vocabulary, width));
             others.extend(self.definitions(&vocabulary, trials));
             all.extend(self.terms(others));
         }
+        let no_wrap = self.no_wrap_on_the_right();
+        all.extend(self.terms(no_wrap));
         let mut ids: Vec<Id> = all.into_iter().filter(|term| term.original == 1).map(|term| term.id).collect();
         ids.sort_unstable();
         ids.dedup();

@@ -144,12 +144,24 @@ impl Drafter<'_> {
         id
     }
 
+    /// A symbol of the left side that had this value. Of several, one that is used in the same way comes first.
+    fn symbol_for(&self, used: Use) -> Option<Id> {
+        let sketch = &self.sketch;
+        let had_value =
+            |&id: &Id| sketch.dag[id].width == used.width && sketch.role(id) == Some(Role::Symbol(used.value));
+        let is_used_otherwise = |id: &Id| sketch.counts.contains(id) != used.is_count;
+        sketch.dag.ids().filter(had_value).min_by_key(is_used_otherwise)
+    }
+
     /// A condition speaks of the left side's own constants, or of a width.
     fn condition_constant(&mut self, used: Use) -> Id {
         let Use { width, value, is_count } = used;
         let is_width = is_count && value == width.value();
-        if value != 0 && !is_width && self.sketch.leaves.contains(&Leaf { width, role: Role::Symbol(value) }) {
-            return self.sketch.input(width, Role::Symbol(value));
+        if value != 0
+            && !is_width
+            && let Some(symbol) = self.symbol_for(used)
+        {
+            return symbol;
         }
         let keeps_name =
             self.generality == Generality::SymbolUnlessNamed || is_width || words::is_extreme(width, value);
@@ -297,6 +309,11 @@ impl Sketch {
         self.leaves.iter().map(original).collect()
     }
 
+    /// What one input was in the core.
+    pub fn original(&self, input: Id) -> u128 {
+        self.originals()[self.number(input)]
+    }
+
     /// A term for 0, 1, -1, or the least or greatest signed value.
     pub fn extreme(&mut self, width: Width, value: u128) -> Option<Id> {
         if value <= 1 || value == width.mask() {
@@ -361,6 +378,7 @@ impl Sketch {
             return None;
         }
         sketch.substitute(&terms);
+        sketch.absorb_pins();
         Some(sketch)
     }
 

@@ -4,7 +4,7 @@ use super::bench::Machine;
 use super::sketch::{Role, Sketch};
 use super::trials::Trials;
 use super::words::{self, Phrase};
-use crate::ir::{Id, Op, Signature, Width, lane};
+use crate::ir::{Id, Op, Width, lane};
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy)]
@@ -17,18 +17,6 @@ pub(super) struct Term {
 
 pub(super) const COMMON: [Op; 7] = [Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr];
 const RARE: [Op; 9] = [Op::Mul, Op::AShr, Op::UDiv, Op::SDiv, Op::URem, Op::UMin, Op::UMax, Op::SMin, Op::SMax];
-
-/// What a term stands for. A term that mixes kinds, as `mask < width` does, is likely true only by chance.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    BitCount,
-    Word,
-    /// A small number, which may be either.
-    Number,
-}
-
-/// The weight that mixing kinds adds, where an operator has 1.
-const MIXED_KINDS: f64 = 1.5;
 
 impl Sketch {
     /// As [`words::phrase`], with the words that mention the width.
@@ -44,7 +32,7 @@ impl Sketch {
     }
 
     /// For the term `width - 1`, that width.
-    fn last_bit_of(&self, id: Id) -> Option<Width> {
+    pub(super) fn last_bit_of(&self, id: Id) -> Option<Width> {
         let [bits, one, _] = self.dag[id].operands;
         match self.role(bits) {
             Some(Role::WidthOf(of)) if self.dag[id].op == Op::Sub && self.dag[one].constant() == Some(1) => Some(of),
@@ -54,54 +42,6 @@ impl Sketch {
 
     pub(super) fn is_int_max(&self, id: Id) -> bool {
         self.dag.complemented(id).is_some_and(|inner| self.role(inner) == Some(Role::IntMin))
-    }
-
-    fn kind(&self, id: Id) -> Kind {
-        let node = &self.dag[id];
-        match node.op {
-            Op::Const if node.imm == node.width.mask() => Kind::Word,
-            Op::Const => Kind::Number,
-            Op::Input if self.counts.contains(&id) || matches!(self.role(id), Some(Role::WidthOf(_))) => Kind::BitCount,
-            Op::Ctlz | Op::Cttz | Op::Ctpop => Kind::BitCount,
-            Op::Input | Op::Shl | Op::LShr | Op::AShr => Kind::Word,
-            _ => {
-                node.args().iter().map(|&arg| self.kind(arg)).find(|&kind| kind != Kind::Number).unwrap_or(Kind::Number)
-            }
-        }
-    }
-
-    fn mixes_kinds(&self, phrase: &Phrase) -> bool {
-        let kinds: Vec<Kind> = phrase.operands.iter().map(|&operand| self.kind(operand)).collect();
-        match phrase.word {
-            "shl" | "lshr" | "ashr" | "shl-nuw" | "shl-nsw" | "lshr-exact" | "ashr-exact" => {
-                kinds[0] == Kind::BitCount || kinds[1] == Kind::Word
-            }
-            "fshl" | "fshr" => kinds[2] == Kind::Word,
-            "low-mask" => kinds[0] == Kind::Word,
-            "not" | "neg" | "and" | "or" | "xor" | "ctpop" | "ctlz" | "cttz" | "log2" | "odd" | "disjoint"
-            | "subset" | "slt" | "sle" | "nonneg" | "negative" | "add-nsw" | "sub-nsw" | "mul-nsw" | "mul-nuw" => {
-                kinds.contains(&Kind::BitCount)
-            }
-            _ => kinds.contains(&Kind::BitCount) && kinds.contains(&Kind::Word),
-        }
-    }
-
-    /// How hard a term over constants is to read: about one for each word.
-    pub(super) fn weight(&self, id: Id) -> f64 {
-        let node = &self.dag[id];
-        if node.constant().is_some_and(|value| !words::is_extreme(node.width, value)) {
-            return 0.75;
-        }
-        if self.role(id) == Some(Role::IntMin) || self.is_int_max(id) || self.last_bit_of(id).is_some() {
-            return 0.25;
-        }
-        if node.op.arity() == 0 {
-            return 0.0;
-        }
-        let phrase = self.phrase(id, true);
-        let own = if node.op.signature() == Signature::Cast { 0.5 } else { 1.0 };
-        let oddness = if self.mixes_kinds(&phrase) { MIXED_KINDS } else { 0.0 };
-        own + oddness + phrase.operands.iter().map(|&operand| self.weight(operand)).sum::<f64>()
     }
 
     pub(super) fn terms(&self, ids: impl IntoIterator<Item = Id>) -> Vec<Term> {
@@ -214,6 +154,68 @@ impl Sketch {
             }
         }
         self.terms(ids)
+    }
+
+    /// The place of the bit that each symbol is about: a count itself, or where a power of two or a mask has its edge.
+    fn exponents(&mut self, atoms: &[Term]) -> Vec<Id> {
+        let mut exponents = Vec::new();
+        for &Term { id, original, .. } in atoms {
+            if !self.is_symbol(id) {
+                continue;
+            }
+            let negated = original.wrapping_neg() & self.dag[id].width.mask();
+            if self.counts.contains(&id) {
+                exponents.push(id);
+            } else if original.is_power_of_two() {
+                exponents.push(self.log2(id));
+            } else if original.wrapping_add(1).is_power_of_two() {
+                exponents.push(self.dag.op(Op::Ctpop, &[id]));
+            } else if negated.is_power_of_two() {
+                exponents.push(self.dag.op(Op::Cttz, &[id]));
+            }
+        }
+        exponents
+    }
+
+    /// Halves of one exponent, and sums and differences of two or three.
+    fn exponent_arithmetic(&mut self, exponents: &[Id]) -> Vec<Id> {
+        let dag = &mut self.dag;
+        let mut results = Vec::new();
+        for &a in exponents {
+            let next = dag.op_constant(Op::Add, a, 1);
+            results.extend([next, dag.op_constant(Op::LShr, a, 1), dag.op_constant(Op::LShr, next, 1)]);
+            for &b in exponents.iter().filter(|&&b| b != a) {
+                let difference = dag.op(Op::Sub, &[a, b]);
+                results.extend([dag.op(Op::Add, &[a, b]), difference]);
+                for &c in exponents.iter().filter(|&&c| c != a && c != b) {
+                    results.extend([Op::Add, Op::Sub].map(|op| dag.op(op, &[difference, c])));
+                }
+            }
+        }
+        results
+    }
+
+    /// Terms that had a hole's value and work on the places of bits, as `log2(C) - D - log2(E)` does. They are too long
+    /// for [`Sketch::terms_for`] to reach.
+    pub(super) fn exponent_terms_for(&mut self, hole: Id, atoms: &[Term], trials: &[Trials]) -> Vec<Id> {
+        const MAX_KEPT: usize = 12;
+        let exponents = self.exponents(atoms);
+        let mut ids = Vec::new();
+        for count in self.exponent_arithmetic(&exponents) {
+            if self.counts.contains(&hole) {
+                ids.push(count);
+                continue;
+            }
+            ids.push(words::low_mask(&mut self.dag, count));
+            for shifted in [1, u128::MAX] {
+                let shifted = self.dag.constant_like(count, shifted);
+                ids.push(self.dag.op(Op::Shl, &[shifted, count]));
+            }
+        }
+        let value = self.original(hole);
+        let mut terms = self.terms(ids);
+        terms.retain(|term| term.original == value);
+        self.distinct(terms, trials, MAX_KEPT).into_iter().map(|term| term.id).collect()
     }
 
     /// Keeps the lightest term of each behaviour, and sorts them by weight.

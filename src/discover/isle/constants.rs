@@ -74,6 +74,14 @@ impl Writer<'_> {
                 let shifted = self.fallible(format!("(u64_checked_shl {a} (u64_try_into_u32 {b}))"));
                 self.masked(node, shifted)
             }
+            // Flipping the sign bit adds an offset that makes the value unsigned. Shifted too, it is taken off again.
+            Op::AShr => {
+                self.require(format!("(if-let true (u64_lt {b} {}))", self.bits(node)));
+                let sign = self.sign_bit(node);
+                let shifted = self.fallible(format!("(u64_checked_shr (u64_xor {a} {sign}) (u64_try_into_u32 {b}))"));
+                let offset = self.fallible(format!("(u64_checked_shr {sign} (u64_try_into_u32 {b}))"));
+                self.masked(node, format!("(u64_wrapping_sub {shifted} {offset})"))
+            }
             // The rule fires only where the sum does not saturate.
             Op::UAddSat => {
                 let sum = self.fallible(format!("(u64_checked_add {a} {b})"));

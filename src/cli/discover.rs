@@ -6,6 +6,7 @@ use super::format::Format;
 use super::inputs::Inputs;
 use super::plan::{Content, Plan};
 use super::source::Source;
+use super::targets::Targets;
 use super::{Exit, Result, files, paths, settings, signals};
 use crate::discover::{self, Catalog, Entry, Llvm, Miner, Sizes, Tally};
 use crate::ir::{Op, Signature, Width};
@@ -13,6 +14,7 @@ use crate::optimize::{Item, Status};
 use crate::project::{Machine, assembly, tools};
 use crate::report;
 use crate::rules::Finding;
+use crate::solve::Optimizer;
 use crate::syntax::suggestion;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -117,6 +119,36 @@ fn show_tally(args: &Discover, tally: Tally) {
     note!("wins: {wins}; beyond {beyond}: {new}; made rules: {ruled}; at several widths: {general}");
 }
 
+struct Mined {
+    tally: Tally,
+    exit: Exit,
+}
+
+/// Adds the rules of every file to the catalog. A file that fails is reported, and the others go on.
+fn mine_files(batch: &mut Batch, optimizer: &Optimizer, targets: &Targets, miner: &Miner, catalog: &Catalog) -> Mined {
+    let has_bad_line = AtomicBool::new(false);
+    let results = batch.each(|batch, file| -> Result<Tally> {
+        let source = Source::of(file)?;
+        let items = batch.optimize(&source, optimizer, targets, Width::I32)?.items;
+        if source.format == Format::Expressions && report_bad_lines(&items) {
+            has_bad_line.store(true, Ordering::Relaxed);
+        }
+        Ok(miner.mine(&source.name, &items, |finding| catalog.add(finding))?)
+    });
+    let mut exit = batch.inputs.report_failures();
+    if has_bad_line.into_inner() {
+        exit = Exit::BadInput;
+    }
+    let mut tally = Tally::default();
+    for result in results {
+        match result {
+            Ok(more) => tally += more,
+            Err(failure) => exit = exit.max(failure.report()),
+        }
+    }
+    Mined { tally, exit }
+}
+
 fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let inputs = Inputs::find(&args.paths, &args.compiling, args.searching.target(), None)?;
     let mut batch = Batch::new(inputs, args.searching.shard);
@@ -142,26 +174,7 @@ fn from_corpus(args: &Discover, outputs: &Outputs) -> Result<Exit> {
     let catalog = Arc::new(Catalog::default());
     outputs.write_on_interrupt(catalog.clone());
 
-    let has_bad_line = AtomicBool::new(false);
-    let results = batch.each(|batch, file| -> Result<Tally> {
-        let source = Source::of(file)?;
-        let items = batch.optimize(&source, &optimizer, &targets, Width::I32)?.items;
-        if source.format == Format::Expressions && report_bad_lines(&items) {
-            has_bad_line.store(true, Ordering::Relaxed);
-        }
-        Ok(miner.mine(&source.name, &items, |finding| catalog.add(finding))?)
-    });
-    let mut exit = batch.inputs.report_failures();
-    if has_bad_line.into_inner() {
-        exit = Exit::BadInput;
-    }
-    let mut tally = Tally::default();
-    for result in results {
-        match result {
-            Ok(more) => tally += more,
-            Err(failure) => exit = exit.max(failure.report()),
-        }
-    }
+    let Mined { tally, exit } = mine_files(&mut batch, &optimizer, &targets, &miner, &catalog);
     settings::warn_of_cache(&optimizer);
     show_tally(args, tally);
 

@@ -41,8 +41,8 @@ fn merge(loaded: Vec<Loaded>) -> Vec<Loaded> {
 
 fn isle(entries: &[Entry]) -> String {
     let Isle { text, left_out } = discover::to_isle(entries);
-    for (name, reason) in &left_out {
-        note!("left out: {}: {reason}", forms::as_atom(name));
+    for rule in &left_out {
+        note!("left out: {}: {}", forms::as_atom(&rule.name), rule.reason);
     }
     note!("rules written: {} of {}", entries.len() - left_out.len(), entries.len());
     text

@@ -1,4 +1,4 @@
-//! Lists of rules: merged, thinned out and ranked.
+//! Lists of rules: merged, thinned out and named.
 
 use super::entry::Entry;
 use super::generalize::cost_by_rules;
@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// What a rule says, whatever it is called.
-fn content(rule: &Rule) -> String {
+pub(super) fn content(rule: &Rule) -> String {
     Rule { name: "_".into(), ..rule.clone() }.to_string()
 }
 
@@ -25,6 +25,7 @@ impl Finding {
         self.absorb(other);
     }
 
+    /// Takes over the occurrences of a finding, whatever its rule.
     fn absorb(&mut self, other: Finding) {
         self.occurrences = self.occurrences.saturating_add(other.occurrences);
         self.saving = self.saving.saturating_add(other.saving);
@@ -50,32 +51,34 @@ pub(crate) fn merge(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding>
 
 /// The rules found so far, each once, in the order that they came. Threads add to it, and it can be read at any time.
 #[derive(Default)]
-pub(crate) struct Catalog(Mutex<Shelf>);
+pub(crate) struct Catalog {
+    contents: Mutex<Contents>,
+}
 
 #[derive(Default)]
-struct Shelf {
+struct Contents {
     entries: Vec<Entry>,
     /// The place of each, by its content.
     places: FxHashMap<String, usize>,
 }
 
 impl Catalog {
-    fn shelf(&self) -> MutexGuard<'_, Shelf> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Proves the rule, if it is new.
     pub fn add(&self, finding: Finding) {
-        let place = self.shelf().places.get(&content(&finding.rule)).copied();
+        let place = self.lock().places.get(&content(&finding.rule)).copied();
         if let Some(place) = place {
-            self.shelf().entries[place].finding.unite(finding);
+            self.lock().entries[place].finding.unite(finding);
         } else if let Some(entry) = Entry::prove(finding) {
             self.insert(entry);
         }
     }
 
     pub fn insert(&self, entry: Entry) {
-        let Shelf { entries, places } = &mut *self.shelf();
+        let Contents { entries, places } = &mut *self.lock();
         let place = *places.entry(content(&entry.finding.rule)).or_insert(entries.len());
         match entries.get_mut(place) {
             Some(first) => first.finding.unite(entry.finding),
@@ -84,12 +87,12 @@ impl Catalog {
     }
 
     pub fn entries(&self) -> Vec<Entry> {
-        self.shelf().entries.clone()
+        self.lock().entries.clone()
     }
 }
 
 /// If `simpler` and the built-in rules make an entry's example as cheap as it does, the first of `simpler` that fired.
-fn deriver(entry: &Entry, simpler: &[Entry]) -> Option<usize> {
+fn deriving_rule(entry: &Entry, simpler: &[Entry]) -> Option<usize> {
     let example = entry.example.as_ref()?;
     let rules = simpler.iter().map(|entry| entry.finding.rule.clone()).collect();
     let mut optimizer = Optimizer::new(RuleSet::new(rules), Effort::Rules);
@@ -105,6 +108,7 @@ fn deriver(entry: &Entry, simpler: &[Entry]) -> Option<usize> {
 pub(crate) fn consolidate(entries: Vec<Entry>) -> Vec<Entry> {
     let (mut provisional, mut settled): (Vec<Entry>, Vec<Entry>) =
         entries.into_iter().partition(|entry| entry.finding.is_provisional);
+    // The simplest and most general come first, so that each rule meets those that may derive it.
     provisional.sort_by_cached_key(|entry| {
         let rule = &entry.finding.rule;
         let generality = (rule.template.variables.len(), entry.proof.proved.len());
@@ -112,44 +116,13 @@ pub(crate) fn consolidate(entries: Vec<Entry>) -> Vec<Entry> {
     });
     let mut kept: Vec<Entry> = Vec::new();
     for entry in provisional {
-        match deriver(&entry, &kept) {
+        match deriving_rule(&entry, &kept) {
             Some(at) => kept[at].finding.absorb(entry.finding),
             None => kept.push(entry),
         }
     }
     settled.extend(kept);
     settled
-}
-
-/// How likely a rule is to fit other code than it came from, up to 1. Each word narrows it, and a bare number much more.
-fn breadth(rule: &Rule) -> f64 {
-    const FOR_A_WORD: f64 = 0.88;
-    const FOR_A_NUMBER: f64 = 0.4;
-    let text = content(&Rule { widths: None, ..rule.clone() });
-    let is_number = |word: &&str| word.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
-    let numbers = text.split([' ', '(', ')']).filter(is_number).filter(|word| !matches!(*word, "0" | "1" | "-1"));
-    FOR_A_WORD.powi(text.matches('(').count() as i32) * FOR_A_NUMBER.powi(numbers.count() as i32)
-}
-
-/// The functions that a rule helps, times what it saves at an occurrence, times its [`breadth`]. A loop unrolled 64
-/// times is one place.
-fn worth(entry: &Entry) -> f64 {
-    let Finding { occurrences, saving, origins, .. } = &entry.finding;
-    if *occurrences == 0 {
-        return 0.0;
-    }
-    let saving_of_example = entry.cost_before().saturating_sub(entry.cost_after()).max(1);
-    let each = if *saving > 0 { *saving as f64 / *occurrences as f64 } else { saving_of_example.into() };
-    each * origins.len().max(1) as f64 * breadth(&entry.finding.rule)
-}
-
-/// Sorts the most useful first. Rules that were never met keep the order of their files.
-pub(crate) fn rank(entries: &mut [Entry]) {
-    entries.sort_by_cached_key(|entry| {
-        let millionths = (1e6 * worth(entry)).ceil() as u64;
-        let tie_break = if millionths > 0 { content(&entry.finding.rule) } else { String::new() };
-        (Reverse(millionths), tie_break)
-    });
 }
 
 /// Tells rules of one name apart by a number.

@@ -1,5 +1,6 @@
 //! A proved rule, with all that is worked out about it for its readers.
 
+use super::examples::constants_of;
 use super::fold::{self, Fold};
 use super::in_llvm::InLlvm;
 use super::necessity::{Necessity, necessity};
@@ -57,9 +58,10 @@ impl Entry {
 
     /// The same with the constants as arguments, unless there are none.
     pub fn general_module(&self) -> Option<String> {
-        let rule = &self.finding.rule;
-        let has_constants = (0..rule.template.variables.len()).any(|number| rule.is_constant(number));
-        if has_constants { self.general.as_ref().map(Fold::to_module) } else { None }
+        if constants_of(&self.finding.rule).is_empty() {
+            return None;
+        }
+        self.general.as_ref().map(Fold::to_module)
     }
 
     pub fn cost_before(&self) -> u32 {

@@ -3,9 +3,10 @@
 //! Only the first term of each behaviour is built on, so the terms grow by behaviours and not by ways to write them.
 //! The built-in rules take no part.
 
-use super::generalize::proved;
 use super::print::Types;
+use super::samples::Samples;
 use super::sketch::{Role, Sketch};
+use super::widths::proved;
 use super::words;
 use crate::ir::random::Sampler;
 use crate::ir::{Id, Op, Width, lane};
@@ -53,6 +54,7 @@ impl Enumerator {
         if let Some(guard) = guard {
             graph.assume(dag, guard);
         }
+        // Twice each, since what one side adds to the graph may let a rule fire on the other.
         for side in [lhs, rhs, lhs, rhs] {
             graph.saturate(dag, side, &self.set, LIMITS, &mut []);
         }
@@ -153,7 +155,7 @@ pub(crate) fn enumerate(ops: &[Op], size: usize) -> Vec<Rule> {
     ops.dedup();
 
     let mut sketch = Sketch { widths: vec![WIDTH], ..Sketch::default() };
-    let [x, y, z] = [(); 3].map(|()| sketch.fresh(WIDTH, Role::Variable));
+    let [x, y, z] = std::array::from_fn(|_| sketch.fresh(WIDTH, Role::Variable));
     let dag = &mut sketch.dag;
     let common_bits = dag.op(Op::And, &[x, y]);
     let low_bit = dag.op_constant(Op::And, x, 1);
@@ -166,8 +168,8 @@ pub(crate) fn enumerate(ops: &[Op], size: usize) -> Vec<Rule> {
     ];
     let mut sampler = Sampler::new(dag, vec![WIDTH; 3]);
     let leaves = [dag.constant(WIDTH, 0), dag.constant(WIDTH, 1), ones, x, y, z];
-    let runs: Vec<Vec<u128>> = (0..SAMPLES).map(|_| dag.evaluate(&sampler.draw())).collect();
-    let sampled = |id: Id| Term { id, values: runs.iter().map(|values| values[id.index()] as u8).collect() };
+    let samples = Samples::draw(dag, &mut sampler, SAMPLES);
+    let sampled = |id: Id| Term { id, values: samples.runs.iter().map(|run| run.value(id) as u8).collect() };
 
     let leaves = Vec::from(leaves.map(sampled));
     let mut enumerator = Enumerator {

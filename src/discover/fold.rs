@@ -4,8 +4,8 @@
 //! not make poison or a trap of its own. Where the right side as it stands fails that, it is *repaired*: variables are
 //! frozen, and shifts and divisions are given their total values.
 
-use super::constants;
-use crate::ir::random::Sampler;
+use super::examples;
+use super::samples::Samples;
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Llvm, Node, Op, Program, Width};
 use crate::llvm::write::ModuleWriter;
 use crate::prove::{Budget, Fault, Prover, Verdict};
@@ -96,7 +96,6 @@ impl Terms {
     /// The guard with no assumption for what a flag says, or what the source needs anyway. This is a guess from
     /// samples, which can make the fold narrower or fail its proof, but not wrong.
     fn guard_by_flags(&mut self) -> Guard {
-        const SAMPLES: usize = 256;
         let mut guard = self.guard_by_assumptions();
         if guard.assumed.is_empty() {
             return guard;
@@ -111,12 +110,12 @@ impl Terms {
                 promises.push(Promise { operation, flag, condition: dag.keeps(operation, flag) });
             }
         }
-        let mut sampler = Sampler::new(dag, self.inputs.iter().map(|input| input.width).collect());
-        let runs: Vec<Vec<u128>> = (0..SAMPLES).map(|_| dag.evaluate(&sampler.draw())).collect();
-        let agree = |a: Id, b: Id| runs.iter().all(|values| values[a.index()] == values[b.index()]);
-        let varies = |id: Id| runs.iter().any(|values| values[id.index()] != runs[0][id.index()]);
+        let widths: Vec<Width> = self.inputs.iter().map(|input| input.width).collect();
+        let samples = Samples::new(dag, &widths);
         for Promise { operation, flag, condition } in promises {
-            let says_it = |&assumed: &Id| assumed == condition || (agree(assumed, condition) && varies(condition));
+            let says_it = |&assumed: &Id| {
+                assumed == condition || (samples.agree(assumed, condition) && samples.varies(condition))
+            };
             if let Some(at) = guard.assumed.iter().position(says_it) {
                 guard.assumed.remove(at);
                 let flags = guard.flags.entry(operation).or_default();
@@ -192,11 +191,9 @@ impl Terms {
 
     fn fold_with(&self, guard: Guard) -> Option<Fold> {
         let source = self.source(&guard);
-        let (repairs, fault) = match refines(&source, &self.target(&[])) {
-            Verdict::Proved(_) => (Vec::new(), None),
-            Verdict::Refuted(case) => (self.fewest_repairs(&source)?, Some(case.fault())),
-            Verdict::Vacuous | Verdict::Unknown => (self.fewest_repairs(&source)?, None),
-        };
+        let verdict = refines(&source, &self.target(&[]));
+        let repairs = if matches!(verdict, Verdict::Proved(_)) { Vec::new() } else { self.fewest_repairs(&source)? };
+        let fault = if let Verdict::Refuted(case) = verdict { Some(case.fault()) } else { None };
         let target = self.target(&repairs);
         let mut repairs: Vec<String> = repairs.into_iter().map(|repair| self.describe(repair)).collect();
         repairs.sort_unstable();
@@ -272,7 +269,7 @@ impl Fold {
     /// The rule with numbers for its constants, at a width that real code has.
     pub fn example(rule: &Rule, proved: &[Width]) -> Option<Fold> {
         for instance in instances(rule, proved, &EXAMPLE_WIDTHS) {
-            for constants in constants::choices(rule, &instance) {
+            for constants in examples::choices(rule, &instance) {
                 match Terms::new(rule, &instance, Some(&constants)).fold() {
                     Some(fold) if !fold.is_vacuous() => return Some(fold),
                     _ => {}

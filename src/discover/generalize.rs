@@ -1,14 +1,15 @@
 //! From a core to the most general rule that is proved.
 
 use super::core::Core;
+use super::draft::Generality;
 use super::holes::Filled;
 use super::print::Types;
-use super::sketch::{Generality, Sketch};
+use super::sketch::Sketch;
 use super::trials::Trials;
+use super::widths::{has_several_widths, is_unrefuted, proved};
 use super::words;
 use crate::cost::Target;
 use crate::ir::{Id, Program, Width};
-use crate::prove::{Budget, Prover, RuleProof, WIDTHS, holds_at_all_widths};
 use crate::rules::{Rule, RuleSet};
 use crate::solve::{Dialect, Effort, Optimizer};
 
@@ -26,48 +27,6 @@ pub(super) fn cost_by_rules(optimizer: &Optimizer, program: &Program, target: &T
     optimizer.program("", program, &[], Dialect::latest(target)).after
 }
 
-fn proof_at(rule: &Rule, width: Width) -> RuleProof {
-    Prover::default().rule(&Rule { widths: Some(vec![width]), ..rule.clone() }, Budget::NORMAL)
-}
-
-/// The rule, limited to the widths at which it is proved if that is not all. It is known to hold at `own`.
-fn limited(mut rule: Rule, own: Width) -> Rule {
-    let mut widths = vec![own];
-    let mut is_limited = false;
-    for width in WIDTHS.map(Width::of).into_iter().filter(|&width| width != own) {
-        let proof = proof_at(&rule, width);
-        if proof.holds() {
-            widths.push(width);
-        }
-        let is_unknown = !proof.unknown.is_empty();
-        is_limited |= is_unknown || proof.refuted.is_some();
-        if is_unknown && width > own {
-            break;
-        }
-    }
-    widths.sort_unstable();
-    // With open widths, a rule that applies at just one had better say so.
-    let is_particular = widths.len() == 1 && rule.open_widths() > 0;
-    rule.widths = if is_limited || is_particular { Some(widths) } else { None };
-    rule
-}
-
-/// The rule, limited to the widths at which it is proved, if `own` is among them.
-pub(super) fn proved(rule: Rule, own: Width) -> Option<Rule> {
-    if rule.instances(own, &WIDTHS.map(Width::of)).next().is_some() && holds_at_all_widths(&rule) {
-        return Some(rule);
-    }
-    if proof_at(&rule, own).holds() { Some(limited(rule, own)) } else { None }
-}
-
-fn is_unrefuted(rule: &Rule, width: Width) -> bool {
-    Prover::default().rule(&Rule { widths: Some(vec![width]), ..rule.clone() }, Budget::GLANCE).refuted.is_none()
-}
-
-fn has_several_widths(rule: &Rule) -> bool {
-    rule.widths.as_ref().is_none_or(|widths| widths.len() > 1)
-}
-
 /// The sketch's rule with no more widths tied together than need be, given the proved rule that ties them all.
 fn loosened(sketch: &Sketch, tied: Rule, own: Width) -> Rule {
     let loose = sketch.rule(Types::Loose).filter(|loose| loose.open_widths() != tied.open_widths());
@@ -77,6 +36,7 @@ fn loosened(sketch: &Sketch, tied: Rule, own: Width) -> Rule {
     }
 }
 
+/// A sketch with its right side and its guard, and how good a rule it would be.
 struct Scored {
     sketch: Sketch,
     score: f64,
@@ -100,7 +60,8 @@ fn completions(mut draft: Sketch) -> Vec<Scored> {
     for Filled { mut sketch, weight, reach } in draft.fill_holes(&trials).unwrap_or_default() {
         let Some(guard) = sketch.learn_guard(&trials) else { continue };
         let symbols: f64 = guard.free_symbols.iter().map(|&symbol| worth_of_symbol(&sketch, symbol)).sum();
-        let score = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach - weight - guard.weight;
+        let generality = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach;
+        let score = generality - weight - guard.weight;
         if score > 0.0 {
             all.push(Scored { sketch, score });
         }
@@ -119,8 +80,8 @@ fn sketches(cores: &[Core]) -> Vec<Sketch> {
     }
     scored.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut all: Vec<Sketch> = scored.into_iter().map(|scored| scored.sketch).collect();
-    let eased: Vec<Sketch> = all.iter().filter_map(Sketch::eased).collect();
-    all.extend(eased);
+    let easier: Vec<Sketch> = all.iter().filter_map(Sketch::with_hard_symbols_fixed).collect();
+    all.extend(easier);
     all.extend([Generality::Names, Generality::Numbers].map(|level| Sketch::of(&cores[0], level)));
     all
 }

@@ -1,10 +1,11 @@
 //! Expressing the right side's constants through the left side's.
 //!
-//! Each hole has options: small terms that had its value in the core. The best are those that make the sketch right for
+//! Each hole has candidates: small terms that had its value in the core. The best are those that make the sketch right for
 //! the most choices of the symbols. They are found by changing one or two holes at a time.
 
-use super::bench::{Bench, Choice, Machine, Verdict};
+use super::runner::{Choice, Runner};
 use super::sketch::Sketch;
+use super::tester::{Tester, Verdict};
 use super::trials::Trials;
 use crate::ir::{BATCH_SIZE, Id, IdMap};
 use rustc_hash::FxHashMap;
@@ -21,38 +22,43 @@ const HIGH_PRICE_OF_A_WORD: f64 = 2.5;
 struct Hole {
     input: Id,
     number: usize,
-    options: Vec<Id>,
-    weights: Vec<f64>,
+    candidates: Vec<Candidate>,
+}
+
+/// A term that may fill a hole.
+struct Candidate {
+    term: Id,
+    weight: f64,
 }
 
 /// The trials at one scale.
 struct Scorer<'a> {
-    bench: Bench,
+    tester: Tester,
     choices: &'a [Choice],
-    /// Each option's value on each choice.
+    /// Each candidate's value on each choice.
     values: IdMap<Vec<u32>>,
     /// Whether each choice, with its holes filled, is right.
     verdicts: FxHashMap<Choice, bool>,
 }
 
 impl<'a> Scorer<'a> {
-    fn new(sketch: &Sketch, options: &[Id], trials: &'a Trials, tried: usize) -> Option<Self> {
+    fn new(sketch: &Sketch, terms: &[Id], trials: &'a Trials, tried: usize) -> Option<Self> {
         let choices = &trials.choices[..trials.choices.len().min(tried)];
-        let bench = Bench::new(sketch, &trials.scale)?;
-        let mut machine = Machine::new(sketch, options, &trials.scale)?;
-        let mut values: IdMap<Vec<u32>> = options.iter().map(|&option| (option, Vec::new())).collect();
+        let tester = Tester::new(sketch, &trials.scale)?;
+        let mut runner = Runner::new(sketch, terms, &trials.scale)?;
+        let mut values: IdMap<Vec<u32>> = terms.iter().map(|&term| (term, Vec::new())).collect();
         for batch in choices.chunks(BATCH_SIZE) {
-            machine.run_on(batch);
-            for (&option, column) in &mut values {
-                column.extend(machine.value(option));
+            runner.run_on(batch);
+            for (&term, column) in &mut values {
+                column.extend(runner.value(term));
             }
         }
-        Some(Scorer { bench, choices, values, verdicts: FxHashMap::default() })
+        Some(Scorer { tester, choices, values, verdicts: FxHashMap::default() })
     }
 
     fn count_right(&mut self, holes: &[Hole], picks: &[usize]) -> usize {
         let columns: Vec<&Vec<u32>> =
-            holes.iter().zip(picks).map(|(hole, &pick)| &self.values[&hole.options[pick]]).collect();
+            holes.iter().zip(picks).map(|(hole, &pick)| &self.values[&hole.candidates[pick].term]).collect();
         let mut filled = Choice::new();
         let mut count = 0;
         for (at, choice) in self.choices.iter().enumerate() {
@@ -61,7 +67,7 @@ impl<'a> Scorer<'a> {
                 filled[hole.number] = column[at];
             }
             if !self.verdicts.contains_key(&filled) {
-                self.verdicts.insert(filled.clone(), self.bench.judge(&filled) == Verdict::Right);
+                self.verdicts.insert(filled.clone(), self.tester.test(&filled) == Verdict::Right);
             }
             count += usize::from(self.verdicts[&filled]);
         }
@@ -69,9 +75,10 @@ impl<'a> Scorer<'a> {
     }
 }
 
-/// An option for each hole.
-#[derive(Clone, Default)]
+/// A candidate for each hole.
+#[derive(Clone)]
 struct Filling {
+    /// Places in [`Hole::candidates`].
     picks: Vec<usize>,
     /// How many choices it makes right.
     right: usize,
@@ -95,15 +102,29 @@ pub(super) struct Filled {
 struct Search<'a> {
     holes: &'a [Hole],
     scorers: Vec<Scorer<'a>>,
-    /// The best so far, by each price of a word.
+    /// The best so far at the low price of a word.
     general: Filling,
+    /// And at the high price.
     short: Filling,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn run(holes: &'a [Hole], scorers: Vec<Scorer<'a>>) -> Self {
+        let weight = holes.iter().map(|hole| hole.candidates[0].weight).sum();
+        let lightest = Filling { picks: vec![0; holes.len()], right: 0, weight };
+        let mut search = Search { holes, scorers, general: lightest.clone(), short: lightest };
+        search.improve_pairs();
+        search.improve_each();
+        // A change to a later hole may have made room for a better pick in an earlier one.
+        if holes.len() > 1 {
+            search.improve_each();
+        }
+        search
+    }
+
     fn offer(&mut self, picks: Vec<usize>) {
         let right = self.scorers.iter_mut().map(|scorer| scorer.count_right(self.holes, &picks)).sum();
-        let weight = self.holes.iter().zip(&picks).map(|(hole, &pick)| hole.weights[pick]).sum();
+        let weight = self.holes.iter().zip(&picks).map(|(hole, &pick)| hole.candidates[pick].weight).sum();
         let filling = Filling { picks, right, weight };
         if filling.score(HIGH_PRICE_OF_A_WORD) > self.short.score(HIGH_PRICE_OF_A_WORD) {
             self.short = filling.clone();
@@ -113,13 +134,13 @@ impl Search<'_> {
         }
     }
 
-    /// Two constants often have to change together, so their lightest options are tried in pairs.
+    /// Two constants often have to change together, so their lightest candidates are tried in pairs.
     fn improve_pairs(&mut self) {
         let few = if self.holes.len() == 2 { 12 } else { 6 };
         for second in 0..self.holes.len() {
             for first in 0..second {
-                for first_pick in 0..few.min(self.holes[first].options.len()) {
-                    for second_pick in 0..few.min(self.holes[second].options.len()) {
+                for first_pick in 0..few.min(self.holes[first].candidates.len()) {
+                    for second_pick in 0..few.min(self.holes[second].candidates.len()) {
                         let mut picks = self.general.picks.clone();
                         picks[first] = first_pick;
                         picks[second] = second_pick;
@@ -132,7 +153,7 @@ impl Search<'_> {
 
     fn improve_each(&mut self) {
         for (at, hole) in self.holes.iter().enumerate() {
-            for pick in 0..hole.options.len() {
+            for pick in 0..hole.candidates.len() {
                 let mut picks = self.general.picks.clone();
                 picks[at] = pick;
                 self.offer(picks);
@@ -148,41 +169,39 @@ impl Sketch {
         let width = self.dag[input].width;
         let value = self.original(input);
         let atoms = self.atoms(width);
-        let mut options = self.terms_for(&atoms, value, trials);
+        let mut terms = self.terms_for(&atoms, value, trials);
         for term in self.exponent_terms_for(input, &atoms, trials) {
-            if !options.contains(&term) {
-                options.push(term);
+            if !terms.contains(&term) {
+                terms.push(term);
             }
         }
         if width.signed(value).unsigned_abs() <= MAX_PLAIN_NUMBER {
-            options.push(self.dag.constant(width, value));
+            terms.push(self.dag.constant(width, value));
         }
-        let weights = options.iter().map(|&option| self.weight(option)).collect();
-        if options.is_empty() { None } else { Some(Hole { input, number, options, weights }) }
+        if terms.is_empty() {
+            return None;
+        }
+        let candidates = terms.into_iter().map(|term| Candidate { term, weight: self.weight(term) }).collect();
+        Some(Hole { input, number, candidates })
     }
 
     /// The most general filling and, if it is another, the best short one. Which makes the better rule depends on their
     /// guards.
     pub(super) fn fill_holes(&mut self, trials: &[Trials]) -> Option<Vec<Filled>> {
         let holes: Vec<Hole> = self.holes().into_iter().map(|input| self.hole(input, trials)).collect::<Option<_>>()?;
-        let options: Vec<Id> = holes.iter().flat_map(|hole| hole.options.iter().copied()).collect();
+        let terms: Vec<Id> =
+            holes.iter().flat_map(|hole| hole.candidates.iter().map(|candidate| candidate.term)).collect();
         let mut scorers = Vec::new();
         for (at, trial) in trials.iter().enumerate() {
-            scorers.extend(Scorer::new(self, &options, trial, if at == 0 { FIRST_TRIED } else { LATER_TRIED }));
+            scorers.extend(Scorer::new(self, &terms, trial, if at == 0 { FIRST_TRIED } else { LATER_TRIED }));
         }
-        let weight = holes.iter().map(|hole| hole.weights[0]).sum();
-        let lightest = Filling { picks: vec![0; holes.len()], right: 0, weight };
-        let mut search = Search { holes: &holes, scorers, general: lightest.clone(), short: lightest };
-        search.improve_pairs();
-        search.improve_each();
-        if holes.len() > 1 {
-            search.improve_each();
-        }
+        let search = Search::run(&holes, scorers);
         let most = search.general.right.max(1) as f64;
         let mut fillings = vec![search.short, search.general];
         fillings.dedup_by(|a, b| a.picks == b.picks);
         let fill = |filling: Filling| {
-            let terms = holes.iter().zip(filling.picks).map(|(hole, pick)| (hole.input, hole.options[pick])).collect();
+            let terms =
+                holes.iter().zip(filling.picks).map(|(hole, pick)| (hole.input, hole.candidates[pick].term)).collect();
             let mut sketch = self.clone();
             sketch.substitute(&terms);
             Filled { sketch, weight: filling.weight, reach: filling.right.max(1) as f64 / most }

@@ -1,11 +1,12 @@
 //! Turning the wins in a corpus into rules, a file at a time.
 
-use super::core::{Core, CoreKey, cores};
+use super::core::{Core, CoreKey};
 use super::generalize::{self, cost_by_rules};
 use super::novel::{Llvm, Question, are_novel};
+use super::samples::Samples;
+use super::savings;
 use crate::cost::Target;
-use crate::ir::random::Sampler;
-use crate::ir::{Id, Op, Program, Width};
+use crate::ir::{Op, Program, Width};
 use crate::optimize::{Item, Win};
 use crate::rules::{Finding, Rule, RuleSet};
 use crate::solve::{Effort, Optimizer};
@@ -43,8 +44,8 @@ pub(crate) struct Miner<'a> {
     rules: Mutex<FxHashMap<CoreKey, Arc<OnceLock<Option<Rule>>>>>,
 }
 
-/// A win's new cores.
-struct Lead {
+/// A win, and those of its cores that may become rules.
+struct Candidate {
     origin: String,
     /// What the win saved where it stood. Values with other uses may make that less than its cores do.
     saving: u32,
@@ -55,21 +56,23 @@ impl Core {
     /// Whether the core says only that a test is known: it compares plain values that its conditions order, or one of
     /// its conditions is one of its tests. A flag's promise is no such condition.
     fn restates_a_condition(&self) -> bool {
-        const SAMPLES: usize = 256;
         let mut dag = self.dag.clone();
         let left = dag.cone(&[self.lhs]);
         let mut promises = Vec::new();
         for &id in left.iter().filter(|&&id| !self.dag[id].op.is_comparison()) {
             promises.extend(self.dag[id].op.allowed_flags().each().map(|flag| dag.keeps(id, flag)));
         }
-        let mut sampler = Sampler::new(&dag, self.widths.clone());
-        let runs: Vec<Vec<u128>> = (0..SAMPLES).map(|_| dag.evaluate(&sampler.draw())).collect();
-        let agree = |a: Id, b: Id, flip: u128| runs.iter().all(|values| values[a.index()] == values[b.index()] ^ flip);
+        let samples = Samples::new(&dag, &self.widths);
         let mut assumed = self.conditions.clone();
-        assumed.retain(|&condition| !promises.iter().any(|&promise| agree(condition, promise, 0)));
-        let is_assumed = |&test: &Id| assumed.iter().any(|&known| agree(known, test, 0) || agree(known, test, 1));
-        let is_settled_test = dag[self.lhs].op.is_comparison() && dag[self.rhs].op == Op::Const && !assumed.is_empty();
-        is_settled_test || left.iter().filter(|&&id| dag[id].width == Width::BOOL).any(is_assumed)
+        assumed.retain(|&condition| !promises.iter().any(|&promise| samples.agree(condition, promise)));
+        if assumed.is_empty() {
+            return false;
+        }
+        if dag[self.lhs].op.is_comparison() && dag[self.rhs].op == Op::Const {
+            return true;
+        }
+        let mut tests = left.into_iter().filter(|&id| dag[id].width == Width::BOOL);
+        tests.any(|test| assumed.iter().any(|&known| samples.are_one_test(known, test)))
     }
 
     fn question(&self) -> Question {
@@ -93,8 +96,11 @@ impl<'a> Miner<'a> {
         }
         let is_derived =
             |core: &Core| cost_by_rules(&self.by_rules, &core.program(), self.target) <= core.cost_after(self.target);
-        let mut cores = cores(win, self.target);
-        cores.retain(|core| !(core.restates_a_condition() || asks_rules && is_derived(core)));
+        let mut cores = savings::cores(win, self.target);
+        cores.retain(|core| !core.restates_a_condition());
+        if asks_rules {
+            cores.retain(|core| !is_derived(core));
+        }
         cores
     }
 
@@ -103,17 +109,18 @@ impl<'a> Miner<'a> {
         cell.get_or_init(|| generalize::for_saving(core, self.by_rules.rules.extra(), self.target)).clone()
     }
 
-    fn follow(&self, lead: &Lead, found: &(impl Fn(Finding) + Sync)) -> Tally {
+    /// Calls `found` with the rule of each core, and returns what this win adds to the tally.
+    fn make_rules(&self, candidate: &Candidate, found: &(impl Fn(Finding) + Sync)) -> Tally {
         let mut is_ruled = true;
         let mut is_general = true;
-        for core in &lead.cores {
+        for core in &candidate.cores {
             let Some(rule) = self.rule(core) else {
                 is_ruled = false;
                 continue;
             };
             is_general &= rule.open_widths() > 0;
-            let saving = lead.saving.min(core.cost_before(self.target) - core.cost_after(self.target));
-            let origins = vec![lead.origin.clone()];
+            let saving = candidate.saving.min(core.cost_before(self.target) - core.cost_after(self.target));
+            let origins = vec![candidate.origin.clone()];
             found(Finding { rule, occurrences: 1, saving: saving.into(), origins, is_provisional: true });
         }
         Tally { wins: 0, new: 1, ruled: is_ruled.into(), general: (is_ruled && is_general).into() }
@@ -121,24 +128,27 @@ impl<'a> Miner<'a> {
 
     /// Calls `found` with each rule as soon as it is proved, in no fixed order.
     pub fn mine(&self, file: &str, items: &[Item], found: impl Fn(Finding) + Sync) -> Result<Tally, String> {
-        let wins: Vec<(&Item, &Win)> =
-            items.iter().flat_map(|item| item.wins.iter().map(move |win| (item, win))).collect();
-        let lead = |&(item, win): &(&Item, &Win)| Lead {
-            origin: format!("{file}:{}", item.name),
-            saving: win.before.saturating_sub(win.after),
-            cores: self.new_cores(win),
+        let candidates_of = |item: &Item| -> Vec<Candidate> {
+            let candidate = |win: &Win| Candidate {
+                origin: format!("{file}:{}", item.name),
+                saving: win.before.saturating_sub(win.after),
+                cores: self.new_cores(win),
+            };
+            item.wins.par_iter().with_max_len(1).map(candidate).collect()
         };
-        let mut leads: Vec<Lead> = wins.par_iter().with_max_len(1).map(lead).collect();
+        let mut candidates: Vec<Candidate> = items.par_iter().with_max_len(1).flat_map_iter(candidates_of).collect();
+        let mut tally = Tally { wins: candidates.len(), ..Tally::default() };
         if let Some(llvm) = self.llvm {
-            let questions: Vec<Question> = leads.iter().flat_map(|lead| &lead.cores).map(Core::question).collect();
+            let questions: Vec<Question> =
+                candidates.iter().flat_map(|candidate| &candidate.cores).map(Core::question).collect();
             let mut verdicts = are_novel(&questions, llvm, self.target)?.into_iter();
-            for lead in &mut leads {
-                lead.cores.retain(|_| verdicts.next() == Some(true));
+            for candidate in &mut candidates {
+                candidate.cores.retain(|_| verdicts.next() == Some(true));
             }
         }
-        leads.retain(|lead| !lead.cores.is_empty());
-        let outcomes: Vec<Tally> = leads.par_iter().with_max_len(1).map(|lead| self.follow(lead, &found)).collect();
-        let mut tally = Tally { wins: wins.len(), ..Tally::default() };
+        candidates.retain(|candidate| !candidate.cores.is_empty());
+        let outcomes: Vec<Tally> =
+            candidates.par_iter().with_max_len(1).map(|candidate| self.make_rules(candidate, &found)).collect();
         for outcome in outcomes {
             tally += outcome;
         }

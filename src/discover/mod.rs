@@ -1,15 +1,25 @@
 //! Generalizing wins and given pairs into rules, and writing rules out. Knows nothing of the terminal.
 //!
-//! A win or a pair is cut down to a [`core`]. That becomes a [`sketch`] with symbols for its constants, whose right
-//! side ([`holes`]) and [`guard`] are learnt from [`trials`] at small widths. All of that only guesses: the text of the
-//! rule is what is proved.
+//! Every step but the proof only guesses: what is proved is the text of the rule.
+//!
+//! | Step | Modules |
+//! | --- | --- |
+//! | A win or a pair becomes a [`core`]: an equality with concrete constants | [`savings`], [`pair`], [`minimize`], [`weaken`] |
+//! | That becomes a [`sketch`], with *symbols* for the left side's constants and *holes* for the others | [`draft`] |
+//! | The sketch is run at small widths on many *choices* of its symbols | [`trials`], [`runner`], [`tester`] |
+//! | Each hole becomes a term over the symbols | [`holes`], [`terms`], [`weight`] |
+//! | A guard shuts out the choices that are wrong | [`guard`], [`predicates`], [`cover`] |
+//! | The best sketch that is proved becomes the rule | [`generalize`], [`print`](mod@print), [`widths`] |
+//! | The rule is described, listed and written out | [`entry`], [`necessity`], [`fold`], [`catalog`], [`isle`] |
 
-mod bench;
 mod catalog;
-mod constants;
+mod conjuncts;
 mod core;
+mod cover;
+mod draft;
 mod entry;
 mod enumerate;
+mod examples;
 mod fold;
 mod generalize;
 mod guard;
@@ -17,21 +27,28 @@ mod holes;
 mod in_llvm;
 mod isle;
 mod mine;
+mod minimize;
 mod necessity;
 mod novel;
 mod pair;
 mod predicates;
 mod print;
+mod rank;
+mod runner;
+mod samples;
+mod savings;
 mod sketch;
 mod terms;
+mod tester;
 #[cfg(test)]
 mod tests;
 mod trials;
 mod weaken;
 mod weight;
+mod widths;
 mod words;
 
-pub(crate) use catalog::{Catalog, consolidate, make_names_distinct, merge, rank};
+pub(crate) use catalog::{Catalog, consolidate, make_names_distinct, merge};
 pub(crate) use entry::{Entry, to_json, to_llvm, to_souper};
 pub(crate) use enumerate::enumerate;
 pub(crate) use in_llvm::InLlvm;
@@ -39,3 +56,4 @@ pub(crate) use isle::{Isle, to_isle};
 pub(crate) use mine::{Miner, Tally};
 pub(crate) use novel::{Llvm, Sizes};
 pub(crate) use pair::from_pair;
+pub(crate) use rank::rank;

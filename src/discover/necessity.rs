@@ -4,6 +4,8 @@
 //! choice of constants that the first kind shuts out, and wrong without any one of the second kind. Choices with an
 //! oversized shift, a zero divisor or no values that meet the guard are not code, and do not count.
 
+use super::examples::constants_of;
+use super::samples::Run;
 use crate::ir::random::Sampler;
 use crate::ir::{Dag, Id, Op, Width};
 use crate::prove::{Answer, Budget, Claim, Prover};
@@ -20,8 +22,8 @@ const SAMPLES: usize = 64;
 pub(crate) enum Necessity {
     /// At the widths tested.
     Necessary(Vec<Width>),
-    /// The rule also holds at this width with these constants, by name. With none, it holds without some conjunct.
-    NotNecessary { width: Width, constants: Vec<(String, String)> },
+    /// The rule also holds at this width with these constants, each as `?C = 3`. With none, it holds without some conjunct.
+    NotNecessary { width: Width, constants: Vec<String> },
 }
 
 struct Test {
@@ -34,13 +36,9 @@ struct Test {
     domain: Vec<Id>,
 }
 
-fn all_hold(values: &[u128], conditions: &[Id]) -> bool {
-    conditions.iter().all(|id| values[id.index()] == 1)
-}
-
 impl Test {
     fn new(rule: &Rule, mut instance: Instance) -> Option<Test> {
-        let constants: Vec<usize> = (0..instance.variables.len()).filter(|&number| rule.is_constant(number)).collect();
+        let constants = constants_of(rule);
         let conjuncts = instance.dag.conjuncts(instance.guard?, true);
         let dag = &mut instance.dag;
         let mut domain: Vec<Id> = dag.cone(&[instance.lhs]).into_iter().flat_map(|id| dag.domain(dag[id])).collect();
@@ -74,18 +72,18 @@ impl Test {
         })
     }
 
-    /// Whether the guard shuts out the constants in `samples`, which all have the same, though the rule holds for them.
-    fn is_lost(&self, samples: &mut dyn Iterator<Item = Vec<u128>>) -> bool {
+    /// Whether the guard shuts out a choice of constants for which the rule holds. Most choices fail on a sample, and
+    /// need no proof.
+    fn loses(&self, choice: u128, samples: &[Vec<u128>]) -> bool {
         let Instance { dag, variables, lhs, rhs, .. } = &self.instance;
-        let mut inputs = Vec::new();
         for sample in samples {
-            let values = dag.evaluate(&sample);
-            let is_wrong = values[lhs.index()] != values[rhs.index()] && all_hold(&values, &self.on_values);
-            if is_wrong || all_hold(&values, &self.on_constants) || !all_hold(&values, &self.domain) {
+            let run = Run::new(dag, &self.with_choice(sample.clone(), choice));
+            let is_wrong = !run.agree(*lhs, *rhs) && run.all_hold(&self.on_values);
+            if is_wrong || run.all_hold(&self.on_constants) || !run.all_hold(&self.domain) {
                 return false;
             }
-            inputs = sample;
         }
+        let inputs = self.with_choice(samples[0].clone(), choice);
         let mut dag = dag.clone();
         let mut assumed = self.on_values.clone();
         for &number in &self.constants {
@@ -113,11 +111,11 @@ impl Test {
         }
         let mut sampler = Sampler::new(dag, variables.clone());
         let samples: Vec<Vec<u128>> = (0..SAMPLES).map(|_| sampler.draw()).collect();
-        let lost = (0..1 << self.constant_bits())
-            .find(|&choice| self.is_lost(&mut samples.iter().map(|sample| self.with_choice(sample.clone(), choice))))?;
+        let lost = (0..1 << self.constant_bits()).find(|&choice| self.loses(choice, &samples))?;
         let inputs = self.with_choice(samples[0].clone(), lost);
-        let named =
-            |&number: &usize| (rule.template.variables[number].name.clone(), variables[number].show(inputs[number]));
+        let named = |&number: &usize| {
+            format!("{} = {}", rule.template.variables[number].name, variables[number].show(inputs[number]))
+        };
         Some(Necessity::NotNecessary { width, constants: self.constants.iter().map(named).collect() })
     }
 }
@@ -153,8 +151,7 @@ impl std::fmt::Display for Necessity {
                 write!(f, "the guard is not necessary: at {width} the rule holds without a part of it")
             }
             Necessity::NotNecessary { width, constants } => {
-                let values: Vec<String> = constants.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-                write!(f, "the guard is not necessary: at {width} the rule also holds for {}", values.join(", "))
+                write!(f, "the guard is not necessary: at {width} the rule also holds for {}", constants.join(", "))
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Asking LLVM whether a fold is news to it, and whether its machine code gains by it.
+//! Asking LLVM whether a fold is new to it, and whether its machine code gains by it.
 
 use super::entry::Entry;
 use crate::cost::Target;
@@ -50,9 +50,11 @@ fn stay_cheaper(questions: &[Question], text: &str, machine: &Target) -> Result<
     let costs: FxHashMap<&str, u32> =
         optimized.functions.iter().map(|function| (function.name.as_str(), cost_of(function, machine))).collect();
     let cost = |side: &str, at: usize| costs.get(format!("{side}{at}").as_str());
-    Ok((0..questions.len())
-        .map(|at| cost("tgt", at).zip(cost("src", at)).is_some_and(|(new, old)| new < old))
-        .collect())
+    let is_cheaper = |at: usize| match (cost("src", at), cost("tgt", at)) {
+        (Some(before), Some(after)) => after < before,
+        _ => false,
+    };
+    Ok((0..questions.len()).map(is_cheaper).collect())
 }
 
 /// Whether the target of the question with this number is shorter on some machine, and longer on none. LLVM's own count
@@ -86,7 +88,8 @@ impl Entry {
         let examples = entries.iter().filter_map(|entry| entry.example.clone());
         let questions: Vec<Question> =
             examples.map(|fold| Question { source: fold.source, target: fold.target, assumed: fold.assumed }).collect();
-        let verdicts = stay_cheaper(&questions, &optimized(&questions, llvm)?, machine)?;
-        Ok(entries.into_iter().zip(verdicts).filter(|(_, is_novel)| *is_novel).map(|(entry, _)| entry).collect())
+        let mut verdicts = stay_cheaper(&questions, &optimized(&questions, llvm)?, machine)?.into_iter();
+        entries.retain(|_| verdicts.next() == Some(true));
+        Ok(entries)
     }
 }

@@ -1,11 +1,14 @@
 //! The rule behind a given pair of programs.
 
-use super::core::{Core, Goal, MAX_NODES, MAX_NODES_TO_SHRINK};
+use super::core::{Core, MAX_NODES, MAX_NODES_TO_MINIMIZE};
 use super::generalize;
+use super::minimize::Goal;
 use crate::ir::poison::{self, CareForm};
 use crate::ir::{Dag, Flags, Id, IdMap, Node, Op, Program};
 use crate::prove::Answer;
 use crate::rules::Rule;
+
+const TOO_LARGE: &str = "it is too large for one rule";
 
 /// Copies a program as its author wrote it, but without flags, freezes and poison. Returns each node's copy.
 fn as_written(program: &Program, into: &mut Dag) -> IdMap<Id> {
@@ -18,12 +21,16 @@ fn as_written(program: &Program, into: &mut Dag) -> IdMap<Id> {
         if node.op.is_commutative() && rank(node.operands[0]) > rank(node.operands[1]) {
             node = node.commuted();
         }
-        let copy = match (node.op, program.dag.unpoisoned(old)) {
-            (_, Some(arm)) => copies[&arm],
-            (Op::Freeze, _) => node.operands[0],
-            (Op::Poison, _) => into.constant(node.width, 0),
-            _ if node.args().iter().all(|&arg| into[arg].op == Op::Const) => into.fold(node),
-            _ => into.add(node),
+        let copy = if let Some(arm) = program.dag.unpoisoned(old) {
+            copies[&arm]
+        } else if node.op == Op::Freeze {
+            node.operands[0]
+        } else if node.op == Op::Poison {
+            into.constant(node.width, 0)
+        } else if node.args().iter().all(|&arg| into[arg].op == Op::Const) {
+            into.fold(node)
+        } else {
+            into.add(node)
         };
         copies.insert(id, copy);
     }
@@ -54,10 +61,8 @@ fn lost_a_condition_on_a_constant(given: &Core, weakened: &Core) -> bool {
     dag.cone(&lost).iter().any(|id| constants.contains(id))
 }
 
-/// The pair's core with weakened conditions. A weaker condition may suffice only for the pair's own constants, as
-/// `x != -1` may stand in for `lshr exact x, 1`. If that is possible, the core with the given conditions follows.
-fn cores(source: &Program, target: &Program) -> Result<Vec<Core>, &'static str> {
-    const TOO_LARGE: &str = "it is too large for one rule";
+/// The whole pair as an equality of total terms, or why it is none.
+fn equality(source: &Program, target: &Program) -> Result<Core, &'static str> {
     if source.roots.len() != 1 || target.roots.len() != 1 {
         return Err("a rule has one result, and no effects");
     }
@@ -65,7 +70,7 @@ fn cores(source: &Program, target: &Program) -> Result<Vec<Core>, &'static str> 
     if reads_a_table(source) || reads_a_table(target) {
         return Err("a rule cannot read a table");
     }
-    if source.cone().len().max(target.cone().len()) > MAX_NODES_TO_SHRINK {
+    if source.cone().len().max(target.cone().len()) > MAX_NODES_TO_MINIMIZE {
         return Err(TOO_LARGE);
     }
     let mut dag = Dag::default();
@@ -87,7 +92,13 @@ fn cores(source: &Program, target: &Program) -> Result<Vec<Core>, &'static str> 
     if matches!(core.decide(&core.conditions), Answer::Refuted(_)) {
         return Err("it rests on what a freeze chooses, or on inputs that the result does not read");
     }
-    let given = core.minimized(Goal::Equality);
+    Ok(core)
+}
+
+/// The pair's core with weakened conditions. A weaker condition may suffice only for the pair's own constants, as
+/// `x != -1` may stand in for `lshr exact x, 1`. If that is possible, the core with the given conditions follows.
+fn cores(source: &Program, target: &Program) -> Result<Vec<Core>, &'static str> {
+    let given = equality(source, target)?.minimized(Goal::Equality);
     let weakened = given.clone().weakened();
     let mut cores = vec![weakened.compact()];
     if cores[0].dag.len() > MAX_NODES {

@@ -6,6 +6,7 @@ use super::trials::Trials;
 use super::words;
 use crate::ir::{Flags, Id, Node, Op, Width};
 
+/// Asks [`Sketch::binary_terms`] for only the comparisons that held in the core.
 const TRUE: Option<u128> = Some(1);
 
 /// The terms of one width that predicates are about.

@@ -4,6 +4,7 @@
 //! first written with every tie, and then again without each one that proves needless.
 
 use super::sketch::{Role, Sketch};
+use super::words::Place;
 use crate::ir::{Id, IdMap, Op, Signature, Width};
 use crate::rules::{Rule, Texts};
 use rustc_hash::FxHashMap;
@@ -81,6 +82,7 @@ struct Printer<'a> {
     types: Types,
     /// The ties to leave out, by their place in the text, from 1.
     untied: &'a [usize],
+    /// How many ties have been met so far.
     ties: usize,
     names: IdMap<String>,
     variables: Alphabet,
@@ -176,6 +178,7 @@ impl<'a> Printer<'a> {
         self.give_name(id, name);
     }
 
+    /// The text with its tie, unless that is to be left out.
     fn tied(&mut self, text: String, width: Width) -> String {
         self.ties += 1;
         if self.untied.contains(&self.ties) {
@@ -210,17 +213,17 @@ impl<'a> Printer<'a> {
     }
 
     /// An operation, with no tie around it.
-    fn operation(&mut self, id: Id, in_guard: bool) -> String {
+    fn operation(&mut self, id: Id, place: Place) -> String {
         let op = self.sketch.dag[id].op;
-        let mut phrase = self.sketch.phrase(id, in_guard);
+        let mut phrase = self.sketch.phrase(id, place);
         if phrase.word == "disjoint" || (phrase.word == op.name() && op.is_commutative()) {
             self.sort(&mut phrase.operands);
         }
-        let operands: Vec<String> = phrase.operands.into_iter().map(|operand| self.term(operand, in_guard)).collect();
+        let operands: Vec<String> = phrase.operands.into_iter().map(|operand| self.term(operand, place)).collect();
         format!("({} {})", phrase.word, operands.join(" "))
     }
 
-    fn term(&mut self, id: Id, in_guard: bool) -> String {
+    fn term(&mut self, id: Id, place: Place) -> String {
         let node = self.sketch.dag[id];
         if node.op == Op::Const && node.width == Width::BOOL {
             return (node.imm == 1).to_string();
@@ -228,7 +231,7 @@ impl<'a> Printer<'a> {
         if let Some(atom) = self.atom(id) {
             return self.tied(atom, node.width);
         }
-        let text = self.operation(id, in_guard);
+        let text = self.operation(id, place);
         let hides_width = matches!(node.op.signature(), Signature::Cast | Signature::Ordering);
         if hides_width { self.tied(text, node.width) } else { text }
     }
@@ -247,9 +250,9 @@ impl<'a> Printer<'a> {
             let is_new_width = width != Width::BOOL && !self.name_with_width.contains_key(&width);
             let is_large = self.shapes[&id].matches('(').count() > MAX_REPEATED_OPERATORS;
             let term = if names_widths && is_new_width && self.has_variable(id) {
-                self.operation(id, false)
+                self.operation(id, Place::Side)
             } else if is_large && use_counts[&id] > 1 && id != root {
-                self.term(id, false)
+                self.term(id, Place::Side)
             } else {
                 continue;
             };
@@ -257,7 +260,7 @@ impl<'a> Printer<'a> {
             bindings.push(Binding { name: name.clone(), term });
             self.give_name(id, name);
         }
-        Side { bindings, body: self.term(root, false) }
+        Side { bindings, body: self.term(root, Place::Side) }
     }
 
     /// Conditions on constants come first.
@@ -265,7 +268,8 @@ impl<'a> Printer<'a> {
         let mut conditions = self.sketch.conditions.clone();
         conditions.sort_by_key(|condition| (self.has_variable(*condition), &self.shapes[condition]));
         conditions.dedup();
-        let mut parts: Vec<String> = conditions.into_iter().map(|condition| self.term(condition, true)).collect();
+        let mut parts: Vec<String> =
+            conditions.into_iter().map(|condition| self.term(condition, Place::Guard)).collect();
         if parts.len() > 1 { Some(format!("(and {})", parts.join(" "))) } else { parts.pop() }
     }
 
@@ -288,7 +292,7 @@ impl Sketch {
             if self.dag[id].op.arity() == 0 || !self.has_variable(id) {
                 continue;
             }
-            let word = self.phrase(id, false).word;
+            let word = self.phrase(id, Place::Side).word;
             if words.len() < most && !words.contains(&word) {
                 words.push(word);
             }

@@ -1,9 +1,9 @@
 //! Small terms over a sketch's symbols, from which the right side's constants and the guard are made.
 
-use super::bench::Machine;
+use super::runner::Runner;
 use super::sketch::{Role, Sketch};
 use super::trials::Trials;
-use super::words::{self, Phrase};
+use super::words::{self, Phrase, Place};
 use crate::ir::{Id, Op, Width, lane};
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,7 @@ const RARE: [Op; 9] = [Op::Mul, Op::AShr, Op::UDiv, Op::SDiv, Op::URem, Op::UMin
 
 impl Sketch {
     /// As [`words::phrase`], with the words that mention the width.
-    pub(super) fn phrase(&self, id: Id, in_guard: bool) -> Phrase {
+    pub(super) fn phrase(&self, id: Id, place: Place) -> Phrase {
         let [last_bit, zeros, _] = self.dag[id].operands;
         if self.dag[id].op == Op::Sub
             && self.dag[zeros].op == Op::Ctlz
@@ -28,7 +28,7 @@ impl Sketch {
         {
             return Phrase { word: "log2", operands: self.dag[zeros].args().to_vec() };
         }
-        words::phrase(&self.dag, id, in_guard)
+        words::phrase(&self.dag, id, place)
     }
 
     /// For the term `width - 1`, that width.
@@ -44,6 +44,7 @@ impl Sketch {
         self.dag.complemented(id).is_some_and(|inner| self.role(inner) == Some(Role::IntMin))
     }
 
+    /// The terms, with what is known of each.
     pub(super) fn terms(&self, ids: impl IntoIterator<Item = Id>) -> Vec<Term> {
         let values = self.dag.evaluate(&self.originals());
         let mut has_symbol: Vec<bool> = Vec::new();
@@ -220,19 +221,21 @@ impl Sketch {
 
     /// Keeps the lightest term of each behaviour, and sorts them by weight.
     pub(super) fn distinct(&self, mut terms: Vec<Term>, trials: &[Trials], limit: usize) -> Vec<Term> {
-        terms.sort_by_cached_key(|term| (4.0 * self.weight(term.id)) as u32);
+        /// Every weight is a whole number of quarters.
+        const QUARTERS: f64 = 4.0;
+        terms.sort_by_cached_key(|term| (QUARTERS * self.weight(term.id)) as u32);
         terms.truncate(limit);
         let roots: Vec<Id> = terms.iter().map(|term| term.id).collect();
-        let mut machines = Vec::new();
+        let mut runners = Vec::new();
         for trial in trials {
-            if let Some(mut machine) = Machine::new(self, &roots, &trial.scale) {
-                machine.run_on(&trial.choices);
-                machines.push(machine);
+            if let Some(mut runner) = Runner::new(self, &roots, &trial.scale) {
+                runner.run_on(&trial.choices);
+                runners.push(runner);
             }
         }
         let mut seen = FxHashSet::default();
         terms.retain(|term| {
-            let behaviour: Vec<_> = machines.iter().map(|machine| machine.value(term.id)).collect();
+            let behaviour: Vec<_> = runners.iter().map(|runner| runner.value(term.id)).collect();
             seen.insert((term.original, behaviour))
         });
         terms

@@ -1,6 +1,6 @@
 //! Each built-in rule, run on its own instances.
 
-use super::constants;
+use super::examples;
 use crate::ir::{Dag, Id, Op, Width};
 use crate::rules::{Instance, Rule, RuleSet, built_in};
 use crate::saturate::{Graph, Limits, RuleUse};
@@ -41,7 +41,7 @@ fn cases(rule: &Rule) -> impl Iterator<Item = Case> {
     let widths = rule.widths.clone().unwrap_or([32, 64, 16, 8, 1].map(Width::of).into());
     let instances = widths.into_iter().flat_map(move |width| rule.instances(width, &[16, 8, 4].map(Width::of)));
     instances.flat_map(move |instance| {
-        let choices = constants::choices(rule, &instance);
+        let choices = examples::choices(rule, &instance);
         choices.into_iter().map(move |values| Case::new(rule, &instance, &values))
     })
 }

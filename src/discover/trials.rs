@@ -1,6 +1,6 @@
 //! The choices of constants that a sketch is tried on, mostly at small widths, where chance hits rare relations.
 
-use super::bench::{Choice, Machine};
+use super::runner::{Choice, Runner};
 use super::sketch::{Scale, Sketch};
 use crate::ir::{Id, Op, Width, lane, random};
 use fastrand::Rng;
@@ -8,6 +8,9 @@ use fastrand::Rng;
 /// How many choices are tried at the smallest scale, and at each other.
 const FIRST_CHOICES: usize = 4096;
 const LATER_CHOICES: usize = 512;
+
+/// The chances, in eighths, that a symbol keeps its name or a link. Choices take them in turn.
+const BIASES: [u32; 4] = [2, 5, 7, 7];
 
 /// Choices of constants at one scale.
 pub(super) struct Trials {
@@ -55,8 +58,8 @@ impl Link {
     }
 }
 
-/// What was special about one symbol's constant. Draws often keep that, since the rule is likely to need it.
-struct Habit {
+/// How one symbol is drawn. Draws often keep what was special about its constant, since the rule is likely to need it.
+struct Distribution {
     number: usize,
     /// At the scale of the trials.
     width: Width,
@@ -68,7 +71,7 @@ struct Habit {
     links: Vec<Link>,
 }
 
-impl Habit {
+impl Distribution {
     /// A value of the original's shape: one bit, low ones or high ones, or the complement of one bit.
     fn draw_shape(&self, rng: &mut Rng) -> u128 {
         let bit = 1u128 << rng.u32(..self.width.bits());
@@ -88,15 +91,18 @@ impl Habit {
         }
     }
 
-    /// `values` has those of the earlier symbols. `loyalty`, of 8, is the chance of keeping a name or a link.
-    fn draw(&self, rng: &mut Rng, values: &[u128], loyalty: u32) -> u128 {
-        if rng.u32(..8) < loyalty {
-            let pick = rng.usize(..self.links.len().max(1));
-            match (self.named, self.links.get(pick)) {
-                (Some(named), None) => return named,
-                (Some(named), Some(_)) if rng.u32(..4) > 0 => return named,
-                (_, Some(link)) => return link.apply(self.width, values),
-                (None, None) => {}
+    /// `values` has those of the earlier symbols. `bias` is one of [`BIASES`].
+    fn draw(&self, rng: &mut Rng, values: &[u128], bias: u32) -> u128 {
+        if rng.u32(..8) < bias {
+            let link = self.links.get(rng.usize(..self.links.len().max(1)));
+            // A name wins three times out of four.
+            if let Some(named) = self.named
+                && (link.is_none() || rng.u32(..4) > 0)
+            {
+                return named;
+            }
+            if let Some(link) = link {
+                return link.apply(self.width, values);
             }
         }
         let shape_chance = if self.is_count { 7 } else { 3 };
@@ -125,11 +131,11 @@ fn links(width: Width, value: u128, earlier: &[usize], originals: &[u128]) -> Ve
 }
 
 /// Counts come first, since masks follow from them and not they from masks.
-fn habits(sketch: &mut Sketch, scale: &Scale) -> Vec<Habit> {
+fn distributions(sketch: &mut Sketch, scale: &Scale) -> Vec<Distribution> {
     let originals = sketch.originals();
     let mut symbols: Vec<Id> = sketch.symbols();
     symbols.sort_by_key(|symbol| !sketch.counts.contains(symbol));
-    let mut habits: Vec<Habit> = Vec::new();
+    let mut distributions: Vec<Distribution> = Vec::new();
     for symbol in symbols {
         let number = sketch.number(symbol);
         let own_width = sketch.dag[symbol].width;
@@ -137,8 +143,8 @@ fn habits(sketch: &mut Sketch, scale: &Scale) -> Vec<Habit> {
         let is_count = sketch.counts.contains(&symbol);
         let name = if is_count { sketch.named(own_width, original) } else { sketch.extreme(own_width, original) };
         let scaled = sketch.scaled(name.as_slice(), scale).expect("a name exists at any width");
-        let earlier: Vec<usize> = habits.iter().map(|habit| habit.number).collect();
-        habits.push(Habit {
+        let earlier: Vec<usize> = distributions.iter().map(|distribution| distribution.number).collect();
+        distributions.push(Distribution {
             number,
             width: scaled.widths[number],
             own_width,
@@ -148,14 +154,14 @@ fn habits(sketch: &mut Sketch, scale: &Scale) -> Vec<Habit> {
             links: links(own_width, original, &earlier, &originals),
         });
     }
-    habits
+    distributions
 }
 
 impl Trials {
     /// Every choice if there are at most `count`, and otherwise up to that many.
     fn new(sketch: &mut Sketch, scale: Scale, count: usize) -> Trials {
-        let habits = habits(sketch, &scale);
-        let bits: u32 = habits.iter().map(|habit| habit.width.bits()).sum();
+        let distributions = distributions(sketch, &scale);
+        let bits: u32 = distributions.iter().map(|distribution| distribution.width.bits()).sum();
         let is_exhaustive = bits <= count.ilog2();
         let count = if is_exhaustive { 1 << bits } else { count };
         let mut rng = Rng::with_seed(2);
@@ -163,11 +169,14 @@ impl Trials {
         for ordinal in 0..count {
             let mut values = vec![0; sketch.leaves.len()];
             let mut digits = ordinal as u128;
-            let loyalty = [2, 5, 7, 7][ordinal % 4];
-            for habit in &habits {
-                values[habit.number] =
-                    if is_exhaustive { digits & habit.width.mask() } else { habit.draw(&mut rng, &values, loyalty) };
-                digits >>= habit.width.bits();
+            let bias = BIASES[ordinal % BIASES.len()];
+            for distribution in &distributions {
+                values[distribution.number] = if is_exhaustive {
+                    digits & distribution.width.mask()
+                } else {
+                    distribution.draw(&mut rng, &values, bias)
+                };
+                digits >>= distribution.width.bits();
             }
             choices.push(values.into_iter().map(|value| value as u32).collect());
         }
@@ -188,6 +197,7 @@ impl Trials {
     }
 }
 
+/// Small widths that may stand in for the sketch's, and its own, wherever all of its operators exist.
 fn scales(sketch: &Sketch) -> Vec<Scale> {
     let listed: &[&[u32]] = match sketch.widths.len() {
         0 => &[&[]],
@@ -200,6 +210,6 @@ fn scales(sketch: &Sketch) -> Vec<Scale> {
     if !all.contains(&sketch.widths) {
         all.push(sketch.widths.clone());
     }
-    all.retain(|scale| scale.len() == sketch.widths.len() && Machine::new(sketch, &sketch.roots(), scale).is_some());
+    all.retain(|scale| scale.len() == sketch.widths.len() && Runner::new(sketch, &sketch.roots(), scale).is_some());
     all
 }

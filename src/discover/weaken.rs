@@ -4,7 +4,8 @@
 //! not wrap. So each condition is traded, where that is proved, for one or two usual ones that the old ones imply.
 
 use super::core::Core;
-use super::words;
+use super::samples::{Run, Samples};
+use super::words::{self, Place};
 use crate::ir::random::Sampler;
 use crate::ir::{Dag, Id, Op, Width};
 use crate::prove::{Answer, Budget, Claim, Prover};
@@ -31,12 +32,8 @@ struct Weakener<'a> {
     core: &'a mut Core,
     /// The core's conditions as they were.
     given: Vec<Id>,
-    /// The value of every node, on each sample and counterexample.
-    runs: Vec<Vec<u128>>,
-}
-
-fn all_hold(values: &[u128], conditions: &[Id]) -> bool {
-    conditions.iter().all(|id| values[id.index()] == 1)
+    /// Random ones, and then each counterexample.
+    samples: Samples,
 }
 
 /// What an operation's flags would promise, and what it needs so as not to be poison.
@@ -90,15 +87,19 @@ fn usual_conditions(core: &mut Core) -> Vec<Id> {
 }
 
 impl Weakener<'_> {
-    fn reach(&self, conditions: &[Id]) -> usize {
-        self.runs.iter().filter(|values| all_hold(values, conditions)).count()
-    }
-
     fn operations(&self, conditions: &[Id]) -> usize {
         let dag = &self.core.dag;
         dag.cone(conditions).into_iter().filter(|&id| dag[id].op.arity() > 0).count()
     }
 
+    /// Whether the left side makes this very test.
+    fn begs_the_question(&self, condition: Id) -> bool {
+        let dag = &self.core.dag;
+        let mut tests = dag.cone(&[self.core.lhs]).into_iter().filter(|&id| dag[id].width == Width::BOOL);
+        tests.any(|test| self.samples.are_one_test(test, condition))
+    }
+
+    /// How hard a condition is to read: one for each word or variable, other than in the terms that the sides have.
     fn weight(&self, condition: Id) -> usize {
         let dag = &self.core.dag;
         let sides = dag.cone(&[self.core.lhs, self.core.rhs]);
@@ -115,24 +116,22 @@ impl Weakener<'_> {
                 Some(_) => weight += STRAY_NUMBER,
                 None => {
                     weight += 1;
-                    pending.extend(words::phrase(dag, id, true).operands);
+                    pending.extend(words::phrase(dag, id, Place::Guard).operands);
                 }
             }
         }
-        let tracks = |other: Id, flip: u128| {
-            self.runs.iter().all(|values| values[other.index()] ^ flip == values[condition.index()])
-        };
-        let mut tests = dag.cone(&[self.core.lhs]).into_iter().filter(|&id| dag[id].width == Width::BOOL);
-        if tests.any(|test| tracks(test, 0) || tracks(test, 1)) { weight + BEGGED_QUESTION } else { weight }
+        if self.begs_the_question(condition) { weight + BEGGED_QUESTION } else { weight }
     }
 
     /// The lightest first, and of those the weakest.
     fn candidates(&self, usual: &[Id]) -> Vec<Candidate> {
-        let cared: Vec<&Vec<u128>> = self.runs.iter().filter(|values| all_hold(values, &self.given)).collect();
+        let runs = &self.samples.runs;
+        let given_runs: Vec<&Run> = runs.iter().filter(|run| run.all_hold(&self.given)).collect();
         let mut found = Vec::new();
         for &condition in usual {
-            let reach = self.reach(&[condition]);
-            if reach < self.runs.len() && cared.iter().all(|values| values[condition.index()] == 1) {
+            let reach = self.samples.count_where(&[condition]);
+            let seems_implied = given_runs.iter().all(|run| run.all_hold(&[condition]));
+            if reach < runs.len() && seems_implied {
                 found.push(Candidate { condition, weight: self.weight(condition), reach });
             }
         }
@@ -143,15 +142,15 @@ impl Weakener<'_> {
     /// One or two candidates that do for `old` on every run so far, and are better than it.
     fn guess(&self, old: Id, others: &[Id], candidates: &[Candidate]) -> Option<Vec<Id>> {
         let Core { lhs, rhs, .. } = *self.core;
-        let is_wrong = |values: &&Vec<u128>| values[lhs.index()] != values[rhs.index()] && all_hold(values, others);
-        let wrong: Vec<&Vec<u128>> = self.runs.iter().filter(is_wrong).collect();
+        let is_wrong = |run: &&Run| !run.agree(lhs, rhs) && run.all_hold(others);
+        let wrong: Vec<&Run> = self.samples.runs.iter().filter(is_wrong).collect();
         let old_weight = self.weight(old);
-        let old_reach = self.reach(&[others, &[old]].concat());
+        let old_reach = self.samples.count_where(&[others, &[old]].concat());
         let will_do = |new: &[Id], weight: usize| {
-            if weight > old_weight || wrong.iter().any(|values| all_hold(values, new)) {
+            if weight > old_weight || wrong.iter().any(|run| run.all_hold(new)) {
                 return false;
             }
-            let reach = self.reach(&[others, new].concat());
+            let reach = self.samples.count_where(&[others, new].concat());
             // `x != 0` is `cttz(x) < width`, in plainer words.
             let is_plainer = reach == old_reach && self.operations(new) < self.operations(&[old]);
             weight < old_weight || reach > old_reach || is_plainer
@@ -182,6 +181,7 @@ impl Weakener<'_> {
         self.core.decide(conditions)
     }
 
+    /// Trades one condition for better ones, and says whether it did.
     fn replace(&mut self, old: Id, usual: &[Id]) -> bool {
         let mut others = self.core.conditions.clone();
         others.retain(|&condition| condition != old);
@@ -193,7 +193,9 @@ impl Weakener<'_> {
                     self.core.conditions = conditions;
                     return true;
                 }
-                Answer::Refuted(found) => self.runs.extend(found.iter().map(|inputs| self.core.dag.evaluate(inputs))),
+                Answer::Refuted(found) => {
+                    self.samples.runs.extend(found.iter().map(|inputs| Run::new(&self.core.dag, inputs)));
+                }
                 Answer::Unknown => break,
             }
         }
@@ -209,9 +211,9 @@ impl Core {
         }
         let mut sampler = Sampler::new(&self.dag, self.widths.clone());
         let usual = usual_conditions(self);
-        let runs = (0..SAMPLES).map(|_| self.dag.evaluate(&sampler.draw())).collect();
+        let samples = Samples::draw(&self.dag, &mut sampler, SAMPLES);
         let given = self.conditions.clone();
-        let mut weakener = Weakener { core: self, given: given.clone(), runs };
+        let mut weakener = Weakener { core: self, given: given.clone(), samples };
         let mut has_changed = false;
         for old in given {
             has_changed |= weakener.replace(old, &usual);

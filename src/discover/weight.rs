@@ -3,7 +3,7 @@
 //! Many terms fit the trials, most of them by chance. The weights steer the search to the one that a person would write.
 
 use super::sketch::{Role, Sketch};
-use super::words::{self, Phrase};
+use super::words::{self, Phrase, Place};
 use crate::ir::{Id, Op, Signature, Width};
 
 const WORD: f64 = 1.0;
@@ -86,7 +86,7 @@ impl Sketch {
         if node.op.arity() == 0 {
             return 0.0;
         }
-        let phrase = self.phrase(id, true);
+        let phrase = self.phrase(id, Place::Guard);
         let mut weight = if node.op.signature() == Signature::Cast { CAST } else { WORD };
         if self.mixes_kinds(&phrase) && !self.is_halving(id) {
             weight += MIXED_KINDS;
@@ -99,7 +99,7 @@ impl Sketch {
         if self.dag[id].op.arity() == 0 {
             return false;
         }
-        let phrase = self.phrase(id, true);
+        let phrase = self.phrase(id, Place::Guard);
         wanted.contains(&phrase.word) || phrase.operands.iter().any(|&operand| self.says_any(operand, wanted))
     }
 
@@ -165,7 +165,7 @@ impl<'a> GuardWeights<'a> {
         if self.bounds_an_amount(predicate) {
             return AMOUNT_BOUND;
         }
-        let Phrase { word, operands } = sketch.phrase(predicate, true);
+        let Phrase { word, operands } = sketch.phrase(predicate, Place::Guard);
         let mut weight = sketch.weight(predicate);
         for &operand in operands.iter().filter(|operand| self.sides.contains(operand)) {
             weight -= (1.0 - REPEATED_TERM) * sketch.weight(operand);

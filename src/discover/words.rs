@@ -8,6 +8,13 @@ pub(super) struct Phrase {
     pub operands: Vec<Id>,
 }
 
+/// Where a term stands in a rule. Only a guard has words such as `pow2` and `add-nuw`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    Side,
+    Guard,
+}
+
 /// Whether a value means the same at every width.
 pub(super) fn is_extreme(width: Width, value: u128) -> bool {
     [0, 1, width.mask(), width.sign_bit(), width.sign_bit() - 1].contains(&value)
@@ -49,22 +56,22 @@ pub(super) fn low_mask(dag: &mut Dag, count: Id) -> Id {
     dag.not(high)
 }
 
-fn is(dag: &Dag, id: Id, value: i128) -> bool {
+fn is_number(dag: &Dag, id: Id, value: i128) -> bool {
     dag[id].constant() == Some(dag[id].width.wrap(value))
 }
 
-fn say(word: &'static str, operands: &[Id]) -> Option<Phrase> {
+fn shorthand(word: &'static str, operands: &[Id]) -> Option<Phrase> {
     Some(Phrase { word, operands: operands.to_vec() })
 }
 
 fn value_shorthand(dag: &Dag, id: Id) -> Option<Phrase> {
     if let Some(inner) = dag.complemented(id) {
         let [shifted, count, _] = dag[inner].operands;
-        let is_low_mask = dag[inner].op == Op::Shl && is(dag, shifted, -1);
-        return if is_low_mask { say("low-mask", &[count]) } else { say("not", &[inner]) };
+        let is_low_mask = dag[inner].op == Op::Shl && is_number(dag, shifted, -1);
+        return if is_low_mask { shorthand("low-mask", &[count]) } else { shorthand("not", &[inner]) };
     }
     let [a, b, _] = dag[id].operands;
-    if dag[id].op == Op::Sub && is(dag, a, 0) { say("neg", &[b]) } else { None }
+    if dag[id].op == Op::Sub && is_number(dag, a, 0) { shorthand("neg", &[b]) } else { None }
 }
 
 fn no_overflow(dag: &Dag, overflow: Id) -> Option<Phrase> {
@@ -77,18 +84,18 @@ fn no_overflow(dag: &Dag, overflow: Id) -> Option<Phrase> {
         Op::SMulO => "mul-nsw",
         _ => return None,
     };
-    say(word, dag[overflow].args())
+    shorthand(word, dag[overflow].args())
 }
 
 /// For `a & b == 0`.
 fn no_common_bit(dag: &Dag, a: Id, b: Id) -> Option<Phrase> {
     let [addend, step, _] = dag[b].operands;
-    if dag[b].op == Op::Add && addend == a && is(dag, step, 1) {
-        return say("mask", &[a]);
+    if dag[b].op == Op::Add && addend == a && is_number(dag, step, 1) {
+        return shorthand("mask", &[a]);
     }
     match dag.complemented(b) {
-        Some(superset) => say("subset", &[a, superset]),
-        None => say("disjoint", &[a, b]),
+        Some(superset) => shorthand("subset", &[a, superset]),
+        None => shorthand("disjoint", &[a, b]),
     }
 }
 
@@ -102,7 +109,7 @@ fn no_bit_lost(dag: &Dag, back: Id, value: Id) -> Option<Phrase> {
         (Op::AShr, Op::Shl) => "ashr-exact",
         _ => return None,
     };
-    if dag[there].args() == [value, count] { say(word, &[value, count]) } else { None }
+    if dag[there].args() == [value, count] { shorthand(word, &[value, count]) } else { None }
 }
 
 fn condition_shorthand(dag: &Dag, id: Id) -> Option<Phrase> {
@@ -112,23 +119,25 @@ fn condition_shorthand(dag: &Dag, id: Id) -> Option<Phrase> {
     let [a, b, _] = dag[id].operands;
     let [first, second, _] = dag[a].operands;
     match (dag[id].op, dag[a].op) {
-        (Op::Mul, _) if is(dag, b, -1) => say("neg", &[a]),
-        (Op::Eq, Op::Ctpop) if is(dag, b, 1) => say("pow2", &[first]),
-        (Op::Eq, Op::And) if is(dag, b, 0) => no_common_bit(dag, first, second),
+        (Op::Mul, _) if is_number(dag, b, -1) => shorthand("neg", &[a]),
+        (Op::Eq, Op::Ctpop) if is_number(dag, b, 1) => shorthand("pow2", &[first]),
+        (Op::Eq, Op::And) if is_number(dag, b, 0) => no_common_bit(dag, first, second),
         (Op::Eq, Op::Shl | Op::LShr | Op::AShr) => no_bit_lost(dag, a, b).or_else(|| no_bit_lost(dag, b, a)),
         (Op::Eq, _) => no_bit_lost(dag, b, a),
-        (Op::Ne, Op::And) if is(dag, b, 0) && is(dag, second, 1) => say("odd", &[first]),
-        (Op::Ne, _) if is(dag, b, 0) => say("nonzero", &[a]),
-        (Op::Slt, _) if is(dag, b, 0) => say("negative", &[a]),
-        (Op::Slt, _) if is(dag, a, -1) => say("nonneg", &[b]),
-        (Op::Sle, _) if is(dag, a, 0) => say("nonneg", &[b]),
+        (Op::Ne, Op::And) if is_number(dag, b, 0) && is_number(dag, second, 1) => shorthand("odd", &[first]),
+        (Op::Ne, _) if is_number(dag, b, 0) => shorthand("nonzero", &[a]),
+        (Op::Slt, _) if is_number(dag, b, 0) => shorthand("negative", &[a]),
+        (Op::Slt, _) if is_number(dag, a, -1) => shorthand("nonneg", &[b]),
+        (Op::Sle, _) if is_number(dag, a, 0) => shorthand("nonneg", &[b]),
         _ => None,
     }
 }
 
-/// The shortest way to say an operation. The words for conditions are used only `in_guard`.
-pub(super) fn phrase(dag: &Dag, id: Id, in_guard: bool) -> Phrase {
-    if in_guard && let Some(phrase) = condition_shorthand(dag, id) {
+/// The shortest way to say an operation.
+pub(super) fn phrase(dag: &Dag, id: Id, place: Place) -> Phrase {
+    if place == Place::Guard
+        && let Some(phrase) = condition_shorthand(dag, id)
+    {
         return phrase;
     }
     value_shorthand(dag, id).unwrap_or_else(|| Phrase { word: dag[id].op.name(), operands: dag[id].args().to_vec() })

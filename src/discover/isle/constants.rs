@@ -109,7 +109,9 @@ impl Writer<'_> {
     /// A call that gives a comparison's or an overflow's `bool`.
     fn test(&mut self, operation: &Node<NodeId>) -> Result<String, Refusal> {
         let [left, right, _] = operation.operands;
-        if let (Op::Eq, Kind::Op(count), Some(1)) = (operation.op, self.kind(left), self.number(right))
+        if operation.op == Op::Eq
+            && self.number(right) == Some(1)
+            && let Kind::Op(count) = self.kind(left)
             && count.op == Op::Ctpop
         {
             return Ok(format!("(u64_is_power_of_two {})", self.constant(count.operands[0])?));

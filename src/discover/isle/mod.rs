@@ -48,10 +48,20 @@ fn typings(rule: &Rule) -> Result<Vec<Vec<Width>>, Refusal> {
             return Err(format!("it needs the type {odd}"));
         }
         let options = if fixed.is_some() { fixed.as_slice() } else { &TYPES };
-        all = all.iter().flat_map(|start| options.iter().map(move |&width| [&start[..], &[width]].concat())).collect();
+        let mut longer = Vec::new();
+        for start in &all {
+            longer.extend(options.iter().map(|&width| [&start[..], &[width]].concat()));
+        }
+        all = longer;
     }
     all.retain(|widths| can_match(rule, widths));
     Ok(all)
+}
+
+/// A rule's text in ISLE, at a choice of types where it is proved.
+struct Proved<'a> {
+    widths: &'a [Width],
+    texts: Vec<String>,
 }
 
 /// One rule for all types if it holds at all of them, and otherwise one for each typing at which it does.
@@ -63,16 +73,16 @@ fn translate(rule: &Rule) -> Result<Vec<String>, Refusal> {
         let Some(instance) = rule.instance(widths) else { continue };
         let texts = text::rules(rule, widths, Naming::Variables)?;
         match meaning::prove(rule, &instance) {
-            Ok(()) => proved.push((widths, texts)),
+            Ok(()) => proved.push(Proved { widths, texts }),
             Err(reason) => refusal = reason,
         }
     }
-    let Some((_, first)) = proved.first() else { return Err(refusal) };
-    if proved.len() == typings.len() && proved.iter().all(|(_, texts)| texts == first) {
-        return Ok(first.clone());
+    let Some(first) = proved.first() else { return Err(refusal) };
+    if proved.len() == typings.len() && proved.iter().all(|other| other.texts == first.texts) {
+        return Ok(first.texts.clone());
     }
     let mut all = Vec::new();
-    for (widths, _) in proved {
+    for Proved { widths, .. } in proved {
         all.extend(text::rules(rule, widths, Naming::Types)?);
     }
     Ok(all)
@@ -80,8 +90,13 @@ fn translate(rule: &Rule) -> Result<Vec<String>, Refusal> {
 
 pub(crate) struct Isle {
     pub text: String,
-    /// The name of each rule that is left out, and why.
-    pub left_out: Vec<(String, Refusal)>,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A rule that Cranelift cannot have.
+pub(crate) struct LeftOut {
+    pub name: String,
+    pub reason: Refusal,
 }
 
 pub(crate) fn to_isle(entries: &[Entry]) -> Isle {
@@ -94,7 +109,7 @@ pub(crate) fn to_isle(entries: &[Entry]) -> Isle {
             Ok(texts) => isle.text += &texts.concat(),
             Err(reason) => {
                 isle.text += &format!(";; Left out: {reason}.\n");
-                isle.left_out.push((rule.name.clone(), reason));
+                isle.left_out.push(LeftOut { name: rule.name.clone(), reason });
             }
         }
         isle.text.push('\n');

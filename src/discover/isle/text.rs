@@ -25,10 +25,22 @@ pub(super) struct Writer<'a> {
     /// The variables and the slots that the pattern has bound, in order.
     variables: Vec<NodeId>,
     slots: Vec<usize>,
-    /// The literals that the pattern binds to a name, which is compared once all types are known.
-    literals: Vec<(String, NodeId)>,
+    literals: Vec<BoundLiteral>,
     conditions: Vec<String>,
     fresh_names: usize,
+}
+
+/// A literal that the pattern binds to a name, which is compared once all types are known.
+struct BoundLiteral {
+    name: String,
+    literal: NodeId,
+}
+
+/// One `simplify` rule.
+struct Text {
+    /// The pattern and the conditions.
+    head: String,
+    result: String,
 }
 
 /// An instruction's name, and the rule's operands that it takes.
@@ -135,19 +147,18 @@ impl Writer<'_> {
     fn instruction(&self, node: NodeId, operation: &Node<NodeId>) -> Result<Instruction, Refusal> {
         let [a, b, c] = operation.operands;
         let is_truth = self.is_bool(node);
-        let (name, operands) = match operation.op {
-            Op::Xor if self.number(b) == Some(-1) && !is_truth => ("bnot", vec![a]),
-            Op::Sub if self.number(a) == Some(0) => ("ineg", vec![b]),
-            Op::SExt if self.is_bool(a) => ("bmask", vec![a]),
-            Op::Fshl if a == b => ("rotl", vec![a, c]),
-            Op::Fshr if a == b => ("rotr", vec![a, c]),
+        let instruction = |name: &'static str, operands: &[NodeId]| Instruction { name, operands: operands.to_vec() };
+        Ok(match operation.op {
+            Op::Xor if self.number(b) == Some(-1) && !is_truth => instruction("bnot", &[a]),
+            Op::Sub if self.number(a) == Some(0) => instruction("ineg", &[b]),
+            Op::SExt if self.is_bool(a) => instruction("bmask", &[a]),
+            Op::Fshl if a == b => instruction("rotl", &[a, c]),
+            Op::Fshr if a == b => instruction("rotr", &[a, c]),
             // Cranelift moves a constant to the right.
-            op if (op.is_comparison() || op.is_commutative()) && self.is_constant(a) => {
-                (if op.is_comparison() { op.swapped_name() } else { plain_name(op)? }, vec![b, a])
-            }
-            op => (plain_name(op)?, operation.args().to_vec()),
-        };
-        Ok(Instruction { name, operands })
+            op if op.is_comparison() && self.is_constant(a) => instruction(op.swapped_name(), &[b, a]),
+            op if op.is_commutative() && self.is_constant(a) => instruction(plain_name(op)?, &[b, a]),
+            op => instruction(plain_name(op)?, operation.args()),
+        })
     }
 
     /// A masked amount is another number, so the rule is kept to constants that the mask leaves alone.
@@ -172,7 +183,7 @@ impl Writer<'_> {
             Some(number) if !self.is_bool(node) => format!("(iconst_s {of_type} {number})"),
             _ => {
                 let name = self.fresh_name();
-                self.literals.push((name.clone(), node));
+                self.literals.push(BoundLiteral { name: name.clone(), literal: node });
                 format!("(iconst_u {of_type} {name})")
             }
         })
@@ -241,11 +252,10 @@ impl Writer<'_> {
         Ok(format!("({name} {} {})", self.type_of(node), texts.join(" ")))
     }
 
-    /// The rule up to its right side, and that side.
-    fn write(mut self) -> Result<(String, String), Refusal> {
+    fn write(mut self) -> Result<Text, Refusal> {
         let rule = self.rule;
         let pattern = self.pattern(rule.pattern.root, true)?;
-        for (name, literal) in std::mem::take(&mut self.literals) {
+        for BoundLiteral { name, literal } in std::mem::take(&mut self.literals) {
             let value = self.constant(literal)?;
             self.require(format!("(if-let true (u64_eq {name} {value}))"));
         }
@@ -263,7 +273,7 @@ impl Writer<'_> {
             result = format!("(subsume {result})");
         }
         let conditions: String = self.conditions.iter().map(|condition| format!("      {condition}\n")).collect();
-        Ok((format!("(rule (simplify {pattern})\n{conditions}"), format!("      {result})\n")))
+        Ok(Text { head: format!("(rule (simplify {pattern})\n{conditions}"), result: format!("      {result})\n") })
     }
 }
 
@@ -289,7 +299,7 @@ pub(super) fn rules(rule: &Rule, widths: &[Width], naming: Naming) -> Result<Vec
             conditions: Vec::new(),
             fresh_names: 0,
         };
-        let (head, result) = writer.write()?;
+        let Text { head, result } = writer.write()?;
         if seen.insert(head.clone()) {
             texts.push(head + &result);
         }

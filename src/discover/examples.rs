@@ -1,5 +1,6 @@
 //! Choosing the constants that show a rule best: small ones that meet its guard and leave no operation idle.
 
+use super::samples::{Run, Samples};
 use crate::ir::random::Sampler;
 use crate::ir::{Id, Op, Width};
 use crate::prove::{Answer, Budget, Claim, Prover};
@@ -15,7 +16,7 @@ const KEPT: usize = 3;
 
 /// What is wrong with a choice, the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Dullness {
+struct Flaws {
     oversized_shifts: usize,
     idle_operations: usize,
     /// How long the numbers are, in bits.
@@ -34,6 +35,11 @@ struct Chooser<'a> {
     constants: Vec<usize>,
     definitions: Vec<Definition>,
     samples: Vec<Vec<u128>>,
+}
+
+/// The numbers of the rule's variables that are constants.
+pub(super) fn constants_of(rule: &Rule) -> Vec<usize> {
+    (0..rule.template.variables.len()).filter(|&number| rule.is_constant(number)).collect()
 }
 
 fn definitions(instance: &Instance) -> Vec<Definition> {
@@ -56,7 +62,7 @@ impl Chooser<'_> {
     }
 
     /// Chance seldom meets an equation, so a variable that the guard defines is computed.
-    fn mended(&self, mut choice: Vec<u128>) -> Option<Vec<u128>> {
+    fn meeting_guard(&self, mut choice: Vec<u128>) -> Option<Vec<u128>> {
         for &Definition { variable, term } in &self.definitions {
             if self.meets_guard(&choice) {
                 break;
@@ -67,16 +73,16 @@ impl Chooser<'_> {
     }
 
     /// The prover's counterexamples to the guard being false, with and without constants of all zeros or all ones.
-    fn solved(&self) -> Vec<Vec<u128>> {
+    fn found_by_prover(&self) -> Vec<Vec<u128>> {
         let Instance { variables, guard: Some(guard), .. } = self.instance else { return Vec::new() };
         let mut dag = self.instance.dag.clone();
-        let mut lively = Vec::new();
+        let mut nontrivial = Vec::new();
         for &number in &self.constants {
             let constant = dag.input(variables[number], number);
-            lively.extend([0, u128::MAX].map(|dull| dag.op_constant(Op::Ne, constant, dull)));
+            nontrivial.extend([0, u128::MAX].map(|trivial| dag.op_constant(Op::Ne, constant, trivial)));
         }
         let mut found = Vec::new();
-        for assumed in [&lively[..], &[]] {
+        for assumed in [&nontrivial[..], &[]] {
             let never = Claim::that(&mut dag, variables, assumed, *guard, false);
             if let Answer::Refuted(choices) = Prover::default().decide(&never, Budget::NORMAL) {
                 found.extend(choices);
@@ -95,39 +101,41 @@ impl Chooser<'_> {
         self.constants.iter().map(length).sum()
     }
 
-    fn dullness(&self, choice: &[u128]) -> Dullness {
+    fn flaws(&self, choice: &[u128]) -> Flaws {
         let dag = &self.instance.dag;
-        let mut runs = vec![dag.evaluate(choice)];
+        let mut runs = vec![Run::new(dag, choice)];
         for sample in &self.samples {
             let mut inputs = sample.clone();
             for &number in &self.constants {
                 inputs[number] = choice[number];
             }
-            runs.push(dag.evaluate(&inputs));
+            runs.push(Run::new(dag, &inputs));
         }
-        let mut dullness = Dullness { oversized_shifts: 0, idle_operations: 0, length: self.length(choice) };
+        let samples = Samples { runs };
+        let mut flaws = Flaws { oversized_shifts: 0, idle_operations: 0, length: self.length(choice) };
         for id in dag.cone(&[self.instance.lhs]).into_iter().filter(|&id| dag[id].op.arity() > 0) {
             let node = &dag[id];
             let amount = node.operands[1];
-            if node.op.is_shift() && runs.iter().all(|values| values[amount.index()] >= node.width.value()) {
-                dullness.oversized_shifts += 1;
+            if node.op.is_shift() && samples.runs.iter().all(|run| run.value(amount) >= node.width.value()) {
+                flaws.oversized_shifts += 1;
             }
-            let is_stuck = runs.iter().all(|values| values[id.index()] == runs[0][id.index()]);
-            let copies = |operand: &Id| runs.iter().all(|values| values[id.index()] == values[operand.index()]);
-            if (is_stuck && node.width != Width::BOOL) || node.args().iter().any(copies) {
-                dullness.idle_operations += 1;
+            let is_stuck = node.width != Width::BOOL && !samples.varies(id);
+            let copies_an_operand = node.args().iter().any(|&operand| samples.agree(id, operand));
+            if is_stuck || copies_an_operand {
+                flaws.idle_operations += 1;
             }
         }
-        dullness
+        flaws
     }
 
+    /// Hill climbing, by random changes.
     fn improved(&self, mut best: Vec<u128>, sampler: &mut Sampler) -> Vec<u128> {
-        let mut least = self.dullness(&best);
+        let mut least = self.flaws(&best);
         for _ in 0..MUTATIONS {
-            let Some(changed) = self.mended(sampler.mutate(&best)) else { continue };
-            let dullness = self.dullness(&changed);
-            if dullness <= least {
-                least = dullness;
+            let Some(changed) = self.meeting_guard(sampler.mutate(&best)) else { continue };
+            let flaws = self.flaws(&changed);
+            if flaws <= least {
+                least = flaws;
                 best = changed;
             }
         }
@@ -141,19 +149,19 @@ pub(super) fn choices(rule: &Rule, instance: &Instance) -> Vec<Vec<u128>> {
     let draws: Vec<Vec<u128>> = (0..DRAWS).map(|_| sampler.draw()).collect();
     let chooser = Chooser {
         instance,
-        constants: (0..instance.variables.len()).filter(|&number| rule.is_constant(number)).collect(),
+        constants: constants_of(rule),
         definitions: definitions(instance),
         samples: (0..SAMPLES).map(|_| sampler.draw()).collect(),
     };
-    let mut found: Vec<Vec<u128>> = draws.into_iter().filter_map(|draw| chooser.mended(draw)).collect();
+    let mut found: Vec<Vec<u128>> = draws.into_iter().filter_map(|draw| chooser.meeting_guard(draw)).collect();
     if found.len() < FEW {
-        found.extend(chooser.solved());
+        found.extend(chooser.found_by_prover());
     }
     if chooser.constants.is_empty() {
         found.truncate(1);
         return found;
     }
-    found.sort_by_cached_key(|choice| chooser.dullness(choice));
+    found.sort_by_cached_key(|choice| chooser.flaws(choice));
     if let Some(first) = found.first() {
         found.insert(0, chooser.improved(first.clone(), &mut sampler));
     }

@@ -1,47 +1,12 @@
 //! Running a sketch on a choice of constants, to see whether it is right for all values of its variables.
 
-use super::sketch::{Scale, Scaled, Sketch};
-use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, Op, Width, random};
+use super::runner::Runner;
+use super::sketch::{Scale, Sketch};
+use crate::ir::{BATCH_SIZE, Batch, Id, Op, Width, random};
 use fastrand::Rng;
 
 /// Batches of values for the variables: every pair of 4-bit values, or every byte.
 const BATCHES: usize = 4;
-
-/// A value for every input of a sketch, of which only the symbols' and the holes' count.
-pub(super) type Choice = Vec<u32>;
-
-/// Runs terms at one scale, of at most 32 bits.
-pub(super) struct Machine {
-    scaled: Scaled,
-    evaluator: Evaluator<u32>,
-}
-
-impl Machine {
-    pub fn new(sketch: &Sketch, roots: &[Id], scale: &Scale) -> Option<Machine> {
-        if scale.iter().any(|&width| width > Width::I32) {
-            return None;
-        }
-        let scaled = sketch.scaled(roots, scale)?;
-        let every_node: Vec<Id> = scaled.dag.ids().collect();
-        let evaluator = Evaluator::new(&scaled.dag, &every_node);
-        Some(Machine { scaled, evaluator })
-    }
-
-    /// Runs on up to a batch of choices, one in each lane.
-    pub fn run_on(&mut self, choices: &[Choice]) {
-        let value = |input: usize, lane: usize| choices.get(lane).and_then(|choice| choice.get(input)).copied();
-        self.evaluator.run(|input| std::array::from_fn(|lane| value(input, lane).unwrap_or(0)));
-    }
-
-    pub fn value(&self, id: Id) -> &Batch<u32> {
-        self.evaluator.value(self.scaled.ids[&id])
-    }
-
-    /// The lanes in which a condition was true.
-    pub fn holds(&self, id: Id) -> u64 {
-        self.evaluator.lanes_where(&[self.scaled.ids[&id]])
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Verdict {
@@ -49,7 +14,7 @@ pub(super) enum Verdict {
     Wrong,
     /// Right, but only because the conditions never hold or the left side has collapsed, or with a constant that no
     /// real code has, as in `x + 0` or an oversized shift.
-    Idle,
+    Degenerate,
 }
 
 /// A term of the scaled DAG that should take more than one value, if the choice is to say anything.
@@ -59,9 +24,9 @@ struct Probe {
     has_moved: bool,
 }
 
-/// Judges choices for one sketch at one scale. Its ids are those of the scaled DAG.
-pub(super) struct Bench {
-    machine: Machine,
+/// Tests choices for one sketch at one scale. Its ids are those of the scaled DAG.
+pub(super) struct Tester {
+    runner: Runner,
     lhs: Id,
     rhs: Id,
     conditions: Vec<Id>,
@@ -103,6 +68,12 @@ fn trivial_values(sketch: &Sketch, widths: &[Width]) -> Vec<TrivialValue> {
     found
 }
 
+impl Probe {
+    fn new(id: Id) -> Probe {
+        Probe { id, first: None, has_moved: false }
+    }
+}
+
 /// Every value of the variables if they fit the batches, and otherwise a mix of uniform and special ones.
 fn samples(sketch: &Sketch, widths: &[Width]) -> Vec<Option<[Batch<u32>; BATCHES]>> {
     /// An odd factor permutes the numbers, so that the first batch is already varied.
@@ -131,53 +102,57 @@ fn samples(sketch: &Sketch, widths: &[Width]) -> Vec<Option<[Batch<u32>; BATCHES
     samples
 }
 
-impl Bench {
-    pub fn new(sketch: &Sketch, scale: &Scale) -> Option<Bench> {
-        let machine = Machine::new(sketch, &sketch.roots(), scale)?;
-        let ids = &machine.scaled.ids;
+impl Tester {
+    pub fn new(sketch: &Sketch, scale: &Scale) -> Option<Tester> {
+        let runner = Runner::new(sketch, &sketch.roots(), scale)?;
+        let ids = &runner.scaled.ids;
         // A left side that is to be a constant cannot move, but its operands can.
         let probed = if sketch.has_variable(sketch.rhs) { &[sketch.lhs] } else { sketch.dag[sketch.lhs].args() };
         let probed = probed.iter().filter(|&&id| sketch.has_variable(id));
-        Some(Bench {
+        Some(Tester {
             lhs: ids[&sketch.lhs],
             rhs: ids[&sketch.rhs],
             conditions: sketch.conditions.iter().map(|id| ids[id]).collect(),
-            samples: samples(sketch, &machine.scaled.widths),
-            probes: probed.map(|id| Probe { id: ids[id], first: None, has_moved: false }).collect(),
+            samples: samples(sketch, &runner.scaled.widths),
+            probes: probed.map(|id| Probe::new(ids[id])).collect(),
             amounts: sketch.constant_amounts().iter().map(|id| ids[id]).collect(),
-            trivial_values: trivial_values(sketch, &machine.scaled.widths),
-            machine,
+            trivial_values: trivial_values(sketch, &runner.scaled.widths),
+            runner,
         })
     }
 
-    pub fn judge(&mut self, choice: &[u32]) -> Verdict {
-        let evaluator = &mut self.machine.evaluator;
+    pub fn test(&mut self, choice: &[u32]) -> Verdict {
+        let evaluator = &mut self.runner.evaluator;
         for probe in &mut self.probes {
-            probe.first = None;
-            probe.has_moved = false;
+            *probe = Probe::new(probe.id);
         }
         for batch in 0..BATCHES {
             evaluator.run(|input| match &self.samples[input] {
                 Some(values) => values[batch],
                 None => [choice[input]; BATCH_SIZE],
             });
-            let cared = evaluator.lanes_where(&self.conditions);
-            if cared == 0 {
+            let guarded_lanes = evaluator.lanes_where(&self.conditions);
+            if guarded_lanes == 0 {
                 continue;
             }
-            if cared & evaluator.lanes_that_differ(self.lhs, self.rhs) != 0 {
+            if guarded_lanes & evaluator.lanes_that_differ(self.lhs, self.rhs) != 0 {
                 return Verdict::Wrong;
             }
             for probe in &mut self.probes {
                 let values = evaluator.value(probe.id);
-                let first = *probe.first.get_or_insert(values[cared.trailing_zeros() as usize]);
-                probe.has_moved |= cared & !evaluator.kernel().equal(values, u32::MAX, first) != 0;
+                let first = *probe.first.get_or_insert(values[guarded_lanes.trailing_zeros() as usize]);
+                probe.has_moved |= guarded_lanes & !evaluator.kernel().equal(values, u32::MAX, first) != 0;
             }
         }
-        let dag = &self.machine.scaled.dag;
-        let is_usual = |&amount: &Id| (1..dag[amount].width.bits()).contains(&evaluator.value(amount)[0]);
-        let all_moved = self.probes.iter().all(|probe| probe.has_moved);
+        if self.is_degenerate(choice) { Verdict::Degenerate } else { Verdict::Right }
+    }
+
+    /// Of the choice that has just been run.
+    fn is_degenerate(&self, choice: &[u32]) -> bool {
+        let Runner { scaled, evaluator } = &self.runner;
+        let is_usual = |&amount: &Id| (1..scaled.dag[amount].width.bits()).contains(&evaluator.value(amount)[0]);
+        let has_collapsed = self.probes.iter().any(|probe| !probe.has_moved);
         let is_trivial = self.trivial_values.iter().any(|trivial| choice[trivial.input] == trivial.value);
-        if all_moved && !is_trivial && self.amounts.iter().all(is_usual) { Verdict::Right } else { Verdict::Idle }
+        has_collapsed || is_trivial || !self.amounts.iter().all(is_usual)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::core::Core;
 use super::draft::Generality;
-use super::holes::Filled;
+use super::holes::{Filled, Fillings};
 use super::print::Types;
 use super::sketch::Sketch;
 use super::trials::Trials;
@@ -21,6 +21,11 @@ const WORTH_OF_A_SYMBOL: f64 = 2.75;
 const WORTH_OF_A_WEAKEST_GUARD: f64 = 3.0;
 /// A 0, a 1 or a -1 is mostly there for a reason, so a symbol in its place has to come cheaper.
 const WORTH_OF_A_SYMBOL_FOR_AN_EXTREME: f64 = 1.75;
+/// But a rule with no symbol at all is a special case, so the first is worth at least this.
+const WORTH_OF_HAVING_A_SYMBOL: f64 = 2.5;
+
+/// A rule that scores less is harder to read than the core with its bare numbers.
+const LOWEST_SCORE: f64 = -1.0;
 
 /// What a program costs after the rules alone have worked on it.
 pub(super) fn cost_by_rules(optimizer: &Optimizer, program: &Program, target: &Target) -> u32 {
@@ -42,9 +47,26 @@ struct Scored {
     score: f64,
 }
 
-fn worth_of_symbol(sketch: &Sketch, symbol: Id) -> f64 {
-    let was_extreme = words::is_extreme(sketch.dag[symbol].width, sketch.original(symbol));
-    if was_extreme { WORTH_OF_A_SYMBOL_FOR_AN_EXTREME } else { WORTH_OF_A_SYMBOL }
+fn worth_of_symbols(sketch: &Sketch, symbols: &[Id]) -> f64 {
+    if symbols.is_empty() {
+        return 0.0;
+    }
+    let mut worth = 0.0;
+    for &symbol in symbols {
+        let was_extreme = words::is_extreme(sketch.dag[symbol].width, sketch.original(symbol));
+        worth += if was_extreme { WORTH_OF_A_SYMBOL_FOR_AN_EXTREME } else { WORTH_OF_A_SYMBOL };
+    }
+    worth.max(WORTH_OF_HAVING_A_SYMBOL)
+}
+
+/// Learns a sketch's guard. `None` if there is none, or if what the rule gains is not worth the words that it takes.
+fn guarded(filled: Filled, trials: &[Trials]) -> Option<Scored> {
+    let Filled { mut sketch, weight, reach } = filled;
+    let guard = sketch.learn_guard(trials)?;
+    let symbols = worth_of_symbols(&sketch, &guard.free_symbols);
+    let generality = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach;
+    let score = generality - weight - guard.weight;
+    if score > LOWEST_SCORE { Some(Scored { sketch, score }) } else { None }
 }
 
 /// Fills a sketch's holes and learns its guard, in each way that is worth reading.
@@ -56,15 +78,10 @@ fn completions(mut draft: Sketch) -> Vec<Scored> {
     if trials.is_empty() {
         return Vec::new();
     }
-    let mut all = Vec::new();
-    for Filled { mut sketch, weight, reach } in draft.fill_holes(&trials).unwrap_or_default() {
-        let Some(guard) = sketch.learn_guard(&trials) else { continue };
-        let symbols: f64 = guard.free_symbols.iter().map(|&symbol| worth_of_symbol(&sketch, symbol)).sum();
-        let generality = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach;
-        let score = generality - weight - guard.weight;
-        if score > 0.0 {
-            all.push(Scored { sketch, score });
-        }
+    let Some(Fillings { best, fallback }) = draft.fill_holes(&trials) else { return Vec::new() };
+    let mut all: Vec<Scored> = best.into_iter().filter_map(|filled| guarded(filled, &trials)).collect();
+    if all.iter().all(|scored| scored.score <= 0.0) {
+        all.extend(fallback.and_then(|filled| guarded(filled, &trials)));
     }
     all
 }
@@ -75,7 +92,7 @@ fn sketches(cores: &[Core]) -> Vec<Sketch> {
     let mut scored: Vec<Scored> = Vec::new();
     for core in cores {
         let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
-        drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes());
+        drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes() && a.leaves == b.leaves);
         scored.extend(drafts.into_iter().flat_map(completions));
     }
     scored.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -3,11 +3,11 @@
 
 use super::cover::{Choices, Evidence, Predicate};
 use super::runner::Choice;
-use super::sketch::{Role, Sketch};
+use super::sketch::{Role, Scale, Sketch};
 use super::tester::{Tester, Verdict};
 use super::trials::Trials;
 use super::weight::GuardWeights;
-use crate::ir::{BATCH_SIZE, Id, IdMap, Op};
+use crate::ir::{BATCH_SIZE, Id, IdMap, Op, Width};
 use crate::prove::{Answer, Budget, Claim, Prover};
 use rustc_hash::FxHashSet;
 
@@ -28,10 +28,22 @@ pub(super) struct Pin {
     term: Id,
 }
 
+/// The first scale with its narrowest type as `i1`, if it has several types. A rule can limit only its widest type, so
+/// its guard has to be right there too. That scale has too few choices to be among the trials.
+fn with_one_bit_type(trials: &[Trials]) -> Option<Scale> {
+    let mut scale = trials.first()?.scale.clone();
+    if scale.len() < 2 {
+        return None;
+    }
+    scale[0] = Width::BOOL;
+    Some(scale)
+}
+
 impl Sketch {
     /// Choices at some scale that the guard admits and on which the sketch is wrong.
     fn refutation(&self, guard: &[Id], trials: &[Trials]) -> Option<Trials> {
-        for Trials { scale, .. } in trials {
+        let one_bit = with_one_bit_type(trials);
+        for scale in one_bit.iter().chain(trials.iter().map(|trial| &trial.scale)) {
             let Some(scaled) = self.scaled(&[&self.roots()[..], guard].concat(), scale) else { continue };
             let assumed: Vec<Id> = self.conditions.iter().chain(guard).map(|id| scaled.ids[id]).collect();
             let claim = Claim::new(&scaled.dag, &scaled.widths, &assumed, scaled.ids[&self.lhs], scaled.ids[&self.rhs]);

@@ -86,6 +86,12 @@ struct Filling {
 }
 
 impl Filling {
+    fn new(holes: &[Hole], scorers: &mut [Scorer], picks: Vec<usize>) -> Filling {
+        let right = scorers.iter_mut().map(|scorer| scorer.count_right(holes, &picks)).sum();
+        let weight = holes.iter().zip(&picks).map(|(hole, &pick)| hole.candidates[pick].weight).sum();
+        Filling { picks, right, weight }
+    }
+
     fn score(&self, price_of_a_word: f64) -> f64 {
         self.right as f64 / price_of_a_word.powf(self.weight)
     }
@@ -99,6 +105,14 @@ pub(super) struct Filled {
     pub reach: f64,
 }
 
+/// The ways to fill a sketch's holes that are worth a guard.
+pub(super) struct Fillings {
+    /// The best short one and the most general, if they differ. Which makes the better rule depends on their guards.
+    pub best: Vec<Filled>,
+    /// The lightest, if it is another. The best may be right more often only by luck, in ways that no guard can say.
+    pub fallback: Option<Filled>,
+}
+
 struct Search<'a> {
     holes: &'a [Hole],
     scorers: Vec<Scorer<'a>>,
@@ -106,13 +120,14 @@ struct Search<'a> {
     general: Filling,
     /// And at the high price.
     short: Filling,
+    /// The first candidate for each hole.
+    lightest: Filling,
 }
 
 impl<'a> Search<'a> {
-    fn run(holes: &'a [Hole], scorers: Vec<Scorer<'a>>) -> Self {
-        let weight = holes.iter().map(|hole| hole.candidates[0].weight).sum();
-        let lightest = Filling { picks: vec![0; holes.len()], right: 0, weight };
-        let mut search = Search { holes, scorers, general: lightest.clone(), short: lightest };
+    fn run(holes: &'a [Hole], mut scorers: Vec<Scorer<'a>>) -> Self {
+        let lightest = Filling::new(holes, &mut scorers, vec![0; holes.len()]);
+        let mut search = Search { holes, scorers, general: lightest.clone(), short: lightest.clone(), lightest };
         search.improve_pairs();
         search.improve_each();
         // A change to a later hole may have made room for a better pick in an earlier one.
@@ -123,9 +138,7 @@ impl<'a> Search<'a> {
     }
 
     fn offer(&mut self, picks: Vec<usize>) {
-        let right = self.scorers.iter_mut().map(|scorer| scorer.count_right(self.holes, &picks)).sum();
-        let weight = self.holes.iter().zip(&picks).map(|(hole, &pick)| hole.candidates[pick].weight).sum();
-        let filling = Filling { picks, right, weight };
+        let filling = Filling::new(self.holes, &mut self.scorers, picks);
         if filling.score(HIGH_PRICE_OF_A_WORD) > self.short.score(HIGH_PRICE_OF_A_WORD) {
             self.short = filling.clone();
         }
@@ -181,13 +194,13 @@ impl Sketch {
         if terms.is_empty() {
             return None;
         }
-        let candidates = terms.into_iter().map(|term| Candidate { term, weight: self.weight(term) }).collect();
+        let candidates =
+            terms.into_iter().map(|term| Candidate { term, weight: self.weight_in_a_hole(term) }).collect();
         Some(Hole { input, number, candidates })
     }
 
-    /// The most general filling and, if it is another, the best short one. Which makes the better rule depends on their
-    /// guards.
-    pub(super) fn fill_holes(&mut self, trials: &[Trials]) -> Option<Vec<Filled>> {
+    /// `None` if some hole has no candidate.
+    pub(super) fn fill_holes(&mut self, trials: &[Trials]) -> Option<Fillings> {
         let holes: Vec<Hole> = self.holes().into_iter().map(|input| self.hole(input, trials)).collect::<Option<_>>()?;
         let terms: Vec<Id> =
             holes.iter().flat_map(|hole| hole.candidates.iter().map(|candidate| candidate.term)).collect();
@@ -199,6 +212,7 @@ impl Sketch {
         let most = search.general.right.max(1) as f64;
         let mut fillings = vec![search.short, search.general];
         fillings.dedup_by(|a, b| a.picks == b.picks);
+        let is_lightest_new = fillings.iter().all(|filling| filling.picks != search.lightest.picks);
         let fill = |filling: Filling| {
             let terms =
                 holes.iter().zip(filling.picks).map(|(hole, pick)| (hole.input, hole.candidates[pick].term)).collect();
@@ -206,6 +220,7 @@ impl Sketch {
             sketch.substitute(&terms);
             Filled { sketch, weight: filling.weight, reach: filling.right.max(1) as f64 / most }
         };
-        Some(fillings.into_iter().map(fill).collect())
+        let fallback = if is_lightest_new { Some(fill(search.lightest)) } else { None };
+        Some(Fillings { best: fillings.into_iter().map(fill).collect(), fallback })
     }
 }

@@ -148,7 +148,9 @@ impl Sketch {
         let mut all = Vec::new();
         for id in self.dag.cone(&[self.rhs]) {
             let op = self.dag[id].op;
-            if matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl) && !self.has_variable(id) {
+            // With a number for an operand, a comparison says it better: `C != -1`, not that `C + 1` does not wrap.
+            let has_number = self.dag[id].args().iter().any(|&operand| self.dag[operand].op == Op::Const);
+            if matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl) && !self.has_variable(id) && !has_number {
                 all.extend(flags_worth_saying(op).each().map(|flag| self.dag.keeps(id, flag)));
             }
         }

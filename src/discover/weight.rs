@@ -23,10 +23,16 @@ const INEQUALITY: f64 = 0.25;
 const SHAPE_DISCOUNT: f64 = 0.1;
 /// `C <= C - D` is about wrapping round, which a reader has to work out.
 const HIDDEN_WRAP: f64 = 3.0;
-/// A word about bits in a rule that only adds and compares, or a count of zeros in a rule that has none.
+/// An equation that gives a symbol's value reads better than one that gives a number: `E == C + 1`, not `C - E == -1`.
+const EQUALS_A_NUMBER: f64 = 0.1;
+/// A word that the rule gives no reason to expect, such as a count of zeros or a remainder where it has none.
 const OFF_TOPIC: f64 = 1.5;
+/// `subset` or `disjoint`, said of a symbol that the rule only uses as a bound.
+const BITS_OF_A_BOUND: f64 = 0.5;
 /// A term that the rule already has counts for this share of its weight in the guard.
 const REPEATED_TERM: f64 = 0.5;
+
+const PRODUCT_WORDS: [&str; 4] = ["mul", "udiv", "sdiv", "urem"];
 
 /// What a term stands for. A term that mixes kinds, as `mask < width` does, is likely true only by chance.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,7 +100,7 @@ impl Sketch {
         weight + phrase.operands.iter().map(|&operand| self.weight(operand)).sum::<f64>()
     }
 
-    /// Whether a condition, as it is printed, has one of these words.
+    /// Whether a term, as a guard would print it, has one of these words.
     fn says_any(&self, id: Id, wanted: &[&str]) -> bool {
         if self.dag[id].op.arity() == 0 {
             return false;
@@ -112,15 +118,58 @@ impl Sketch {
         node.op.arity() == 0 || is_logic || is_linear || is_choice
     }
 
-    /// Whether an inequality is true or false by where a sum wraps round.
+    fn multiplies_or_divides(&self) -> bool {
+        let sides = self.dag.cone(&[self.lhs, self.rhs]);
+        sides.iter().any(|&id| self.dag[id].op == Op::Mul || self.dag[id].op.is_division())
+    }
+
+    /// The weight of a term that fills a hole. A needless quotient also keeps the rule from being proved at wide types.
+    pub(super) fn weight_in_a_hole(&self, term: Id) -> f64 {
+        let is_off_topic = self.says_any(term, &PRODUCT_WORDS) && !self.multiplies_or_divides();
+        if is_off_topic { self.weight(term) + OFF_TOPIC } else { self.weight(term) }
+    }
+
+    /// The words that a guard has no reason to use, given the terms of the `sides`.
+    fn off_topic_words(&self, sides: &[Id]) -> Vec<&'static str> {
+        let dag = &self.dag;
+        let mut operations = sides.to_vec();
+        operations.retain(|&id| !self.only_adds_or_compares(id));
+        let lacks = |is_wanted: fn(Op) -> bool| !operations.iter().any(|&id| is_wanted(dag[id].op));
+        let mut words = Vec::new();
+        if operations.is_empty() {
+            words.extend(["pow2", "mask", "odd", "and", "or", "xor"]);
+        }
+        if lacks(|op| op.is_bitwise() || op.is_shift() || op.is_funnel()) {
+            words.extend(["subset", "disjoint"]);
+        }
+        if lacks(|op| matches!(op, Op::Ctlz | Op::Cttz | Op::Ctpop)) {
+            words.extend(["ctlz", "cttz", "ctpop"]);
+        }
+        if !self.multiplies_or_divides() {
+            words.extend(PRODUCT_WORDS);
+        }
+        words
+    }
+
+    /// Whether this is a symbol that the left side only compares with.
+    fn is_only_a_bound(&self, id: Id) -> bool {
+        let mut users = self.dag.cone(&[self.lhs]);
+        users.retain(|&user| self.dag[user].args().contains(&id));
+        let orders = |op: Op| matches!(op, Op::Ult | Op::Ule | Op::Slt | Op::Sle) || op.is_min_max();
+        self.is_symbol(id) && users.iter().all(|&user| orders(self.dag[user].op))
+    }
+
+    /// Whether an inequality may be true or false by where a sum wraps round.
     fn hides_a_wrap(&self, a: Id, b: Id) -> bool {
         let right = self.dag.cone(&[b]);
         let shares_a_symbol = self.dag.cone(&[a]).iter().any(|&leaf| self.is_symbol(leaf) && right.contains(&leaf));
-        let adds_int_min = |sum: Id| {
-            let has_int_min = self.dag.cone(&[sum]).iter().any(|&leaf| self.role(leaf) == Some(Role::IntMin));
-            matches!(self.dag[sum].op, Op::Add | Op::Sub) && has_int_min
+        // Counts of bits are too small to wrap.
+        let may_wrap = |id: Id| {
+            let is_sum = matches!(self.phrase(id, Place::Guard).word, "add" | "sub");
+            let is_of_words = self.dag[id].args().iter().all(|&operand| self.kind(operand) == Kind::Word);
+            is_sum && is_of_words
         };
-        shares_a_symbol || adds_int_min(a) || adds_int_min(b)
+        shares_a_symbol || may_wrap(a) || may_wrap(b)
     }
 }
 
@@ -138,13 +187,7 @@ pub(super) struct GuardWeights<'a> {
 impl<'a> GuardWeights<'a> {
     pub fn new(sketch: &'a Sketch) -> Self {
         let sides = sketch.dag.cone(&[sketch.lhs, sketch.rhs]);
-        let mut off_topic = Vec::new();
-        if sides.iter().all(|&id| sketch.only_adds_or_compares(id)) {
-            off_topic.extend(["pow2", "mask", "odd", "subset", "disjoint"]);
-        }
-        if !sides.iter().any(|&id| matches!(sketch.dag[id].op, Op::Ctlz | Op::Cttz | Op::Ctpop)) {
-            off_topic.extend(["ctlz", "cttz", "ctpop"]);
-        }
+        let off_topic = sketch.off_topic_words(&sides);
         GuardWeights { sketch, sides, amounts: sketch.constant_amounts(), off_topic }
     }
 
@@ -170,9 +213,14 @@ impl<'a> GuardWeights<'a> {
         for &operand in operands.iter().filter(|operand| self.sides.contains(operand)) {
             weight -= (1.0 - REPEATED_TERM) * sketch.weight(operand);
         }
-        if matches!(word, "ult" | "ule" | "slt" | "sle") {
-            weight += if sketch.hides_a_wrap(operands[0], operands[1]) { HIDDEN_WRAP } else { INEQUALITY };
-        }
+        let is_number = |&operand: &Id| sketch.dag[operand].op == Op::Const;
+        weight += match word {
+            "ult" | "ule" | "slt" | "sle" if sketch.hides_a_wrap(operands[0], operands[1]) => HIDDEN_WRAP,
+            "ult" | "ule" | "slt" | "sle" => INEQUALITY,
+            "eq" if operands.iter().any(is_number) => EQUALS_A_NUMBER,
+            "subset" | "disjoint" if operands.iter().any(|&operand| sketch.is_only_a_bound(operand)) => BITS_OF_A_BOUND,
+            _ => 0.0,
+        };
         if sketch.says_any(predicate, &["pow2", "mask"]) {
             weight -= SHAPE_DISCOUNT;
         }

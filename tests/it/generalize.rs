@@ -95,3 +95,84 @@ fn a_guard_is_in_its_plainest_words() {
     let found = general("(and (lshr x (cttz x)) 1)", "(i8 1)", "--width 8 --assume '(ult (cttz x) 8)'");
     assert!(found.contains("(nonzero ?x)"), "{found}");
 }
+
+#[test]
+fn a_comparison_that_a_shift_settles_is_guarded_by_the_range_of_the_shift() {
+    let signed = general("(slt -900 (ashr x 7))", "true", "--width 16");
+    assert!(signed.contains(":if (slt ?C (ashr int-min ?D)))"), "{signed}");
+    let bits = general("(and (shl x 5) 0xfff4)", "(shl x 5)", "--width 16");
+    assert!(bits.contains(":if (subset (shl -1 ?C) ?D))"), "{bits}");
+}
+
+#[test]
+fn the_sign_bit_can_become_a_symbol() {
+    let found = general("(ult (lshr x 5) 0x8000)", "true", "--width 16");
+    assert!(found.contains(":if (ult (lshr -1 ?C) ?D))"), "{found}");
+}
+
+#[test]
+fn a_lone_zero_becomes_a_symbol_if_that_takes_few_words() {
+    let found = general("(sle x 0)", "(slt x 1)", "--width 16");
+    assert!(found.contains("(sle ?x ?C)"), "{found}");
+}
+
+#[test]
+fn a_guard_says_that_the_new_constant_does_not_wrap() {
+    let found = general("(uadd.sat (uadd.sat (uadd.sat x 11) 23) 50)", "(uadd.sat x 84)", "--width 8");
+    assert_eq!(found.matches("(add-nuw ").count(), 2, "{found}");
+}
+
+#[test]
+fn two_plain_conditions_beat_a_count_of_zeros() {
+    let found = general("(neg (sdiv x 11))", "(sdiv x -11)", "--width 8");
+    assert!(found.contains("(ne ?C int-min)") && !found.contains("cttz"), "{found}");
+}
+
+#[test]
+fn a_guard_is_not_bent_to_admit_adding_zero() {
+    let found = general("(and (add x 48) 7)", "(and x 7)", "--width 8");
+    assert!(found.contains("(mask ?D)") && found.contains("(disjoint ?C ?D)"), "{found}");
+}
+
+#[test]
+fn a_constant_can_be_a_difference_of_logarithms() {
+    let found = general("(ne (and (lshr 512 x) 8) 0)", "(eq x 6)", "--width 16");
+    assert!(found.contains("(eq ?x (sub (") && !found.contains("div") && !found.contains("0x200"), "{found}");
+}
+
+#[test]
+fn a_constant_that_moves_to_a_narrower_type_is_truncated() {
+    let found = general("(umin (zext i32 (i16 x)) 300)", "(zext i32 (umin (i16 x) 300))", "");
+    assert!(found.contains("(umin ?x (trunc ?C))"), "{found}");
+}
+
+#[test]
+fn a_guard_is_also_right_where_the_narrow_type_has_one_bit() {
+    let found = general("(select (ult 20 (i8 x)) (sext i16 x) 21)", "(sext i16 (umax (i8 x) 21))", "");
+    assert!(found.contains("(select (ult ?C ?x) (sext ?x) ?D)"), "{found}");
+}
+
+#[test]
+fn a_flag_stays_if_its_weaker_form_holds_for_one_constant_only() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "pair.ll",
+        "define i1 @src(i8 %x) {
+           %half = lshr exact i8 %x, 1
+           %r = icmp ugt i8 %half, 40
+           ret i1 %r
+         }
+         define i1 @tgt(i8 %x) {
+           %r = icmp ugt i8 %x, 80
+           ret i1 %r
+         }",
+    );
+    let found = sandbox.ok("bitsat generalize pair.ll");
+    assert!(found.contains("(lshr-exact ?x ?D)"), "{found}");
+}
+
+#[test]
+fn the_narrower_rule_has_no_symbol_that_its_guard_fixes() {
+    let found = general("(urem (add (mul (and x 255) 24) 48) 24)", "(i32 0)", "");
+    assert!(found.contains("(rule ") && !found.contains("(eq ?C 48)") && !found.contains("(eq ?D 48)"), "{found}");
+}

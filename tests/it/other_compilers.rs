@@ -67,3 +67,11 @@ fn isle_names_the_rules_that_are_wrong_or_unsayable_in_cranelift() {
     assert!(run.out.contains("(rule (simplify (rotl $I16 x (iconst_u $I16 8)))\n      (bswap $I16 x))"), "{run:?}");
     assert!(run.out.contains("(if-let true (u64_lt t1 (ty_bits_u64 ty)))"), "the summed amount is bounded: {run:?}");
 }
+
+#[test]
+fn isle_works_out_an_arithmetic_shift_of_constants() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.rules", "(rule below-range (slt ?C (ashr ?x ?D)) true :if (slt ?C (ashr int-min ?D)))");
+    let text = sandbox.ok("bitsat export r.rules --format isle");
+    assert!(text.contains("(u64_checked_shr (ty_smin ty)") && !text.contains("Left out"), "{text}");
+}

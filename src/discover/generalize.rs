@@ -1,14 +1,15 @@
 //! From a core to the most general rule that is proved.
 
 use super::core::Core;
-use super::holes::Filled;
+use super::draft::Generality;
+use super::holes::{Filled, Fillings};
 use super::print::Types;
-use super::sketch::{Generality, Sketch};
+use super::sketch::Sketch;
 use super::trials::Trials;
+use super::widths::{has_several_widths, is_unrefuted, proved};
 use super::words;
 use crate::cost::Target;
 use crate::ir::{Id, Program, Width};
-use crate::prove::{Budget, Prover, RuleProof, WIDTHS, holds_at_all_widths};
 use crate::rules::{Rule, RuleSet};
 use crate::solve::{Dialect, Effort, Optimizer};
 
@@ -20,52 +21,15 @@ const WORTH_OF_A_SYMBOL: f64 = 2.75;
 const WORTH_OF_A_WEAKEST_GUARD: f64 = 3.0;
 /// A 0, a 1 or a -1 is mostly there for a reason, so a symbol in its place has to come cheaper.
 const WORTH_OF_A_SYMBOL_FOR_AN_EXTREME: f64 = 1.75;
+/// But a rule with no symbol at all is a special case, so the first is worth at least this.
+const WORTH_OF_HAVING_A_SYMBOL: f64 = 2.5;
+
+/// A rule that scores less is harder to read than the core with its bare numbers.
+const LOWEST_SCORE: f64 = -1.0;
 
 /// What a program costs after the rules alone have worked on it.
 pub(super) fn cost_by_rules(optimizer: &Optimizer, program: &Program, target: &Target) -> u32 {
     optimizer.program("", program, &[], Dialect::latest(target)).after
-}
-
-fn proof_at(rule: &Rule, width: Width) -> RuleProof {
-    Prover::default().rule(&Rule { widths: Some(vec![width]), ..rule.clone() }, Budget::NORMAL)
-}
-
-/// The rule, limited to the widths at which it is proved if that is not all. It is known to hold at `own`.
-fn limited(mut rule: Rule, own: Width) -> Rule {
-    let mut widths = vec![own];
-    let mut is_limited = false;
-    for width in WIDTHS.map(Width::of).into_iter().filter(|&width| width != own) {
-        let proof = proof_at(&rule, width);
-        if proof.holds() {
-            widths.push(width);
-        }
-        let is_unknown = !proof.unknown.is_empty();
-        is_limited |= is_unknown || proof.refuted.is_some();
-        if is_unknown && width > own {
-            break;
-        }
-    }
-    widths.sort_unstable();
-    // With open widths, a rule that applies at just one had better say so.
-    let is_particular = widths.len() == 1 && rule.open_widths() > 0;
-    rule.widths = if is_limited || is_particular { Some(widths) } else { None };
-    rule
-}
-
-/// The rule, limited to the widths at which it is proved, if `own` is among them.
-pub(super) fn proved(rule: Rule, own: Width) -> Option<Rule> {
-    if rule.instances(own, &WIDTHS.map(Width::of)).next().is_some() && holds_at_all_widths(&rule) {
-        return Some(rule);
-    }
-    if proof_at(&rule, own).holds() { Some(limited(rule, own)) } else { None }
-}
-
-fn is_unrefuted(rule: &Rule, width: Width) -> bool {
-    Prover::default().rule(&Rule { widths: Some(vec![width]), ..rule.clone() }, Budget::GLANCE).refuted.is_none()
-}
-
-fn has_several_widths(rule: &Rule) -> bool {
-    rule.widths.as_ref().is_none_or(|widths| widths.len() > 1)
 }
 
 /// The sketch's rule with no more widths tied together than need be, given the proved rule that ties them all.
@@ -77,14 +41,32 @@ fn loosened(sketch: &Sketch, tied: Rule, own: Width) -> Rule {
     }
 }
 
+/// A sketch with its right side and its guard, and how good a rule it would be.
 struct Scored {
     sketch: Sketch,
     score: f64,
 }
 
-fn worth_of_symbol(sketch: &Sketch, symbol: Id) -> f64 {
-    let was_extreme = words::is_extreme(sketch.dag[symbol].width, sketch.originals()[sketch.number(symbol)]);
-    if was_extreme { WORTH_OF_A_SYMBOL_FOR_AN_EXTREME } else { WORTH_OF_A_SYMBOL }
+fn worth_of_symbols(sketch: &Sketch, symbols: &[Id]) -> f64 {
+    if symbols.is_empty() {
+        return 0.0;
+    }
+    let mut worth = 0.0;
+    for &symbol in symbols {
+        let was_extreme = words::is_extreme(sketch.dag[symbol].width, sketch.original(symbol));
+        worth += if was_extreme { WORTH_OF_A_SYMBOL_FOR_AN_EXTREME } else { WORTH_OF_A_SYMBOL };
+    }
+    worth.max(WORTH_OF_HAVING_A_SYMBOL)
+}
+
+/// Learns a sketch's guard. `None` if there is none, or if what the rule gains is not worth the words that it takes.
+fn guarded(filled: Filled, trials: &[Trials]) -> Option<Scored> {
+    let Filled { mut sketch, weight, reach } = filled;
+    let guard = sketch.learn_guard(trials)?;
+    let symbols = worth_of_symbols(&sketch, &guard.free_symbols);
+    let generality = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach;
+    let score = generality - weight - guard.weight;
+    if score > LOWEST_SCORE { Some(Scored { sketch, score }) } else { None }
 }
 
 /// Fills a sketch's holes and learns its guard, in each way that is worth reading.
@@ -96,29 +78,28 @@ fn completions(mut draft: Sketch) -> Vec<Scored> {
     if trials.is_empty() {
         return Vec::new();
     }
-    let mut all = Vec::new();
-    for Filled { mut sketch, weight, reach } in draft.fill_holes(&trials).unwrap_or_default() {
-        let Some(guard) = sketch.learn_guard(&trials) else { continue };
-        let symbols: f64 = guard.free_symbols.iter().map(|&symbol| worth_of_symbol(&sketch, symbol)).sum();
-        let score = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach - weight - guard.weight;
-        if score > 0.0 {
-            all.push(Scored { sketch, score });
-        }
+    let Some(Fillings { best, fallback }) = draft.fill_holes(&trials) else { return Vec::new() };
+    let mut all: Vec<Scored> = best.into_iter().filter_map(|filled| guarded(filled, &trials)).collect();
+    if all.iter().all(|scored| scored.score <= 0.0) {
+        all.extend(fallback.and_then(|filled| guarded(filled, &trials)));
     }
     all
 }
 
-/// The sketches that may be rules at several widths, the best first.
-fn sketches(core: &Core) -> Vec<Sketch> {
+/// The sketches that may be rules at several widths, the best first. The `cores` differ only in their conditions.
+fn sketches(cores: &[Core]) -> Vec<Sketch> {
     let levels = [Generality::SymbolUnlessNamed, Generality::SymbolForEachValue, Generality::SymbolForEachUse];
-    let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
-    drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes());
-    let mut scored: Vec<Scored> = drafts.into_iter().flat_map(completions).collect();
+    let mut scored: Vec<Scored> = Vec::new();
+    for core in cores {
+        let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
+        drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes() && a.leaves == b.leaves);
+        scored.extend(drafts.into_iter().flat_map(completions));
+    }
     scored.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut all: Vec<Sketch> = scored.into_iter().map(|scored| scored.sketch).collect();
-    let eased: Vec<Sketch> = all.iter().filter_map(Sketch::eased).collect();
-    all.extend(eased);
-    all.extend([Generality::Names, Generality::Numbers].map(|level| Sketch::of(core, level)));
+    let easier: Vec<Sketch> = all.iter().filter_map(Sketch::with_hard_symbols_fixed).collect();
+    all.extend(easier);
+    all.extend([Generality::Names, Generality::Numbers].map(|level| Sketch::of(&cores[0], level)));
     all
 }
 
@@ -137,7 +118,7 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
         let cost = cost_by_rules(&optimizer, &core.program(), target);
         cost < core.cost_before(target) && cost <= core.cost_after(target) + SLACK
     };
-    for sketch in sketches(core) {
+    for sketch in sketches(std::slice::from_ref(core)) {
         let Some(tied) = sketch.rule(Types::Tied).and_then(|rule| proved(rule, own)) else { continue };
         if has_several_widths(&tied) && recovers(&tied) {
             return Some(loosened(&sketch, tied, own));
@@ -148,11 +129,12 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
 
 /// The most general rule for the core. Products and quotients of symbols may be proved only at small widths; then the
 /// best rule that is proved at the core's own width follows.
-pub(super) fn for_pair(core: &Core) -> Vec<Rule> {
+pub(super) fn for_pair(cores: &[Core]) -> Vec<Rule> {
     const SMALL: Width = Width::of(6);
+    let core = &cores[0];
     let own = core.widest();
     let mut rules = Vec::new();
-    for sketch in sketches(core) {
+    for sketch in sketches(cores) {
         let Some(rule) = sketch.rule(Types::Tied) else { continue };
         match proved(rule.clone(), own) {
             Some(tied) if has_several_widths(&tied) => {

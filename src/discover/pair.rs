@@ -1,11 +1,14 @@
 //! The rule behind a given pair of programs.
 
-use super::core::{Core, Goal, MAX_NODES, MAX_NODES_TO_SHRINK};
+use super::core::{Core, MAX_NODES, MAX_NODES_TO_MINIMIZE};
 use super::generalize;
+use super::minimize::Goal;
 use crate::ir::poison::{self, CareForm};
 use crate::ir::{Dag, Flags, Id, IdMap, Node, Op, Program};
 use crate::prove::Answer;
 use crate::rules::Rule;
+
+const TOO_LARGE: &str = "it is too large for one rule";
 
 /// Copies a program as its author wrote it, but without flags, freezes and poison. Returns each node's copy.
 fn as_written(program: &Program, into: &mut Dag) -> IdMap<Id> {
@@ -18,12 +21,16 @@ fn as_written(program: &Program, into: &mut Dag) -> IdMap<Id> {
         if node.op.is_commutative() && rank(node.operands[0]) > rank(node.operands[1]) {
             node = node.commuted();
         }
-        let copy = match (node.op, program.dag.unpoisoned(old)) {
-            (_, Some(arm)) => copies[&arm],
-            (Op::Freeze, _) => node.operands[0],
-            (Op::Poison, _) => into.constant(node.width, 0),
-            _ if node.args().iter().all(|&arg| into[arg].op == Op::Const) => into.fold(node),
-            _ => into.add(node),
+        let copy = if let Some(arm) = program.dag.unpoisoned(old) {
+            copies[&arm]
+        } else if node.op == Op::Freeze {
+            node.operands[0]
+        } else if node.op == Op::Poison {
+            into.constant(node.width, 0)
+        } else if node.args().iter().all(|&arg| into[arg].op == Op::Const) {
+            into.fold(node)
+        } else {
+            into.add(node)
         };
         copies.insert(id, copy);
     }
@@ -44,8 +51,18 @@ fn conditions_as_written(dag: &mut Dag, total: &CareForm, written: &IdMap<Id>) -
     total.care.iter().map(|condition| new[condition]).collect()
 }
 
-fn core(source: &Program, target: &Program) -> Result<Core, &'static str> {
-    const TOO_LARGE: &str = "it is too large for one rule";
+/// Whether weakening has traded away a condition on one of the left side's constants, such as a shift's `exact`.
+fn lost_a_condition_on_a_constant(given: &Core, weakened: &Core) -> bool {
+    let dag = &given.dag;
+    let mut constants = dag.cone(&[given.lhs]);
+    constants.retain(|&id| dag[id].constant().is_some_and(|value| value != 0));
+    let mut lost = given.conditions.clone();
+    lost.retain(|condition| !weakened.conditions.contains(condition));
+    dag.cone(&lost).iter().any(|id| constants.contains(id))
+}
+
+/// The whole pair as an equality of total terms, or why it is none.
+fn equality(source: &Program, target: &Program) -> Result<Core, &'static str> {
     if source.roots.len() != 1 || target.roots.len() != 1 {
         return Err("a rule has one result, and no effects");
     }
@@ -53,7 +70,7 @@ fn core(source: &Program, target: &Program) -> Result<Core, &'static str> {
     if reads_a_table(source) || reads_a_table(target) {
         return Err("a rule cannot read a table");
     }
-    if source.cone().len().max(target.cone().len()) > MAX_NODES_TO_SHRINK {
+    if source.cone().len().max(target.cone().len()) > MAX_NODES_TO_MINIMIZE {
         return Err(TOO_LARGE);
     }
     let mut dag = Dag::default();
@@ -75,13 +92,27 @@ fn core(source: &Program, target: &Program) -> Result<Core, &'static str> {
     if matches!(core.decide(&core.conditions), Answer::Refuted(_)) {
         return Err("it rests on what a freeze chooses, or on inputs that the result does not read");
     }
-    let core = core.shrunk(Goal::Equality);
-    if core.dag.len() > MAX_NODES { Err(TOO_LARGE) } else { Ok(core) }
+    Ok(core)
+}
+
+/// The pair's core with weakened conditions. A weaker condition may suffice only for the pair's own constants, as
+/// `x != -1` may stand in for `lshr exact x, 1`. If that is possible, the core with the given conditions follows.
+fn cores(source: &Program, target: &Program) -> Result<Vec<Core>, &'static str> {
+    let given = equality(source, target)?.minimized(Goal::Equality);
+    let weakened = given.clone().weakened();
+    let mut cores = vec![weakened.compact()];
+    if cores[0].dag.len() > MAX_NODES {
+        return Err(TOO_LARGE);
+    }
+    if lost_a_condition_on_a_constant(&given, &weakened) {
+        cores.push(given.compact());
+    }
+    Ok(cores)
 }
 
 /// The most general rule that turns `source` into `target`, or why there is none. If that rule is not proved at the
 /// pair's own width, a narrower one that is follows it.
 pub(crate) fn from_pair(source: &Program, target: &Program) -> Result<Vec<Rule>, &'static str> {
-    let rules = generalize::for_pair(&core(source, target)?);
+    let rules = generalize::for_pair(&cores(source, target)?);
     if rules.is_empty() { Err("no rule for it was proved within the budget") } else { Ok(rules) }
 }

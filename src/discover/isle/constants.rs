@@ -74,6 +74,14 @@ impl Writer<'_> {
                 let shifted = self.fallible(format!("(u64_checked_shl {a} (u64_try_into_u32 {b}))"));
                 self.masked(node, shifted)
             }
+            // Flipping the sign bit adds an offset that makes the value unsigned. Shifted too, it is taken off again.
+            Op::AShr => {
+                self.require(format!("(if-let true (u64_lt {b} {}))", self.bits(node)));
+                let sign = self.sign_bit(node);
+                let shifted = self.fallible(format!("(u64_checked_shr (u64_xor {a} {sign}) (u64_try_into_u32 {b}))"));
+                let offset = self.fallible(format!("(u64_checked_shr {sign} (u64_try_into_u32 {b}))"));
+                self.masked(node, format!("(u64_wrapping_sub {shifted} {offset})"))
+            }
             // The rule fires only where the sum does not saturate.
             Op::UAddSat => {
                 let sum = self.fallible(format!("(u64_checked_add {a} {b})"));
@@ -101,7 +109,9 @@ impl Writer<'_> {
     /// A call that gives a comparison's or an overflow's `bool`.
     fn test(&mut self, operation: &Node<NodeId>) -> Result<String, Refusal> {
         let [left, right, _] = operation.operands;
-        if let (Op::Eq, Kind::Op(count), Some(1)) = (operation.op, self.kind(left), self.number(right))
+        if operation.op == Op::Eq
+            && self.number(right) == Some(1)
+            && let Kind::Op(count) = self.kind(left)
             && count.op == Op::Ctpop
         {
             return Ok(format!("(u64_is_power_of_two {})", self.constant(count.operands[0])?));

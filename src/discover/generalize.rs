@@ -78,10 +78,10 @@ fn completions(mut draft: Sketch) -> Vec<Scored> {
     if trials.is_empty() {
         return Vec::new();
     }
-    let Some(Fillings { best, fallback }) = draft.fill_holes(&trials) else { return Vec::new() };
+    let Some(Fillings { best, fallbacks }) = draft.fill_holes(&trials) else { return Vec::new() };
     let mut all: Vec<Scored> = best.into_iter().filter_map(|filled| guarded(filled, &trials)).collect();
     if all.iter().all(|scored| scored.score <= 0.0) {
-        all.extend(fallback.and_then(|filled| guarded(filled, &trials)));
+        all.extend(fallbacks.into_iter().filter_map(|filled| guarded(filled, &trials)));
     }
     all
 }

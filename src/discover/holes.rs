@@ -23,6 +23,8 @@ struct Hole {
     input: Id,
     number: usize,
     candidates: Vec<Candidate>,
+    /// The place of the lightest candidate that works on the places of bits.
+    by_exponents: Option<usize>,
 }
 
 /// A term that may fill a hole.
@@ -109,8 +111,9 @@ pub(super) struct Filled {
 pub(super) struct Fillings {
     /// The best short one and the most general, if they differ. Which makes the better rule depends on their guards.
     pub best: Vec<Filled>,
-    /// The lightest, if it is another. The best may be right more often only by luck, in ways that no guard can say.
-    pub fallback: Option<Filled>,
+    /// The lightest, and the one that works on the places of bits, if they are others. The best may be right more often
+    /// only by luck, in ways that no guard can say.
+    pub fallbacks: Vec<Filled>,
 }
 
 struct Search<'a> {
@@ -183,11 +186,13 @@ impl Sketch {
         let value = self.original(input);
         let atoms = self.atoms(width);
         let mut terms = self.terms_for(&atoms, value, trials);
-        for term in self.exponent_terms_for(input, &atoms, trials) {
+        let exponent_terms = self.exponent_terms_for(input, &atoms, trials);
+        for &term in &exponent_terms {
             if !terms.contains(&term) {
                 terms.push(term);
             }
         }
+        let by_exponents = terms.iter().position(|term| exponent_terms.first() == Some(term));
         if width.signed(value).unsigned_abs() <= MAX_PLAIN_NUMBER {
             terms.push(self.dag.constant(width, value));
         }
@@ -196,7 +201,7 @@ impl Sketch {
         }
         let candidates =
             terms.into_iter().map(|term| Candidate { term, weight: self.weight_in_a_hole(term) }).collect();
-        Some(Hole { input, number, candidates })
+        Some(Hole { input, number, candidates, by_exponents })
     }
 
     /// `None` if some hole has no candidate.
@@ -208,11 +213,15 @@ impl Sketch {
         for (at, trial) in trials.iter().enumerate() {
             scorers.extend(Scorer::new(self, &terms, trial, if at == 0 { FIRST_TRIED } else { LATER_TRIED }));
         }
+        let by_exponents = holes.iter().map(|hole| hole.by_exponents.unwrap_or(0)).collect();
+        let by_exponents = Filling::new(&holes, &mut scorers, by_exponents);
         let search = Search::run(&holes, scorers);
         let most = search.general.right.max(1) as f64;
         let mut fillings = vec![search.short, search.general];
         fillings.dedup_by(|a, b| a.picks == b.picks);
-        let is_lightest_new = fillings.iter().all(|filling| filling.picks != search.lightest.picks);
+        let mut fallbacks = vec![search.lightest, by_exponents];
+        fallbacks.dedup_by(|a, b| a.picks == b.picks);
+        fallbacks.retain(|fallback| fillings.iter().all(|filling| filling.picks != fallback.picks));
         let fill = |filling: Filling| {
             let terms =
                 holes.iter().zip(filling.picks).map(|(hole, pick)| (hole.input, hole.candidates[pick].term)).collect();
@@ -220,7 +229,7 @@ impl Sketch {
             sketch.substitute(&terms);
             Filled { sketch, weight: filling.weight, reach: filling.right.max(1) as f64 / most }
         };
-        let fallback = if is_lightest_new { Some(fill(search.lightest)) } else { None };
-        Some(Fillings { best: fillings.into_iter().map(fill).collect(), fallback })
+        let best = fillings.into_iter().map(fill).collect();
+        Some(Fillings { best, fallbacks: fallbacks.into_iter().map(fill).collect() })
     }
 }

@@ -61,7 +61,7 @@ fn no_promise_of_a_target_is_ignored() {
 fn a_win_whose_sides_are_one_term_is_confirmed() {
     let sandbox = Sandbox::new();
     let body = "%p = alloca i32\nstore i32 %x, ptr %p\n%y = load i32, ptr %p\nret i32 %y";
-    sandbox.write("local.ll", &format!("define i32 @f(i32 noundef %x) {{\n{body}\n}}\n"));
+    sandbox.write("local.ll", format!("define i32 @f(i32 noundef %x) {{\n{body}\n}}\n"));
     sandbox.ok("bitsat optimize local.ll --report r.json");
     assert_eq!(sandbox.results("r.json")[0]["wins"][0]["confirmed_by"], "z3");
 }

@@ -1,4 +1,4 @@
-"""Mixed boolean-arithmetic, as obfuscators make it: small terms in disguise, and sums of products that add up to little."""
+"""Mixed boolean-arithmetic, as obfuscators make it: small terms in disguise, and long sums of products."""
 
 import itertools
 import json
@@ -47,7 +47,8 @@ def products(rng: random.Random) -> Case:
     factor = rng.getrandbits(63)
     terms = [f"{left} * {right}" for left in minterms(x, y, z) for right in minterms(y, z, v)]
     terms += [f"{factor} * {left} * ({v} | {w})" for left in minterms(z, x, w)]
-    terms += [f"-{factor} * {left} * {right}" for left in minterms(z, y, v) for right in (f"({v} ^ {w})", f"({v} & {w})")]
+    parts_of_or = [f"({v} ^ {w})", f"({v} & {w})"]
+    terms += [f"-{factor} * {left} * {right}" for left in minterms(z, y, v) for right in parts_of_or]
     rng.shuffle(terms)
     return Case(" + ".join(terms), f"{x} * {y}")
 

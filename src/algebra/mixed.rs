@@ -11,11 +11,14 @@ use super::{Bitwise, Conjunction, Leaf, MAX_DEGREE, Modular};
 use crate::ir::{Dag, Id, IdMap, Op, Width};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 /// A product that takes more multiplications of terms than this is left opaque.
 const MAX_PRODUCT_SIZE: usize = 20_000;
 /// In how many ways an arithmetic term is tried as a bitwise function before it becomes a leaf.
 const MAX_GUESSES: usize = 120;
+/// Making one term takes as long as copying this many in a guess.
+const COPIES_PER_TERM: usize = 4;
 
 /// How a node's polynomial was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,13 +50,24 @@ pub(crate) struct Mixed {
     terms: IdMap<Term>,
     /// The polynomials that are known to be bitwise functions.
     functions: FxHashMap<Modular, Bitwise>,
-    /// How many more terms of polynomials may be made.
+    /// How many terms of polynomials may be made, and how many have been.
     fuel: usize,
+    made: usize,
+    /// How many terms the guesses have copied.
+    copied: Cell<usize>,
 }
 
 impl Mixed {
     pub fn new(width: Width, fuel: usize) -> Mixed {
-        Mixed { width, leaves: PrimaryMap::new(), terms: IdMap::default(), functions: FxHashMap::default(), fuel }
+        Mixed {
+            width,
+            leaves: PrimaryMap::new(),
+            terms: IdMap::default(),
+            functions: FxHashMap::default(),
+            fuel,
+            made: 0,
+            copied: Cell::new(0),
+        }
     }
 
     /// Whether the normal form looks inside a node.
@@ -77,14 +91,24 @@ impl Mixed {
                 Some(term) => term,
                 None => self.opaque(id)?,
             };
-            self.fuel = self.fuel.checked_sub(1 + term.polynomial.term_count())?;
+            self.burn(1 + term.polynomial.term_count())?;
             self.terms.insert(id, term);
         }
         Some(self.polynomial(root))
     }
 
-    pub fn fuel_left(&self) -> usize {
-        self.fuel
+    /// `None` if there is no fuel for so many terms.
+    fn burn(&mut self, terms: usize) -> Option<()> {
+        if self.made + terms > self.fuel {
+            return None;
+        }
+        self.made += terms;
+        Some(())
+    }
+
+    /// The work so far, counted in terms that were made. Each takes about a microsecond.
+    pub fn work(&self) -> u64 {
+        (self.made + self.copied.get() / COPIES_PER_TERM) as u64
     }
 
     /// Of a node that has been added.
@@ -128,7 +152,7 @@ impl Mixed {
         if size > MAX_PRODUCT_SIZE || degree > MAX_DEGREE {
             return None;
         }
-        self.fuel = self.fuel.checked_sub(size)?;
+        self.burn(size)?;
         Some(self.polynomial(a).times(self.polynomial(b)))
     }
 
@@ -222,6 +246,7 @@ impl Mixed {
             };
             for coefficient in [0, -1, 1] {
                 let rest = rest.clone().plus(self.width.wrap(-coefficient), &self.leaves[leaf].polynomial);
+                self.copied.set(self.copied.get() + rest.term_count());
                 let lone_leaves = [&lone_leaves[..], &[(Conjunction::of(leaf), coefficient)]].concat();
                 pending.push(Guess { lone_leaves, rest, bound: leaf });
             }

@@ -11,6 +11,7 @@ use crate::cost::Target;
 use crate::ir::{IdMap, Op, Program};
 use crate::llvm::{Block, Function, Module, Place, Value};
 use crate::lower::{self, Whole};
+use crate::prove::Meter;
 use crate::solve::{Dialect, Optimizer, Region};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -134,6 +135,7 @@ impl Job<'_> {
             let mut win = Win::of(&region, &outcome, place.clone())?;
             let new = self.with_body(whole, &mut win)?;
             let mut prover = self.optimizer.prover.clone();
+            prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check_of_whole(function.values.len()));
             let checked = check_edit(self.module, function, &new.text, &Hints::Whole, &mut prover);
             item.clock_struck |= prover.clock_struck;
             match checked {
@@ -180,6 +182,13 @@ impl Job<'_> {
         edited.latest.filter(|_| item.status == Status::Unchanged).map(|latest| latest.new)
     }
 
+    /// Records the term of a function that was improved in parts, for `--emit`.
+    fn note_term(&self, new: &NewText, item: &mut Item) {
+        let function = self.module.read_function(&new.text).expect("the check has read it");
+        let whole = lower::whole(self.module, &function).ok();
+        item.program = whole.map(|whole| (flattened(&function, &whole), Vec::new()));
+    }
+
     fn run(&self, item: &mut Item) -> Option<NewText> {
         let function = self.function;
         item.before = cost_of(function, self.dialect.target);
@@ -194,14 +203,17 @@ impl Job<'_> {
         item.program = Some((flattened(function, &whole), Vec::new()));
         let products = whole.program.dag.nodes().iter().filter(|node| node.op == Op::Mul || node.op.is_division());
         if size > MAX_OWNED && products.count() > MAX_PRODUCTS {
-            return self.by_regions(item);
+            return self.by_regions(item).inspect(|new| self.note_term(new, item));
         }
         if let Some(new) = self.as_a_whole(&whole, item) {
             return Some(new);
         }
         // Phis can be cheaper than the selects that they mean, so a function may gain only by keeping its branches.
         let parts_may_gain = function.blocks.len() > 1 || (item.left_unproved && size > MAX_OWNED);
-        if parts_may_gain && item.status == Status::Unchanged { self.by_regions_within(MAX_OWNED, item) } else { None }
+        if !parts_may_gain || item.status != Status::Unchanged {
+            return None;
+        }
+        self.by_regions_within(MAX_OWNED, item).inspect(|new| self.note_term(new, item))
     }
 }
 

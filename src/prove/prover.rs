@@ -197,10 +197,12 @@ impl Prover {
         if !self.meter.try_charge(Z3_START_WORK + query.text.len() as u64 / 4) {
             return Reply::Unknown;
         }
+        let slowness = query.slowness();
+        let granted = self.meter.steps_within(rlimit.into(), RLIMIT_PER_UNIT) / slowness;
         // An `rlimit` of zero would mean none.
-        let rlimit = self.meter.steps_within(rlimit.into(), RLIMIT_PER_UNIT).max(1) as u32;
+        let rlimit = granted.max(1) as u32;
         let Checked { reply, rlimit_used } = self.z3.ask(query, rlimit);
-        self.meter.charge(u64::from(rlimit_used) / RLIMIT_PER_UNIT);
+        self.meter.charge(u64::from(rlimit_used) * slowness / RLIMIT_PER_UNIT);
         self.clock_struck |= matches!(reply, Reply::TimedOut);
         if matches!(reply, Reply::Unsat) {
             self.paid_for.insert(digest);

@@ -17,8 +17,9 @@ const FOLD_SLACK: u32 = 4;
 
 /// Each try at a better choice walks the whole term, so a large term would otherwise take quadratic time.
 const MAX_STEPS: u64 = 1_000_000;
-/// Building and pricing a class takes as long as this many visits.
+/// Building and pricing a class takes as long as this many visits. On a machine it is also matched against the folds.
 const STEPS_PER_PRICE: usize = 5;
+const STEPS_PER_MACHINE_PRICE: usize = 12;
 
 /// A class that the root can reach. They are numbered from the root down.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -166,7 +167,8 @@ impl Choices<'_> {
             let enode = &self.enodes[selection[class]];
             terms[class] = enode.free_term.unwrap_or_else(|| dag.fold(enode.node.map(|arg| terms[arg])));
         }
-        self.count_steps(STEPS_PER_PRICE * cone.classes.len());
+        let steps_per_price = if self.target.is_machine() { STEPS_PER_MACHINE_PRICE } else { STEPS_PER_PRICE };
+        self.count_steps(steps_per_price * cone.classes.len());
         let term = terms[ROOT];
         Extracted { cost: self.target.price(dag, term, self.free), weight: cone.weight, term }
     }

@@ -52,6 +52,11 @@ impl Effort {
         self.max(Effort::Normal).scaled(FOR_CHECK_OF_PIECE)
     }
 
+    /// The same goes for the one check of a function that is one region.
+    pub(crate) fn work_for_check_of_whole(self, instructions: usize) -> u64 {
+        self.max(Effort::Normal).work_for(FOR_CHECK_OF_PIECE, instructions)
+    }
+
     /// What a function gets that is not one region.
     fn work_for_parts(self, instructions: usize) -> u64 {
         self.work_for(FOR_PARTS, instructions)
@@ -59,7 +64,7 @@ impl Effort {
 
     /// Past this, no check of a piece is begun.
     pub(crate) fn work_for_function(self, instructions: usize) -> u64 {
-        self.work_for_whole(instructions) + self.work_for_parts(instructions)
+        self.work_for_whole(0) + self.work_for_parts(instructions)
     }
 
     /// What each of a function's pieces gets. Together they leave half of what is not `spent` to its regions.

@@ -1,6 +1,6 @@
 //! Arithmetic that stalls bit-level methods: quotients of variables, and nonlinear mixed boolean-arithmetic.
 
-use crate::Sandbox;
+use crate::{Sandbox, has_tools};
 
 /// What `optimize` makes of a 64-bit expression, with Z3 confirming it.
 fn simplified(expression: &str) -> String {
@@ -72,4 +72,24 @@ fn a_logarithm_by_de_bruijns_table_is_confirmed_without_the_clock() {
     let result = sandbox.ok(&format!("bitsat optimize -e '{function}' --report r.json"));
     assert!(result.contains("ctlz"), "{result}");
     assert_ne!(sandbox.results("r.json")[0]["timed_out"], true);
+}
+
+#[test]
+fn a_small_win_among_many_quotients_is_confirmed_within_its_budget() {
+    if !has_tools(&["clang-22"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "calendar.c",
+        "int day_number(int year, int month, int day) {
+             year -= month < 3;
+             int cycle = (year < 0 ? year - 399 : year) / 400;
+             unsigned rest = year - 400 * cycle;
+             unsigned since_march = (153 * (month > 2 ? month - 3 : month + 9) + 2) / 5 + day;
+             return 146097 * cycle + (int)(365 * rest + rest / 4 - rest / 100 + since_march);
+         }",
+    );
+    sandbox.ok("bitsat optimize calendar.c --report r.json");
+    assert_eq!(sandbox.results("r.json")[0]["wins"][0]["confirmed_by"], "z3");
 }

@@ -49,6 +49,19 @@ fn check_lists_what_could_be_better_and_writes_nothing() {
 }
 
 #[test]
+fn a_function_that_is_improved_in_parts_is_emitted_as_improved() {
+    let mut module = String::from("define i32 @f(i32 noundef %v0, i32 noundef %y) {\n");
+    for at in 0..20 {
+        module += &format!("%either{at} = or i32 %v{at}, %y\n%both{at} = and i32 %v{at}, %y\n");
+        module += &format!("%one{at} = sub i32 %either{at}, %both{at}\n%v{} = udiv i32 %one{at}, 3\n", at + 1);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("long.ll", module + "ret i32 %v20\n}\n");
+    let emitted = sandbox.ok("bitsat optimize long.ll --effort quick --emit c");
+    assert!(emitted.contains(" ^ ") && !emitted.contains(" | "), "{emitted}");
+}
+
+#[test]
 fn every_form_can_be_emitted_and_read_again() {
     let sandbox = Sandbox::new();
     sandbox

@@ -7,7 +7,7 @@ use crate::prove::native::circuit::Circuit;
 use crate::prove::native::integer::{Integers, Lanes};
 use crate::prove::native::mba;
 use crate::prove::smt::{self, BitVectorQuery, Reply, Strategy};
-use crate::prove::{Answer, Claim, Meter, Method, Prover};
+use crate::prove::{Answer, Claim, Meter, Method, Methods, Prover};
 
 /// One step of a diagram takes about as long as this many operations on a batch.
 const BATCH_OPERATIONS_PER_STEP: u64 = 4;
@@ -86,8 +86,8 @@ pub(super) fn diagram(claim: &Claim, steps: u64, obstacles: Obstacles, meter: &m
     Answer::Unknown
 }
 
-pub(super) fn mixed(claim: &Claim) -> Answer {
-    match mba::common_form(claim) {
+pub(super) fn mixed(claim: &Claim, meter: &mut Meter) -> Answer {
+    match mba::common_form(claim, meter) {
         Some(_) => Answer::proved_by(Method::Signature),
         None => Answer::Unknown,
     }
@@ -136,12 +136,14 @@ impl Prover {
         Answer::proved_by(Method::Integers).using(polynomial_method(lanes))
     }
 
-    pub(super) fn confirm_mixed(&mut self, claim: &Claim, rlimit: u32) -> Answer {
-        let obligations = mba::common_form(claim).and_then(|mixed| smt::mixed::obligations(claim, &mixed));
-        let Some(obligations) = obligations else { return Answer::Unknown };
+    pub(super) fn confirm_mixed(&mut self, claim: &Claim, rlimit: u32, plan: Methods) -> Answer {
+        let Some(mixed) = mba::common_form(claim, &mut self.meter) else { return Answer::Unknown };
+        let Some(obligations) = smt::mixed::obligations(claim, &mixed) else { return Answer::Unknown };
+        // If another method found the proof, this one is only a try.
+        let rlimit = if plan.has(Method::Signature) { rlimit.max(CHECKING_RLIMIT) } else { rlimit };
         let mut holds = |claim: &Claim, strategy: Strategy| {
             let query = BitVectorQuery::of([claim]).with_strategy(strategy);
-            claim.is_trivial() || self.is_unsatisfiable(&query, rlimit.max(CHECKING_RLIMIT))
+            claim.is_trivial() || self.is_unsatisfiable(&query, rlimit)
         };
         if holds(&obligations.ring, Strategy::Ring)
             && holds(&obligations.bitwise, Strategy::Sat)

@@ -22,6 +22,8 @@ const MAX_EASY_SUMMED_BITS: u32 = 96;
 const MAX_EASY_SHIFTED_BITS: u32 = 64;
 /// Past this many bits, a product of two variables has no small diagram.
 const MAX_DIAGRAM_PRODUCT_BITS: u32 = 16;
+/// With more quotients than this, polynomials grow too long for Z3 to check quickly.
+const MAX_FEW_DIVISIONS: u32 = 2;
 /// A loop with fewer rounds than this troubles no method.
 const MIN_LOOP_SELECTS: u32 = 15;
 
@@ -95,6 +97,8 @@ struct Obstacles {
     shifted_bits: u32,
     /// How many selects there are. An unrolled loop has one for each way out.
     selects: u32,
+    /// How many quotients and remainders there are.
+    divisions: u32,
 }
 
 impl Obstacles {
@@ -105,6 +109,7 @@ impl Obstacles {
             let bits = claim.dag.operand_width(node).bits();
             obstacles.count |= node.op == Op::Ctpop && bits > MAX_EASY_COUNT_BITS;
             obstacles.selects += u32::from(node.op == Op::Select);
+            obstacles.divisions += u32::from(node.op.is_division());
             if claim.with_constant(id).is_none() {
                 match node.op {
                     Op::Add | Op::Sub => obstacles.summed_bits += bits,
@@ -167,6 +172,10 @@ fn order(pass: Pass, obstacles: Obstacles) -> &'static [Tactic] {
         Pass::Confirm { .. } if obstacles.selects >= MIN_LOOP_SELECTS => {
             &[Mixed, Abstraction, FewValues, Polynomials, Amounts, InnerValues, BitBlasting]
         }
+        // Each quotient lengthens every polynomial above it, so those that the claim does not hang on go first.
+        Pass::Confirm { .. } if obstacles.divisions > MAX_FEW_DIVISIONS => {
+            &[Abstraction, Mixed, Polynomials, Amounts, InnerValues, FewValues, BitBlasting]
+        }
         Pass::Confirm { plan, .. } if arithmetic && plan.has(Method::InnerValues) => {
             &[Mixed, Polynomials, Abstraction, Amounts, InnerValues, FewValues, BitBlasting]
         }
@@ -205,8 +214,8 @@ impl Prover {
         match (tactic, attempt.pass) {
             (Tactic::EveryInput, Pass::Own(steps)) => complete::every_input(claim, steps, &mut self.meter),
             (Tactic::Diagram, Pass::Own(steps)) => complete::diagram(claim, steps, obstacles, &mut self.meter),
-            (Tactic::Mixed, Pass::Own(_)) => complete::mixed(claim),
-            (Tactic::Mixed, Pass::Confirm { rlimit, .. }) => self.confirm_mixed(claim, rlimit),
+            (Tactic::Mixed, Pass::Own(_)) => complete::mixed(claim, &mut self.meter),
+            (Tactic::Mixed, Pass::Confirm { rlimit, plan }) => self.confirm_mixed(claim, rlimit, plan),
             (Tactic::Polynomials, Pass::Own(_)) => complete::polynomials(claim),
             (Tactic::Polynomials, Pass::Z3(rlimit)) if obstacles.arithmetic || obstacles.count => {
                 self.over_integers(claim, rlimit)

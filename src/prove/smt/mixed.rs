@@ -3,7 +3,8 @@
 //! All that is taken from the normal form is a guess: which bitwise function of which leaves each operand of a bitwise
 //! operator is. A function stands for its *decision tree*, a term of `&`, `|` and `~`. Z3 then proves three things.
 //!
-//! 1. Each bitwise operator makes the next tree from the trees of its operands, whatever the leaves are.
+//! 1. Each bitwise operator makes the next tree from the trees of its operands, whatever the leaves are. These
+//!    equations treat every bit of a word alike and on its own, so they are put to Z3 for one bit.
 //! 2. One law, which takes a leaf out of a tree. Applied over and over, it makes each tree a sum of conjunctions.
 //! 3. With those sums for the trees, and the conjunctions as free words, what is left is an identity of `+`, `-` and `*`:
 //!    each guess is right, and the two sides are equal.
@@ -133,8 +134,8 @@ impl Translation<'_> {
             return known;
         }
         let term = match tree(function) {
-            Tree::Zero => self.bitwise.dag.constant(self.claim.width(), 0),
-            Tree::Ones => self.bitwise.dag.constant(self.claim.width(), u128::MAX),
+            Tree::Zero => self.bitwise.dag.truth(false),
+            Tree::Ones => self.bitwise.dag.truth(true),
             Tree::Branch { leaf, yes, no } => {
                 let test = self.bitwise.variable(Conjunction::of(leaf));
                 let [yes, no] = [self.tree_term(&yes), self.tree_term(&no)];
@@ -216,7 +217,7 @@ pub(in crate::prove) fn obligations(claim: &Claim, mixed: &Mixed) -> Option<Obli
         claim,
         mixed,
         laws: Vec::new(),
-        bitwise: Equations::new(claim.width()),
+        bitwise: Equations::new(Width::BOOL),
         ring: Equations::new(claim.width()),
         terms: IdMap::default(),
         trees: FxHashMap::default(),

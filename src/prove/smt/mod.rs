@@ -41,6 +41,10 @@ impl Strategy {
         matches!(self, Strategy::Ring | Strategy::Integers | Strategy::Intervals)
     }
 
+    fn is_over_integers(self) -> bool {
+        matches!(self, Strategy::Integers | Strategy::Intervals)
+    }
+
     /// The tactics that follow simplification.
     fn tactics(self) -> &'static [&'static str] {
         match self {
@@ -68,7 +72,7 @@ impl Strategy {
 
     /// A script for a stock Z3 that does what [`Strategy::solver`] does.
     fn script(self, query: &str) -> String {
-        let logic = if matches!(self, Strategy::Integers | Strategy::Intervals) { "QF_UFNIA" } else { "QF_BV" };
+        let logic = if self.is_over_integers() { "QF_UFNIA" } else { "QF_BV" };
         let simplify = format!("(using-params simplify :som {} :som_blowup {MAX_BLOWUP})", self.multiplies_out());
         format!("(set-logic {logic})\n{query}(check-sat-using (then {simplify} {}))\n", self.tactics().join(" "))
     }
@@ -85,6 +89,18 @@ pub(super) struct Query {
     pub strategy: Strategy,
     /// The constants whose values are wanted if the query can be satisfied.
     pub variables: Vec<Variable>,
+}
+
+impl Query {
+    /// How many times as long as usual a unit of `rlimit` takes. Over the integers, a step works on rows of long
+    /// fractions, which grow with the query.
+    pub fn slowness(&self) -> u64 {
+        const BYTES_PER_MULTIPLE: usize = 60_000;
+        if !self.strategy.is_over_integers() {
+            return 1;
+        }
+        1 + (self.text.len() / BYTES_PER_MULTIPLE) as u64
+    }
 }
 
 #[derive(Clone)]

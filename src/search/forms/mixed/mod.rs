@@ -18,9 +18,8 @@ const MIN_NONLINEAR_OPERATIONS: usize = 7;
 const MIN_LINEAR_OPERATIONS: usize = 16;
 /// How many terms of polynomials may be made for each operation.
 const FUEL_PER_OPERATION: usize = 4_000;
-/// What the meter is charged for each operation, and for each term that is made.
+/// What the meter is charged for each operation, besides the work on its polynomial.
 const WORK_PER_OPERATION: u64 = 100;
-const WORK_PER_TERM: u64 = 1;
 /// How many of the nodes nearest under a node are tried as its operands.
 const MAX_PARTS: usize = 48;
 
@@ -163,7 +162,7 @@ fn simplify_stretch(work: &mut Workspace, root: Id) -> Option<Id> {
         divisions_left: factor::DIVISIONS_PER_OPERATION * operations.len(),
     };
     let simplest = simplifier.run(copies[&root]);
-    work.prover.meter.charge(WORK_PER_TERM * (fuel - simplifier.forms.fuel_left()) as u64);
+    work.prover.meter.charge(simplifier.forms.work());
     let simplest = simplest?;
     if simplifier.size(simplest) >= operations.len() {
         return None;

@@ -10,7 +10,6 @@ use super::{Item, Status, Win};
 use crate::check::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 use crate::ir::{Constraints, Program};
 use crate::llvm::{Constant, Form, Type, Value};
-use crate::lower::Member;
 use crate::prove::{Budget, Meter, Prover, Verdict};
 use crate::solve::Outcome;
 use rayon::prelude::*;
@@ -76,6 +75,16 @@ impl Job<'_> {
         needed.into_iter().map(|at| view.inputs[at]).collect()
     }
 
+    /// Whether a proof in this window would choose a freeze that other code may rely on. An arm of a phi may hold another
+    /// region's freeze; or another region's phi, which the check takes to depend on every freeze in the window.
+    fn shares_a_freeze(&self, cone: &Cone, view: &View) -> bool {
+        let function = self.function;
+        let open = || view.window.members.iter().filter(|member| member.is_open).map(|member| member.value);
+        let is_shared =
+            |value: Value| (function[value].is_freeze() || function[value].is_phi()) && !cone.owned.contains(&value);
+        open().any(|value| function[value].is_freeze()) && open().any(is_shared)
+    }
+
     fn candidate<'w>(
         &self,
         windows: &'w Windows,
@@ -84,11 +93,7 @@ impl Job<'_> {
         outcome: &Outcome,
     ) -> Option<Candidate<'w>> {
         let function = self.function;
-        // An arm of a phi may hold another region's freeze, which is not this one's to choose.
-        let is_foreign_freeze = |member: &Member| {
-            member.is_open && function[member.value].is_freeze() && !cone.owned.contains(&member.value)
-        };
-        if view.window.members.iter().any(is_foreign_freeze) {
+        if self.shares_a_freeze(cone, &view) {
             return None;
         }
         let mut win = Win::of(&view.region, outcome, self.place(cone.owned.iter().copied()))?;

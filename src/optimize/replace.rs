@@ -19,16 +19,23 @@ const MAX_INSTRUCTIONS: usize = 250;
 /// A piece, and that piece as a function.
 struct CutOut<'f> {
     cut: Cut<'f>,
-    text: String,
+    key: PieceKey,
     inner: Function,
 }
 
-/// What has become of a function's pieces, by their texts. They are found anew after each replacement.
+/// What tells pieces apart. Two with one text differ if it starts with more context in one of them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct PieceKey {
+    text: String,
+    context: usize,
+}
+
+/// What has become of a function's pieces. They are found anew after each replacement.
 #[derive(Default)]
 pub(super) struct Progress {
     /// Those with a closed form that has not been checked yet.
-    waiting: FxHashMap<String, Attempt>,
-    done: FxHashSet<String>,
+    waiting: FxHashMap<PieceKey, Attempt>,
+    done: FxHashSet<PieceKey>,
 }
 
 /// A function as people read it, without what refers to the rest of its module.
@@ -173,20 +180,20 @@ impl Job<'_> {
         let (module, function) = (self.module, self.function);
         let cut_out = |piece| {
             let cut = Cut::new(function, module.text_of(function), piece)?;
-            let text = cut.as_function();
-            if progress.done.contains(&text) {
+            let key = PieceKey { text: cut.as_function(), context: cut.piece.context.len() };
+            if progress.done.contains(&key) {
                 return None;
             }
-            Some(CutOut { cut, inner: module.read_function(&text).ok()?, text })
+            Some(CutOut { cut, inner: module.read_function(&key.text).ok()?, key })
         };
         let pieces: Vec<CutOut> = Finder::new(module, function).pieces().into_par_iter().filter_map(cut_out).collect();
-        let new: Vec<&CutOut> = pieces.iter().filter(|piece| !progress.waiting.contains_key(&piece.text)).collect();
+        let new: Vec<&CutOut> = pieces.iter().filter(|piece| !progress.waiting.contains_key(&piece.key)).collect();
         let work = self.optimizer.effort.work_for_piece(function.values.len(), new.len(), item.work);
         let attempts: Vec<Attempt> =
-            new.par_iter().map(|piece| self.attempt(&piece.inner, piece.cut.piece.context.len(), work)).collect();
+            new.par_iter().map(|piece| self.attempt(&piece.inner, piece.key.context, work)).collect();
         for (piece, attempt) in new.into_iter().zip(attempts) {
             item.note_joint(&attempt.outcome);
-            progress.waiting.insert(piece.text.clone(), attempt);
+            progress.waiting.insert(piece.key.clone(), attempt);
         }
         pieces
     }
@@ -195,9 +202,9 @@ impl Job<'_> {
     pub(super) fn replace_a_piece(&self, progress: &mut Progress, item: &mut Item) -> Option<NewText> {
         let function = self.function;
         let budget = self.optimizer.effort.work_for_function(function.values.len());
-        for CutOut { cut, text, inner } in self.open_pieces(progress, item) {
-            let Some(attempt) = progress.waiting.remove(&text) else { continue };
-            progress.done.insert(text);
+        for CutOut { cut, key, inner } in self.open_pieces(progress, item) {
+            let Some(attempt) = progress.waiting.remove(&key) else { continue };
+            progress.done.insert(key);
             let Some(mut form) = attempt.found else { continue };
             if item.work > budget {
                 item.out_of_budget = true;

@@ -19,7 +19,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("lost-terminator", "", "ret i8 %x", "%r = phi"),
     ("no-ident-llvm14", "", "store i32", "scmp"),
     ("numbered-type", "", "ret %0 zeroinitializer", "bs."),
-    ("pieces-with-one-text", "", "ret <2 x i32>", "lshr"),
+    ("pieces-with-one-text", "", "ret <2 x i32> zeroinitializer", "add"),
     ("strictfp-optnone", "", "i32 %y) strictfp\n", "select"),
     ("table-llvm14", "", "trunc", "load"),
     ("two-on-a-line", "", "call void @effect()", "lshr"),

@@ -75,7 +75,8 @@ impl Lowered {
         }
         // A promise of the target's that was ignored can only make it worse.
         let noted = [&self.old.inexact, &self.old.unmodelled, &self.new.inexact];
-        noted.into_iter().flatten().next().or(self.dropped_promise()).cloned()
+        let mut noted = noted.into_iter().flatten().chain(self.old.initializes.keys());
+        noted.next().or(self.dropped_promise()).cloned()
     }
 
     /// The proof that `conditions` hold on every run of `source` that is defined.
@@ -104,7 +105,19 @@ impl Lowered {
         let Some(of_tags) = self.prove_all(keeps_tags, source, prover) else {
             return Err("the target: it has metadata about aliasing that the source does not bear out".into());
         };
-        Ok(of_vectors.and(of_tags))
+        let mut methods = of_vectors.and(of_tags);
+        for (promise, conditions) in &self.new.initializes {
+            let proof = match conditions {
+                Some(conditions) => self.prove_all(conditions.clone(), source, prover),
+                None if self.old.initializes.contains_key(promise) => continue,
+                None => None,
+            };
+            let Some(more) = proof else {
+                return Err(format!("the target: it has {promise}, which it was not shown to keep"));
+            };
+            methods = methods.and(more);
+        }
+        Ok(methods)
     }
 
     /// The verdict on the runs in which every loop ends within its bound.

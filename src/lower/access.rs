@@ -163,6 +163,7 @@ impl Lowerer<'_> {
             if access != Access::NONE {
                 let touch = self.touch(pointer, object, size, access);
                 self.note_callee_access(touch, access);
+                self.note_initializing_access(touch);
                 self.check_noalias(touch);
             } else if self.may_be_dead(object) {
                 self.behaviour.note_unmodelled("`dereferenceable` on a local that may be dead");

@@ -16,11 +16,10 @@ const ABOUT_CALLS: [&str; 9] =
     ["nounwind", "willreturn", "mustprogress", "nofree", "nosync", "norecurse", "nocallback", "convergent", "strictfp"];
 
 /// Promises that a refinement keeps if its source does, but that are not checked of either.
-const INHERITED: [&str; 9] = [
+const INHERITED: [&str; 8] = [
     "speculatable",
     "nocreateundeforpoison",
     "returned",
-    "initializes",
     "writable",
     "dead_on_unwind",
     "dead_on_return",
@@ -176,7 +175,7 @@ impl Lowerer<'_> {
             } else if INHERITED.contains(&attribute_name(attribute)) {
                 self.behaviour.note_inexact(&promise);
                 self.behaviour.promises.insert(promise);
-            } else if attribute != "noreturn" {
+            } else if !matches!(attribute_name(attribute), "noreturn" | "initializes") {
                 self.behaviour.note_unmodelled(&promise);
             }
         }
@@ -200,6 +199,10 @@ impl Lowerer<'_> {
             if let Some(attribute) = ["captures(none)", "nocapture"].into_iter().find(|name| attributes.has(name)) {
                 let promise = format!("`{attribute}` on {}", parameter_of(parameter, "the function"));
                 self.objects.uncaptured.insert(object, promise);
+            }
+            for attribute in attributes.others.iter().filter(|attribute| attribute_name(attribute) == "initializes") {
+                let promise = format!("`{attribute}` on {}", parameter_of(parameter, "the function"));
+                self.note_initializes(promise, attribute, object);
             }
         }
         Ok(())

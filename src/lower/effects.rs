@@ -64,6 +64,8 @@ pub(crate) struct Behaviour {
     pub assumes: Vec<Id>,
     /// That no vector which is stored with several elements to a byte has poison. The model has too much otherwise.
     pub packed_without_poison: Vec<Id>,
+    /// Each promise that an argument is initialized, with conditions that are enough to keep it, if they are known.
+    pub initializes: BTreeMap<String, Option<Vec<Id>>>,
     pub(super) tagged_accesses: Vec<TaggedAccess>,
     /// That the accesses to its private locals keep to their metadata about aliasing.
     pub(super) tagged_locals_apart: Vec<Id>,
@@ -168,6 +170,7 @@ impl Lowerer<'_> {
     pub(super) fn finish(mut self) -> Behaviour {
         self.observe_memory();
         self.finish_tags();
+        self.finish_initializes();
         let mut behaviour = self.behaviour;
         let has_calls = !behaviour.calls.is_empty();
         if has_calls {

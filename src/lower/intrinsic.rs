@@ -56,12 +56,12 @@ impl Lowerer<'_> {
             _ if name == "llvm.experimental.noalias.scope.decl" => {}
             // The walk follows these.
             ("lifetime", _) => {}
-            ("memcpy" | "memmove" | "memset", [_, _, length, is_volatile]) => {
+            ("memcpy" | "memmove" | "memset", [_, from, length, is_volatile]) => {
                 let length = self.build.dag[length[0]].constant().filter(|&length| length <= MAX_COPY);
                 let (Some(length), Some(0)) = (length, self.build.dag[is_volatile[0]].constant()) else {
                     return unsupported(format!("a `{stem}` that is volatile, or not of a small constant length"));
                 };
-                if !self.objects.contents.is_empty() {
+                if stem != "memset" && self.holds_private_pointers(Pointer::of(from)) {
                     return unsupported(format!("a `{stem}` of memory that may hold pointers"));
                 }
                 if length > 0 {
@@ -77,6 +77,11 @@ impl Lowerer<'_> {
         let others = self.build.objects_of(second);
         let shares_object = self.build.objects_of(first).iter().any(|object| others.contains(object));
         shares_object || !(self.build.is_private(first) || self.build.is_private(second))
+    }
+
+    /// Whether pointers that the outside has not seen are stored there. A copy of their bytes would lose track of them.
+    fn holds_private_pointers(&self, place: Pointer) -> bool {
+        self.build.objects_of(place).iter().any(|object| self.objects.contents.contains_key(object))
     }
 
     /// Requires what the access through the argument at `at` does.
@@ -96,9 +101,9 @@ impl Lowerer<'_> {
     }
 
     fn copy(&mut self, stem: &str, bulk: &Bulk) {
-        let to = self.bulk_access(bulk, 0, Access::WRITE);
         let tag = self.build.fresh_tag();
         if stem == "memset" {
+            let to = self.bulk_access(bulk, 0, Access::WRITE);
             let bytes = self.build.read(bulk.arguments[1][0], tag);
             for offset in 0..bulk.length {
                 self.write_memory(to, offset, Stored::Int { bytes, odd_bits: 0 });
@@ -106,6 +111,7 @@ impl Lowerer<'_> {
             return;
         }
         let mut from = self.bulk_access(bulk, 1, Access::READ);
+        let to = self.bulk_access(bulk, 0, Access::WRITE);
         if stem == "memcpy" && self.may_overlap(from, to) {
             self.behaviour.note_unmodelled("a `memcpy` between places that may overlap");
         }

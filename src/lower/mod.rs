@@ -15,6 +15,7 @@ mod call;
 mod decision;
 mod effects;
 mod gep;
+mod initializes;
 mod inline;
 mod instruction;
 mod intrinsic;

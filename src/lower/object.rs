@@ -6,6 +6,7 @@
 
 use super::access::Touch;
 use super::effects::COUNT_WIDTH;
+use super::initializes::Initialized;
 use super::memory::Query;
 use super::pointer::Pointer;
 use super::{Builder, Lanes, Result, Role, unsupported};
@@ -75,6 +76,7 @@ pub(super) struct ObjectUse {
     pub contents: FxHashMap<ObjectId, Vec<ObjectId>>,
     /// Listed only if some argument is `noalias`.
     pub accesses: Vec<Touch>,
+    pub initialized: Vec<Initialized>,
     /// The answers to earlier queries.
     pub loads: FxHashMap<Query, Lanes>,
     /// The objects whose pointers were passed to a call or left in memory, and so may come back as outside pointers.

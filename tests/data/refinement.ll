@@ -1332,3 +1332,112 @@ define void @tgt_unsupported_tag_on_call() {
 !8 = !{!9}
 !9 = distinct !{!9, !10}
 !10 = distinct !{!10}
+
+define void @src_proved_initializes(ptr %p) {
+  store i8 1, ptr %p
+  %q = getelementptr i8, ptr %p, i64 1
+  store i8 1, ptr %q
+  ret void
+}
+define void @tgt_proved_initializes(ptr initializes((0, 2)) %p) {
+  store i16 257, ptr %p, align 1
+  ret void
+}
+
+define void @src_memory_initializes_wrongly(ptr %p) {
+  store i8 1, ptr %p
+  %q = getelementptr i8, ptr %p, i64 1
+  store i8 1, ptr %q
+  ret void
+}
+define void @tgt_memory_initializes_wrongly(ptr initializes((0, 2)) %p) {
+  store i16 258, ptr %p, align 1
+  ret void
+}
+
+define void @src_unsupported_initializes_too_few(ptr %p) {
+  store i8 1, ptr %p
+  ret void
+}
+define void @tgt_unsupported_initializes_too_few(ptr initializes((0, 2)) %p) {
+  store i8 1, ptr %p
+  ret void
+}
+
+define i16 @src_unsupported_initializes_after_a_read(ptr %p) {
+  %r = load i16, ptr %p
+  store i16 0, ptr %p
+  ret i16 %r
+}
+define i16 @tgt_unsupported_initializes_after_a_read(ptr initializes((0, 2)) %p) {
+  %r = load i16, ptr %p
+  store i16 0, ptr %p
+  ret i16 %r
+}
+
+define void @src_unsupported_initializes_on_one_way(ptr %p, i1 %c) {
+  br i1 %c, label %write, label %done
+write:
+  store i16 0, ptr %p
+  br label %done
+done:
+  ret void
+}
+define void @tgt_unsupported_initializes_on_one_way(ptr initializes((0, 2)) %p, i1 %c) {
+  br i1 %c, label %write, label %done
+write:
+  store i16 0, ptr %p
+  br label %done
+done:
+  ret void
+}
+
+define void @src_unsupported_initializes_from_itself(ptr %p) {
+  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %p, i64 2, i1 false)
+  ret void
+}
+define void @tgt_unsupported_initializes_from_itself(ptr initializes((0, 2)) %p) {
+  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %p, i64 2, i1 false)
+  ret void
+}
+
+declare void @look_at(ptr)
+declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+define void @src_unsupported_initializes_after_a_call(ptr %p) {
+  call void @look_at(ptr %p)
+  store i16 0, ptr %p
+  ret void
+}
+define void @tgt_unsupported_initializes_after_a_call(ptr initializes((0, 2)) %p) {
+  call void @look_at(ptr %p)
+  store i16 0, ptr %p
+  ret void
+}
+
+define i64 @src_proved_copy_beside_a_stored_pointer(ptr %p) {
+  %slot = alloca ptr
+  %word = alloca i64
+  store ptr %p, ptr %slot
+  %again = load ptr, ptr %slot
+  call void @llvm.memcpy.p0.p0.i64(ptr %word, ptr %again, i64 8, i1 false)
+  %r = load i64, ptr %word
+  ret i64 %r
+}
+define i64 @tgt_proved_copy_beside_a_stored_pointer(ptr %p) {
+  %r = load i64, ptr %p, align 1
+  ret i64 %r
+}
+
+define i64 @src_unsupported_copy_of_a_stored_pointer(ptr %p) {
+  %slot = alloca ptr
+  %word = alloca i64
+  store ptr %p, ptr %slot
+  %again = load ptr, ptr %slot
+  call void @llvm.memcpy.p0.p0.i64(ptr %word, ptr %slot, i64 8, i1 false)
+  %r = load i64, ptr %word
+  ret i64 %r
+}
+define i64 @tgt_unsupported_copy_of_a_stored_pointer(ptr %p) {
+  %r = load i64, ptr %p, align 1
+  ret i64 %r
+}

@@ -1,6 +1,7 @@
 //! Arithmetic that stalls bit-level methods: quotients of variables, and nonlinear mixed boolean-arithmetic.
 
-use crate::{Sandbox, has_tools};
+use crate::Sandbox;
+use crate::testing::has_tools;
 
 /// What `optimize` makes of a 64-bit expression, with Z3 confirming it.
 fn simplified(expression: &str) -> String {

@@ -57,7 +57,7 @@ fn a_function_that_is_improved_in_parts_is_emitted_as_improved() {
     }
     let sandbox = Sandbox::new();
     sandbox.write("long.ll", module + "ret i32 %v20\n}\n");
-    let emitted = sandbox.ok("bitsat optimize long.ll --effort quick --emit c");
+    let emitted = sandbox.ok("bitsat optimize long.ll --emit c");
     assert!(emitted.contains(" ^ ") && !emitted.contains(" | "), "{emitted}");
 }
 

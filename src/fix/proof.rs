@@ -29,12 +29,6 @@ pub(super) enum Proof {
     Unknown,
 }
 
-impl Proof {
-    fn is_proved(&self) -> bool {
-        matches!(self, Proof::Proved(_))
-    }
-}
-
 /// The modules of one file.
 struct Versions<'m> {
     optimized: Module<'m>,
@@ -94,7 +88,7 @@ impl<'a> Original<'a> {
         let mut proofs: Vec<Proof> = candidates.par_iter().with_max_len(1).map(as_program).collect();
 
         for (candidate, proof) in candidates.iter().zip(&mut proofs) {
-            if !proof.is_proved() && candidate.is_self_contained && self.has_right_types(candidate, edits) {
+            if matches!(proof, Proof::Unknown) && candidate.is_self_contained && self.has_right_types(candidate, edits) {
                 *proof = self.prove_alone(candidate)?;
             }
         }

@@ -38,6 +38,8 @@ enum Scope {
     Alone,
     /// Two pieces of functions, whose inputs are values that may be undef in some of their bits.
     Piece,
+    /// The same, with the functions that they call.
+    PieceWithCallees,
 }
 
 fn bounds(settings: &Settings) -> Vec<usize> {
@@ -46,13 +48,14 @@ fn bounds(settings: &Settings) -> Vec<usize> {
 }
 
 fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, prover: &mut Prover) -> Finding {
-    let undef_inputs = if scope == Scope::Piece { UndefInputs::InPart } else { UndefInputs::Wholly };
+    let is_piece = matches!(scope, Scope::Piece | Scope::PieceWithCallees);
+    let undef_inputs = if is_piece { UndefInputs::InPart } else { UndefInputs::Wholly };
     let lowered_to = |rounds: usize| {
         let options = Options {
             undef: settings.undef,
             rounds,
             counts_every_round: settings.unroll.is_some(),
-            inlines: scope == Scope::WithCallees,
+            inlines: matches!(scope, Scope::WithCallees | Scope::PieceWithCallees),
             lists_accesses: false,
         };
         Lowered::new(source, target, options, undef_inputs)
@@ -133,7 +136,7 @@ pub(crate) fn compare(source: Side, target: Side, settings: &Settings, prover: &
 
 /// As [`compare`], for two functions with one header that were cut out of others.
 pub(super) fn compare_pieces(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
-    compare_with(source, target, settings, Scope::Piece, prover)
+    with_or_without_callees(source, target, settings, [Scope::PieceWithCallees, Scope::Piece], prover)
 }
 
 /// Why two functions cannot be compared, whatever their bodies do.
@@ -159,13 +162,23 @@ fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &m
     if let Some(reason) = mismatch(source, target) {
         return Finding::Unsupported(reason.into());
     }
-    let inlined = compare_with(source, target, settings, Scope::WithCallees, prover);
+    with_or_without_callees(source, target, settings, [Scope::WithCallees, Scope::Alone], prover)
+}
+
+fn with_or_without_callees(
+    source: Side,
+    target: Side,
+    settings: &Settings,
+    [with, without]: [Scope; 2],
+    prover: &mut Prover,
+) -> Finding {
+    let inlined = compare_with(source, target, settings, with, prover);
     let is_open = matches!(inlined, Finding::Unknown(_) | Finding::Unsupported(_));
     if !is_open || !(calls_own_function(source) || calls_own_function(target)) {
         return inlined;
     }
     // A callee may be beyond us and its caller not. If it is one function in both, it can be taken as unknown.
-    match compare_with(source, target, settings, Scope::Alone, prover) {
+    match compare_with(source, target, settings, without, prover) {
         proved @ Finding::Proved(_) => proved,
         _ => inlined,
     }

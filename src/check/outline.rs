@@ -51,20 +51,6 @@ fn segments(function: &Function) -> SecondaryMap<Value, usize> {
     segments
 }
 
-/// An instruction's text without its name, its operands and its targets.
-pub(super) fn frame<'t>(text: &'t str, instruction: &Instruction) -> Vec<&'t str> {
-    let mut holes: Vec<_> = instruction.operand_spans.iter().chain(&instruction.target_spans).collect();
-    holes.sort_by_key(|hole| hole.start);
-    let mut at = instruction.span.start + instruction.name.as_ref().map_or(0, String::len);
-    let mut pieces = Vec::new();
-    for hole in holes {
-        pieces.push(&text[at..hole.start]);
-        at = hole.end;
-    }
-    pieces.push(&text[at..instruction.span.end]);
-    pieces
-}
-
 pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Rejection> {
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }
@@ -182,7 +168,7 @@ impl<'a> Outline<'a> {
             // The instruction of the source that this one must stand with.
             let old = match origin {
                 Origin::Kept(old) => {
-                    let is_same_text = frame(source_text, &source[*old]) == frame(target_text, new);
+                    let is_same_text = source[*old].frame(source_text) == new.frame(target_text);
                     outline.check_kept(&source[*old], new, is_same_text)?;
                     *old
                 }

@@ -4,7 +4,7 @@
 //! where the source's does, a run of the two goes through the same blocks, and never comes to one that is gone.
 
 use super::edit::Rejection;
-use super::outline::{ensure, frame};
+use super::outline::ensure;
 use crate::llvm::{Block, Function, Instruction, Kind, Module, Operand, Value};
 use cranelift_entity::EntityRef;
 
@@ -63,8 +63,8 @@ impl Pairing<'_> {
         if let Some(only) = only_target(old) {
             return matches!(new.kind, Kind::Branch) && targets == [only];
         }
-        let old_frame = frame(self.module.text_of(self.source), old);
-        let new_frame = frame(self.module.text_of(self.target), new);
+        let old_frame = old.frame(self.module.text_of(self.source));
+        let new_frame = new.frame(self.module.text_of(self.target));
         if old.is_phi() {
             // It may have lost some of its ways in.
             let has_same_ends = old_frame.first() == new_frame.first() && old_frame.last() == new_frame.last();

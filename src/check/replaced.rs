@@ -5,7 +5,7 @@
 //! compared as two functions.
 
 use super::edit::Rejection;
-use super::outline::{ensure, frame};
+use super::outline::ensure;
 use super::piece::{Cut, may_be_in_piece, renamed};
 use crate::llvm::{Block, Function, Kind, Operand, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -101,7 +101,7 @@ impl Pairing<'_> {
         let phi = &cut.function[old];
         ensure(target[new].is_phi() && target[new].ty == phi.ty, "a phi has become something else")?;
         // Flags of floating point would change its meaning.
-        let opening = |text, phi| frame(text, phi)[0];
+        let opening = |text, phi| crate::llvm::Instruction::frame(phi, text)[0];
         ensure(opening(cut.text, phi) == opening(self.target_text, &target[new]), "a phi has other flags")?;
         ensure(target[new].attributes == phi.attributes, "a phi has other attachments")?;
         for (at, &from) in target[new].targets.iter().enumerate() {
@@ -126,7 +126,7 @@ impl Pairing<'_> {
         if self.cut.is_shared_phi(old) {
             return self.check_shared_phi(old, new);
         }
-        let is_same_text = frame(self.cut.text, before) == frame(self.target_text, after);
+        let is_same_text = before.frame(self.cut.text) == after.frame(self.target_text);
         ensure(is_same_text && before.operands.len() == after.operands.len(), "an instruction has changed")?;
         let targets = after.targets.iter().map(|&block| self.old_blocks[block]);
         ensure(targets.eq(before.targets.iter().copied().map(Some)), "an instruction names another block than it did")?;

@@ -196,6 +196,21 @@ impl Instruction {
         matches!(self.kind, Kind::Op(Op::Freeze, _))
     }
 
+    /// Its text without its name, its operands and its targets. `text` is what its spans are of.
+    pub fn frame<'t>(&self, text: &'t str) -> Vec<&'t str> {
+        let mut holes: Vec<_> = self.operand_spans.iter().chain(&self.target_spans).collect();
+        holes.sort_by_key(|hole| hole.start);
+        let written_name = self.name.as_ref().filter(|name| text[self.span.start..].starts_with(*name));
+        let mut at = self.span.start + written_name.map_or(0, String::len);
+        let mut parts = Vec::new();
+        for hole in holes {
+            parts.push(&text[at..hole.start]);
+            at = hole.end;
+        }
+        parts.push(&text[at..self.span.end]);
+        parts
+    }
+
     pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
         self.operands.iter().filter_map(Operand::value)
     }

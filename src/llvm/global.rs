@@ -23,6 +23,8 @@ pub(crate) struct Global {
     pub is_constant: bool,
     /// Whether its address does not matter, so that it may be merged with an equal constant.
     pub is_unnamed: bool,
+    /// Whether it is such a constant and private too, so that its name does not matter either.
+    pub is_anonymous: bool,
     /// Whether it is an ordinary variable: not weak and perhaps absent, nor one for each thread.
     pub is_plain: bool,
     /// What it holds, if it is constant, small, made of integers, and nothing can replace it.
@@ -99,6 +101,7 @@ impl Global {
             alignment: 1,
             is_constant: true,
             is_unnamed: false,
+            is_anonymous: false,
             is_plain: true,
             bytes: None,
             definition: None,
@@ -139,6 +142,7 @@ impl Global {
             alignment,
             is_constant,
             is_unnamed,
+            is_anonymous: is_unnamed && is_constant && has("private"),
             is_plain,
             bytes,
             definition,

@@ -120,16 +120,15 @@ fn begins_statement(first: &Token, second: &Token) -> bool {
     }
 }
 
-/// The names of the globals and functions that a part of a valid module mentions.
-pub(crate) fn globals_in(text: &str) -> Vec<String> {
+/// The tokens of a part of a valid module, in which every bracket that closes has opened.
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let mut lexer = Lexer::new(text);
-    let mut names = Vec::new();
-    while let Ok(Some(token)) = lexer.token() {
-        if token.is_global() {
-            names.push(token.name().into_owned());
-        }
-    }
-    names
+    std::iter::from_fn(move || lexer.token().ok()?)
+}
+
+/// The names of the globals and functions that such a part mentions.
+pub(crate) fn globals_in(text: &str) -> Vec<String> {
+    tokens(text).filter(Token::is_global).map(|token| token.name().into_owned()).collect()
 }
 
 pub(super) struct Lexer<'a> {

@@ -1,23 +1,31 @@
 //! Metadata within a function: as an operand, in a debug record, and attached to an instruction.
 
 use super::attributes::intervals;
+use super::lexer::{Token, tokens};
 use super::reader::Reader;
 use super::{Constant, Kind};
 use crate::ir::Interval;
 use crate::syntax::Result;
 
 /// Attachments that promise nothing of what an instruction does.
-const HINTS: [&str; 9] = [
-    "!prof",
-    "!unpredictable",
-    "!llvm.loop",
-    "!nosanitize",
-    "!annotation",
-    "!nontemporal",
-    "!srcloc",
-    "!DIAssignID",
-    "!llvm.access.group",
-];
+const HINTS: [&str; 8] =
+    ["!dbg", "!prof", "!unpredictable", "!nosanitize", "!annotation", "!nontemporal", "!srcloc", "!DIAssignID"];
+
+pub(super) fn is_hint(attachment: &str) -> bool {
+    HINTS.contains(&attachment)
+}
+
+/// An instruction's text without such attachments.
+pub(crate) fn without_hints(instruction: &str) -> String {
+    let words: Vec<Token> = tokens(instruction).collect();
+    let mut text = instruction.to_owned();
+    for three in words.windows(3).rev() {
+        if three[0].depth == 0 && is_hint(three[1].text) && three[2].text != "!" {
+            text.replace_range(three[0].start..three[2].span().end, "");
+        }
+    }
+    text
+}
 
 const ALIAS_TAGS: [&str; 5] = ["!tbaa", "!tbaa.struct", "!alias.scope", "!noalias", "!invariant.load"];
 
@@ -84,7 +92,8 @@ impl Reader<'_, '_, '_> {
                 Some(list) => self.into.attributes.ranges.push(list),
                 None => self.give_up("`!range`"),
             },
-            _ if HINTS.contains(&key) => {}
+            ("!llvm.loop" | "!llvm.access.group", _) => {}
+            _ if is_hint(key) => {}
             _ if ALIAS_TAGS.contains(&key) => self.into.alias_tags.push(AliasTag { kind: key.to_owned(), node }),
             _ => self.give_up(format!("`{key}`")),
         }

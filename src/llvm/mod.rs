@@ -20,6 +20,7 @@ mod metadata;
 mod module;
 mod opcode;
 mod reader;
+mod spelling;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -32,12 +33,13 @@ mod x86;
 
 pub(crate) use attributes::{Access, Attributes, HIDDEN_PLACES, attribute_name, is_convention};
 pub(crate) use constant::{Constant, Form};
-pub(crate) use debug::Place;
+pub(crate) use debug::{Binding, DebugNode, Place};
 pub(crate) use function::{Block, Call, Function, Gep, Instruction, Kind, Operand, TableLoad, Value};
 pub(crate) use global::Global;
 pub(crate) use layout::Layout;
 pub(crate) use lexer::globals_in;
-pub(crate) use metadata::AliasTag;
+pub(crate) use metadata::{AliasTag, without_hints};
 pub(crate) use module::{Module, read};
+pub(crate) use spelling::Speller;
 pub(crate) use table::elements;
 pub(crate) use types::Type;

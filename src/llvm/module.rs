@@ -3,7 +3,7 @@
 use super::attributes::{Groups, Position};
 use super::body::{self, Header};
 use super::cursor::Cursor;
-use super::debug::{DebugInfo, Place};
+use super::debug::DebugInfo;
 use super::global::Global;
 use super::lexer::{KEYWORDS, Lexer, Token};
 use super::tuples::Tuples;
@@ -28,7 +28,9 @@ pub(crate) struct Module<'a> {
     /// The place of each function in `functions`.
     by_name: FxHashMap<String, usize>,
     context: Context<'a>,
-    debug: DebugInfo<'a>,
+    pub(super) debug: DebugInfo<'a>,
+    /// What follows the name of each attribute group, named type, variable and declaration, by that name with its sigil.
+    definitions: FxHashMap<String, &'a str>,
 }
 
 /// What reading a function needs from the rest of the module.
@@ -91,9 +93,23 @@ impl<'a> Module<'a> {
         self.context.headers.contains_key(name)
     }
 
-    /// The source line that an instruction's debug info names.
-    pub fn place(&self, instruction: &Instruction) -> Option<Place> {
-        self.debug.place(instruction.location.as_ref()?)
+    /// The text that declares a function, or that defines anything else which has a symbol.
+    pub fn symbol_text(&self, name: &str) -> Option<&'a str> {
+        self.definitions.get(&format!("@{name}")).copied()
+    }
+
+    /// The symbols that have such a text.
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.definitions.keys().filter_map(|name| name.strip_prefix('@'))
+    }
+
+    pub(super) fn type_text(&self, name: &str) -> Option<&'a str> {
+        self.definitions.get(&format!("%{name}")).copied()
+    }
+
+    /// Of a group such as `#0`.
+    pub(super) fn group_text(&self, name: &str) -> Option<&'a str> {
+        self.definitions.get(name).copied()
     }
 
     /// The line of its text that one of a function's instructions starts on.
@@ -181,6 +197,20 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
+    fn note_definition(&mut self, tokens: &[Token<'a>]) {
+        let (name, first) = match tokens {
+            [keyword, ..] if keyword.text == "declare" => (tokens.iter().find(|token| token.is_global()), keyword),
+            [keyword, name, _, first, ..] if keyword.text == "attributes" => (Some(name), first),
+            [name, _, first, ..] if name.is_global() || name.is_local() => (Some(name), first),
+            _ => return,
+        };
+        let Some(name) = name else { return };
+        let text = &self.text[first.start..tokens[tokens.len() - 1].span().end];
+        // The definitions of one group add up, and only the whole module holds them all.
+        let key = format!("{}{}", &name.text[..1], name.name());
+        self.definitions.entry(key).and_modify(|known| *known = self.text).or_insert(text);
+    }
+
     fn note_statement(&mut self, tokens: Vec<Token<'a>>, deferred: &mut Deferred<'a>) -> Result<()> {
         for three in tokens.windows(3) {
             // `blockaddress(@function`
@@ -189,6 +219,7 @@ impl<'a> Module<'a> {
             }
             self.has_typed_pointers |= three[1].text == "*";
         }
+        self.note_definition(&tokens);
         let first = tokens[0];
         let ends_after = |count: usize| expect_statement_end(&Cursor::new(&tokens[count.min(tokens.len())..]));
         match first.text {
@@ -279,6 +310,7 @@ pub(crate) fn read(text: &str) -> Result<Module<'_>> {
         by_name: FxHashMap::default(),
         context: Context::default(),
         debug: DebugInfo::default(),
+        definitions: FxHashMap::default(),
     };
     let mut deferred = Deferred::default();
     let mut lexer = Lexer::new(text);

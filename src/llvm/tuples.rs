@@ -39,6 +39,16 @@ impl<'a> Tuples<'a> {
         self.by_name.insert(name, Tuple { members, identity });
     }
 
+    /// Empty for a name that is not a tuple's.
+    pub(super) fn members(&self, name: &str) -> &[&'a str] {
+        self.by_name.get(name).map_or(&[], |tuple| &tuple.members)
+    }
+
+    /// The meanings of what a `!llvm.loop` lists after itself, without its source locations.
+    pub fn loop_properties(&self, name: &str) -> Vec<String> {
+        self.members(name).iter().skip(1).filter_map(|member| self.meaning(member)).collect()
+    }
+
     /// Whether two lists, such as of scopes, have a member in common.
     pub fn intersect(&self, first: &str, second: &str) -> bool {
         let (Some(first), Some(second)) = (self.by_name.get(first), self.by_name.get(second)) else { return true };

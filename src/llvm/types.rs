@@ -59,6 +59,20 @@ impl Type {
         }
     }
 
+    /// As LLVM writes it, if it is made of integers and plain pointers. A struct is taken not to be packed.
+    pub fn spelling(&self) -> Option<String> {
+        /// Named structs can nest to an exponential size.
+        const MAX_FIELDS: usize = 16;
+        match self {
+            Type::Struct(structure) if structure.fields.len() <= MAX_FIELDS => {
+                let flat = |field: &Type| if matches!(field, Type::Struct(_)) { None } else { field.spelling() };
+                Some(format!("{{ {} }}", structure.fields.iter().map(flat).collect::<Option<Vec<_>>>()?.join(", ")))
+            }
+            Type::Array(_, element) if matches!(**element, Type::Int(_)) => Some(self.to_string()),
+            _ => matches!(self.scalar(), Type::Void | Type::Int(_) | Type::Pointer(0)).then(|| self.to_string()),
+        }
+    }
+
     /// A vector's element; any other type itself.
     pub fn scalar(&self) -> &Type {
         match self {

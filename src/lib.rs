@@ -25,6 +25,7 @@ mod fix;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
+mod interrupt;
 mod ir;
 mod llvm;
 mod lower;

@@ -60,7 +60,7 @@ fn analyze(args: &Analyze, file: &File) -> Result<Analysis> {
 pub(super) fn run(args: &Analyze) -> Result<Exit> {
     if let Some(text) = &args.expression {
         let snippet = args.reading.expression(text)?.snippet;
-        files::print(&report::table("", &survey::snippet(&snippet)))?;
+        files::print(report::table("", &survey::snippet(&snippet)))?;
         return Ok(Exit::Done);
     }
     let mut batch = Batch::new(Inputs::find(&args.paths, &args.compiling, "generic", None)?, None);

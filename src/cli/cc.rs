@@ -2,6 +2,7 @@
 //! that makes optimized code.
 
 use super::Result;
+use crate::interrupt;
 use crate::project::driver::{self, Job};
 use crate::project::tools::{self, Scratch};
 use std::ffi::OsString;
@@ -17,11 +18,7 @@ const FAILED: u8 = 1;
 
 /// Makes the default folder for the cache, if that can be done.
 fn make_cache_folder() -> Option<PathBuf> {
-    let caches = match env::var_os("XDG_CACHE_HOME") {
-        Some(stated) if !stated.is_empty() => PathBuf::from(stated),
-        _ => env::home_dir()?.join(".cache"),
-    };
-    let folder = caches.join("bitsat/results");
+    let folder = tools::cache_folder()?.join("results");
     fs::create_dir_all(&folder).ok()?;
     Some(folder)
 }
@@ -50,8 +47,8 @@ fn optimize(module: &Path) -> std::result::Result<(), String> {
 
 /// Runs a job with the build's own streams, and gives its exit code.
 fn status(command: &mut Command) -> Result<u8> {
-    let status =
-        command.status().map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
+    let status = interrupt::status(command)
+        .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
     Ok(status.code().map_or(FAILED, |code| code as u8))
 }
 

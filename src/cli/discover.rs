@@ -79,9 +79,9 @@ impl Outputs {
         if !is_part {
             discover::make_names_distinct(entries.iter_mut().map(|entry| &mut entry.finding.rule));
         }
-        files::write(self.json.as_deref(), &discover::to_json(&entries, is_part))?;
+        files::write(self.json.as_deref(), discover::to_json(&entries, is_part))?;
         if let Some(page) = &self.page {
-            files::write(Some(page), &report::rules_page(&entries))?;
+            files::write(Some(page), report::rules_page(&entries))?;
         }
         note!("proved rules written: {}", entries.len());
         Ok(())

@@ -1,7 +1,8 @@
 //! Reading text, and writing it so that no file is ever half written.
 
-use super::paths::{name, real_path};
-use super::{Result, signals};
+use super::Result;
+use super::paths::name;
+use super::replace::{MAX_LINKS, replace};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::fd::{BorrowedFd, RawFd};
@@ -9,8 +10,6 @@ use std::path::Path;
 
 const MAX_MEBIBYTES: u64 = 512;
 const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
-/// As many as Linux follows.
-const MAX_LINKS: usize = 40;
 
 /// The open descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
 fn descriptor(path: &Path) -> Option<RawFd> {
@@ -59,9 +58,9 @@ pub(super) fn read(path: &Path) -> Result<String> {
 }
 
 /// Writes to standard output. If nobody is reading any more, the rest of the run goes on quietly.
-pub(super) fn print(text: &str) -> Result<()> {
+pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(format!("cannot write the result: {error}").into())
         }
@@ -70,29 +69,15 @@ pub(super) fn print(text: &str) -> Result<()> {
 }
 
 /// Opening the descriptor's path anew would cut short the file behind it, or write at another offset.
-fn write_to_descriptor(descriptor: RawFd, text: &str) -> io::Result<()> {
+fn write_to_descriptor(descriptor: RawFd, text: &[u8]) -> io::Result<()> {
     // SAFETY: the descriptor was just seen to be open, and bitsat never closes one that it inherited.
     let borrowed = unsafe { BorrowedFd::borrow_raw(descriptor) };
-    File::from(borrowed.try_clone_to_owned()?).write_all(text.as_bytes())
-}
-
-fn replace_atomically(path: &Path, text: &str) -> io::Result<()> {
-    let path = real_path(path);
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let _writing = signals::defer_interrupts();
-    // `create_new` gives the usual permissions, where a temporary file would be private.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(&path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.persist(&path)?;
-    Ok(())
+    File::from(borrowed.try_clone_to_owned()?).write_all(text)
 }
 
 /// Writes to a file, or with none or `-` to standard output.
-pub(super) fn write(path: Option<&Path>, text: &str) -> Result<()> {
+pub(super) fn write(path: Option<&Path>, text: impl AsRef<[u8]>) -> Result<()> {
+    let text = text.as_ref();
     let path = path.unwrap_or(Path::new("-"));
     if path == "-" {
         return print(text);
@@ -101,7 +86,7 @@ pub(super) fn write(path: Option<&Path>, text: &str) -> Result<()> {
         Some(libc::STDOUT_FILENO) => return print(text),
         Some(descriptor) => write_to_descriptor(descriptor, text),
         None if is_stream(path) => fs::write(path, text),
-        None => replace_atomically(path, text),
+        None => replace(path, text),
     };
     written.map_err(|error| format!("cannot write {}: {error}", path.display()).into())
 }

@@ -79,7 +79,7 @@ pub(super) fn run(args: &Generalize) -> Result<Exit> {
     if let Some(output) = &args.output {
         let mut entries = catalog.entries();
         discover::make_names_distinct(entries.iter_mut().map(|entry| &mut entry.finding.rule));
-        files::write(Some(output), &discover::to_json(&entries, false))?;
+        files::write(Some(output), discover::to_json(&entries, false))?;
     }
     proving.finish("generalize", &verdicts, &prover)?;
     if args.output.as_deref().is_some_and(|output| output == "-") {

@@ -31,6 +31,7 @@ mod places;
 mod plan;
 mod progress;
 mod prove;
+mod replace;
 mod results;
 mod rule_files;
 mod settings;
@@ -55,7 +56,7 @@ const STACK_BYTES: usize = 256 << 20;
 fn throughput() -> Result<Exit> {
     for width in [8, 16, 32, 64].map(Width::of) {
         let (tuned, plain) = crate::search::throughput(width);
-        files::print(&format!(
+        files::print(format!(
             "{width}: {:.1} million candidates a second, interpreted {:.2}: {:.0} times\n",
             tuned / 1e6,
             plain / 1e6,
@@ -68,7 +69,7 @@ fn throughput() -> Result<Exit> {
 fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "bitsat", &mut script);
-    files::print(&String::from_utf8_lossy(&script))?;
+    files::print(script)?;
     Ok(Exit::Done)
 }
 
@@ -99,6 +100,7 @@ fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
     if let Some(ended) = cargo::stand_in_for_rustc(arguments) {
         return ended.map_err(|error| format!("cannot run rustc for Cargo: {error}").into());
     }
+    signals::install();
     // All that follows `cc` is the compiler's, even where bitsat has an option of the same name.
     if let [command, rest @ ..] = arguments
         && command == "cc"
@@ -107,7 +109,7 @@ fn dispatch(arguments: &[OsString]) -> Result<ExitCode> {
         return cc::run(rest);
     }
     let cli = Cli::parse();
-    signals::install();
+    signals::survive_size_limit();
     on_threads(cli.jobs, || run(cli.command)).map(ExitCode::from)
 }
 

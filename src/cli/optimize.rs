@@ -244,7 +244,7 @@ impl<'a> Run<'a> {
             drawings.extend(done.drawings);
         }
         if args.check && entries.iter().any(|entry| entry.status == Status::Improved) {
-            files::print(&report::diagnostics(&entries))?;
+            files::print(report::diagnostics(&entries))?;
             exit = exit.max(Exit::Refuted);
         }
         if let Some(path) = &args.dot {

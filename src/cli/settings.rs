@@ -127,7 +127,7 @@ impl Proving {
     /// Writes the report and the queries.
     pub fn finish(&self, command: &str, entries: &[Entry], prover: &Prover) -> Result<()> {
         if let Some(path) = &self.report {
-            files::write(Some(path), &report_format(path)?.write(command, entries))?;
+            files::write(Some(path), report_format(path)?.write(command, entries))?;
         }
         if let Some(folder) = &self.dump_smt {
             write_queries(folder, prover)?;

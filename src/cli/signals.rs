@@ -1,12 +1,12 @@
-//! Being interrupted, without leaving a file half written.
+//! The signals that end a run.
 
-use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
+use crate::interrupt;
+use libc::{SIG_IGN, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
+use std::sync::{Mutex, PoisonError};
 
-/// The exit code that shells give for SIGINT.
-const INTERRUPTED: i32 = 130;
-
-/// Shared by whoever has a temporary file open; an interrupt waits for them.
-static WRITING: RwLock<()> = RwLock::new(());
+/// Shells give this plus its number as the exit code for a signal.
+const SIGNALLED: i32 = 128;
 
 /// What an interrupt does before the run ends.
 static LAST_ACT: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
@@ -16,23 +16,25 @@ pub(super) fn on_interrupt(act: impl FnOnce() + Send + 'static) {
     *LAST_ACT.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(act));
 }
 
-/// An interrupt waits until the result is dropped.
-pub(super) fn defer_interrupts() -> RwLockReadGuard<'static, ()> {
-    WRITING.read().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Keeps signals from ending the run in the middle of a write.
+/// Has SIGINT, SIGTERM and SIGHUP end the run by [`interrupt::end`].
 pub(super) fn install() {
+    // SAFETY: ignoring a signal installs no handler.
+    let is_under_nohup = unsafe { libc::signal(SIGHUP, SIG_IGN) } == SIG_IGN;
+    let caught: &[i32] = if is_under_nohup { &[SIGINT, SIGTERM] } else { &[SIGINT, SIGTERM, SIGHUP] };
     // Without the handler an interrupt still stops the run.
-    let _ = ctrlc::set_handler(|| {
+    let Ok(mut signals) = Signals::new(caught) else { return };
+    let _ = std::thread::Builder::new().spawn(move || {
+        let Some(signal) = signals.forever().next() else { return };
         let mut last_act = LAST_ACT.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(act) = last_act.take() {
             act();
         }
-        let _all_written = WRITING.write();
-        // SAFETY: `_exit` has no precondition. Unlike `exit`, it does not tear Z3 down under the threads that use it.
-        unsafe { libc::_exit(INTERRUPTED) }
+        interrupt::end(SIGNALLED + signal)
     });
-    // SAFETY: ignoring a signal installs no handler. A write past `ulimit -f` then fails like any other.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// Has a write past `ulimit -f` fail like any other, where it would end the run.
+pub(super) fn survive_size_limit() {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(SIGXFSZ, SIG_IGN) };
 }

@@ -1,10 +1,11 @@
 //! The jobs that clang's driver would run for a command line. Asking it spares us knowing any of its options.
 
 use super::tools::{self, Scratch};
+use crate::interrupt;
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 /// Options with which the driver itself does more than run its jobs.
 const DRIVER_OUTPUTS: [&str; 4] = ["-###", "-v", "--verbose", "-MJ"];
@@ -93,8 +94,7 @@ pub(crate) fn jobs(arguments: &[OsString], scratch: &Scratch) -> Option<Jobs> {
     if std::io::stderr().is_terminal() {
         command.arg("-fcolor-diagnostics");
     }
-    let output =
-        command.arg("-###").args(arguments).env("TMPDIR", scratch.folder()).stdin(Stdio::null()).output().ok()?;
+    let output = interrupt::output(command.arg("-###").args(arguments).env("TMPDIR", scratch.folder())).ok()?;
     let listing = String::from_utf8(output.stderr).ok()?;
 
     let mut found = Jobs { jobs: Vec::new(), warnings: Vec::new() };

@@ -1,11 +1,11 @@
 //! The user's own compilers and LLVM tools.
 
+use crate::interrupt::{self, TemporaryFolder};
 use std::env;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use tempfile::TempDir;
+use std::process::Command;
 
 /// The versions that a tool's name may end in, as in `clang-22`.
 const VERSIONS: std::ops::RangeInclusive<u32> = 14..=30;
@@ -43,7 +43,7 @@ pub(crate) fn command(tool: &str) -> Result<Command, String> {
 /// Runs a command and returns what it prints. If it fails, the error holds its message.
 pub(crate) fn output(command: &mut Command) -> Result<String, String> {
     let name = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-    let output = command.stdin(Stdio::null()).output().map_err(|error| format!("cannot run `{name}`: {error}"))?;
+    let output = interrupt::output(command).map_err(|error| format!("cannot run `{name}`: {error}"))?;
     if !output.status.success() {
         return Err(format!("`{name}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()));
     }
@@ -70,12 +70,22 @@ pub(crate) fn run(tool: &str, options: &[&str], file: &Path) -> Result<String, S
     printed.map_err(|error| format!("{}: {error}", file.display()))
 }
 
-/// A private folder for the files of one run of a tool, removed when it is dropped.
-pub(crate) struct Scratch(TempDir);
+/// Where bitsat keeps what makes a second run quick. It may not exist yet.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    let caches = match env::var_os("XDG_CACHE_HOME") {
+        Some(stated) if !stated.is_empty() => PathBuf::from(stated),
+        _ => env::home_dir()?.join(".cache"),
+    };
+    Some(caches.join("bitsat"))
+}
+
+/// A private folder for the files of one run of a tool, removed when it is dropped or the run is interrupted.
+pub(crate) struct Scratch(TemporaryFolder);
 
 impl Scratch {
     pub fn new() -> Result<Scratch, String> {
-        let folder = tempfile::Builder::new().prefix("bitsat-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let folder =
+            TemporaryFolder::new(tempfile::Builder::new().prefix("bitsat-").permissions(Permissions::from_mode(0o700)));
         folder.map(Scratch).map_err(|error| format!("cannot make a temporary folder: {error}"))
     }
 
@@ -87,15 +97,18 @@ impl Scratch {
         self.folder().join(name)
     }
 
-    pub fn write(&self, name: &str, text: &str) -> Result<PathBuf, String> {
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<PathBuf, String> {
         let path = self.path(name);
         std::fs::write(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         Ok(path)
     }
 
     /// A file that a tool was asked to write.
+    pub fn read_bytes(&self, name: &str) -> Result<Vec<u8>, String> {
+        std::fs::read(self.path(name)).map_err(|error| format!("the compiler wrote no {name}: {error}"))
+    }
+
     pub fn read(&self, name: &str) -> Result<String, String> {
-        let bytes = std::fs::read(self.path(name)).map_err(|error| format!("the compiler wrote no {name}: {error}"))?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok(String::from_utf8_lossy(&self.read_bytes(name)?).into_owned())
     }
 }

@@ -46,6 +46,7 @@ impl Cache {
         let path = self.path(key);
         let subfolder = path.parent().expect("an entry is in a subfolder");
         std::fs::create_dir_all(subfolder)?;
+        let _writing = crate::interrupt::defer();
         // A plain temporary file could be read only by its owner, and users may share a cache.
         let mut file = tempfile::Builder::new().make_in(subfolder, |path| std::fs::File::create_new(path))?;
         file.write_all(checksum(key, &body).as_bytes())?;

@@ -81,7 +81,10 @@ fn emit(unit: &Unit, platform: Platform, overlay: Option<Overlay>, options: &[&s
         command.arg("-ivfsoverlay").arg(write_overlay(overlay, &scratch)?);
     }
     tools::output(command.arg(tools::operand(&unit.file)))?;
-    Ok(Emitted { text: scratch.read("unit.ll")?, own_files: depfile::prerequisites(&scratch.read("unit.d")?) })
+    Ok(Emitted {
+        text: scratch.read("unit.ll")?,
+        own_files: depfile::prerequisites(&scratch.read_bytes("unit.d")?, &unit.directory),
+    })
 }
 
 /// Gives the unit's own functions external linkage, so that the optimizer keeps them and assumes nothing of callers.

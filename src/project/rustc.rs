@@ -93,7 +93,7 @@ fn emit(unit: &Unit, platform: Platform, overlay: Option<Overlay>, options: &[&s
     }
     tools::output(&mut command)?;
 
-    let mut own_files = depfile::prerequisites(&scratch.read("unit.d")?);
+    let mut own_files = depfile::rust_prerequisites(&scratch.read_bytes("unit.d")?);
     for file in &mut own_files {
         if let Some(mirror) = &mirror
             && let Ok(inside) = file.strip_prefix(mirror)

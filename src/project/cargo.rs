@@ -4,6 +4,7 @@
 //! make a release build, stands between it and rustc as clippy does, and records each command.
 
 use super::tools::{self, Scratch};
+use super::workspace::BuildFolder;
 use super::{Language, Machine, Unit};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -111,13 +112,19 @@ pub(crate) fn stand_in_for_rustc(arguments: &[OsString]) -> Option<io::Result<Ex
 /// Cargo, in the package's folder, where it finds the package's configuration and toolchain.
 fn cargo(manifest: &Path, subcommand: &str) -> Result<Command, String> {
     let mut command = tools::command("cargo")?;
-    command.current_dir(manifest.parent().unwrap_or(manifest)).arg(subcommand).arg("--manifest-path").arg(manifest);
+    command.current_dir(manifest.parent().unwrap_or(manifest)).arg(subcommand);
     Ok(command)
 }
 
-fn is_workspace_root(manifest: &Path) -> Result<bool, String> {
+/// The manifest of the workspace that a package is in.
+fn root_manifest(manifest: &Path) -> Result<PathBuf, String> {
     let root = tools::output(cargo(manifest, "locate-project")?.args(["--workspace", "--message-format=plain"]))?;
-    Ok(Path::new(root.trim_end()) == manifest)
+    Ok(root.trim_end().into())
+}
+
+/// Whether Cargo can tell, without the network, that a build would leave `Cargo.lock` as it is.
+fn is_locked(manifest: &Path) -> Result<bool, String> {
+    Ok(tools::output(cargo(manifest, "update")?.args(["--workspace", "--frozen"])).is_ok())
 }
 
 pub(crate) struct Package {
@@ -127,27 +134,43 @@ pub(crate) struct Package {
     pub failure: Option<String>,
 }
 
-/// Builds a package, or all of a workspace, with `flags` for `cargo build`.
+/// Builds a package, or all of a workspace, with `flags` for `cargo build`. Cargo writes nothing in it.
 pub(crate) fn build(manifest: &Path, flags: &[String], machine: Option<&'static Machine>) -> Result<Package, String> {
     let manifest = manifest.canonicalize().map_err(|error| error.to_string())?;
     let has_flag = |starts: &[&str]| flags.iter().any(|flag| starts.iter().any(|start| flag.starts_with(start)));
     let scratch = Scratch::new()?;
     let bitsat = env::current_exe().map_err(|error| format!("cannot find bitsat's own program: {error}"))?;
 
+    let root_manifest = root_manifest(&manifest)?;
+    let root = root_manifest.parent().unwrap_or(&root_manifest);
+    let no_folder = |error| format!("cannot make a build folder in bitsat's cache: {error}");
+    let folder = BuildFolder::of(root).map_err(no_folder)?;
+    let mirror = if is_locked(&manifest)? { None } else { Some(folder.mirror(root).map_err(no_folder)?) };
+    let with_real_paths = |text: String| mirror.as_ref().map(|mirror| mirror.undo(&text)).unwrap_or(text);
+
     let mut command = cargo(&manifest, "build")?;
+    if let Some(mirror) = &mirror {
+        command.arg("--manifest-path").arg(mirror.image(&manifest));
+    } else if !has_flag(&["--locked"]) {
+        command.arg("--locked");
+    }
+    // `--target-dir` overrides this too.
+    if ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"].iter().all(|name| env::var_os(name).is_none()) {
+        command.env("CARGO_TARGET_DIR", folder.target());
+    }
     command.env("RUSTC_WORKSPACE_WRAPPER", bitsat).env(RECORDS, scratch.folder());
     command.args(["--quiet", "--keep-going"]).args(flags);
     if !has_flag(&["--release", "-r", "--profile"]) {
         command.arg("--release");
     }
-    if !has_flag(&["--workspace", "--package", "-p"]) && is_workspace_root(&manifest)? {
+    if !has_flag(&["--workspace", "--package", "-p"]) && root_manifest == manifest {
         command.arg("--workspace");
     }
-    let failure = tools::output(&mut command).err();
+    let failure = tools::output(&mut command).err().map(with_real_paths);
 
     let mut units = Vec::new();
     for entry in fs::read_dir(scratch.folder()).map_err(|error| error.to_string())?.flatten() {
-        let text = scratch.read(&entry.file_name().to_string_lossy())?;
+        let text = with_real_paths(scratch.read(&entry.file_name().to_string_lossy())?);
         let record: Record = serde_json::from_str(&text).map_err(|error| error.to_string())?;
         units.extend(record.unit(machine));
     }

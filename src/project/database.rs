@@ -1,33 +1,8 @@
 //! A compilation database, `compile_commands.json`: the flags with which a build compiles each of its files.
 
-use super::{Language, Machine, Unit};
+use super::{Language, Machine, Unit, invocation};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
-
-/// Programs that a build puts in front of its compiler.
-const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "distcc", "bitsat"];
-/// Options that name an output in the next word.
-const OUTPUT_OPTIONS: [&str; 6] = ["-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"];
-/// The starts of flags that say what to write, how to optimize it or how to instrument it, and not what the code means.
-const DROPPED: [&str; 17] = [
-    "-o",
-    "-O",
-    "-M",
-    "-Wp,-M",
-    "-g",
-    "-Werror",
-    "-flto",
-    "-fsanitize",
-    "-fprofile",
-    "-ftest-coverage",
-    "--coverage",
-    "-fplugin",
-    "-fdiagnostics-color",
-    "-fcolor-diagnostics",
-    "-ffile-prefix-map",
-    "-fdebug-prefix-map",
-    "-save-temps",
-];
 
 #[derive(Deserialize)]
 struct Entry {
@@ -42,46 +17,12 @@ pub(crate) struct Database {
     pub units: Vec<Unit>,
 }
 
-/// What a compiler's name says: `arm-none-eabi-gcc` has a triple in it.
-fn triple_in_name(compiler: &str) -> Option<&str> {
-    let name = compiler.rsplit('/').next()?;
-    let (triple, _) = ["-gcc", "-g++", "-clang", "-cc", "-c++"].iter().find_map(|tool| name.split_once(tool))?;
-    let is_foreign = triple.contains('-') && !triple.starts_with(std::env::consts::ARCH);
-    if is_foreign { Some(triple) } else { None }
-}
-
 impl Entry {
-    fn words(&self) -> Option<Vec<String>> {
-        self.arguments.clone().or_else(|| shlex::split(self.command.as_ref()?))
-    }
-
-    /// The flags that decide what the file means. The build's own compiler is never run.
-    fn flags(&self, words: Vec<String>) -> Vec<String> {
-        let is_launcher = |word: &String| LAUNCHERS.iter().any(|launcher| Path::new(word).ends_with(launcher));
-        let mut words = words.into_iter().skip_while(is_launcher);
-        let compiler = words.next().unwrap_or_default();
-        let mut flags = Vec::new();
-        if let Some(triple) = triple_in_name(&compiler) {
-            flags.push(format!("--target={triple}"));
-        }
-        if compiler.contains("++") {
-            flags.push("-xc++".to_owned());
-        }
-        let file = self.directory.join(&self.file).canonicalize().ok();
-        while let Some(word) = words.next() {
-            let is_file = Path::new(&word) == self.file
-                || (file.is_some() && self.directory.join(&word).canonicalize().ok() == file);
-            let is_action = matches!(word.as_str(), "-c" | "-S" | "--");
-            if OUTPUT_OPTIONS.contains(&word.as_str()) {
-                words.next();
-            } else if word.starts_with("-X") || word == "-mllvm" {
-                flags.push(word);
-                flags.extend(words.next());
-            } else if !is_file && !is_action && !DROPPED.iter().any(|start| word.starts_with(start)) {
-                flags.push(word);
-            }
-        }
-        flags
+    /// The flags that decide what the file means.
+    fn flags(&self) -> Result<Vec<String>, String> {
+        let words = self.arguments.clone().or_else(|| invocation::split(self.command.as_ref()?));
+        let words = words.ok_or("it needs `arguments`, or a `command` whose quotes are closed")?;
+        invocation::clang_flags(&words, &self.directory, &self.file)
     }
 }
 
@@ -99,16 +40,14 @@ impl Database {
             serde_json::from_str(text).map_err(|error| format!("this is no compilation database: {error}"))?;
         let mut units = Vec::new();
         for (index, mut entry) in entries.into_iter().enumerate() {
-            let words = entry.words().ok_or_else(|| {
-                format!("entry {}: it needs `arguments`, or a `command` whose quotes are closed", index + 1)
-            })?;
             entry.directory = std::path::absolute(folder.join(&entry.directory)).unwrap_or(entry.directory);
             let path = entry.directory.join(&entry.file);
-            let all_flags = [entry.flags(words), flags.to_vec()].concat();
-            let unit = Unit::of(&path.canonicalize().unwrap_or(path), &all_flags, machine);
+            let unit = Unit::of(&path.canonicalize().unwrap_or(path), flags, machine);
             // A build also lists its assembly and its Fortran.
             if let Some(unit) = unit.filter(|unit| unit.language != Language::Rust) {
-                units.push(Unit { directory: entry.directory, is_from_build: true, ..unit });
+                let own_flags = entry.flags().map_err(|error| format!("entry {}: {error}", index + 1))?;
+                let flags = [&own_flags, flags].concat();
+                units.push(Unit { flags, directory: entry.directory, is_from_build: true, ..unit });
             }
         }
         Ok(Database { units })
@@ -133,6 +72,17 @@ impl Database {
         }
         Some(unit)
     }
+
+    /// Every different way in which the build compiles a file, given by its real path; or else what [`Self::unit`] lends.
+    pub fn units(&self, path: &Path) -> Vec<Unit> {
+        let mut units: Vec<Unit> = Vec::new();
+        for unit in self.units.iter().filter(|unit| unit.file == path) {
+            if !units.iter().any(|seen| seen.flags == unit.flags && seen.directory == unit.directory) {
+                units.push(unit.clone());
+            }
+        }
+        if units.is_empty() { Vec::from_iter(self.unit(path)) } else { units }
+    }
 }
 
 #[cfg(test)]
@@ -147,5 +97,15 @@ mod tests {
         let database = Database::read(text, Path::new(""), &["-DMORE".into()], None).unwrap();
         let [unit] = &database.units[..] else { panic!("assembly is left out") };
         assert_eq!(unit.flags, ["--target=arm-none-eabi", "-DNAME=\"a b\"", "-I", "inc", "-fwrapv", "-DMORE"]);
+    }
+
+    #[test]
+    fn a_file_has_a_unit_for_each_configuration() {
+        let entry = |flags| serde_json::json!({"directory": "/b", "file": "a.c", "command": format!("cc {flags} a.c")});
+        let text = serde_json::json!(["-DA -o 1.o", "-DB", "-DA -O2 -o 2.o"].map(entry)).to_string();
+        let database = Database::read(&text, Path::new(""), &[], None).unwrap();
+        let flags = |path| Vec::from_iter(database.units(Path::new(path)).iter().map(|unit| unit.flags.join(" ")));
+        assert_eq!(flags("/b/a.c"), ["-DA", "-DB"]);
+        assert_eq!(flags("/b/a.h"), ["-DA"]);
     }
 }

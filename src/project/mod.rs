@@ -10,14 +10,18 @@ mod database;
 mod definitions;
 mod depfile;
 pub(crate) mod driver;
+mod flags;
+mod invocation;
 mod machine;
 mod rustc;
 pub(crate) mod tools;
 mod translate;
 mod unit;
+mod workspace;
 
 pub(crate) use database::Database;
 pub(crate) use definitions::demangled;
+pub(crate) use flags::harmless_flags;
 pub(crate) use machine::Machine;
 pub(crate) use translate::{Compiled, Origin};
 pub(crate) use unit::{Language, Overlay, Platform, Stage, Unit};

@@ -23,6 +23,7 @@ mod pasted;
 mod pieces;
 mod projects;
 mod refinement;
+mod safety;
 mod sources;
 mod stored;
 mod targets;

@@ -100,7 +100,7 @@ fn a_cargo_workspace_is_read_with_its_features_and_without_its_dependencies() {
     sandbox.write("w/b/Cargo.toml", package("b"));
     sandbox.write("w/b/src/lib.rs", function("pub fn public"));
 
-    let optimize = "CARGO_TARGET_DIR=$PWD/target bitsat optimize w/Cargo.toml --check --report r.json";
+    let optimize = "XDG_CACHE_HOME=$PWD/cache bitsat optimize w/Cargo.toml --check --report r.json";
     sandbox.expect(1, optimize);
     assert_eq!(sandbox.functions("improved"), ["b::public"]);
     let run = sandbox.expect(1, &format!("{optimize} -- --features more"));

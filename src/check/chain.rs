@@ -249,7 +249,10 @@ pub(crate) struct Chain {
 pub(super) enum Start {
     /// After the block's phis.
     Within(Block),
-    Edges { from: Vec<Block>, to: Block },
+    Edges {
+        from: Vec<Block>,
+        to: Block,
+    },
 }
 
 impl Chain {
@@ -302,7 +305,11 @@ impl Chain {
             }
             // A region's exit is paired with the region, and so must not be in a step of its own.
             let follows_region = matches!(self.steps.last(), Some(Step::Region(last)) if last.has_edges_from(from[0]));
-            if from.len() == 1 && !follows_region && !cfg.is_irreducible && others.all(|&latch| cfg.dominates(to, latch)) {
+            if from.len() == 1
+                && !follows_region
+                && !cfg.is_irreducible
+                && others.all(|&latch| cfg.dominates(to, latch))
+            {
                 let mut search = Search::new(function, from[0], None);
                 search.take(to);
                 if let Some(region) = search.finish(stop) {
@@ -354,7 +361,9 @@ pub(crate) fn chains(function: &Function) -> Vec<Chain> {
         }
         match chain.end {
             End::Terminator(terminator) => pending.extend(ways_on(function, terminator).map(|start| (start, stop))),
-            End::Join { block, .. } if Some(block) != stop && !std::mem::replace(&mut is_started[block.index()], true) => {
+            End::Join { block, .. }
+                if Some(block) != stop && !std::mem::replace(&mut is_started[block.index()], true) =>
+            {
                 pending.push((Start::Within(block), stop))
             }
             _ => {}

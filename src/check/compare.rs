@@ -140,7 +140,7 @@ pub(super) fn compare_pieces(source: Side, target: Side, settings: &Settings, pr
 }
 
 /// Why two functions cannot be compared, whatever their bodies do.
-fn mismatch(source: Side, target: Side) -> Option<&'static str> {
+pub(super) fn mismatch(source: Side, target: Side) -> Option<&'static str> {
     let parameters =
         |side: Side| side.function.parameters().map(|value| side.function[value].ty.clone()).collect::<Vec<_>>();
     if parameters(source) != parameters(target) || source.function.return_type != target.function.return_type {

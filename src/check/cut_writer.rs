@@ -222,7 +222,13 @@ impl<'a> CutWriter<'a> {
                     self.phi(&name, phi, number, region, true)?;
                 }
                 if let Some(at) = incoming.iter().position(|&wanted| wanted == phi) {
-                    self.phi(&format!("%incoming{at}{}", if has_two { ".there" } else { "" }), phi, number, region, true)?;
+                    self.phi(
+                        &format!("%incoming{at}{}", if has_two { ".there" } else { "" }),
+                        phi,
+                        number,
+                        region,
+                        true,
+                    )?;
                 }
             }
             if has_two {
@@ -285,7 +291,8 @@ impl<'a> CutWriter<'a> {
         self.write_loose(locals);
         for (number, &step) in self.steps.iter().enumerate() {
             let is_last = number + 1 == self.steps.len();
-            let mut own: Vec<Value> = self.needed.iter().copied().filter(|v| self.owner.get(v) == Some(&number)).collect();
+            let mut own: Vec<Value> =
+                self.needed.iter().copied().filter(|v| self.owner.get(v) == Some(&number)).collect();
             own.sort_unstable();
             let mut reads: Vec<Value> = own.iter().flat_map(|&value| self.reads(value)).flatten().collect();
             if is_last {

@@ -24,11 +24,11 @@ mod tests;
 mod window;
 
 pub(crate) use bounded::{bounded, unrolled};
-pub(crate) use chain::{Chain, Region, Step, chains, condition, is_jump, is_pure, is_quiet};
+pub(crate) use chain::{Chain, End, Step, chains, condition, is_jump, is_pure, is_quiet};
 pub(crate) use compare::{Settings, Side, compare, compare_programs};
 pub(crate) use cut_writer::{CutWriter, Wanted};
 pub(crate) use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 pub(crate) use finding::{Finding, Refutation};
 pub(crate) use piece::{Cut, Piece, may_be_context, may_be_in_piece};
-pub(crate) use places::{Memo, Values, compare_in_places, differing_symbol};
+pub(crate) use places::{Memo, Values, compare_bodies, compare_in_places, differing_symbol};
 pub(crate) use pruned::{is_removable, only_target};

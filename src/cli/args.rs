@@ -169,6 +169,30 @@ pub(super) struct Searching {
     pub shard: Option<Shard>,
 }
 
+#[derive(Args)]
+pub(super) struct Functions {
+    /// Only this function; may repeat
+    #[arg(long = "function", value_name = "NAME")]
+    pub names: Vec<String>,
+}
+
+impl Functions {
+    /// By its symbol, or by its name in the source with or without its path.
+    pub fn has(&self, function: &str) -> bool {
+        let spelt = crate::project::demangled(function).unwrap_or_else(|| function.to_owned());
+        let path = spelt.split('(').next().unwrap_or_default();
+        let is_named = |name: &String| name == function || name == path || path.ends_with(&format!("::{name}"));
+        self.names.is_empty() || self.names.iter().any(is_named)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Timing {
+    /// Let a result gain a branch, a table index or a division on its data
+    #[arg(long)]
+    pub allow_timing_changes: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Discharge {
     /// The quickest complete method
@@ -248,6 +272,10 @@ pub(super) struct Fix {
     /// List the patches as warnings, and exit 1 if there are any
     #[arg(long, conflicts_with = "write")]
     pub check: bool,
+    #[command(flatten)]
+    pub functions: Functions,
+    #[command(flatten)]
+    pub timing: Timing,
     #[command(flatten)]
     pub compiling: Compiling,
     #[command(flatten)]

@@ -8,10 +8,10 @@ use super::results::{Optimized, is_changed};
 use super::source::{Named, Source};
 use super::targets::Targets;
 use super::{Result, progress, souper};
-use crate::fix::{self, Edit};
 use crate::ir::Width;
 use crate::optimize::Item;
 use crate::solve::{Dialect, Optimizer};
+use crate::syntax::Edit;
 use crate::syntax::infix::Settings;
 use crate::syntax::sexp::{self, Snippet};
 use indicatif::ProgressBar;
@@ -47,7 +47,7 @@ pub(super) fn with_results(source: &Source, items: &[Item], width: Width) -> Res
             edits.push(Edit { span: snippet.span, text: result.replace('\n', newline) });
         }
     }
-    Ok(fix::apply(&source.text, &edits))
+    Ok(Edit::apply(&source.text, &edits))
 }
 
 impl Batch {

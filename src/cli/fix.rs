@@ -1,24 +1,21 @@
 //! `bitsat fix`.
 
 use super::args::Fix;
-use super::inputs::{File, Inputs};
+use super::inputs::Inputs;
 use super::{Exit, Failure, Result, files, paths, progress, settings};
-use crate::fix::{self, Edit, Finding, Fixer, Kind, Subject};
+use crate::fix::{Finding, Fixer, Kind, Outcome, SourceFile};
 use crate::llvm::Module;
+use crate::project::Unit;
 use crate::prove::Prover;
 use crate::report::{self, Entry, Status};
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
-use similar::TextDiff;
-use std::path::Path;
+use crate::syntax::Edit;
+use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-/// What came of one source file.
-struct Fixed<'a> {
-    subject: &'a Subject,
-    /// Its path as people see it.
-    name: String,
-    findings: Result<Vec<Finding>>,
-}
+/// How many lines a diff shows round a change.
+const CONTEXT_LINES: usize = 3;
 
 /// A file that could not be compiled or patched.
 struct Failed {
@@ -35,118 +32,136 @@ fn find_inputs(args: &Fix) -> Result<Inputs> {
     Ok(inputs)
 }
 
-fn subjects_of(file: &File) -> Result<Vec<std::result::Result<Subject, String>>> {
-    let name = paths::name(&file.path);
-    let unit = file.unit.as_ref().ok_or_else(|| format!("{name}: `fix` patches C, C++ and Rust source"))?;
-    // Of a missing file, our own message is clearer than a compiler's.
-    std::fs::metadata(&file.path).map_err(|error| format!("{name}: {error}"))?;
-    fix::subjects(unit).map_err(|error| format!("{name}: {error}").into())
-}
-
-/// Each source file once, as the first unit that includes it sees it. Inputs that fail go to `failures`.
-fn all_subjects(args: &Fix, inputs: &Inputs, failures: &mut Vec<Failed>) -> Vec<Subject> {
-    let by_input: Vec<_> = inputs.files.par_iter().with_max_len(1).map(subjects_of).collect();
-    let mut seen_paths = FxHashSet::default();
-    let mut seen_errors = FxHashSet::default();
+/// Each way in which each input is compiled, with the input's name. Inputs that are no source go to `failures`.
+fn units_of(inputs: &Inputs, failures: &mut Vec<Failed>) -> (Vec<String>, Vec<Unit>) {
     let mut all = Vec::new();
-    for (file, subjects) in inputs.files.iter().zip(by_input) {
-        let mut fail = |failure: Failure| failures.push(Failed { name: paths::name(&file.path), failure });
-        let subjects = match subjects {
-            Ok(subjects) => subjects,
-            Err(failure) => {
-                fail(failure);
+    for file in &inputs.files {
+        let name = paths::name(&file.path);
+        let message = match (std::fs::metadata(&file.path), &file.unit) {
+            (_, None) => "`fix` patches C, C++ and Rust source".to_owned(),
+            // Of a missing file, our own message is clearer than a compiler's.
+            (Err(error), _) => error.to_string(),
+            (Ok(_), Some(unit)) => {
+                all.extend([unit].into_iter().chain(&file.other_units).map(|unit| (name.clone(), unit.clone())));
                 continue;
             }
         };
-        for subject in subjects {
-            match subject {
-                Ok(subject) if seen_paths.insert(subject.path().to_owned()) => all.push(subject),
-                Err(error) if seen_errors.insert(error.clone()) => fail(error.into()),
-                _ => {}
+        failures.push(Failed { failure: format!("{name}: {message}").into(), name });
+    }
+    all.into_iter().unzip()
+}
+
+/// The real paths under which files may be patched.
+fn writable_places(args: &Fix, inputs: &Inputs) -> Vec<PathBuf> {
+    let is_project = |path: &Path| path.is_file() && Unit::of(path, &[], None).is_none();
+    let named = args.paths.iter().chain(&args.compiling.database).map(|path| paths::real_path(path));
+    let mut places: Vec<PathBuf> =
+        named.map(|path| if is_project(&path) { path.with_file_name("") } else { path }).collect();
+    places.push(paths::real_path(Path::new(".")));
+    // A diff changes nothing, so it may be of any file that a database lists.
+    places.extend(inputs.paths().filter(|_| !args.write).map(paths::real_path));
+    places
+}
+
+/// A file's name as a diff has it, in quotes where `git apply` and `patch` need them.
+fn diff_name(side: &str, path: &Path) -> Vec<u8> {
+    let bytes = path.strip_prefix("/").unwrap_or(path).as_os_str().as_bytes();
+    let needs_escape = |byte: &u8| byte.is_ascii_control() || b"\"\\".contains(byte);
+    if !bytes.iter().any(needs_escape) {
+        // A tab after a name tells `patch` that the spaces before it belong to the name.
+        return [side.as_bytes(), bytes, if bytes.contains(&b' ') { b"\t" } else { b"" }].concat();
+    }
+    let escaped = bytes
+        .iter()
+        .flat_map(|byte| if needs_escape(byte) { format!("\\{byte:03o}").into_bytes() } else { vec![*byte] });
+    [b"\"", side.as_bytes(), &escaped.collect::<Vec<u8>>(), b"\""].concat()
+}
+
+/// As `git apply` and `patch -p1` take it, in the working folder. To them only a line feed ends a line.
+fn diff(path: &Path, old: &[u8], new: &[u8]) -> Vec<u8> {
+    let [old, new] = [old, new].map(|text| text.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+    let mut text = [b"--- ", &diff_name("a/", path)[..], b"\n+++ ", &diff_name("b/", path), b"\n"].concat();
+    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
+        text.extend(format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&hunk)).bytes());
+        for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
+            text.push(match change.tag() {
+                ChangeTag::Equal => b' ',
+                ChangeTag::Delete => b'-',
+                ChangeTag::Insert => b'+',
+            });
+            text.extend(change.value());
+            if !change.value().ends_with(b"\n") {
+                text.extend(b"\n\\ No newline at end of file\n");
             }
         }
     }
-    if let Some(shard) = args.searching.shard {
-        all.retain(|subject| shard.has(&paths::name(&paths::shortened(subject.path()))));
-    }
-    all
-}
-
-fn patched_text(subject: &Subject, findings: &[Finding]) -> String {
-    let mut all: Vec<&Edit> = Vec::new();
-    for finding in findings {
-        if let Kind::Patch { edits, .. } = &finding.kind {
-            all.extend(edits);
-        }
-    }
-    fix::apply(subject.text(), all)
-}
-
-/// As `git apply` and `patch -p1` take it, in the working folder.
-fn diff(name: &str, old: &str, new: &str) -> String {
-    let name = name.trim_start_matches('/');
-    // A tab after a name tells `patch` that the spaces before it belong to the name.
-    let end = if name.contains(' ') { "\t" } else { "" };
-    // Unlike `TextDiff::from_lines`, those two take a lone carriage return for a part of its line.
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
-    diff.unified_diff().header(&format!("a/{name}{end}"), &format!("b/{name}{end}")).to_string()
+    text
 }
 
 /// Prints or applies the patches of one file.
-fn deliver(args: &Fix, subject: &Subject, name: &str, findings: &[Finding]) -> Result<()> {
-    let old = subject.text();
-    let new = patched_text(subject, findings);
-    if new == old || args.check {
+fn deliver(args: &Fix, file: &SourceFile, findings: &[Finding]) -> Result<()> {
+    let edits = findings
+        .iter()
+        .flat_map(|finding| if let Kind::Patch { edits, .. } = &finding.kind { &edits[..] } else { &[] });
+    let new = Edit::apply_to_bytes(&file.bytes, edits);
+    if new == file.bytes || args.check {
         return Ok(());
     }
+    let path = paths::shortened(&file.path);
+    let name = paths::name(&path);
     if !args.write {
-        if Path::new(name).is_absolute() {
+        if path.is_absolute() {
             note!("note: {name} is outside the working folder, so its diff needs `patch -p1 -d /`; or use `--write`");
         }
-        return files::print(&diff(name, old, &new));
+        return files::print(diff(&path, &file.bytes, &new));
     }
-    let is_as_it_was = std::fs::read(subject.path()).is_ok_and(|current| current == old.as_bytes());
-    if !is_as_it_was {
+    if !std::fs::read(&file.path).is_ok_and(|current| current == file.bytes) {
         return Err(format!("{name}: it changed while bitsat ran, so it is not patched").into());
     }
-    files::write(Some(subject.path()), &new)
+    files::write(Some(&path), new)
 }
 
 /// Delivers each file's patches, and gives an entry for each finding. Files that fail go to `failures`.
-fn deliver_all(args: &Fix, all: Vec<Fixed>, failures: &mut Vec<Failed>) -> Vec<Entry> {
+fn deliver_all(args: &Fix, findings: &[Finding], failures: &mut Vec<Failed>) -> Vec<Entry> {
     let mut entries = Vec::new();
-    for Fixed { subject, name, findings } in all {
-        let delivered = findings.and_then(|findings| {
-            deliver(args, subject, &name, &findings)?;
-            Ok(findings)
-        });
-        match delivered {
-            Ok(findings) => {
-                entries.extend(findings.iter().map(|finding| Entry::of_finding(&name, subject.text(), finding)));
-            }
+    for of_file in findings.chunk_by(|a, b| Arc::ptr_eq(&a.file, &b.file)) {
+        let name = paths::name(&paths::shortened(&of_file[0].file.path));
+        match deliver(args, &of_file[0].file, of_file) {
+            Ok(()) => entries.extend(of_file.iter().map(|finding| Entry::of_finding(&name, finding))),
             Err(failure) => failures.push(Failed { name, failure }),
         }
     }
     entries
 }
 
-fn find<'a>(args: &Fix, subjects: &'a [Subject], prover: &Prover) -> Result<Vec<Fixed<'a>>> {
+fn find(args: &Fix, inputs: &Inputs, units: &[Unit], prover: &Prover) -> Result<Outcome> {
     let targets = args.searching.targets()?;
     let optimizer = args.searching.optimizer()?;
     let target_of = |module: &Module| targets.of(Some(module)).into_owned();
-    let fixer = Fixer { optimizer: &optimizer, prover, target_of: &target_of };
-    let progress = progress::bar(subjects.len());
-    let fix_one = |subject: &'a Subject| {
-        let name = paths::name(&paths::shortened(subject.path()));
-        let findings = fixer.findings(subject).map_err(|error| format!("{name}: {error}").into());
-        progress.inc(1);
-        Fixed { subject, name, findings }
+    let is_wanted = |file: &Path, function: &str| {
+        args.functions.has(function)
+            && args.searching.shard.is_none_or(|shard| shard.has(&paths::name(&paths::shortened(file))))
     };
-    let all = subjects.par_iter().with_max_len(1).map(fix_one).collect();
+    let places = writable_places(args, inputs);
+    let refusal = |file: &Path| {
+        let is_outside = !places.iter().any(|place| file.starts_with(place));
+        is_outside.then(|| "its file is under neither the working folder nor a path that was named".to_owned())
+    };
+    let fixer = Fixer {
+        optimizer: &optimizer,
+        prover,
+        target_of: &target_of,
+        allows_timing_changes: args.timing.allow_timing_changes,
+        is_wanted: &is_wanted,
+        refusal: &refusal,
+        #[cfg(test)]
+        fault: None,
+    };
+    let progress = progress::bar(units.len());
+    let outcome = fixer.run(units, &inputs.unlisted_units, &|count| progress.inc(count as u64));
     progress.finish_and_clear();
     settings::warn_of_cache(&optimizer);
-    Ok(all)
+    Ok(outcome)
 }
 
 /// Says what was found and what failed, and writes the report. `exit` is what has gone wrong so far.
@@ -161,10 +176,14 @@ fn conclude(args: &Fix, found: Vec<Entry>, failures: &[Failed], prover: &Prover,
     let has_findings = !found.is_empty();
     let (patches, others): (Vec<Entry>, Vec<Entry>) = found.into_iter().partition(is_patch);
     if args.check && !patches.is_empty() {
-        files::print(&report::diagnostics(&patches))?;
+        files::print(report::diagnostics(&patches))?;
         exit = exit.max(Exit::Refuted);
     }
-    let summary = report::patch_summary(&patches, args.write);
+    let unread = others.iter().filter(|entry| entry.status == Status::Unsupported).count();
+    if args.check && unread > 0 {
+        exit = exit.max(Exit::Unknown);
+    }
+    let summary = report::patch_summary(&patches, unread, args.write);
 
     let mut entries = patches;
     entries.extend(others);
@@ -193,10 +212,14 @@ pub(super) fn run(args: &Fix) -> Result<Exit> {
 
     let exit = inputs.report_failures();
     let mut failures = Vec::new();
-    let subjects = all_subjects(args, &inputs, &mut failures);
-    // Nothing is written until all is compiled, since one file may include another.
-    let fixed = find(args, &subjects, &prover)?;
-    let found = deliver_all(args, fixed, &mut failures);
+    let (names, units) = units_of(&inputs, &mut failures);
+    // Nothing is written until all is proved, since one file may include another.
+    let outcome = find(args, &inputs, &units, &prover)?;
+    for (position, message) in outcome.failures {
+        let name = names[position].clone();
+        failures.push(Failed { failure: format!("{name}: {message}").into(), name });
+    }
+    let found = deliver_all(args, &outcome.findings, &mut failures);
     conclude(args, found, &failures, &prover, exit)
 }
 
@@ -204,7 +227,7 @@ pub(super) fn run(args: &Fix) -> Result<Exit> {
 mod tests {
     #[test]
     fn only_a_line_feed_ends_a_line_of_a_diff() {
-        let diff = super::diff("a.c", "a\rb\nc", "a\rb\nd\n");
-        assert_eq!(diff, "--- a/a.c\n+++ b/a.c\n@@ -1,2 +1,2 @@\n a\rb\n-c\n\\ No newline at end of file\n+d\n");
+        let diff = super::diff("a.c".as_ref(), b"a\rb\nc\r", b"a\rb\nd\n");
+        assert_eq!(diff, b"--- a/a.c\n+++ b/a.c\n@@ -1,2 +1,2 @@\n a\rb\n-c\r\n\\ No newline at end of file\n+d\n");
     }
 }

@@ -2,8 +2,8 @@
 
 use super::args::Compiling;
 use super::{Exit, Failure, Result, files, paths};
-use crate::project::{Database, Language, Machine, Unit, cargo};
-use rustc_hash::FxHashSet;
+use crate::project::{Database, Language, Machine, Unit, cargo, harmless_flags};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -16,10 +16,14 @@ pub(super) struct File {
     pub relative: PathBuf,
     /// How to compile it, if it is source code.
     pub unit: Option<Unit>,
+    /// The other ways in which its build compiles it.
+    pub other_units: Vec<Unit>,
 }
 
 pub(super) struct Inputs {
     pub files: Vec<File>,
+    /// The database's entries for all other files.
+    pub unlisted_units: Vec<Unit>,
     /// The folders and projects that could not be read.
     pub failures: Vec<Failure>,
     /// Whether it is one file, given as such.
@@ -36,6 +40,8 @@ struct Found {
 
 struct Finder<'a> {
     flags: &'a [String],
+    /// The same for clang, without those that would have it write a file.
+    c_flags: Vec<String>,
     machine: Option<&'static Machine>,
     database: Option<Database>,
     /// The real path of a folder that holds no inputs.
@@ -72,7 +78,7 @@ impl Finder<'_> {
     /// `path` is the database or its folder.
     fn read_database(&self, path: &Path) -> Result<Database> {
         let path = if path.is_dir() { path.join(Database::FILE_NAME) } else { path.to_owned() };
-        let database = Database::read(&files::read(&path)?, &real_folder_of(&path), self.flags, self.machine)
+        let database = Database::read(&files::read(&path)?, &real_folder_of(&path), &self.c_flags, self.machine)
             .map_err(|error| format!("{}: {error}", path.display()))?;
         if database.units.is_empty() {
             return Err(format!("{}: it lists no C or C++ file", path.display()).into());
@@ -80,15 +86,21 @@ impl Finder<'_> {
         Ok(database)
     }
 
-    fn unit(&self, path: &Path) -> Option<Unit> {
-        let listed = self.database.as_ref().and_then(|database| database.unit(&paths::real_path(path)));
-        listed.or_else(|| Unit::of(path, self.flags, self.machine))
+    /// One for each way in which a file is compiled, and at least one.
+    fn found(&self, place: PathBuf, path: &Path) -> Vec<Found> {
+        let listed = self.database.iter().flat_map(|database| database.units(&paths::real_path(path)));
+        let mut units: Vec<Option<Unit>> = listed.map(Some).collect();
+        if units.is_empty() {
+            let flags = if Language::of(path) == Some(Language::Rust) { self.flags } else { &self.c_flags };
+            units.push(Unit::of(path, flags, self.machine));
+        }
+        units.into_iter().map(|unit| Found { place: place.clone(), path: path.to_owned(), unit }).collect()
     }
 
     fn add_file(&mut self, path: &Path) {
         let folder = real_folder_of(path);
         let place = folder.join(path.file_name().unwrap_or_default());
-        self.found.push(Found { place, path: path.to_owned(), unit: self.unit(path) });
+        self.found.extend(self.found(place, path));
         self.folders.push(folder);
     }
 
@@ -145,7 +157,7 @@ impl Finder<'_> {
         let mut found = Vec::new();
         for path in self.walk(folder) {
             let place = real.join(path.strip_prefix(folder).unwrap_or(&path));
-            found.push(Found { place, unit: self.unit(&path), path });
+            found.extend(self.found(place, &path));
         }
         // Many headers compile only within the files that include them, and are seen through those.
         let is_header = |file: &Found| file.unit.as_ref().is_some_and(Unit::is_header);
@@ -177,13 +189,18 @@ impl Finder<'_> {
     /// Each file once, in the order in which they were found.
     fn files(&mut self) -> Vec<File> {
         let base = common_ancestor(&self.folders);
-        let mut seen = FxHashSet::default();
-        let mut files = Vec::new();
+        let mut positions = FxHashMap::default();
+        let mut files: Vec<File> = Vec::new();
         for Found { place, path, unit } in self.found.drain(..) {
             let relative = place.strip_prefix(base).unwrap_or(&place).to_owned();
-            if seen.insert(place) {
-                files.push(File { path, relative, unit });
-            }
+            let position = *positions.entry(place).or_insert(files.len());
+            let Some(file) = files.get_mut(position) else {
+                files.push(File { path, relative, unit, other_units: Vec::new() });
+                continue;
+            };
+            let is_known = |unit: &Unit| file.unit.iter().chain(&file.other_units).any(|known| known.is_like(unit));
+            let other = unit.filter(|unit| !is_known(unit));
+            file.other_units.extend(other);
         }
         files
     }
@@ -205,8 +222,10 @@ impl Inputs {
         let after_dashes: Vec<PathBuf> = compiling.flags.iter().map(PathBuf::from).collect();
         let has_flags = !given.is_empty() || compiling.database.is_some();
         let given = if has_flags { given } else { &after_dashes };
+        let flags = if has_flags { &compiling.flags[..] } else { &[] };
         let mut finder = Finder {
-            flags: if has_flags { &compiling.flags } else { &[] },
+            flags,
+            c_flags: harmless_flags(flags, Path::new(""))?,
             machine: Machine::named(target),
             database: None,
             skipped: output.map(paths::real_path),
@@ -228,6 +247,10 @@ impl Inputs {
             }
         }
         let is_single = matches!(given, [only] if !is_collection(only));
-        Ok(Inputs { files: finder.files(), failures: finder.failures, is_single })
+        let files = finder.files();
+        let listed: FxHashSet<PathBuf> = files.iter().map(|file| paths::real_path(&file.path)).collect();
+        let all_units = finder.database.into_iter().flat_map(|database| database.units);
+        let unlisted_units = all_units.filter(|unit| !listed.contains(&unit.path())).collect();
+        Ok(Inputs { files, unlisted_units, failures: finder.failures, is_single })
     }
 }

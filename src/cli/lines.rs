@@ -1,11 +1,11 @@
 //! A text file with one expression a line.
 
 use super::source::Source;
-use crate::fix::{self, Edit};
 use crate::ir::{Program, Width};
 use crate::optimize::{Item, Status};
 use crate::report::Place;
 use crate::solve::{Dialect, Optimizer};
+use crate::syntax::Edit;
 use crate::syntax::Error;
 use crate::syntax::expression::{Expression, Notation};
 use crate::syntax::infix::{Settings, outline};
@@ -142,5 +142,5 @@ pub(super) fn with_results(source: &Source, lines: &[Line], items: &[Item], widt
             edits.push(Edit { span: line.span.clone(), text: line.rewritten(source, &win.result, width) });
         }
     }
-    fix::apply(&source.text, &edits)
+    Edit::apply(&source.text, &edits)
 }

@@ -3,11 +3,11 @@
 use super::Result;
 use super::results::{Optimized, is_changed, undo};
 use super::source::{Named, Source};
-use crate::fix::{self, Edit};
 use crate::ir::IdSet;
 use crate::optimize::{Item, Status};
 use crate::prove::Verdict;
 use crate::solve::{Dialect, Optimizer};
+use crate::syntax::Edit;
 use crate::syntax::souper::{self, Replacement};
 use rayon::prelude::*;
 
@@ -89,5 +89,5 @@ pub(super) fn optimize(
         edits.push(Edit { span: end..end, text });
         items.push(answer.item);
     }
-    Ok(Optimized { text: fix::apply(&source.text, &edits), items })
+    Ok(Optimized { text: Edit::apply(&source.text, &edits), items })
 }

@@ -1,262 +1,287 @@
-//! Which candidates become patches: those that make the machine code better by enough, and are [proved](super::proof).
+//! Which candidates become patches: those that together make the machine code better, and are [proved](super::proof) in
+//! every build.
 //!
-//! A round tries one candidate in each function, so one compilation judges many and each has its own verdict.
+//! All are tried at once, so the compilations do not grow in number with the patches. Where a trial objects to several,
+//! halving them finds which is to blame. What is left is then tried again, so the last trial is of just what is written.
 
-use super::candidate::Candidate;
+use super::build::{Build, Variant, files_of};
+use super::candidate::{CHANGES_TIMING, Candidate};
 use super::machine::{self, Size};
-use super::probes::{self, Probe};
-use super::proof::{Original, Proof};
-use super::site::{Edit, Site, TableUse, overlap, words};
-use super::{Finding, Gain, Kind, Subject};
+use super::proof::{self, Objection, Proofs};
+use super::{Finding, Gain, Kind};
+use crate::check::Memo;
+use crate::llvm::globals_in;
 use crate::project::Stage;
-use crate::prove::Prover;
-use rustc_hash::FxHashMap;
+use crate::prove::{Methods, Prover};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// One instruction may be only the register allocator's luck.
-const LEAST_SAVING: u32 = 2;
-/// A function's name says what a clever body does, but nothing explains a clever expression among others.
-const LEAST_SAVING_OF_AN_EXPRESSION: u32 = 4;
-/// A patch must save an instruction for every so many operations that it gives its reader to check.
-const OPERATIONS_PER_SAVING: u32 = 4;
-
-/// A candidate whose probe compiles to better code than its site's.
-pub(super) struct Promising<'a> {
-    candidate: Candidate<'a>,
-    before: Size,
-    after: Size,
-    /// Whether to report it, if it does not become a patch.
-    is_worth_a_note: bool,
+/// What a trial shows of a patch that it does not object to.
+#[derive(Clone, Default)]
+struct Verdict {
+    /// Of its function.
+    sizes: Option<(Size, Size)>,
+    methods: Methods,
+    builds: Vec<String>,
 }
 
-impl Promising<'_> {
-    fn finding(self, kind: impl FnOnce(Gain, Vec<Edit>) -> Kind) -> Finding {
-        let Candidate { function, site, code, edits, methods, .. } = self.candidate;
-        let gain = Gain { code, before: self.before, after: self.after, methods: methods.unwrap_or_default() };
-        Finding { function: function.name.clone(), span: site.span.clone(), kind: kind(gain, edits) }
-    }
-
-    fn unpatched(self, reason: &str) -> Option<Finding> {
-        self.is_worth_a_note.then(|| self.finding(|gain, _| Kind::Unpatched { gain, reason: reason.to_owned() }))
-    }
-}
-
-/// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read.
-fn is_worth_patching(candidate: &Candidate, before: Size, after: Size, least_saving: u32) -> bool {
-    let is_much_shorter = 2 * words(&candidate.code).count() <= words(&candidate.site.outline).count();
-    after.is_better_than(before) && (is_much_shorter || after.saves_at_least(least_saving, before))
-}
-
-/// What a patch must save in its function.
-fn least_saving(candidate: &Candidate) -> u32 {
-    let least = if candidate.site.shape.is_expression() { LEAST_SAVING_OF_AN_EXPRESSION } else { LEAST_SAVING };
-    least.max(candidate.operations.div_ceil(OPERATIONS_PER_SAVING))
-}
-
-/// What it must save in its probe, where an expression must also lose a third.
-fn least_saving_alone(candidate: &Candidate, before: Size) -> u32 {
-    let third = if candidate.site.shape.is_expression() { before.instructions.div_ceil(3) } else { 0 };
-    least_saving(candidate).max(third)
-}
-
-/// Whether a change is worth making by hand: it saves a loop, or a third of the piece and more than noise.
-fn is_worth_a_note(before: Size, after: Size) -> bool {
-    after.saves_at_least(before.instructions.div_ceil(3).max(LEAST_SAVING), before)
-}
-
-/// The best candidate of each site, unless the compiler would have found as good by itself.
-pub(super) fn promising<'a>(subject: &Subject, candidates: Vec<Candidate<'a>>) -> Result<Vec<Promising<'a>>, String> {
-    if candidates.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut pairs = Vec::new();
-    for &Candidate { function, site, ref outline, .. } in &candidates {
-        pairs.extend([&site.outline, outline].map(|body| Probe {
-            function,
-            site,
-            body: probes::measured_body(site, body),
-        }));
-    }
-    let compiled = probes::compile(subject, &pairs, Stage::Optimized, machine::release_flags(subject))?;
-    let sizes = machine::sizes(subject, &compiled.text)?;
-    let by_position: FxHashMap<usize, Size> =
-        sizes.iter().filter_map(|(symbol, &size)| Some((probes::position(symbol)?, size))).collect();
-    let mut kept: Vec<Promising> = Vec::new();
-    for (number, candidate) in candidates.into_iter().enumerate() {
-        let (Some(&before), Some(&after)) = (by_position.get(&(2 * number)), by_position.get(&(2 * number + 1))) else {
-            continue;
-        };
-        if !is_worth_patching(&candidate, before, after, least_saving_alone(&candidate, before)) {
-            continue;
-        }
-        // Not even a note shows code that nothing has proved.
-        let is_worth_a_note = candidate.methods.is_some() && is_worth_a_note(before, after);
-        let new = Promising { is_worth_a_note, candidate, before, after };
-        match kept.last_mut().filter(|known| std::ptr::eq(known.candidate.site, new.candidate.site)) {
-            Some(known) if after.is_better_than(known.after) => *known = new,
-            Some(_) => {}
-            None => kept.push(new),
-        }
-    }
-    Ok(kept)
-}
-
-struct Judge<'a> {
-    subject: &'a Subject,
-    original: Original<'a>,
-    /// Of each function, with the patches so far.
+/// The functions of a build before any patch: those with candidates, and those that call them.
+struct Baseline {
     sizes: FxHashMap<String, Size>,
-    accepted: Vec<Promising<'a>>,
-    findings: Vec<Finding>,
+    callers: Vec<(String, String)>,
 }
 
-/// A compiler warns of a table that nothing reads. Of the candidates that would together leave one so, that which
-/// saves least is only reported.
-fn keep_tables_in_use(promising: &mut [Promising]) {
-    let mut order: Vec<&mut Promising> =
-        promising.iter_mut().filter(|next| next.candidate.obstacle.is_none()).collect();
-    order.sort_by_key(|next| i64::from(next.after.instructions) - i64::from(next.before.instructions));
-    let mut chosen: Vec<&Site> = Vec::new();
-    for Promising { candidate, .. } in order {
-        let site = candidate.site;
-        let is_left_unused = |table: &&TableUse| {
-            let others =
-                chosen.iter().filter(|other| !overlap(&other.span, &site.span)).flat_map(|other| &other.tables);
-            let lost: usize = others.filter(|other| other.name == table.name).map(|other| other.mentions).sum();
-            lost + table.mentions >= table.all_mentions
+/// A build, and some candidates by their numbers.
+type Case = (usize, Vec<usize>);
+
+pub(super) struct Judge<'j> {
+    candidates: &'j [Candidate],
+    /// In the order in which they are tried. Each group is tried only if those before it have no objection.
+    builds: Vec<Build>,
+    prover: &'j Prover,
+    memo: Memo,
+    baselines: Vec<OnceLock<Result<Baseline, String>>>,
+    measured: Mutex<FxHashMap<Case, Result<Vec<(Size, Size)>, Vec<Objection>>>>,
+    proved: Mutex<FxHashMap<Case, Result<Proofs, Vec<Objection>>>>,
+}
+
+fn remembered<T: Clone>(known: &Mutex<FxHashMap<Case, T>>, case: &Case, work: impl FnOnce() -> T) -> T {
+    let lock = || known.lock().unwrap_or_else(PoisonError::into_inner);
+    let earlier = lock().get(case).cloned();
+    earlier.unwrap_or_else(|| {
+        let result = work();
+        lock().insert(case.clone(), result.clone());
+        result
+    })
+}
+
+impl<'j> Judge<'j> {
+    pub fn new(candidates: &'j [Candidate], builds: Vec<Build>, prover: &'j Prover) -> Self {
+        let baselines = builds.iter().map(|_| OnceLock::new()).collect();
+        Judge {
+            candidates,
+            builds,
+            prover,
+            memo: Memo::default(),
+            baselines,
+            measured: Mutex::default(),
+            proved: Mutex::default(),
+        }
+    }
+
+    fn patches(&self, numbers: &[usize]) -> Vec<&'j Candidate> {
+        numbers.iter().map(|&number| &self.candidates[number]).collect()
+    }
+
+    fn is_home(build: &Build, candidate: &Candidate) -> bool {
+        Arc::ptr_eq(&build.origin, &candidate.home)
+    }
+
+    fn baseline(&self, build: &Build) -> Result<Baseline, String> {
+        let own: Vec<&Candidate> = self.candidates.iter().filter(|candidate| Self::is_home(build, candidate)).collect();
+        let text = build.compile(Stage::FrontEnd, &own, false)?.promoted()?;
+        let module = machine::read(&text)?;
+        // What is inlined may be compiled to a branch there, and not on its own.
+        let guarded: FxHashSet<&String> =
+            own.iter().filter(|it| it.keeps_timing).map(|it| &it.at.function.symbol).collect();
+        let mut callers = Vec::new();
+        for function in module.functions.iter().filter(|_| !guarded.is_empty()) {
+            let callees = globals_in(&text[function.body_start..function.span.end]).into_iter();
+            callers.extend(
+                callees.filter(|callee| guarded.contains(callee)).map(|callee| (function.name.clone(), callee)),
+            );
+        }
+        let is_kept = |symbol: &str| {
+            own.iter().any(|it| it.at.function.symbol == symbol) || callers.iter().any(|(caller, _)| caller == symbol)
         };
-        match site.tables.iter().find(is_left_unused) {
-            Some(table) => candidate.obstacle = Some(format!("a patch would leave `{}` unused", table.name)),
-            None => chosen.push(site),
-        }
-    }
-}
-
-pub(super) fn judge(subject: &Subject, mut promising: Vec<Promising>, prover: &Prover) -> Result<Vec<Finding>, String> {
-    keep_tables_in_use(&mut promising);
-    let (mut waiting, blocked): (Vec<_>, Vec<_>) =
-        promising.into_iter().partition(|next| next.candidate.obstacle.is_none());
-    let mut findings = Vec::new();
-    if !waiting.is_empty() {
-        let candidates: Vec<&Candidate> = waiting.iter().map(|next| &next.candidate).collect();
-        let baseline = subject.optimized([], machine::release_flags(subject))?;
-        let mut judge = Judge {
-            subject,
-            original: Original::of(subject, &candidates, prover)?,
-            sizes: machine::sizes(subject, &baseline.text)?,
-            accepted: Vec::new(),
-            findings: Vec::new(),
-        };
-        while !waiting.is_empty() {
-            let round = first_of_each_function(&mut waiting);
-            judge.try_round(round)?;
-            waiting.retain(|next| !judge.accepted.iter().any(|patch| conflict(&patch.candidate, &next.candidate)));
-        }
-        findings = judge.findings;
-        for patch in judge.accepted {
-            findings.push(patch.finding(|gain, edits| Kind::Patch { gain, edits }));
-        }
-    }
-    for next in blocked {
-        let reason = next.candidate.obstacle.clone().unwrap_or_default();
-        findings.extend(next.unpatched(&reason));
-    }
-    Ok(without_repeats(findings))
-}
-
-/// Drops what is only reported, where a patch or a larger report covers the same code.
-fn without_repeats(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings
-        .sort_by_key(|finding| (!matches!(finding.kind, Kind::Patch { .. }), std::cmp::Reverse(finding.span.len())));
-    let mut kept: Vec<Finding> = Vec::new();
-    for finding in findings {
-        if !kept.iter().any(|known| overlap(&known.span, &finding.span)) {
-            kept.push(finding);
-        }
-    }
-    kept
-}
-
-fn conflict(a: &Candidate, b: &Candidate) -> bool {
-    a.edits.iter().any(|first| b.edits.iter().any(|second| overlap(&first.span, &second.span)))
-}
-
-fn first_of_each_function<'a>(waiting: &mut Vec<Promising<'a>>) -> Vec<Promising<'a>> {
-    let mut round: Vec<Promising> = Vec::new();
-    for next in std::mem::take(waiting) {
-        let is_taken = round.iter().any(|chosen| std::ptr::eq(chosen.candidate.function, next.candidate.function));
-        if is_taken { waiting.push(next) } else { round.push(next) }
-    }
-    round
-}
-
-impl<'a> Judge<'a> {
-    /// Those of the patches so far, and of a round.
-    fn edits<'s>(&'s self, round: &'s [Promising]) -> Vec<&'s Edit> {
-        let accepted = self.accepted.iter().flat_map(|patch| &patch.candidate.edits);
-        accepted.chain(round.iter().flat_map(|next| &next.candidate.edits)).collect()
+        Ok(Baseline { sizes: machine::sizes(&text, &build.origin.unit, is_kept)?, callers })
     }
 
-    fn try_round(&mut self, mut round: Vec<Promising<'a>>) -> Result<(), String> {
-        let Ok(compiled) = self.subject.optimized(self.edits(&round), machine::release_flags(self.subject)) else {
-            // Some candidate does not compile in place. Halving the round finds it.
-            if round.len() > 1 {
-                let second_half = round.split_off(round.len() / 2);
-                self.try_round(round)?;
-                self.try_round(second_half)?;
+    /// The machine code of each patch's function, before and after. The patches were found in this build.
+    fn measure(&self, number: usize, patches: &[&Candidate]) -> Result<Vec<(Size, Size)>, Vec<Objection>> {
+        let build = &self.builds[number];
+        let against_all =
+            |reason: &str| vec![Objection { suspects: (0..patches.len()).collect(), reason: Some(reason.to_owned()) }];
+        let old = self.baselines[number]
+            .get_or_init(|| self.baseline(build))
+            .as_ref()
+            .map_err(|failure| against_all(failure))?;
+        let compiled = build
+            .compile(Stage::FrontEnd, patches, true)
+            .map_err(|failure| proof::compile_errors(build, patches, &failure))?;
+        let new = compiled
+            .promoted()
+            .and_then(|text| machine::sizes(&text, &build.origin.unit, |symbol| old.sizes.contains_key(symbol)));
+        let new = new.map_err(|failure| against_all(&failure))?;
+
+        let sizes_of = |symbol: &String| old.sizes.get(symbol).copied().zip(new.get(symbol).copied());
+        let mut objections = Vec::new();
+        let mut sizes = Vec::new();
+        for (at, patch) in patches.iter().enumerate() {
+            let symbol = &patch.at.function.symbol;
+            let suspects: Vec<usize> =
+                (0..patches.len()).filter(|&other| patches[other].at.function.symbol == *symbol).collect();
+            let (before, after) = sizes_of(symbol).unwrap_or_default();
+            let is_worth_it = if suspects.len() == 1 {
+                patch.is_worth_patching(before, after, patch.least_saving())
+            } else {
+                after.is_better_than(before)
+            };
+            let callers =
+                old.callers.iter().filter(|(_, callee)| callee == symbol).filter_map(|(caller, _)| sizes_of(caller));
+            let changes_timing = patch.keeps_timing
+                && callers.chain([(before, after)]).any(|(before, after)| after.gains_hazard(before));
+            if changes_timing || (!is_worth_it && suspects[0] == at) {
+                objections.push(Objection { suspects, reason: is_worth_it.then(|| CHANGES_TIMING.to_owned()) });
             }
-            return Ok(());
+            sizes.push((before, after));
+        }
+        if objections.is_empty() { Ok(sizes) } else { Err(objections) }
+    }
+
+    /// What the builds that are `wanted` have to compile of the chosen candidates.
+    fn cases(&self, chosen: &[usize], is_wanted: impl Fn(&Build, &Candidate) -> bool) -> Vec<Case> {
+        let mut cases = Vec::new();
+        for (number, build) in self.builds.iter().enumerate() {
+            let own: Vec<usize> = chosen.iter().copied().filter(|&at| is_wanted(build, &self.candidates[at])).collect();
+            if build.variant != Variant::NarrowUsize {
+                cases.push((number, own));
+                continue;
+            }
+            for file in files_of(&self.patches(&own)) {
+                cases.push((
+                    number,
+                    own.iter().copied().filter(|&at| Arc::ptr_eq(&self.candidates[at].at.file, file)).collect(),
+                ));
+            }
+        }
+        cases.retain(|(_, own)| !own.is_empty());
+        cases
+    }
+
+    /// Runs some cases, and has `note` take each result. The objections are by the candidates' own numbers.
+    fn run<T: Send>(
+        cases: &[Case],
+        work: impl Fn(&Case) -> Result<Vec<T>, Vec<Objection>> + Sync,
+        mut note: impl FnMut(usize, usize, T),
+    ) -> Result<(), Vec<Objection>> {
+        let mut all = Vec::new();
+        for ((build, own), result) in cases.iter().zip(cases.par_iter().with_max_len(1).map(&work).collect::<Vec<_>>())
+        {
+            match result {
+                Ok(results) => own.iter().zip(results).for_each(|(&candidate, result)| note(*build, candidate, result)),
+                Err(objections) => all.extend(objections.into_iter().map(|Objection { suspects, reason }| Objection {
+                    suspects: suspects.into_iter().map(|at| own[at]).collect(),
+                    reason,
+                })),
+            }
+        }
+        if all.is_empty() { Ok(()) } else { Err(all) }
+    }
+
+    fn trial(&self, chosen: &[usize]) -> Result<FxHashMap<usize, Verdict>, Vec<Objection>> {
+        let mut verdicts: FxHashMap<usize, Verdict> = chosen.iter().map(|&at| (at, Verdict::default())).collect();
+        let homes =
+            self.cases(chosen, |build, candidate| build.variant == Variant::AsGiven && Self::is_home(build, candidate));
+        let measure = |case: &Case| remembered(&self.measured, case, || self.measure(case.0, &self.patches(&case.1)));
+        Self::run(&homes, measure, |_, at, sizes| verdicts.entry(at).or_default().sizes = Some(sizes))?;
+
+        // A variant is of the unit that a patch was found in. Most patches that fail do so there, and those go first.
+        let all = self.cases(chosen, |build, it| {
+            build.bears_on(it) && (build.variant == Variant::AsGiven || Self::is_home(build, it))
+        });
+        let is_home = |case: &Case| homes.iter().any(|(home, _)| *home == case.0);
+        let (first, rest): (Vec<Case>, Vec<Case>) = all.into_iter().partition(is_home);
+        let (variants, others): (Vec<Case>, Vec<Case>) =
+            rest.into_iter().partition(|case| self.builds[case.0].variant != Variant::AsGiven);
+        let prove = |case: &Case| {
+            remembered(&self.proved, case, || {
+                proof::prove(&self.builds[case.0], &self.patches(&case.1), &self.memo, self.prover)
+            })
         };
-        let sizes = machine::sizes(self.subject, &compiled.text)?;
-        let mut better = Vec::new();
-        for mut next in round {
-            let name = self.original.name(&next.candidate);
-            match (self.sizes.get(&name), sizes.get(&name)) {
-                (Some(&before), Some(&after))
-                    if is_worth_patching(&next.candidate, before, after, least_saving(&next.candidate)) =>
-                {
-                    (next.before, next.after) = (before, after);
-                    better.push(next);
+        for cases in [first, variants, others] {
+            Self::run(&cases, prove, |build, at, methods: Option<Methods>| {
+                let (Some(methods), verdict) = (methods, verdicts.entry(at).or_default()) else { return };
+                verdict.methods = verdict.methods.and(methods);
+                verdict.builds.push(self.builds[build].name.clone());
+            })?;
+        }
+        Ok(verdicts)
+    }
+
+    /// The candidates that are to blame for some objections, each with its reason.
+    fn culprits(&self, objections: Vec<Objection>) -> Vec<(usize, Option<String>)> {
+        let (single, shared): (Vec<_>, Vec<_>) =
+            objections.into_iter().partition(|objection| objection.suspects.len() == 1);
+        let mut culprits: Vec<_> =
+            single.into_iter().map(|objection| (objection.suspects[0], objection.reason)).collect();
+        let is_open = |objection: &Objection| culprits.iter().all(|(known, _)| !objection.suspects.contains(known));
+        let shared: Vec<Objection> = shared.into_iter().filter(is_open).collect();
+        if shared.is_empty() {
+            return culprits;
+        }
+        let mut suspects: Vec<usize> = shared.iter().flat_map(|objection| objection.suspects.clone()).collect();
+        suspects.sort_unstable();
+        suspects.dedup();
+        let is_early = |at: &usize| {
+            let own =
+                &shared.iter().find(|objection| objection.suspects.contains(at)).expect("it is a suspect").suspects;
+            own[..own.len() / 2].contains(at)
+        };
+        let (early, late): (Vec<usize>, Vec<usize>) = suspects.into_iter().partition(is_early);
+        for half in [early, late] {
+            culprits.extend(self.trial(&half).err().into_iter().flat_map(|objections| self.culprits(objections)));
+        }
+        // Each is harmless without the others, as two are that share a table. That which saves least goes.
+        let saving = |&at: &usize| {
+            self.candidates[at]
+                .alone
+                .map(|(before, after)| i64::from(before.instructions) - i64::from(after.instructions))
+        };
+        for objection in shared {
+            if culprits.iter().all(|(known, _)| !objection.suspects.contains(known)) {
+                culprits.extend(objection.suspects.into_iter().min_by_key(saving).map(|at| (at, objection.reason)));
+            }
+        }
+        culprits
+    }
+
+    /// The patches, and a note for each candidate that is held back.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut rejected: FxHashMap<usize, Option<String>> = FxHashMap::default();
+        rejected
+            .extend(self.candidates.iter().enumerate().filter_map(|(at, it)| Some((at, Some(it.obstacle.clone()?)))));
+        let verdicts = loop {
+            let mut chosen: Vec<usize> = Vec::new();
+            for at in (0..self.candidates.len()).filter(|at| !rejected.contains_key(at)) {
+                if chosen.iter().all(|&other| !self.candidates[at].conflicts_with(&self.candidates[other])) {
+                    chosen.push(at);
                 }
-                (Some(_), Some(_)) => {}
-                _ => self.findings.extend(next.unpatched("the function has no machine code of its own in this build")),
             }
+            match self.trial(&chosen) {
+                Ok(verdicts) => break verdicts,
+                Err(objections) => rejected.extend(self.culprits(objections).into_iter().rev()),
+            }
+        };
+
+        let mut findings = Vec::new();
+        for (at, candidate) in self.candidates.iter().enumerate() {
+            let Some(Verdict { sizes, methods, builds }) = verdicts.get(&at).cloned() else {
+                findings.extend(rejected.get(&at).and_then(|reason| candidate.note(reason.as_ref()?)));
+                continue;
+            };
+            let shares_function =
+                |&other: &usize| other != at && Self::is_same_function(candidate, &self.candidates[other]);
+            let (before, after) =
+                candidate.alone.filter(|_| verdicts.keys().any(shares_function)).or(sizes).unwrap_or_default();
+            let gain = Gain { code: candidate.code.clone(), before, after, methods };
+            findings.push(candidate.finding(Kind::Patch { gain, edits: candidate.edits.clone(), builds }));
         }
-        for patch in self.proved(better)? {
-            let name = self.original.name(&patch.candidate);
-            self.sizes.insert(name, patch.after);
-            self.accepted.push(patch);
-        }
-        Ok(())
+        findings
     }
 
-    /// A new body has no calls but those in the assertions that it keeps.
-    fn calls_nothing(&self, candidate: &Candidate) -> bool {
-        candidate.site.shape.is_body() && !self.subject.has_assertion(candidate.function)
-    }
-
-    /// Those of a round that are proved. One function's proof may lean on another's new body, so when some candidates
-    /// fall, the rest are proved again without them.
-    fn proved(&mut self, mut round: Vec<Promising<'a>>) -> Result<Vec<Promising<'a>>, String> {
-        while !round.is_empty() {
-            let candidates: Vec<&Candidate> = round.iter().map(|next| &next.candidate).collect();
-            let proofs = self.original.proofs(&candidates, &self.edits(&round))?;
-            let count = round.len();
-            let mut survivors = Vec::new();
-            for (mut next, proof) in round.into_iter().zip(proofs) {
-                match proof {
-                    Proof::Proved(methods) => {
-                        next.candidate.methods = Some(methods);
-                        survivors.push(next);
-                    }
-                    Proof::Unknown => self.findings.extend(next.unpatched("the patched source was not proved")),
-                    Proof::Refuted => {}
-                }
-            }
-            round = survivors;
-            if round.len() == count || round.iter().all(|next| self.calls_nothing(&next.candidate)) {
-                break;
-            }
-        }
-        Ok(round)
+    fn is_same_function(a: &Candidate, b: &Candidate) -> bool {
+        Arc::ptr_eq(&a.at.file, &b.at.file) && a.at.function.span == b.at.function.span
     }
 }

@@ -1,7 +1,8 @@
-//! Whether compiled code gets better.
+//! Whether compiled code gets better, and whether its time comes to depend on its data.
 
-use super::{Subject, meaning};
-use crate::project::{Language, assembly};
+use crate::llvm::{self, Module};
+use crate::project::assembly::{self, Hazards};
+use crate::project::{Unit, passes};
 use rustc_hash::FxHashMap;
 
 /// About what a routine such as `__popcountsi2` or `__aeabi_uidiv` runs.
@@ -10,17 +11,16 @@ const RUNTIME_CALL: u32 = 40;
 const LOOP_ALLOWANCE: u32 = 16;
 
 /// One function's machine code.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Size {
     pub instructions: u32,
     pub loops: u32,
-    /// Of the compiler's own routines.
-    runtime_calls: u32,
+    hazards: Hazards,
 }
 
 impl Size {
     fn weight(self) -> u32 {
-        self.instructions + RUNTIME_CALL * self.runtime_calls
+        self.instructions + RUNTIME_CALL * self.hazards.runtime_calls
     }
 
     /// Whether it has lost a loop, or so many instructions.
@@ -30,54 +30,39 @@ impl Size {
 
     pub(super) fn is_better_than(self, old: Size) -> bool {
         if self.loops < old.loops {
-            return self.weight() <= old.weight() + LOOP_ALLOWANCE;
+            return self.weight() <= old.weight() + LOOP_ALLOWANCE * (old.loops - self.loops);
         }
         self.loops == old.loops && self.weight() < old.weight()
     }
-}
 
-/// The unit's own level counts, unless it is that of a debug build.
-pub(super) fn release_flags(subject: &Subject) -> &'static [&'static str] {
-    let is_debug = subject
-        .origin
-        .unit
-        .flags
-        .iter()
-        .any(|flag| matches!(flag.as_str(), "-O0" | "-Og") || flag.ends_with("opt-level=0"));
-    match subject.language() {
-        _ if !is_debug => &[],
-        Language::Rust => &["-Copt-level=3"],
-        Language::C | Language::Cpp => &["-O2"],
+    /// Whether it has a branch, a division, a table or a routine that the old code had not. A loop that goes takes its own
+    /// branch with it, and no other may come in its place.
+    pub(super) fn gains_hazard(self, old: Size) -> bool {
+        let (now, before) = (self.hazards, old.hazards);
+        now.branches > before.branches.saturating_sub(old.loops.saturating_sub(self.loops))
+            || now.divisions > before.divisions
+            || now.runtime_calls > before.runtime_calls
+            || now.tables > before.tables
     }
 }
 
-/// rustc makes a function that is like another an alias of it: `@f = unnamed_addr alias i8 (i8), ptr @g`.
-fn aliases(module: &str) -> impl Iterator<Item = (&str, &str)> {
-    module.lines().filter(|line| line.contains(" alias ")).filter_map(|line| {
-        let (name, rest) = line.strip_prefix('@')?.split_once(" = ")?;
-        Some((name.trim_matches('"'), rest.rsplit_once('@')?.1.trim_matches('"')))
-    })
+pub(super) fn read(text: &str) -> Result<Module<'_>, String> {
+    llvm::read(text).map_err(|error| error.render("the compiler's output", text))
 }
 
-/// Each function of an optimized module, by its plain name.
-pub(super) fn sizes(subject: &Subject, text: &str) -> Result<FxHashMap<String, Size>, String> {
-    let module = meaning::read(text)?;
-    let listings = assembly::compile(text, module.triple, subject.origin.unit.machine)?;
-    let mut sizes = FxHashMap::default();
-    for function in &module.functions {
-        let Some(listing) = listings.get(&function.name) else { continue };
-        let calls_runtime =
-            |line: &&str| line.split_whitespace().nth(1).is_some_and(|operand| operand.starts_with("__"));
-        let runtime_calls = listing.text.lines().filter(calls_runtime).count() as u32;
-        sizes.insert(
-            function.name.clone(),
-            Size { instructions: listing.instructions, loops: meaning::loops(function), runtime_calls },
-        );
-    }
-    for (alias, original) in aliases(text) {
-        if let Some(&size) = sizes.get(original) {
-            sizes.insert(alias.to_owned(), size);
-        }
-    }
-    Ok(meaning::by_plain_name(sizes))
+/// The `kept` functions of a module as a release build of the unit has them, by their symbols.
+pub(super) fn sizes(
+    text: &str,
+    unit: &Unit,
+    is_kept: impl Fn(&str) -> bool,
+) -> Result<FxHashMap<String, Size>, String> {
+    let text = passes::optimized(text, unit.language, is_kept)?;
+    let module = read(&text)?;
+    let listings = assembly::compile(&text, module.triple, unit.machine)?;
+    let size = |function: &llvm::Function| {
+        let listing = listings.get(function.name.trim_start_matches("\\01"))?;
+        let loops = function.cfg.order.iter().filter(|&&block| function.cfg.heads_loop(block)).count() as u32;
+        Some((function.name.clone(), Size { instructions: listing.instructions, loops, hazards: listing.hazards }))
+    };
+    Ok(module.functions.iter().filter_map(size).collect())
 }

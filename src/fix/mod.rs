@@ -1,37 +1,42 @@
 //! Proved patches to C and Rust source. `docs/fix.md` says what users see.
 //!
-//! 1. A parser gives the *sites* of a file: function bodies, loops and expressions ([`c`], [`rust`]).
-//! 2. Each site is copied into a function of its own, a *probe*, so that the compiler says what it means, and what it
-//!    already makes of it ([`probes`]).
-//! 3. The optimizer finds a cheaper program, which is written as source ([`mod@write`]). That is a *candidate*.
-//! 4. A candidate becomes a patch if the machine code gets better ([`judge`]), and the patched source is proved ([`proof`]).
+//! 1. Each unit is compiled once, and its *sites* are cut out of the result: bodies, loops and expressions ([`find`]).
+//! 2. The optimizer finds a cheaper program for a site, which is written as source ([`mod@write`]). That is a *candidate*.
+//! 3. Candidates become patches if the machine code gets better ([`judge`]), and the patched files are proved ([`proof`])
+//!    in every [`build`] that has them.
 //!
-//! Only the proof is trusted, with [`meaning`], which turns compiled functions into programs.
+//! Only the last step is trusted.
 
-mod c;
+mod build;
 mod candidate;
 mod compound;
+mod find;
 mod judge;
 mod machine;
-mod meaning;
-mod probes;
 mod proof;
-mod rust;
 mod site;
+mod source;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub(crate) use machine::Size;
-pub(crate) use site::{Edit, apply};
+pub(crate) use source::SourceFile;
 
 use crate::cost::Target;
 use crate::llvm::Module;
-use crate::project::{Compiled, Language, Origin, Overlay, Stage, Unit};
+use crate::project::{Language, Origin, Stage, Unit};
 use crate::prove::{Meter, Methods, Prover};
 use crate::solve::Optimizer;
-use site::{Function, Site, SourceFile};
-use std::collections::BTreeSet;
+use crate::syntax::Edit;
+use build::Build;
+use candidate::Candidate;
+use find::Claimed;
+use judge::Judge;
+use rayon::prelude::*;
+use source::{Sources, overlap};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 /// What a run searches and proves with.
@@ -40,15 +45,17 @@ pub(crate) struct Fixer<'a> {
     /// It has the last word on every patch.
     pub prover: &'a Prover,
     pub target_of: &'a (dyn Fn(&Module) -> Target + Sync),
-}
-
-/// One of the user's files, as one unit sees it.
-pub(crate) struct Subject {
-    origin: Arc<Origin>,
-    file: SourceFile,
+    pub allows_timing_changes: bool,
+    /// Whether to look at a function, by its file and its name.
+    pub is_wanted: &'a (dyn Fn(&Path, &str) -> bool + Sync),
+    /// Why a file must not be patched.
+    pub refusal: &'a (dyn Fn(&Path) -> Option<String> + Sync),
+    #[cfg(test)]
+    pub fault: Option<write::Fault>,
 }
 
 pub(crate) struct Finding {
+    pub file: Arc<SourceFile>,
     pub function: String,
     /// Of the code that it is about.
     pub span: Range<usize>,
@@ -59,14 +66,15 @@ pub(crate) enum Kind {
     Patch {
         gain: Gain,
         edits: Vec<Edit>,
+        /// The builds in which it is proved.
+        builds: Vec<String>,
     },
     /// Better code that is not put in place, and why.
-    Unpatched {
-        gain: Gain,
-        reason: String,
-    },
+    Unpatched { gain: Gain, reason: String },
     /// A likely bug, as a sentence.
     NearMiss(String),
+    /// Code that may hold something to find, and why it was not searched.
+    Unread(String),
 }
 
 pub(crate) struct Gain {
@@ -77,123 +85,148 @@ pub(crate) struct Gain {
     pub methods: Methods,
 }
 
-/// The files of a unit that are the user's own and hold sites. One that cannot be read costs only itself.
-pub(crate) fn subjects(unit: &Unit) -> Result<Vec<Result<Subject, String>>, String> {
-    let compiled = unit.compile(Stage::AsWritten)?;
-    let origin = Arc::new(compiled.origin);
-    let files = match unit.language {
-        Language::Rust => rust_files(&origin, &compiled.text),
-        Language::C | Language::Cpp => c::files(&origin)?,
-    };
-    let subject_of = |mut file: SourceFile| {
-        file.drop_silenced_sites();
-        file.functions.retain(|function| !function.sites.is_empty());
-        Subject { origin: origin.clone(), file }
-    };
-    let mut subjects: Vec<_> = files.into_iter().map(|file| file.map(subject_of)).collect();
-    subjects.retain(|subject| !subject.as_ref().is_ok_and(|subject| subject.file.functions.is_empty()));
-    Ok(subjects)
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// By file, and then in the order of the text. No two patches overlap, and they are proved together.
+    pub findings: Vec<Finding>,
+    /// The units that could not be searched, by their positions.
+    pub failures: Vec<(usize, String)>,
 }
 
-fn rust_files(origin: &Origin, module: &str) -> Vec<Result<SourceFile, String>> {
-    let layout = module.lines().find(|line| line.starts_with("target datalayout")).unwrap_or_default();
-    let pointer_bits = if layout.contains("-p:32:") { 32 } else { 64 };
-    let paths: BTreeSet<&PathBuf> =
-        origin.own_files().filter(|path| Language::of(path) == Some(Language::Rust)).collect();
-    let mut files = Vec::new();
-    for path in paths {
-        let file = rust::file(path.clone(), pointer_bits);
-        let has_function =
-            origin.own_functions.values().any(|defined| is_defined_in(origin, defined.file.as_deref(), path));
-        // What `include!` brings in need not be a whole file.
-        if file.is_ok() || has_function {
-            files.push(file);
-        }
+impl Finding {
+    fn overlaps(&self, file: &Arc<SourceFile>, span: &Range<usize>) -> bool {
+        Arc::ptr_eq(&self.file, file) && overlap(&self.span, span)
     }
-    files
 }
 
-fn is_defined_in(origin: &Origin, named: Option<&Path>, path: &Path) -> bool {
-    named.and_then(|name| origin.own_file(name)).is_some_and(|own| own == path)
+/// Drops what is only reported, where a patch or a larger report covers the same code.
+fn without_repeats(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings
+        .sort_by_key(|finding| (!matches!(finding.kind, Kind::Patch { .. }), std::cmp::Reverse(finding.span.len())));
+    let mut kept: Vec<Finding> = Vec::new();
+    for finding in findings {
+        if !kept.iter().any(|known| known.overlaps(&finding.file, &finding.span)) {
+            kept.push(finding);
+        }
+    }
+    kept
 }
 
-impl Subject {
-    /// Absolute, with no links.
-    pub fn path(&self) -> &Path {
-        &self.file.path
-    }
-
-    /// The text that findings and edits refer to.
-    pub fn text(&self) -> &str {
-        &self.file.text
-    }
-
-    /// The flags under which optimized code is scalar, and each function has a body of its own.
-    fn scalar_flags(&self) -> &'static [&'static str] {
-        match self.language() {
-            Language::Rust => &["-Copt-level=1"],
-            Language::C | Language::Cpp => &["-O2", "-fno-vectorize", "-fno-slp-vectorize"],
-        }
-    }
-
-    fn language(&self) -> Language {
-        self.origin.unit.language
-    }
-
-    /// Compiles the unit with other text for this file, and with more flags.
-    fn compile(&self, text: &str, stage: Stage, flags: &[&str]) -> Result<Compiled, String> {
-        let mut unit = self.origin.unit.clone();
-        unit.flags.extend(flags.iter().map(|&flag| flag.to_owned()));
-        unit.compile_on(self.origin.platform, stage, Some(Overlay { path: &self.file.path, text }))
-    }
-
-    /// The file with some edits, optimized, and with code for each function even if it is inlined.
-    fn optimized<'e>(&self, edits: impl IntoIterator<Item = &'e Edit>, flags: &[&str]) -> Result<Compiled, String> {
-        let mut edits: Vec<Edit> = edits.into_iter().cloned().collect();
-        if self.language() != Language::Rust {
-            let starts = self.file.functions.iter().map(|function| function.span.start);
-            edits.extend(starts.map(|start| Edit::insert(start, "__attribute__((used)) ")));
-        }
-        self.compile(&apply(self.text(), &edits), Stage::Optimized, flags)
-    }
-
-    /// A function's [`meaning::plain_name`], given the origin of a module that was compiled from the file's own text.
-    fn compiled_name(&self, function: &Function, origin: &Origin) -> Option<String> {
-        if let Some(symbol) = &function.symbol {
-            return Some(meaning::plain_name(symbol));
-        }
-        let lines = self.file.lines_of(function.span.start..function.name_start);
-        let mut names = Vec::new();
-        for defined in origin.own_functions.values().filter(|defined| lines.contains(&(defined.line as usize))) {
-            let name = meaning::plain_name(&defined.symbol);
-            if name.rsplit("::").next() == Some(&function.name)
-                && is_defined_in(origin, defined.file.as_deref(), &self.file.path)
-            {
-                names.push(name);
-            }
-        }
-        if names.len() == 1 { names.pop() } else { None }
-    }
-
-    fn has_assertion(&self, function: &Function) -> bool {
-        site::words(&self.text()[function.span.clone()]).any(site::is_assertion)
-    }
-
-    fn sites(&self) -> impl Iterator<Item = (&Function, &Site)> {
-        self.file.functions.iter().flat_map(|function| function.sites.iter().map(move |site| (function, site)))
-    }
+/// The search through the units of a run.
+#[derive(Default)]
+struct Survey {
+    sources: Sources,
+    claimed: Claimed,
+    /// Of each unit that compiles.
+    origins: Vec<Arc<Origin>>,
+    /// Those that do not.
+    broken: Vec<Unit>,
+    candidates: Vec<Candidate>,
+    outcome: Outcome,
 }
 
 impl Fixer<'_> {
-    /// In the order of the text. No two patches overlap, and they are proved together.
-    pub fn findings(&self, subject: &Subject) -> Result<Vec<Finding>, String> {
-        let (candidates, mut findings) = self.candidates(subject)?;
-        let promising = judge::promising(subject, candidates)?;
+    /// Searches some units, of which the first has this position. A function is searched in the first unit that has it.
+    fn search(&self, first: usize, units: &[Unit], survey: &mut Survey) {
+        let compile = |unit: &Unit| {
+            let compiled = unit.compile(Stage::FrontEnd)?;
+            Ok((compiled.promoted()?, Arc::new(compiled.origin)))
+        };
+        let compiled: Vec<Result<_, String>> = units.par_iter().map(compile).collect();
+        let mut with_sites = Vec::new();
+        for (position, (unit, compiled)) in (first..).zip(units.iter().zip(compiled)) {
+            let is_wanted = |file: &SourceFile, function: &str| (self.is_wanted)(&file.path, function);
+            let read = compiled.and_then(|(text, origin)| {
+                let sites =
+                    find::sites(&machine::read(&text)?, &origin, &survey.sources, &mut survey.claimed, &is_wanted);
+                Ok((text, origin, sites))
+            });
+            match read {
+                Ok((text, origin, mut sites)) => {
+                    survey.outcome.findings.append(&mut sites.unread);
+                    survey.origins.push(origin.clone());
+                    with_sites.push((position, origin, text, sites));
+                }
+                Err(failure) => {
+                    survey.broken.push(unit.clone());
+                    survey.outcome.failures.push((position, failure));
+                }
+            }
+        }
+        let search =
+            |(position, origin, text, sites): (usize, _, String, _)| (position, self.candidates(&origin, &text, sites));
+        for (position, found) in with_sites.into_par_iter().map(search).collect::<Vec<_>>() {
+            match found {
+                Ok((candidates, near_misses)) => {
+                    survey.candidates.extend(candidates);
+                    survey.outcome.findings.extend(near_misses);
+                }
+                Err(failure) => survey.outcome.failures.push((position, failure)),
+            }
+        }
+    }
+
+    /// Every build that has a file with a candidate. A header gets an obstacle if some unit's files cannot be told.
+    fn builds(&self, survey: &mut Survey, others: &[Unit]) -> Vec<Build> {
+        let mut origins = survey.origins.clone();
+        let unknown: Vec<&Unit> =
+            survey.broken.iter().chain(others).filter(|unit| unit.language != Language::Rust).collect();
+        for (unit, origin) in unknown.iter().zip(unknown.par_iter().map(|unit| unit.preprocess()).collect::<Vec<_>>()) {
+            let is_header = |candidate: &&mut Candidate| {
+                Unit::of(&candidate.at.file.path, &[], None).is_none_or(|unit| unit.is_header())
+            };
+            match origin {
+                Ok(origin) => origins.push(Arc::new(origin)),
+                Err(_) => survey.candidates.iter_mut().filter(is_header).for_each(|candidate| {
+                    candidate
+                        .obstacle
+                        .get_or_insert(format!("{} may include it, and does not compile", unit.path().display()));
+                }),
+            }
+        }
+        let mut builds = Vec::new();
+        for build in origins.iter().map(Build::as_given) {
+            let mut own: Vec<&mut Candidate> = survey
+                .candidates
+                .iter_mut()
+                .filter(|it| Arc::ptr_eq(&it.home, &build.origin) && it.obstacle.is_none())
+                .collect();
+            match if own.is_empty() { Ok(Vec::new()) } else { build.variants() } {
+                Ok(variants) => builds.extend([build].into_iter().chain(variants)),
+                Err(failure) => own.iter_mut().for_each(|candidate| candidate.obstacle = Some(failure.clone())),
+            }
+        }
+        builds
+    }
+
+    /// Patches the files of `units`, calling `done` after each unit. The patches hold in `others` too, which are not searched.
+    pub fn run(&self, units: &[Unit], others: &[Unit], done: &dyn Fn(usize)) -> Outcome {
+        let mut survey = Survey::default();
+        // Only so many modules are held at once.
+        let at_once = 2 * rayon::current_num_threads();
+        for (number, some) in units.chunks(at_once).enumerate() {
+            self.search(number * at_once, some, &mut survey);
+            done(some.len());
+        }
+        let mut files: Vec<_> =
+            survey.origins.iter().flat_map(|it| it.own_files().map(|path| (path, it.unit.language))).collect();
+        files.retain(|&(path, language)| {
+            language != Language::C && (self.refusal)(path).is_none() && Language::of(path).is_some()
+        });
+        files.sort_by_key(|&(path, _)| path);
+        files.dedup_by_key(|&mut (path, _)| path);
+        for file in files.into_iter().filter_map(|(path, language)| survey.sources.get(path, language).ok()) {
+            let unread = find::uncompiled(&file, &survey.claimed).into_iter();
+            survey.outcome.findings.extend(unread.filter(|finding| (self.is_wanted)(&file.path, &finding.function)));
+        }
+
+        let is_open = survey.candidates.iter().any(|candidate| candidate.obstacle.is_none());
+        let builds = if is_open { self.builds(&mut survey, others) } else { Vec::new() };
         let mut prover = self.prover.clone();
-        // Each attempt gets twice the most that a check of optimized code does, since a patch is not optimized.
-        prover.meter = Meter::with_limit(2 * self.optimizer.effort.work_for_check_of_piece());
-        findings.extend(judge::judge(subject, promising, &prover)?);
-        findings.sort_by_key(|finding| finding.span.start);
-        Ok(findings)
+        prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check_of_piece());
+        let mut outcome = survey.outcome;
+        outcome.findings.extend(without_repeats(Judge::new(&survey.candidates, builds, &prover).findings()));
+        outcome.findings.sort_by_key(|finding| (finding.file.path.clone(), finding.span.start));
+        outcome
     }
 }

@@ -1,194 +1,280 @@
-//! The proof of a patch, as source.
+//! The proof of some patches in one build. It is of the files as they would be written, and trusts nothing that found or
+//! printed the patches.
 //!
-//! The file is compiled with the patches in it and the same flags, and each changed function is proved to refine the
-//! original. New C is not optimized at all, so none of its undefined behaviour is lost. The original may be, since that
-//! only refines it. Three ways are tried, the cheapest first:
-//!
-//! 1. A function that is all integer logic is one program, before and after.
-//! 2. A loop or an expression is proved on its own, as two probes, for all values of what it reads.
-//! 3. The two functions are compared with their memory, their calls and their bounded loops.
+//! The old and the new text are compiled with the same flags and with no optimization, and their locals are promoted.
+//! Each function of the new module must refine the old one, and all else must be declared and initialized as it was. A
+//! call of a function that has changed is then a refinement too, by induction on the depth of calls.
 
+use super::build::{Build, Variant};
 use super::candidate::Candidate;
-use super::meaning::{self, Programs};
-use super::probes::{self, Probe};
-use super::site::{Edit, IfUnused, Operand, apply};
-use super::{Subject, rust};
-use crate::check::{self, Finding, Settings, Side};
-use crate::ir::Program;
-use crate::llvm::Module;
-use crate::project::{Compiled, Language, Stage};
-use crate::prove::{Methods, Prover, Verdict};
+use super::machine;
+use crate::check::{self, Memo, Side, Values};
+use crate::llvm::{Function, Module, Speller};
+use crate::project::{Compiled, Stage, is_same_file, passes};
+use crate::prove::{Methods, Prover};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
-/// A function with more instructions is not compared as a whole, which would only use up the budget.
-const MAX_INSTRUCTIONS: usize = 600;
-
-pub(super) enum Proof {
-    Proved(Methods),
-    Refuted,
-    Unknown,
+/// Why some patches cannot all stay. At least one of them is to blame.
+#[derive(Clone)]
+pub(super) struct Objection {
+    /// By their positions.
+    pub suspects: Vec<usize>,
+    /// `None` if there is nothing to tell the user, as when a patch gains nothing.
+    pub reason: Option<String>,
 }
 
-/// The modules of one file.
-struct Versions<'m> {
-    optimized: Module<'m>,
-    strict: Module<'m>,
-    patched: Module<'m>,
+/// For each patch, the methods of its function's proof. `None` if this build does not compile that function.
+pub(super) type Proofs = Vec<Option<Methods>>;
+
+/// A compiler's message, such as `a.c:3:5: warning: unused variable 'n' [-Wunused-variable]`.
+struct Message<'m> {
+    file: &'m str,
+    line: usize,
+    text: &'m str,
 }
 
-/// The file as it is, which patches are proved against.
-pub(super) struct Original<'a> {
-    subject: &'a Subject,
-    prover: &'a Prover,
-    optimized: Compiled,
-    /// The candidates' functions, where they are integer logic.
-    programs: Programs,
+fn messages<'m>(listing: &'m str, level: &str) -> Vec<Message<'m>> {
+    let message = |line: &'m str| {
+        let (place, rest) = line.split_once(&format!(": {level}"))?;
+        let mut parts = place.rsplitn(3, ':').skip(1);
+        let (line, file) = (parts.next()?.parse().ok()?, parts.next()?);
+        Some(Message { file, line, text: rest.split_once(": ")?.1 })
+    };
+    listing.lines().filter_map(message).collect()
 }
 
-impl<'a> Original<'a> {
-    pub fn of(subject: &'a Subject, candidates: &[&Candidate], prover: &'a Prover) -> Result<Original<'a>, String> {
-        let optimized = subject.optimized([], subject.scalar_flags())?;
-        let mut original = Original { subject, prover, optimized, programs: Programs::default() };
-        let names: Vec<String> = candidates.iter().map(|candidate| original.name(candidate)).collect();
-        original.programs = original.programs_named(&original.optimized.text, &names)?;
-        Ok(original)
-    }
+struct Trial<'t> {
+    build: &'t Build,
+    patches: &'t [&'t Candidate],
+}
 
-    /// The plain name of a candidate's function. Empty if that is not compiled.
-    pub fn name(&self, candidate: &Candidate) -> String {
-        self.subject.compiled_name(candidate.function, &self.optimized.origin).unwrap_or_default()
-    }
-
-    fn programs_named(&self, text: &str, names: &[String]) -> Result<Programs, String> {
-        let is_wanted = |symbol: &str| names.contains(&meaning::plain_name(symbol));
-        Ok(meaning::programs(&meaning::read(text)?, &is_wanted, self.prover))
-    }
-
-    /// The file with some edits, as LLVM text that has all of their undefined behaviour.
-    fn strictly_compiled(&self, edits: &[&Edit]) -> Result<String, String> {
-        let subject = self.subject;
-        if subject.language() == Language::Rust {
-            // A patch is safe code, which has no undefined behaviour to lose, and a panic would stay as a call.
-            return Ok(subject.optimized(edits.iter().copied(), subject.scalar_flags())?.text);
+impl Trial<'_> {
+    fn against(&self, is_suspect: impl Fn(&Candidate) -> bool, reason: String) -> Objection {
+        let mut suspects: Vec<usize> = (0..self.patches.len()).filter(|&at| is_suspect(self.patches[at])).collect();
+        if suspects.is_empty() {
+            suspects.extend(0..self.patches.len());
         }
-        let text = apply(subject.text(), edits.iter().copied());
-        Ok(meaning::without_traps(&subject.compile(&text, Stage::AsWritten, &meaning::STRICT_C)?.text))
+        Objection { suspects, reason: Some(reason) }
     }
 
-    /// A proof for each candidate. `edits` are theirs, and those of the patches so far.
-    pub fn proofs(&self, candidates: &[&Candidate], edits: &[&Edit]) -> Result<Vec<Proof>, String> {
-        let patched = self.strictly_compiled(edits)?;
-        let mut names: Vec<String> = candidates.iter().map(|candidate| self.name(candidate)).collect();
-        names.retain(|name| self.programs.contains_key(name));
-        let programs = self.programs_named(&patched, &names)?;
-        let as_program = |candidate: &&Candidate| {
-            let name = self.name(candidate);
-            self.prove(self.programs.get(&name), programs.get(&name))
-        };
-        let mut proofs: Vec<Proof> = candidates.par_iter().with_max_len(1).map(as_program).collect();
-
-        for (candidate, proof) in candidates.iter().zip(&mut proofs) {
-            if matches!(proof, Proof::Unknown) && candidate.is_self_contained && self.has_right_types(candidate, edits) {
-                *proof = self.prove_alone(candidate)?;
-            }
-        }
-        if proofs.iter().any(|proof| matches!(proof, Proof::Unknown)) {
-            let strict = self.strictly_compiled(&[])?;
-            let versions = Versions {
-                optimized: meaning::read(&self.optimized.text)?,
-                strict: meaning::read(&strict)?,
-                patched: meaning::read(&patched)?,
-            };
-            let open = candidates.par_iter().zip(&mut proofs).filter(|(_, proof)| matches!(proof, Proof::Unknown));
-            open.for_each(|(candidate, proof)| *proof = self.prove_whole(&versions, &self.name(candidate)));
-        }
-        Ok(proofs)
-    }
-
-    /// Optimized C is the easier to prove against. But it may give poison where the source has undefined behaviour,
-    /// and make other calls than the source does, so a counterexample to it says nothing.
-    fn prove_whole(&self, versions: &Versions, name: &str) -> Proof {
-        if self.subject.language() != Language::Rust
-            && !self.programs.contains_key(name)
-            && let proved @ Proof::Proved(_) = self.compare(&versions.optimized, &versions.patched, name)
+    /// Which build it is, where the user may not have expected it.
+    fn place(&self) -> String {
+        if self.build.variant == Variant::AsGiven
+            && self.patches.iter().all(|patch| std::sync::Arc::ptr_eq(&patch.home, &self.build.origin))
         {
-            return proved;
+            return String::new();
         }
-        self.compare(&versions.strict, &versions.patched, name)
-    }
-
-    /// Whether the types in a site's probe are those that it has in place, with and without the patch. Only Rust's are guesses.
-    fn has_right_types(&self, candidate: &Candidate, edits: &[&Edit]) -> bool {
-        let (subject, site) = (self.subject, candidate.site);
-        if subject.language() != Language::Rust {
-            return true;
-        }
-        let asserting = |code: &str, operands: &[&Operand]| Edit {
-            span: site.span.clone(),
-            text: rust::with_types_asserted(site, code, operands),
+        let advice = if matches!(self.build.variant, Variant::OtherMachine | Variant::NarrowUsize) {
+            "; `--target` names one machine"
+        } else {
+            ""
         };
-        let mut operands: Vec<&Operand> = site.operands.iter().collect();
-        let old = asserting(&subject.text()[site.span.clone()], &operands);
-        operands.retain(|operand| !matches!(operand.if_unused, IfUnused::Remove(_)));
-        let new = asserting(&candidate.code, &operands);
-        let others = edits.iter().copied().filter(|edit| edit.span != site.span);
-        let compiles = |edits: Vec<&Edit>| subject.optimized(edits, subject.scalar_flags()).is_ok();
-        compiles(vec![&old]) && compiles(others.chain([&new]).collect())
+        format!(" for {}{advice}", self.build.name)
     }
 
-    fn prove_alone(&self, candidate: &Candidate) -> Result<Proof, String> {
-        let subject = self.subject;
-        let probe = |body: &str| [Probe { function: candidate.function, site: candidate.site, body: body.to_owned() }];
-        let optimized = |body| probes::compile(subject, &probe(body), Stage::Optimized, subject.scalar_flags());
-        let old = optimized(&candidate.site.outline)?.text;
-        let new = match subject.language() {
-            Language::Rust => optimized(&candidate.outline)?.text,
-            Language::C | Language::Cpp => {
-                let compiled =
-                    probes::compile(subject, &probe(&candidate.outline), Stage::AsWritten, &meaning::STRICT_C)?;
-                meaning::without_traps(&compiled.text)
+    fn is_at(message: &Message, patch: &Candidate) -> bool {
+        let file = &patch.at.file;
+        std::path::Path::new(message.file).file_name() == file.path.file_name()
+            && file.lines_of(&patch.at.function.span).contains(&message.line)
+    }
+
+    /// Code that does not compile for another machine is not portable, if that is its own fault. If it is that of the
+    /// headers, nothing is known, and only a patch that cannot vary is safe.
+    fn without_old(&self, failure: &str) -> Vec<Objection> {
+        let is_own = |message: &Message| {
+            self.build.origin.own_file(message.file.as_ref()).is_some() && !message.text.contains("file not found")
+        };
+        let errors: Vec<Message> =
+            messages(failure, "error").into_iter().chain(messages(failure, "fatal error")).collect();
+        let reason = format!("the old code does not compile{}", self.place());
+        if self.build.variant != Variant::OtherMachine {
+            return vec![self.against(|patch| errors.iter().any(|error| Self::is_at(error, patch)), reason)];
+        }
+        let is_unportable = !errors.is_empty() && errors.iter().all(is_own);
+        let varying = (0..self.patches.len()).filter(|&at| self.patches[at].at.may_vary && !is_unportable);
+        varying.map(|at| Objection { suspects: vec![at], reason: Some(reason.clone()) }).collect()
+    }
+
+    fn without_new(&self, failure: &str) -> Vec<Objection> {
+        let errors = messages(failure, "error");
+        let reason = format!("the patch does not compile{}", self.place());
+        let mut objections: Vec<Objection> =
+            errors.iter().map(|error| self.against(|patch| Self::is_at(error, patch), reason.clone())).collect();
+        if objections.is_empty() {
+            objections.push(self.against(|_| true, reason));
+        }
+        objections
+    }
+
+    /// A new warning may be an error for the user, or with another compiler.
+    fn new_warnings(&self, old: &Compiled, new: &Compiled) -> Vec<Objection> {
+        let mut known = messages(&old.messages, "warning");
+        let mut all = messages(&new.messages, "warning");
+        for is_in_place in [true, false] {
+            all.retain(|new| {
+                let same = known.iter().position(|old| old.text == new.text && (!is_in_place || old.line == new.line));
+                same.map(|at| known.swap_remove(at)).is_none()
+            });
+        }
+        let objection = |warning: &Message| {
+            let name = warning.text.split(['\'', '`']).nth(1).unwrap_or_default();
+            let is_unused = ["unused", "not used", "never used", "not needed", "never read"]
+                .iter()
+                .any(|words| warning.text.contains(words));
+            let reason = if is_unused && !name.is_empty() {
+                format!("a patch would leave `{name}` unused")
+            } else {
+                format!("the compiler would warn of it ({})", warning.text)
+            };
+            let is_inside = self.patches.iter().any(|patch| Self::is_at(warning, patch));
+            let names_it = |patch: &Candidate| super::source::words(&patch.at.site.old_code).any(|word| word == name);
+            self.against(|patch| if is_inside { Self::is_at(warning, patch) } else { names_it(patch) }, reason)
+        };
+        all.iter().map(objection).collect()
+    }
+
+    /// Whether a patch is in the text that a function was compiled from.
+    fn is_in(&self, old: &Compiled, function: &Function, patch: &Candidate) -> bool {
+        old.origin.own_functions.get(&function.name).is_some_and(|defined| {
+            patch.at.file.lines_of(&patch.at.function.span).contains(&(defined.line as usize))
+                && defined
+                    .file
+                    .as_ref()
+                    .and_then(|name| old.origin.own_file(name))
+                    .is_some_and(|path| is_same_file(&path, &patch.at.file.path))
+        })
+    }
+
+    fn has_new_body(&self, old: &Compiled, function: &Function) -> bool {
+        self.patches.iter().any(|patch| patch.at.site.shape.is_body() && self.is_in(old, function, patch))
+    }
+
+    /// The proofs of some new functions against what LLVM makes of the old ones, which refines those and is often easier.
+    /// The new ones are still not optimized, so none of their undefined behaviour is lost.
+    fn through_optimized(
+        &self,
+        source: &Module,
+        target: &Module,
+        names: &[&str],
+        memo: &Memo,
+        prover: &Prover,
+    ) -> Vec<(String, Methods)> {
+        let is_open = |symbol: &str| names.contains(&symbol);
+        let text = if names.is_empty() {
+            None
+        } else {
+            passes::optimized(source.text, self.build.origin.unit.language, is_open).ok()
+        };
+        let Some(optimized) = text.as_deref().and_then(|text| machine::read(text).ok()) else { return Vec::new() };
+        let prove = |&name: &&str| {
+            let new = target.function(name)?;
+            let has_same_header =
+                Speller::new(source).header(source.function(name)?) == Speller::new(target).header(new);
+            let old = Side { module: &optimized, function: optimized.function(name).filter(|_| has_same_header)? };
+            let proof = check::compare_bodies(
+                old,
+                Side { module: target, function: new },
+                Values::Defined,
+                memo,
+                &mut prover.clone(),
+            )?;
+            proof.symbols.iter().all(|symbol| symbol.starts_with("llvm.")).then(|| (name.to_owned(), proof.methods))
+        };
+        names.par_iter().filter_map(prove).collect()
+    }
+
+    fn compare(
+        &self,
+        old: &Compiled,
+        source: &Module,
+        target: &Module,
+        memo: &Memo,
+        prover: &Prover,
+    ) -> Result<Proofs, Vec<Objection>> {
+        let prove = |function: &Function| {
+            let Some(new) = target.function(&function.name) else {
+                // A helper of a library's goes with its last call.
+                return (!old.is_named_function(&function.name)).then(|| (Methods::default(), BTreeSet::new()));
+            };
+            let [source, target] =
+                [(source, function), (target, new)].map(|(module, function)| Side { module, function });
+            check::compare_in_places(source, target, Values::Defined, memo, &mut prover.clone())
+                .map(|proof| (proof.methods, proof.symbols))
+        };
+        let mut all: Vec<_> = source.functions.par_iter().with_max_len(1).map(prove).collect();
+        let open = source
+            .functions
+            .iter()
+            .zip(&all)
+            .filter(|(function, proof)| proof.is_none() && self.has_new_body(old, function));
+        let open: Vec<&str> = open.map(|(function, _)| function.name.as_str()).collect();
+        for (name, methods) in self.through_optimized(source, target, &open, memo, prover) {
+            let at = source.functions.iter().position(|function| function.name == name).expect("it is open");
+            all[at] = Some((methods, BTreeSet::new()));
+        }
+
+        let reason = format!("the patched source was not proved{}", self.place());
+        let mut objections = Vec::new();
+        let mut proofs: Proofs = vec![None; self.patches.len()];
+        let mut symbols: BTreeSet<String> =
+            source.symbols().filter(|name| target.symbol_text(name).is_some()).map(str::to_owned).collect();
+        symbols.retain(|name| !source.global(name).is_some_and(|global| global.is_anonymous));
+        for (function, proof) in source.functions.iter().zip(all) {
+            let Some((methods, more)) = proof else {
+                objections.push(self.against(|patch| self.is_in(old, function, patch), reason.clone()));
+                continue;
+            };
+            symbols.extend(more);
+            for (proof, _) in proofs.iter_mut().zip(self.patches).filter(|(_, patch)| self.is_in(old, function, patch))
+            {
+                *proof = Some(proof.unwrap_or_default().and(methods));
             }
-        };
-        let program = |text: &str| -> Result<Option<Program>, String> {
-            Ok(meaning::programs(&meaning::read(text)?, &probes::is_probe, self.prover).into_values().next())
-        };
-        Ok(self.prove(program(&old)?.as_ref(), program(&new)?.as_ref()))
+        }
+        if objections.is_empty()
+            && let Err(symbol) = check::differing_symbol(source, target, symbols)
+        {
+            objections.push(self.against(|_| true, format!("a patch would change `{symbol}`{}", self.place())));
+        }
+        if objections.is_empty() { Ok(proofs) } else { Err(objections) }
     }
+}
 
-    fn compare(&self, old: &Module, new: &Module, name: &str) -> Proof {
-        let side = |module| Some(Side { module, function: meaning::function(module, name)? });
-        let (Some(source), Some(target)) = (side(old), side(new)) else { return Proof::Unknown };
-        if source.function.reachable().filter(|&value| !source.function[value].is_debug()).count() > MAX_INSTRUCTIONS {
-            return Proof::Unknown;
+pub(super) fn prove(
+    build: &Build,
+    patches: &[&Candidate],
+    memo: &Memo,
+    prover: &Prover,
+) -> Result<Proofs, Vec<Objection>> {
+    let trial = Trial { build, patches };
+    let (old, new) =
+        rayon::join(|| build.compile(Stage::Checked, patches, false), || build.compile(Stage::Checked, patches, true));
+    let old = match old {
+        Ok(old) => old,
+        Err(failure) => {
+            let objections = trial.without_old(&failure);
+            return if objections.is_empty() { Ok(vec![None; patches.len()]) } else { Err(objections) };
         }
-        // Passing an undefined value is undefined behaviour in C and in Rust.
-        let settings = Settings { undef: false, unroll: None };
-        match check::compare(source, target, &settings, &mut self.prover.clone()) {
-            Finding::Proved(methods) => Proof::Proved(methods),
-            Finding::Refuted(_) => Proof::Refuted,
-            _ => Proof::Unknown,
-        }
+    };
+    let new = new.map_err(|failure| trial.without_new(&failure))?;
+    let warnings = if build.variant == Variant::AsGiven { trial.new_warnings(&old, &new) } else { Vec::new() };
+    if !warnings.is_empty() {
+        return Err(warnings);
     }
+    let failed =
+        |failure: String| vec![trial.against(|_| true, format!("the compiled code could not be read: {failure}"))];
+    let (source, target) = rayon::join(|| old.promoted(), || new.promoted());
+    let (source, target) = (source.map_err(failed)?, target.map_err(failed)?);
+    trial.compare(
+        &old,
+        &machine::read(&source).map_err(failed)?,
+        &machine::read(&target).map_err(failed)?,
+        memo,
+        prover,
+    )
+}
 
-    fn prove(&self, old: Option<&Program>, new: Option<&Program>) -> Proof {
-        let (Some(old), Some(new)) = (old, new) else { return Proof::Unknown };
-        // The optimizer may drop a parameter of a private function, and inputs are paired by their places.
-        let widths = |program: &Program| program.inputs.iter().map(|input| input.width).collect::<Vec<_>>();
-        if widths(old) != widths(new) || old.width() != new.width() {
-            return Proof::Unknown;
-        }
-        // In C and in safe Rust, only code that has undefined behaviour gives poison. The optimizer forgets that of a
-        // parameter which is not read.
-        let mut old = old.clone();
-        for input in &mut old.inputs {
-            (input.noundef, input.may_be_undef) = (true, false);
-        }
-        let has_value = old.dag.is_not_poison(old.root());
-        old.requires.push(has_value);
-        match self.prover.clone().verify(&old, new) {
-            Verdict::Proved(methods) => Proof::Proved(methods),
-            Verdict::Refuted(_) => Proof::Refuted,
-            _ => Proof::Unknown,
-        }
-    }
+/// The patches that a compiler's errors point at.
+pub(super) fn compile_errors(build: &Build, patches: &[&Candidate], failure: &str) -> Vec<Objection> {
+    Trial { build, patches }.without_new(failure)
 }

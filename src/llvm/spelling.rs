@@ -85,11 +85,21 @@ impl<'m> Speller<'m> {
 
     /// An instruction without its name, its operands and its targets.
     pub fn frame(&mut self, function: &Function, instruction: &Instruction) -> String {
-        let parts = instruction.frame(self.module.text_of(function));
-        self.text(parts.join(" _ ").trim_start().trim_start_matches('='))
+        let text = self.module.text_of(function);
+        let mut frame = instruction.frame(text).join(" _ ");
+        if instruction.is_phi_or_pad && !instruction.is_phi() {
+            frame += &text[Self::personality(text, function)..function.body_start];
+        }
+        self.text(frame.trim_start().trim_start_matches('='))
     }
 
-    /// A function's header without its name and those of its parameters.
+    /// Where a function's header names its personality, or else ends.
+    fn personality(text: &str, function: &Function) -> usize {
+        let word = tokens(&text[function.span.start..function.body_start]).find(|token| token.text == "personality");
+        word.map_or(function.body_start, |word| function.span.start + word.start)
+    }
+
+    /// A function's header without its name and those of its parameters. Its personality matters only to its pads.
     pub fn header(&mut self, function: &Function) -> String {
         let text = self.module.text_of(function);
         let mut header = String::new();
@@ -99,7 +109,7 @@ impl<'m> Speller<'m> {
             header += written.strip_suffix(parameter.name.as_deref().unwrap_or("")).unwrap_or(written);
             at = parameter.span.end;
         }
-        header += &text[at..function.body_start];
+        header += &text[at..Self::personality(text, function)];
         let own_name = tokens(&header).find(Token::is_global).expect("it was read").span();
         header.replace_range(own_name, "_");
         self.text(&header)

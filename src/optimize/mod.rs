@@ -19,6 +19,7 @@ mod splice;
 pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
+pub(crate) mod timing;
 mod window;
 
 pub(crate) use function::Selection;

@@ -13,9 +13,46 @@ pub(crate) struct Assembly {
     pub instructions: u32,
     /// Its instructions and the labels of its blocks, a line each.
     pub text: String,
+    pub hazards: Hazards,
+}
+
+/// What may make the time of machine code depend on its data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Hazards {
+    /// The conditional ones, and those through a table.
+    pub branches: u32,
+    pub divisions: u32,
+    /// Of the compiler's own routines, such as `__clzsi2` or `__aeabi_uidiv`.
+    pub runtime_calls: u32,
+    /// The tables that the back end makes up, as it does to count zeros.
+    pub tables: u32,
+}
+
+fn is_conditional_branch(mnemonic: &str) -> bool {
+    const CONDITIONS: [&str; 16] =
+        ["eq", "ne", "cs", "hs", "cc", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
+    const OTHERS: [&str; 10] = ["cbz", "cbnz", "tbz", "tbnz", "tbb", "tbh", "br_if", "br_table", "if", "jr"];
+    let plain = mnemonic.trim_start_matches("c.").trim_end_matches(".w");
+    // Arm has `beq` and `b.eq`, RISC-V `beqz` and `bltu`, AVR `breq`.
+    let condition =
+        plain.strip_prefix('b').map(|rest| rest.trim_start_matches(['.', 'r']).trim_end_matches(['z', 'u']));
+    let is_of_x86 =
+        plain.starts_with('j') && !["jmp", "jal"].iter().any(|jump| plain.starts_with(jump)) && plain != "j";
+    is_of_x86
+        || condition.is_some_and(|condition| CONDITIONS.contains(&condition))
+        || OTHERS.contains(&plain)
+        || plain.starts_with("s_cbranch")
 }
 
 impl Assembly {
+    fn count_hazards(&mut self, instruction: &str) {
+        let mut words = instruction.split_whitespace();
+        let (mnemonic, operand) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        self.hazards.branches += u32::from(is_conditional_branch(mnemonic));
+        self.hazards.divisions += u32::from(mnemonic.contains("div") || mnemonic.contains("rem"));
+        self.hazards.runtime_calls += u32::from(operand.starts_with("__") && !operand.starts_with("__Z"));
+    }
+
     /// Takes one line of llc's output. Directives, comments and the labels of debug info are left out.
     fn add(&mut self, line: &str) {
         let mut code = line;
@@ -27,7 +64,10 @@ impl Assembly {
         let is_instruction = code.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
         if is_instruction {
             self.instructions += 1;
+            self.count_hazards(code);
             self.text += &format!("  {}\n", code.trim().replace('\t', " "));
+        } else if code.starts_with("\t.ascii") {
+            self.hazards.tables += 1;
         } else if code.trim_start_matches('.').starts_with("LBB") {
             self.text += &format!("{}\n", code.trim());
         }

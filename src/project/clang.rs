@@ -2,15 +2,14 @@
 
 use super::tools::{self, Scratch};
 use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
-use super::{definitions, depfile};
+use super::{definitions, depfile, passes};
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 use std::process::Command;
 
 /// With `.` as the folder, debug info names each file just as the compiler found it.
-const EMIT: [&str; 6] = ["-g", "-fdebug-compilation-dir=.", "-fno-discard-value-names", "-w", "-S", "-emit-llvm"];
-/// What the front end gives the optimizer. Unlike `-O0`, this has the macros of a release build, and `inline` bodies.
-const FRONT_END: [&str; 3] = ["-O2", "-Xclang", "-disable-llvm-passes"];
+const EMIT: [&str; 6] =
+    ["-g", "-gcolumn-info", "-fdebug-compilation-dir=.", "-fno-discard-value-names", "-S", "-emit-llvm"];
 const NO_LIFETIMES: [&str; 2] = ["-Xclang", "-disable-lifetime-markers"];
 /// `-fno-unroll-loops` would mark each loop, so that no later compilation unrolled it either.
 const SCALAR: [&str; 6] = [
@@ -21,6 +20,8 @@ const SCALAR: [&str; 6] = [
     "-mllvm",
     "-unroll-allow-partial=false",
 ];
+const WARNINGS: [&str; 7] =
+    ["-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Wno-error", "-fno-caret-diagnostics", "-fno-color-diagnostics"];
 const EVERY_FUNCTION: &str = "-femit-all-decls";
 
 fn machine_flags(unit: &Unit, platform: Platform) -> Vec<String> {
@@ -60,67 +61,82 @@ pub(super) fn without_unknown_flags(unit: &Unit, message: &str) -> Option<Unit> 
     Some(Unit { flags, ..unit.clone() })
 }
 
-/// A virtual file system in which one file has other text, under its own name.
-fn write_overlay(overlay: Overlay, scratch: &Scratch) -> Result<PathBuf, String> {
-    let stand_in = scratch.write("overlay.txt", overlay.text)?;
-    let file = serde_json::json!({
-        "type": "file",
-        "name": overlay.path.to_string_lossy(),
-        "external-contents": stand_in.to_string_lossy(),
-    });
-    let system = serde_json::json!({"version": 0, "use-external-names": false, "roots": [file]});
-    scratch.write("overlay.json", &system.to_string())
+/// Has clang read other text for a file, by whatever path or link it comes to that.
+fn remap(command: &mut Command, unit: &Unit, overlays: &[Overlay], scratch: &Scratch) -> Result<(), String> {
+    for (number, overlay) in overlays.iter().enumerate() {
+        let mut original = overlay.path.clone();
+        // The first semicolon ends the name.
+        if original.as_os_str().as_encoded_bytes().contains(&b';') {
+            original = scratch.path(&format!("original-{number}"));
+            let real = unit.directory.join(&overlay.path).canonicalize();
+            real.and_then(|real| std::os::unix::fs::symlink(real, &original)).map_err(|error| error.to_string())?;
+        }
+        let mut pair = original.into_os_string();
+        pair.push(";");
+        pair.push(scratch.write(&format!("overlay-{number}.txt"), &overlay.bytes)?);
+        command.args(["-Xclang", "-remap-file", "-Xclang"]).arg(pair);
+    }
+    Ok(())
 }
 
-fn emit(unit: &Unit, platform: Platform, overlay: Option<Overlay>, options: &[&str]) -> Result<Emitted, String> {
+fn emit(unit: &Unit, platform: Platform, overlays: &[Overlay], options: &[&str]) -> Result<Emitted, String> {
     let scratch = Scratch::new()?;
     let mut command = command(unit, platform)?;
-    command.args(options).args(EMIT).arg("-o").arg(scratch.path("unit.ll"));
+    command.args(EMIT).args(options).arg("-o").arg(scratch.path("unit.ll"));
     command.args(["-MMD", "-MT", "unit", "-MF"]).arg(scratch.path("unit.d"));
-    if let Some(overlay) = overlay {
-        command.arg("-ivfsoverlay").arg(write_overlay(overlay, &scratch)?);
-    }
-    tools::output(command.arg(tools::operand(&unit.file)))?;
-    Ok(Emitted {
-        text: scratch.read("unit.ll")?,
-        own_files: depfile::prerequisites(&scratch.read_bytes("unit.d")?, &unit.directory),
-    })
+    remap(&mut command, unit, overlays, &scratch)?;
+    let messages = tools::messages(command.arg(tools::operand(&unit.file)))?;
+    let own_files = depfile::prerequisites(&scratch.read_bytes("unit.d")?, &unit.directory);
+    Ok(Emitted { text: scratch.read("unit.ll")?, own_files, messages })
 }
 
-/// Gives the unit's own functions external linkage, so that the optimizer keeps them and assumes nothing of callers.
-fn exported(emitted: &Emitted) -> String {
-    let is_own = |file: &PathBuf| {
-        let file = file.strip_prefix(".").unwrap_or(file);
-        emitted.own_files.iter().any(|own| own.strip_prefix(".").unwrap_or(own) == file)
-    };
-    let own_symbols: FxHashSet<String> = definitions::scan(&emitted.text)
-        .into_iter()
-        .filter(|definition| definition.file.as_ref().is_some_and(is_own))
-        .map(|definition| definition.symbol)
-        .collect();
+/// The unit's own files, from the preprocessor alone. A header that is missing does not stop it.
+pub(super) fn own_files(unit: &Unit) -> Result<Vec<PathBuf>, String> {
+    let scratch = Scratch::new()?;
+    let mut command = command(unit, Platform::Target)?;
+    command.args(["-O2", "-w", "-MM", "-MG", "-MT", "unit", "-MF"]).arg(scratch.path("unit.d"));
+    tools::output(command.arg(tools::operand(&unit.file)))?;
+    Ok(depfile::prerequisites(&scratch.read_bytes("unit.d")?, &unit.directory))
+}
 
-    let mut text = String::new();
-    for line in emitted.text.split_inclusive('\n') {
-        let is_own_header = definitions::defined_symbol(line).is_some_and(|symbol| own_symbols.contains(&symbol));
-        let discardable = ["define internal ", "define linkonce_odr ", "define available_externally "];
-        match discardable.iter().find_map(|start| line.strip_prefix(start)) {
-            Some(rest) if is_own_header => text.extend(["define ", rest]),
-            _ => text.push_str(line),
-        }
-    }
-    text
+/// What the front end gives the optimizer. Unlike `-O0`, this has the macros of a release build, and `inline` bodies.
+fn front_end(unit: &Unit, platform: Platform, overlays: &[Overlay], options: &[&str]) -> Result<Emitted, String> {
+    emit(unit, platform, overlays, &[&["-O2", "-Xclang", "-disable-llvm-passes", EVERY_FUNCTION], options].concat())
+}
+
+/// The options with which clang traps on what C leaves undefined but LLVM only makes poison, which an unused value hides.
+/// Shifting into the sign bit is not among that: compilers define it, and much code relies on them.
+fn checks(unit: &Unit) -> [&'static str; 2] {
+    let wraps = unit.flags.iter().any(|flag| flag == "-fwrapv" || flag == "-fno-strict-overflow");
+    let checks = if wraps {
+        "-fsanitize=shift-exponent,builtin"
+    } else {
+        "-fsanitize=shift-exponent,builtin,signed-integer-overflow"
+    };
+    [checks, "-fsanitize-trap=all"]
+}
+
+/// The text without the calls that a failed check makes, so that it goes straight to `unreachable`.
+fn without_traps(text: &str) -> String {
+    text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("call void @llvm.ubsantrap(")).collect()
 }
 
 /// Nothing calls a header's functions, so an ordinary compilation would drop them all.
 fn optimized_header(
     unit: &Unit,
     platform: Platform,
-    overlay: Option<Overlay>,
+    overlays: &[Overlay],
     options: &[&str],
 ) -> Result<Emitted, String> {
-    let emitted = emit(unit, platform, overlay, &[&FRONT_END[..], &[EVERY_FUNCTION]].concat())?;
+    let emitted = front_end(unit, platform, overlays, &["-w"])?;
+    let is_own = |file: &PathBuf| {
+        let file = file.strip_prefix(".").unwrap_or(file);
+        emitted.own_files.iter().any(|own| own.strip_prefix(".").unwrap_or(own) == file)
+    };
+    let own = definitions::scan(&emitted.text).into_iter().filter(|defined| defined.file.as_ref().is_some_and(is_own));
+    let own: FxHashSet<String> = own.map(|defined| defined.symbol).collect();
     let scratch = Scratch::new()?;
-    let module = scratch.write("header.ll", &exported(&emitted))?;
+    let module = scratch.write("header.ll", passes::keeping(&emitted.text, |symbol| own.contains(symbol)))?;
     let mut command = command(unit, platform)?;
     let text = tools::output(command.arg("-O2").args(options).args(EMIT).args(["-o", "-", "-x", "ir"]).arg(module))?;
     // The first line names the module by its temporary file, which would make the output differ from run to run.
@@ -128,22 +144,24 @@ fn optimized_header(
     Ok(Emitted { text: body.to_owned(), ..emitted })
 }
 
-pub(super) fn compile(
-    unit: &Unit,
-    stage: Stage,
-    platform: Platform,
-    overlay: Option<Overlay>,
-) -> Result<Emitted, String> {
-    let options: &[&str] = match stage {
-        Stage::Optimized => &[],
-        Stage::Scalar => &SCALAR,
-        Stage::AsWritten => {
-            return emit(unit, platform, overlay, &[&FRONT_END[..], &NO_LIFETIMES, &[EVERY_FUNCTION]].concat());
+pub(super) fn compile(unit: &Unit, stage: Stage, platform: Platform, overlays: &[Overlay]) -> Result<Emitted, String> {
+    let options = match stage {
+        Stage::Optimized => vec!["-w"],
+        Stage::Scalar => [&SCALAR[..], &["-w"]].concat(),
+        Stage::AsWritten | Stage::FrontEnd => {
+            return front_end(unit, platform, overlays, &[&NO_LIFETIMES[..], &["-w"]].concat());
+        }
+        Stage::Checked => {
+            let flags = unit.flags.iter().filter(|flag| !matches!(flag.as_str(), "-w" | "-pedantic-errors"));
+            let unit = Unit { flags: flags.cloned().collect(), ..unit.clone() };
+            let options = [&NO_LIFETIMES[..], &checks(&unit), &WARNINGS, &["-gline-tables-only"]].concat();
+            let emitted = front_end(&unit, platform, overlays, &options)?;
+            return Ok(Emitted { text: without_traps(&emitted.text), ..emitted });
         }
     };
     if unit.is_header() {
-        return optimized_header(unit, platform, overlay, options);
+        return optimized_header(unit, platform, overlays, &options);
     }
     let level: &[&str] = if unit.has_flag("-O") { &[] } else { &["-O2"] };
-    emit(unit, platform, overlay, &[level, options].concat())
+    emit(unit, platform, overlays, &[level, &options].concat())
 }

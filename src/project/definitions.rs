@@ -4,6 +4,8 @@
 //! functions are looked at and what they are called, never what they mean.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 #[derive(Clone, Debug)]
@@ -38,7 +40,7 @@ pub(crate) fn demangled(symbol: &str) -> Option<String> {
 }
 
 /// The bytes that LLVM writes as `\C3\A9`, and its `\\`.
-fn unescaped(text: &str) -> String {
+fn unescaped(text: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut rest = text;
     while let Some((plain, escape)) = rest.split_once('\\') {
@@ -55,7 +57,7 @@ fn unescaped(text: &str) -> String {
         }
     }
     bytes.extend(rest.bytes());
-    String::from_utf8_lossy(&bytes).into_owned()
+    bytes
 }
 
 /// The quoted string or the word that `text` starts with, as it is written there.
@@ -70,7 +72,7 @@ pub(super) fn first_word(text: &str) -> &str {
 
 /// What a word from [`first_word`] stands for.
 pub(super) fn meaning(word: &str) -> String {
-    unescaped(word.trim_matches('"'))
+    String::from_utf8_lossy(&unescaped(word.trim_matches('"'))).into_owned()
 }
 
 fn word_after<'a>(line: &'a str, mark: &str) -> Option<&'a str> {
@@ -111,7 +113,7 @@ pub(super) fn scan(text: &str) -> Vec<Definition> {
         let file = nodes.after(subprogram, " file: ").and_then(|file| word_after(file, "filename: "));
         let is_private = subprogram.contains("DISPFlagLocalToUnit") || header.starts_with("define linkonce_odr");
         definitions.push(Definition {
-            file: file.map(|name| meaning(name).into()),
+            file: file.map(|name| OsString::from_vec(unescaped(name.trim_matches('"'))).into()),
             line: word_after(subprogram, " line: ").and_then(|line| line.parse().ok()).unwrap_or(0),
             is_helper: is_private && used.contains(&symbol),
             symbol,

@@ -5,7 +5,7 @@ use std::env;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 /// The versions that a tool's name may end in, as in `clang-22`.
 const VERSIONS: std::ops::RangeInclusive<u32> = 14..=30;
@@ -42,12 +42,21 @@ pub(crate) fn command(tool: &str) -> Result<Command, String> {
 
 /// Runs a command and returns what it prints. If it fails, the error holds its message.
 pub(crate) fn output(command: &mut Command) -> Result<String, String> {
+    Ok(String::from_utf8_lossy(&succeed(command)?.stdout).into_owned())
+}
+
+/// As [`output`], for what it prints to standard error.
+pub(super) fn messages(command: &mut Command) -> Result<String, String> {
+    Ok(String::from_utf8_lossy(&succeed(command)?.stderr).into_owned())
+}
+
+fn succeed(command: &mut Command) -> Result<Output, String> {
     let name = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
     let output = interrupt::output(command).map_err(|error| format!("cannot run `{name}`: {error}"))?;
     if !output.status.success() {
         return Err(format!("`{name}` failed:\n{}", String::from_utf8_lossy(&output.stderr).trim_end()));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output)
 }
 
 /// A path in a form that no tool takes for an option, or for a file of options.

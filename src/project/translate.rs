@@ -3,7 +3,9 @@
 use super::definitions::{self, Definition};
 use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
 use super::{cargo, clang, rustc};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,39 +13,56 @@ pub(crate) struct Compiled {
     /// LLVM text.
     pub text: String,
     pub origin: Origin,
+    /// The compiler's warnings, at [`Stage::Checked`].
+    pub messages: String,
 }
 
 /// Where the code of a compiled unit comes from.
 pub(crate) struct Origin {
     pub unit: Unit,
     pub platform: Platform,
-    /// The real paths of the unit's files, without system headers and other crates.
-    own_files: FxHashSet<PathBuf>,
+    /// The unit's files, without system headers and other crates: the real path of each, by the compiler's name for it.
+    own_files: BTreeMap<PathBuf, PathBuf>,
     /// The functions that those files define, by symbol.
     pub own_functions: FxHashMap<String, Definition>,
 }
 
+/// Whether two paths lead to one file, even as two hard links.
+pub(crate) fn is_same_file(first: &Path, second: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
+    identity(first).is_some_and(|first| Some(first) == identity(second))
+}
+
 impl Origin {
+    fn new(unit: &Unit, platform: Platform, names: Vec<PathBuf>) -> Origin {
+        let with_real_path = |name: PathBuf| Some((name.clone(), unit.directory.join(name).canonicalize().ok()?));
+        let own_files = names.into_iter().filter_map(with_real_path).collect();
+        Origin { unit: unit.clone(), platform, own_files, own_functions: FxHashMap::default() }
+    }
+
+    /// Their real paths.
     pub fn own_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.own_files.iter()
+        self.own_files.values()
     }
 
     /// The real path of a file that debug info names, if it is one of the user's own.
     pub fn own_file(&self, name: &Path) -> Option<PathBuf> {
+        if let Some(path) = self.own_files.get(name) {
+            return Some(path.clone());
+        }
         let path = self.unit.directory.join(name).canonicalize().ok()?;
-        self.own_files.contains(&path).then_some(path)
+        self.own_files().any(|own| *own == path).then_some(path)
+    }
+
+    /// The names by which the compiler finds a file. There are none if the unit does not have it.
+    pub fn names_of(&self, file: &Path) -> Vec<&PathBuf> {
+        self.own_files.iter().filter(|(_, path)| is_same_file(path, file)).map(|(name, _)| name).collect()
     }
 }
 
 impl Compiled {
     fn new(unit: &Unit, emitted: Emitted, platform: Platform) -> Compiled {
-        let own_files = emitted.own_files.iter().filter_map(|file| unit.directory.join(file).canonicalize().ok());
-        let mut origin = Origin {
-            unit: unit.clone(),
-            platform,
-            own_files: own_files.collect(),
-            own_functions: FxHashMap::default(),
-        };
+        let mut origin = Origin::new(unit, platform, emitted.own_files);
         let mut sources: FxHashMap<PathBuf, String> = FxHashMap::default();
         for mut definition in definitions::scan(&emitted.text) {
             // A function with no debug info may be the user's, marked `nodebug`. Those of the compiler start with `_`.
@@ -63,7 +82,7 @@ impl Compiled {
             }
             origin.own_functions.insert(definition.symbol.clone(), definition);
         }
-        Compiled { text: emitted.text, origin }
+        Compiled { text: emitted.text, origin, messages: emitted.messages }
     }
 }
 
@@ -76,11 +95,11 @@ impl Unit {
         }
     }
 
-    /// Compiles the unit for one platform, perhaps with other text for one of its files.
-    pub fn compile_on(&self, platform: Platform, stage: Stage, overlay: Option<Overlay>) -> Result<Compiled, String> {
+    /// Compiles the unit for one platform, perhaps with other text for some of its files.
+    pub fn compile_on(&self, platform: Platform, stage: Stage, overlays: &[Overlay]) -> Result<Compiled, String> {
         let emitted = match self.language {
-            Language::Rust => rustc::compile(self, stage, platform, overlay)?,
-            Language::C | Language::Cpp => clang::compile(self, stage, platform, overlay)?,
+            Language::Rust => rustc::compile(self, stage, platform, overlays)?,
+            Language::C | Language::Cpp => clang::compile(self, stage, platform, overlays)?,
         };
         Ok(Compiled::new(self, emitted, platform))
     }
@@ -88,13 +107,13 @@ impl Unit {
     /// Whether the host may stand in for the unit's machine. A proof about the source needs types of the same sizes.
     fn may_use_host(&self, stage: Stage) -> bool {
         let Some(machine) = self.machine else { return false };
-        !machine.is_host() && (stage != Stage::AsWritten || machine.pointer_bits == usize::BITS)
+        !machine.is_host() && (matches!(stage, Stage::Optimized | Stage::Scalar) || machine.pointer_bits == usize::BITS)
     }
 
     /// Compiles the unit for its machine, or with the host's libraries if only those will do.
     /// The result's [`Origin`] has the unit and the platform that worked, to compile it again in the same way.
     pub fn compile(&self, stage: Stage) -> Result<Compiled, String> {
-        let mut compiled = self.compile_on(Platform::Target, stage, None);
+        let mut compiled = self.compile_on(Platform::Target, stage, &[]);
         if let Err(message) = &compiled
             && self.is_from_build
             && let Some(unit) = clang::without_unknown_flags(self, message)
@@ -102,7 +121,7 @@ impl Unit {
             return unit.compile(stage);
         }
         if compiled.is_err() && self.may_use_host(stage) {
-            compiled = self.compile_on(Platform::Host, stage, None).or(compiled);
+            compiled = self.compile_on(Platform::Host, stage, &[]).or(compiled);
         }
         compiled.map_err(|message| match self.unused_manifest() {
             Some(manifest) => {
@@ -112,8 +131,16 @@ impl Unit {
         })
     }
 
+    /// The files of a unit of C or C++, without compiling it.
+    pub fn preprocess(&self) -> Result<Origin, String> {
+        match clang::own_files(self) {
+            Ok(names) => Ok(Origin::new(self, Platform::Target, names)),
+            Err(message) => clang::without_unknown_flags(self, &message).ok_or(message)?.preprocess(),
+        }
+    }
+
     /// The manifest of the package that a Rust file is in, if Cargo had no say in how it is compiled.
-    fn unused_manifest(&self) -> Option<PathBuf> {
+    pub fn unused_manifest(&self) -> Option<PathBuf> {
         if self.language != Language::Rust || self.compiler.is_some() {
             return None;
         }
@@ -136,14 +163,15 @@ mod tests {
             std::fs::write(source.join(name), text).unwrap();
         }
         let unit = Unit::of(&source.join(root.0), &[], None).unwrap();
-        let overlay = Overlay { path: &source.join(part.0), text: &part.1.replace("1111", "2222") };
+        let overlays = [Overlay { path: source.join(part.0), bytes: part.1.replace("1111", "2222").into() }];
+        let overlay = &overlays[0];
         for stage in [Stage::Optimized, Stage::AsWritten] {
-            let compiled = unit.compile_on(Platform::Target, stage, Some(overlay)).unwrap();
+            let compiled = unit.compile_on(Platform::Target, stage, &overlays).unwrap();
             assert!(compiled.text.contains(", 2222") && !compiled.text.contains(", 1111"), "{}", compiled.text);
             let [function] = &compiled.origin.own_functions.values().collect::<Vec<_>>()[..] else { panic!() };
             assert_eq!(compiled.origin.own_file(function.file.as_ref().unwrap()).unwrap(), overlay.path);
         }
-        assert_eq!(std::fs::read_to_string(overlay.path).unwrap(), part.1);
+        assert_eq!(std::fs::read_to_string(&overlay.path).unwrap(), part.1);
     }
 
     #[test]

@@ -34,14 +34,17 @@ pub(crate) enum Stage {
     Scalar,
     /// With the source's own meaning: no undefined behaviour is lost or exploited, and every function is kept.
     AsWritten,
+    /// What the front end writes, with the variables and their types in its debug info.
+    FrontEnd,
+    /// The same with lines only, with a trap where C has undefined behaviour that LLVM has not, and with warnings.
+    Checked,
 }
 
 /// Text that stands in for one file of a unit. The file itself is left alone.
-#[derive(Clone, Copy)]
-pub(crate) struct Overlay<'a> {
-    /// Absolute, with no links.
-    pub path: &'a Path,
-    pub text: &'a str,
+pub(crate) struct Overlay {
+    /// As the compiler finds it, from the unit's folder.
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
 }
 
 /// A translation unit of C or C++, a header on its own, or a crate.
@@ -82,13 +85,23 @@ impl Unit {
         self.directory.join(&self.file)
     }
 
+    /// Whether two units of one file compile it in the same way.
+    pub fn is_like(&self, other: &Unit) -> bool {
+        self.flags == other.flags && self.directory == other.directory
+    }
+
     pub fn is_header(&self) -> bool {
         self.file.extension().is_some_and(|extension| extension.to_string_lossy().starts_with(['h', 'H']))
     }
 
     /// Whether a flag starts with this text.
-    pub(super) fn has_flag(&self, start: &str) -> bool {
+    pub fn has_flag(&self, start: &str) -> bool {
         self.flags.iter().any(|flag| flag.starts_with(start))
+    }
+
+    /// A variable that Cargo set for it.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
 
     /// The compiler, in its folder and its environment, with no arguments yet.
@@ -123,4 +136,6 @@ pub(super) struct Emitted {
     pub text: String,
     /// The unit's files, from its `directory`, without system headers and other crates.
     pub own_files: Vec<PathBuf>,
+    /// What the compiler said.
+    pub messages: String,
 }

@@ -120,6 +120,9 @@ pub(crate) struct Change {
     /// Of `fix`: the edits to the source file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub patch: Vec<super::patches::Replacement>,
+    /// Of `fix`: the builds in which the patch is proved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub builds: Vec<String>,
 }
 
 #[derive(Serialize)]

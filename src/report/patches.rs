@@ -3,7 +3,8 @@
 use super::diagnostics::shortened;
 use super::entry::{Change, Entry, Formula, NearMiss, Place, Status};
 use super::text::inert;
-use crate::fix::{Edit, Finding, Gain, Kind};
+use crate::fix::{Finding, Gain, Kind};
+use crate::syntax::Edit;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -47,6 +48,7 @@ fn change(source: Place, old_code: &str, gain: &Gain) -> Change {
         cost_after: gain.after.instructions,
         removes_loop: gain.after.loops < gain.before.loops,
         method: gain.methods.to_string(),
+        confirmed_by: gain.methods.confirmed_by_z3().then_some("z3"),
         before: Some(old_code.to_owned()),
         after: Some(gain.code.clone()),
         formula: Some(formula),
@@ -55,8 +57,9 @@ fn change(source: Place, old_code: &str, gain: &Gain) -> Change {
 }
 
 impl Entry {
-    /// Its costs are machine instructions. `text` is that of `file`.
-    pub fn of_finding(file: &str, text: &str, finding: &Finding) -> Entry {
+    /// Its costs are machine instructions. `file` is the name of the finding's.
+    pub fn of_finding(file: &str, finding: &Finding) -> Entry {
+        let text = &finding.file.text;
         let source = Place::at(file, text, finding.span.start);
         let old_code = &text[finding.span.clone()];
         let mut entry = Entry::new(&finding.function, file, Status::Unchanged);
@@ -64,18 +67,22 @@ impl Entry {
             Kind::NearMiss(message) => {
                 entry.near_misses.push(NearMiss { message: message.clone(), source: Some(source) })
             }
+            Kind::Unread(reason) => {
+                entry.status = Status::Unsupported;
+                entry.reason = Some(format!("{source}: {reason}"));
+            }
             Kind::Unpatched { gain, reason } => {
                 entry.status = Status::Skipped;
                 entry.reason = Some(reason.clone());
                 entry.wins.push(change(source, old_code, gain));
             }
-            Kind::Patch { gain, edits } => {
+            Kind::Patch { gain, edits, builds } => {
                 entry.status = Status::Improved;
                 entry.cost_before = Some(gain.before.instructions);
                 entry.cost_after = Some(gain.after.instructions);
                 entry.method = Some(gain.methods.to_string());
                 let patch = edits.iter().map(|edit| replacement(text, edit)).collect();
-                entry.wins.push(Change { patch, ..change(source, old_code, gain) });
+                entry.wins.push(Change { patch, builds: builds.clone(), ..change(source, old_code, gain) });
             }
         }
         entry
@@ -89,7 +96,10 @@ pub(crate) fn patch_remark(entry: &Entry) -> String {
     if let Some(miss) = entry.near_misses.first() {
         return inert(&format!("{}: warning: {name}: likely a bug: {}", at(&miss.source), miss.message));
     }
-    let change = &entry.wins[0];
+    let Some(change) = entry.wins.first() else {
+        let (place, reason) = entry.reason.as_deref().and_then(|reason| reason.rsplit_once(": ")).unwrap_or_default();
+        return inert(&format!("{place}: note: {name}: not searched, as {reason}"));
+    };
     let loop_note = if change.removes_loop { ", and no loop" } else { "" };
     let saving = format!("{} -> {} instructions{loop_note}", change.cost_before, change.cost_after);
     let place = at(&change.source);
@@ -103,13 +113,18 @@ pub(crate) fn patch_remark(entry: &Entry) -> String {
 }
 
 /// The last line of `fix`.
-pub(crate) fn patch_summary(patches: &[Entry], are_written: bool) -> String {
+pub(crate) fn patch_summary(patches: &[Entry], unread: usize, are_written: bool) -> String {
+    let unread = match unread {
+        0 => String::new(),
+        1 => "; 1 function was not searched".to_owned(),
+        count => format!("; {count} functions were not searched"),
+    };
     if patches.is_empty() {
-        return "nothing to patch".to_owned();
+        return format!("nothing to patch{unread}");
     }
     let files = patches.iter().map(|entry| &entry.file).collect::<FxHashSet<_>>().len();
     let patches = if patches.len() == 1 { "1 patch".to_owned() } else { format!("{} patches", patches.len()) };
     let files = if files == 1 { "1 file".to_owned() } else { format!("{files} files") };
     let verb = if are_written { "written to" } else { "for" };
-    format!("{patches} {verb} {files}, proved for these flags and this target's type sizes")
+    format!("{patches} {verb} {files}, proved in every build that this run can see{unread}")
 }

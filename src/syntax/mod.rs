@@ -1,5 +1,6 @@
 //! S-expressions, infix and Souper's format, in and out; C and Rust out. Knows nothing of egg or Z3.
 
+mod edit;
 mod error;
 pub(crate) mod expression;
 pub(crate) mod forms;
@@ -13,6 +14,7 @@ pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use edit::Edit;
 pub(crate) use error::{Error, Result, decode, suggestion};
 use names::Names;
 

@@ -80,7 +80,7 @@ fn a_near_miss_is_a_warning_and_a_bad_file_costs_only_itself() {
 
     sandbox.ok(r"printf '\n/* caf\xe9 */ int g(int x) { return x; }\n' > latin.c");
     let run = sandbox.expect(2, "bitsat fix . --write");
-    assert!(run.err.contains("latin.c:2: this is not UTF-8 text"), "{run:?}");
+    assert!(!run.err.contains("latin.c"), "{run:?}");
     assert!(run.err.contains("near.c:1:30: warning: count: likely a bug"), "{run:?}");
     assert!(run.err.contains("expected expression"), "{run:?}");
     assert_eq!(sandbox.read("near.c"), near_miss);
@@ -97,9 +97,9 @@ fn what_is_not_proved_or_has_changed_is_not_written() {
     let source = "unsigned f(unsigned a, unsigned b) { return (a | b) * 3 - (a & b) - (a ^ b) * 2; }\n";
     sandbox.write("a.c", source);
     // Where the patched file is compiled for its proof, this gives the patch undefined behaviour.
-    let corrupt = "for word; do case $word in *overlay.json) text=${word%json}txt;; -disable-llvm-passes) proof=1;; esac; done\n\
-        [ \"$proof\" ] && [ \"$text\" ] && sed -i 's/return a + b;/unsigned t = a << b; return a + b;/' \"$text\"";
-    let touch = "case $* in *overlay.json*) echo '// edited' >> a.c;; esac";
+    let corrupt = "for word; do case $word in *overlay-0.txt) text=${word#*;};; -fsanitize-trap=all) proof=1;; esac; done\n\
+        [ \"$proof\" ] && [ \"$text\" ] && sed -i 's/return a + b;/(void)(a << b); return a + b;/' \"$text\"";
+    let touch = "case $* in *overlay-0.txt*) echo '// edited' >> a.c;; esac";
     for (name, first) in [("corrupt", corrupt), ("touch", touch)] {
         sandbox.write(name, format!("#!/bin/sh\n{first}\nexec clang-22 \"$@\"\n"));
     }
@@ -129,12 +129,22 @@ pub fn ones(mut x: u8) -> u32 {
 pub fn generic<T>(a: u32, b: u32, _: T) -> u32 {
     (a | b) * 3 - (a & b) - (a ^ b) * 2
 }
+
+pub fn user(a: u32, b: u32, call: fn(fn(u32, u32, ()) -> u32, u32, u32)) {
+    call(generic, a, b)
+}
+
+pub fn unused<T>(a: u32, b: u32, _: T) -> u32 {
+    (a | b) * 3 - (a & b) - (a ^ b) * 2
+}
 ";
     sandbox.write("lib.rs", source);
     let run = sandbox.expect(0, "bitsat fix lib.rs --target x86-64-v3 --write");
     let generic = &source[source.find("\npub fn generic").unwrap()..];
     assert_eq!(sandbox.read("lib.rs"), format!("pub fn ones(x: u8) -> u32 {{\n    x.count_ones()\n}}\n{generic}"));
     assert!(run.err.contains("it is in a generic function: `a.wrapping_add(b)`"), "{run:?}");
+    assert!(run.err.contains("unused: not searched, as it is generic"), "{run:?}");
+    sandbox.expect(3, "bitsat fix lib.rs --target x86-64-v3 --check");
     sandbox.ok("rustc --crate-type lib -D warnings lib.rs");
 }
 
@@ -271,7 +281,10 @@ void by_reference(std::uint16_t x) {
 ";
     let sandbox = Sandbox::new();
     let expected = source
-        .replace("0;\n    for (unsigned b = bits; b; b >>= 1) odd ^= b & 1;", "__builtin_parity(bits);")
+        .replace(
+            "int odd = 0;\n    for (unsigned b = bits; b; b >>= 1) odd ^= b & 1;\n    return odd;",
+            "return __builtin_parity(bits);",
+        )
         .replace("(a | b) * 3 - (a & b) - (a ^ b) * 2", "a + b");
     assert_eq!(patched(&sandbox, "a.cpp", source).0, expected);
     sandbox.ok("g++ -Wall -Wextra -Werror -c a.cpp");
@@ -327,8 +340,10 @@ pub fn both(a: u32, b: u32) -> (u32, u32) {
 ";
     let sandbox = Sandbox::new();
     let first_loop = &source[source.find("let mut byte").unwrap()..source.find("\n        show(n)").unwrap()];
+    let second_loop = &source[source.find("let mut x = byte").unwrap()..source.rfind("\n        show(n)").unwrap()];
     let expected = source
         .replace(first_loop, "let n = byte.count_ones();")
+        .replace(second_loop, "let x = byte;\n        let n = x.count_ones() as u8;")
         .replace("((a ^ b) + (a & b) * 2, (a | b) * 3 - (a & b) * 2 - (a ^ b) * 3)", "(a.wrapping_add(b), a & b)");
     assert_eq!(patched(&sandbox, "lib.rs", source).0, expected);
     sandbox.ok("rustc --crate-type lib -D warnings lib.rs");

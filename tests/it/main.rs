@@ -24,6 +24,7 @@ mod pieces;
 mod projects;
 mod refinement;
 mod safety;
+mod scenarios;
 mod sources;
 mod stored;
 mod targets;

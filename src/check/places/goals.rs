@@ -79,7 +79,8 @@ impl<'g> Goals<'g> {
             return true;
         }
         let Both { old: source, new: target } = self.functions();
-        let value = |function: &Function, (user, at): Use| Some(original(function, function[user].operands[at].value()?));
+        let value =
+            |function: &Function, (user, at): Use| Some(original(function, function[user].operands[at].value()?));
         let values = value(source, uses.old).zip(value(target, uses.new));
         let at = value(source, uses.old).filter(|&old| !source[old].is_parameter()).unwrap_or(uses.old.0);
         if let Some(&known) = self.known.get(&(at, numbers)) {
@@ -92,7 +93,8 @@ impl<'g> Goals<'g> {
                 && frames.old[old] == frames.new[new]
                 && (0..source[old].operands.len()).all(|at| self.refines(Both { old: (old, at), new: (new, at) }))
         });
-        let wanted = Both { old: Wanted::Operand(uses.old.0, uses.old.1), new: Wanted::Operand(uses.new.0, uses.new.1) };
+        let wanted =
+            Both { old: Wanted::Operand(uses.old.0, uses.old.1), new: Wanted::Operand(uses.new.0, uses.new.1) };
         let holds = by_operands || (!self.has_given_up && self.ask(Query { wanted: Some(wanted), cut: None, at }));
         self.known.insert((at, numbers), holds);
         holds
@@ -102,7 +104,8 @@ impl<'g> Goals<'g> {
     fn refines_at(&mut self, uses: Both<Use>, at: Value) -> bool {
         let source = self.functions().old;
         let defined_in = source[uses.old.0].operands[uses.old.1].value().map(|value| source[value].block);
-        let wanted = Both { old: Wanted::Operand(uses.old.0, uses.old.1), new: Wanted::Operand(uses.new.0, uses.new.1) };
+        let wanted =
+            Both { old: Wanted::Operand(uses.old.0, uses.old.1), new: Wanted::Operand(uses.new.0, uses.new.1) };
         self.refines(uses)
             || (defined_in != Some(source[at].block)
                 && !self.has_given_up
@@ -180,7 +183,8 @@ impl<'g> Goals<'g> {
         let mut all_hold = true;
         for pair in pairs {
             let Both { old, new } = pair.values;
-            if !(0..source[old].operands.len()).all(|at| self.refines_at(Both { old: (old, at), new: (new, at) }, old)) {
+            if !(0..source[old].operands.len()).all(|at| self.refines_at(Both { old: (old, at), new: (new, at) }, old))
+            {
                 self.blame(old, pair.step, setbacks);
                 all_hold = false;
             }

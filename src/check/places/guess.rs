@@ -3,7 +3,7 @@
 use super::Setbacks;
 use crate::check::Side;
 use crate::check::chain::{Step, dead, is_jump, is_quiet};
-use crate::llvm::{Function, Kind, Operand, Speller, Value};
+use crate::llvm::{Block, Function, Kind, Operand, Speller, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
@@ -11,6 +11,8 @@ use std::hash::BuildHasher;
 
 /// How many instructions deep a likeness looks.
 const DEPTH: usize = 4;
+/// The most steps on either side of a cut that go into it unasked.
+const MAX_BESIDE: usize = 24;
 
 /// One function, with a number for each text. Two texts have one number only if they mean the same.
 pub(super) struct Text<'a> {
@@ -99,17 +101,50 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Whether a step adds little to a cut: it has no loop, and the outside cannot tell that it ran.
+    /// Equal for steps of the same instructions, whatever those read.
+    fn shape(&self, step: &Step) -> u64 {
+        let function = self.function();
+        let shown = step.values(function).into_iter().filter(|&v| !function[v].is_debug() && !is_jump(&function[v]));
+        shown.fold(0, |so_far, value| hash((so_far, self.frames[value])))
+    }
+
+    /// Whether a step adds little to a cut: it is a load, or a check that ends the run if it fails.
     fn is_light(&self, step: &Step) -> bool {
         let function = self.function();
-        let has_loop = matches!(step, Step::Region(region) if region.has_loop(function));
-        // A failed check is light too, such as that of an index in Rust.
-        let is_light = |value: Value| {
-            let ends_run = matches!(function.terminator(function[value].block).kind, Kind::Unreachable);
-            is_quiet(&function[value]) || (ends_run && matches!(step, Step::Region(_)))
-        };
-        !has_loop && step.values(function).into_iter().all(is_light)
+        match step {
+            Step::Single(value) => {
+                matches!(function[*value].kind, Kind::Load { .. } | Kind::TableLoad(_)) && is_quiet(&function[*value])
+            }
+            Step::Region(region) => {
+                let ends_run = |&block: &Block| matches!(function.terminator(block).kind, Kind::Unreachable);
+                region.blocks.iter().all(ends_run) && region.exits.len() == 1
+            }
+        }
     }
+
+    /// Whether a step is better paired than cut: it has a loop, or the outside can tell that it ran.
+    fn is_heavy(&self, step: &Step) -> bool {
+        let function = self.function();
+        let has_loop = matches!(step, Step::Region(region) if region.has_loop(function));
+        !self.is_light(step) && (has_loop || step.values(function).into_iter().any(|value| !is_quiet(&function[value])))
+    }
+
+    /// What two steps must have in common to be paired on a round. `None` for a step that the round leaves out.
+    fn key(&self, step: &Step, round: Round) -> Option<u64> {
+        match round {
+            Round::Likeness => Some(self.likeness(step)),
+            Round::Shape => (!self.is_light(step)).then(|| self.shape(step)),
+            Round::Kind => self.is_heavy(step).then(|| hash(self.kind(step))),
+        }
+    }
+}
+
+/// Each round pairs what it can between the pairs of the one before.
+#[derive(Clone, Copy)]
+enum Round {
+    Likeness,
+    Shape,
+    Kind,
 }
 
 /// The positions that a longest common subsequence pairs.
@@ -129,33 +164,45 @@ impl Texts<'_> {
         Texts { old: Text::of(source, old, &mut numbers), new: Text::of(target, new, &mut numbers) }
     }
 
-    /// Among steps that do not look the same, the pairs of one kind. Light steps are paired only if all are.
-    fn pair_by_kind(&self, old: &[Step], new: &[Step], is_free: &impl Fn(&Step) -> bool) -> Vec<(usize, usize)> {
+    fn pair_in_rounds(
+        &self,
+        old: &[Step],
+        new: &[Step],
+        rounds: &[Round],
+        is_free: &impl Fn(&Step) -> bool,
+    ) -> Vec<(usize, usize)> {
         let are_alike = |(a, b): (&Step, &Step)| is_free(a) && self.old.kind(a) == self.new.kind(b);
-        if old.len() == new.len() && old.iter().zip(new).all(are_alike) {
+        if !matches!(rounds.first(), Some(Round::Likeness))
+            && old.len() == new.len()
+            && old.iter().zip(new).all(are_alike)
+        {
             return (0..old.len()).map(|at| (at, at)).collect();
         }
-        let heavy_old: Vec<usize> =
-            (0..old.len()).filter(|&at| is_free(&old[at]) && !self.old.is_light(&old[at])).collect();
-        let heavy_new: Vec<usize> = (0..new.len()).filter(|&at| !self.new.is_light(&new[at])).collect();
-        let old_kinds: Vec<_> = heavy_old.iter().map(|&at| self.old.kind(&old[at])).collect();
-        let new_kinds: Vec<_> = heavy_new.iter().map(|&at| self.new.kind(&new[at])).collect();
-        common(&old_kinds, &new_kinds).into_iter().map(|(a, b)| (heavy_old[a], heavy_new[b])).collect()
+        let Some((&round, later)) = rounds.split_first() else { return Vec::new() };
+        let keyed = |text: &Text, steps: &[Step], is_free: &dyn Fn(&Step) -> bool| -> (Vec<usize>, Vec<u64>) {
+            let free = steps.iter().enumerate().filter(|(_, step)| is_free(step));
+            free.filter_map(|(at, step)| Some((at, text.key(step, round)?))).unzip()
+        };
+        let ((old_at, old_keys), (new_at, new_keys)) =
+            (keyed(&self.old, old, is_free), keyed(&self.new, new, &|_| true));
+        let mut pairs = Vec::new();
+        let mut next = (0, 0);
+        let found = common(&old_keys, &new_keys).into_iter().map(|(a, b)| (old_at[a], new_at[b]));
+        for (a, b) in found.chain([(old.len(), new.len())]) {
+            let between = self.pair_in_rounds(&old[next.0..a], &new[next.1..b], later, is_free);
+            pairs.extend(between.into_iter().map(|(x, y)| (next.0 + x, next.1 + y)));
+            pairs.push((a, b));
+            next = (a + 1, b + 1);
+        }
+        pairs.pop();
+        pairs
     }
 
     /// The steps of two chains to pair, by their positions and in order.
     pub fn pair_steps(&self, old: &[Step], new: &[Step], setbacks: &Setbacks) -> Vec<(usize, usize)> {
         let is_free = |step: &Step| !setbacks.steps.contains(&step.first(self.old.function()));
-        let old_looks: Vec<_> = old.iter().map(|step| is_free(step).then(|| self.old.likeness(step))).collect();
-        let new_looks: Vec<_> = new.iter().map(|step| Some(self.new.likeness(step))).collect();
-        let mut pairs = Vec::new();
-        let mut next = (0, 0);
-        for (a, b) in common(&old_looks, &new_looks).into_iter().chain([(old.len(), new.len())]) {
-            let between = self.pair_by_kind(&old[next.0..a], &new[next.1..b], &is_free);
-            pairs.extend(between.into_iter().map(|(x, y)| (next.0 + x, next.1 + y)));
-            pairs.push((a, b));
-            next = (a + 1, b + 1);
-        }
+        let mut pairs = self.pair_in_rounds(old, new, &[Round::Likeness, Round::Shape, Round::Kind], &is_free);
+        pairs.push((old.len(), new.len()));
 
         // A load beside a cut goes into it, since only there is it known to read what another load does.
         let is_light = |&(a, _): &(usize, usize)| a < old.len() && self.old.is_light(&old[a]);
@@ -164,9 +211,14 @@ impl Texts<'_> {
         for (number, &run) in runs.iter().enumerate() {
             let is_after_cut = run[0] != (0, 0);
             let is_before_cut = number + 1 < runs.len();
-            let start = if is_after_cut { run.iter().take_while(|pair| is_light(pair)).count() } else { 0 };
+            let start =
+                if is_after_cut { run.iter().take(MAX_BESIDE).take_while(|pair| is_light(pair)).count() } else { 0 };
             let run = &run[start..];
-            let end = if is_before_cut { run.iter().rev().take_while(|pair| is_light(pair)).count() } else { 0 };
+            let end = if is_before_cut {
+                run.iter().rev().take(MAX_BESIDE).take_while(|pair| is_light(pair)).count()
+            } else {
+                0
+            };
             kept.extend(&run[..run.len() - end]);
         }
         kept.pop();

@@ -22,6 +22,7 @@ mod pairing;
 mod query;
 
 use super::Side;
+use super::compare::mismatch;
 use crate::llvm::{Module, Speller, Value};
 use crate::prove::{Methods, Prover};
 use goals::Goals;
@@ -73,12 +74,22 @@ pub(crate) fn compare_in_places(
     memo: &Memo,
     prover: &mut Prover,
 ) -> Option<Proof> {
-    let mut spellers = [source, target].map(|side| Speller::new(side.module));
-    let is_alike = spellers[0].header(source.function) == spellers[1].header(target.function)
-        && source.module.layout() == target.module.layout();
-    if !is_alike {
+    let [old, new] = [source, target].map(|side| Speller::new(side.module).header(side.function));
+    if old == new { compare_bodies(source, target, values, memo, prover) } else { None }
+}
+
+/// As [`compare_in_places`], where the target's header is known to promise no more than the source's.
+pub(crate) fn compare_bodies(
+    source: Side,
+    target: Side,
+    values: Values,
+    memo: &Memo,
+    prover: &mut Prover,
+) -> Option<Proof> {
+    if mismatch(source, target).is_some() || source.module.layout() != target.module.layout() {
         return None;
     }
+    let mut spellers = [source, target].map(|side| Speller::new(side.module));
     let texts = Texts::of([source, target], &mut spellers);
     let [old, new] = spellers.map(|speller| speller.symbols);
     let symbols = old.intersection(&new).cloned().collect();

@@ -16,7 +16,10 @@ pub(super) type Number = u32;
 enum Term {
     /// By the number of its text.
     Constant(u32),
-    Pure { frame: u32, operands: SmallVec<[Number; 3]> },
+    Pure {
+        frame: u32,
+        operands: SmallVec<[Number; 3]>,
+    },
     /// A value of the source that is not computed from others, or its partner.
     Old(Value),
     /// Such a value of the target, with no partner.
@@ -72,8 +75,8 @@ impl Numbers {
         let partners: FxHashMap<Value, Value> = parameters.chain(pairs).map(|pair| (pair.new, pair.old)).collect();
         let mut numbers = Numbers::default();
         numbers.old = numbers.number_all(&texts.old, Term::Old);
-        numbers.new =
-            numbers.number_all(&texts.new, |value| partners.get(&value).map_or(Term::New(value), |&old| Term::Old(old)));
+        numbers.new = numbers
+            .number_all(&texts.new, |value| partners.get(&value).map_or(Term::New(value), |&old| Term::Old(old)));
         numbers
     }
 

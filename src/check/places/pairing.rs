@@ -242,7 +242,9 @@ impl Walk<'_> {
             next = (a + 1, b + 1);
             let paired = match (old.steps.get(a), new.steps.get(b)) {
                 (None, None) => break,
-                (Some(&Step::Single(old)), Some(&Step::Single(new))) => self.pair_instructions(Both { old, new }, Some(old)),
+                (Some(&Step::Single(old)), Some(&Step::Single(new))) => {
+                    self.pair_instructions(Both { old, new }, Some(old))
+                }
                 (Some(Step::Region(old)), Some(Step::Region(new))) => self.regions(old, new, before),
                 _ => None,
             };

@@ -39,7 +39,10 @@ pub(super) struct Query {
 #[derive(Clone, Copy)]
 pub(super) enum Answer {
     /// With the cut that is proved too.
-    Proved { methods: Methods, cut: Option<usize> },
+    Proved {
+        methods: Methods,
+        cut: Option<usize>,
+    },
     /// It is false, or beyond the model, as it was put.
     Failed,
     OutOfWork,
@@ -131,7 +134,9 @@ impl<'c> Context<'c> {
         let (source, target) = (texts.old.function(), texts.new.function());
         let cut_of = |function: &Function, steps: fn(&Cut) -> &[Step]| {
             let mut cut_of = FxHashMap::default();
-            for (number, step) in pairing.cuts.iter().enumerate().flat_map(|(n, cut)| steps(cut).iter().map(move |s| (n, s))) {
+            for (number, step) in
+                pairing.cuts.iter().enumerate().flat_map(|(n, cut)| steps(cut).iter().map(move |s| (n, s)))
+            {
                 cut_of.extend(step.values(function).into_iter().map(|value| (value, number)));
                 let Step::Region(region) = step else { continue };
                 let owned = region.exits.iter().filter(|&&exit| region.owns(function, exit));
@@ -206,7 +211,13 @@ impl<'c> Context<'c> {
     }
 
     /// Whether a local is used only within the query's cuts, and holds nothing when they start.
-    fn is_own_local(&self, selection: &Selection, function: &Function, cut_of: &FxHashMap<Value, usize>, local: Value) -> bool {
+    fn is_own_local(
+        &self,
+        selection: &Selection,
+        function: &Function,
+        cut_of: &FxHashMap<Value, usize>,
+        local: Value,
+    ) -> bool {
         let mut pointers = FxHashSet::from_iter([local]);
         for value in function.reachable().filter(|&value| !function[value].is_debug()) {
             if !function[value].uses().any(|used| pointers.contains(&used)) {
@@ -219,12 +230,14 @@ impl<'c> Context<'c> {
                     return false;
                 }
                 Kind::Load { .. } | Kind::Store { .. } if is_inside => {}
-                Kind::Call(_) if is_inside && lower::callee_name(&function[value]).is_some_and(|n| n.starts_with("llvm.")) => {}
+                Kind::Call(_)
+                    if is_inside && lower::callee_name(&function[value]).is_some_and(|n| n.starts_with("llvm.")) => {}
                 _ => return false,
             }
         }
         let source = self.source();
-        let runs_once = |&cut: &usize| source.cfg.in_same_loop(source[self.pairing.cuts[cut].at].block, crate::llvm::Block::ENTRY);
+        let runs_once =
+            |&cut: &usize| source.cfg.in_same_loop(source[self.pairing.cuts[cut].at].block, crate::llvm::Block::ENTRY);
         selection.cuts.iter().all(runs_once)
     }
 
@@ -236,10 +249,15 @@ impl<'c> Context<'c> {
         let instruction = &function[value];
         let is_shared = reached.old.is_some() && reached.new.is_some();
         if !is_pure(instruction) {
-            let is_paired = || self.pairing.variables.iter().any(|pair| self.numbers.old[pair.old] == self.number(reached));
+            let is_paired =
+                || self.pairing.variables.iter().any(|pair| self.numbers.old[pair.old] == self.number(reached));
             return match cut_of.get(&value) {
                 Some(&cut) => self.add_cut(selection, cut),
-                None => is_static_alloca(instruction) && !is_paired() && self.is_own_local(selection, function, cut_of, value),
+                None => {
+                    is_static_alloca(instruction)
+                        && !is_paired()
+                        && self.is_own_local(selection, function, cut_of, value)
+                }
             };
         }
         if instruction.uses().any(|used| function[used].ty.spelling().is_none()) {
@@ -255,7 +273,9 @@ impl<'c> Context<'c> {
     }
 
     fn number(&self, reached: Reached) -> Number {
-        reached.old.map_or_else(|| self.numbers.new[reached.new.expect("one side came to it")], |old| self.numbers.old[old])
+        reached
+            .old
+            .map_or_else(|| self.numbers.new[reached.new.expect("one side came to it")], |old| self.numbers.old[old])
     }
 
     /// Decides of each pending value. The highest number goes first, so that both sides have come to it if they ever do.
@@ -363,7 +383,14 @@ impl<'c> Context<'c> {
     }
 
     /// One side's function.
-    fn text(&self, side: Side, steps: &[&Step], input: &dyn Fn(Value) -> Option<String>, wanted: Option<Wanted>, parameters: &str) -> Option<String> {
+    fn text(
+        &self,
+        side: Side,
+        steps: &[&Step],
+        input: &dyn Fn(Value) -> Option<String>,
+        wanted: Option<Wanted>,
+        parameters: &str,
+    ) -> Option<String> {
         let function = side.function;
         let mut writer = CutWriter::new(side, steps, input);
         writer.loads_are_defined = self.values == Values::Defined;
@@ -381,7 +408,11 @@ impl<'c> Context<'c> {
         };
         let ty = ty.spelling()?;
         let (body, results) = writer.write(wanted.as_slice())?;
-        Some(CutWriter::define(&format!("{ty} @cut({parameters})"), &body, &format!("  ret {ty} {}\n", results.concat())))
+        Some(CutWriter::define(
+            &format!("{ty} @cut({parameters})"),
+            &body,
+            &format!("  ret {ty} {}\n", results.concat()),
+        ))
     }
 
     fn texts(&self, query: &Query, selection: &Selection, parameters: &str) -> Option<Both<String>> {
@@ -405,9 +436,13 @@ impl<'c> Context<'c> {
         let (source, target) = (self.source(), self.target());
         let (old, new) = (all_values(&cut.steps.old, source), all_values(&cut.steps.new, target));
         let touches_memory = |function: &Function, values: &[Value]| {
-            values.iter().any(|&value| matches!(function[value].kind, Kind::Load { .. } | Kind::Store { .. } | Kind::Call(_)))
+            values
+                .iter()
+                .any(|&value| matches!(function[value].kind, Kind::Load { .. } | Kind::Store { .. } | Kind::Call(_)))
         };
-        if source.attributes.has("null_pointer_is_valid") && (touches_memory(source, &old) || touches_memory(target, &new)) {
+        if source.attributes.has("null_pointer_is_valid")
+            && (touches_memory(source, &old) || touches_memory(target, &new))
+        {
             return false;
         }
         // The target might read what the source only writes.
@@ -415,9 +450,13 @@ impl<'c> Context<'c> {
             [attributes.argument_memory, attributes.other_memory].contains(&Access::WRITE)
                 || attributes.others.iter().any(|other| other.starts_with("initializes"))
         };
-        let is_write_only = forbids_reads(&source.attributes) || source.parameters().any(|p| forbids_reads(&source[p].attributes));
+        let is_write_only =
+            forbids_reads(&source.attributes) || source.parameters().any(|p| forbids_reads(&source[p].attributes));
         let writes = old.iter().any(|&value| matches!(source[value].kind, Kind::Store { .. } | Kind::Call(_)));
-        if is_write_only && writes && new.iter().any(|&value| matches!(target[value].kind, Kind::Load { .. } | Kind::Call(_))) {
+        if is_write_only
+            && writes
+            && new.iter().any(|&value| matches!(target[value].kind, Kind::Load { .. } | Kind::Call(_)))
+        {
             return false;
         }
         // A way round a loop that is outside the cut may say that the loop ends.
@@ -427,7 +466,8 @@ impl<'c> Context<'c> {
             };
             target[value].targets.iter().any(is_outer)
         };
-        let has_partner = |&latch: &Value| old.iter().any(|&v| self.texts.old.frames[v] == self.texts.new.frames[latch]);
+        let has_partner =
+            |&latch: &Value| old.iter().any(|&v| self.texts.old.frames[v] == self.texts.new.frames[latch]);
         new.iter().filter(is_outer_latch).all(has_partner)
     }
 
@@ -447,8 +487,12 @@ impl<'c> Context<'c> {
             return Answer::Failed;
         };
         let is_plain = |function: &Function| {
-            function.values.keys().all(|value| function[value].width().is_some() || function[value].is_logic || function.is_scalar_control(value))
-                && function.values.values().all(|i| !matches!(i.kind, Kind::Call(_) | Kind::TableLoad(_) | Kind::Load { .. } | Kind::Opaque(_)))
+            function.values.keys().all(|value| {
+                function[value].width().is_some() || function[value].is_logic || function.is_scalar_control(value)
+            }) && function
+                .values
+                .values()
+                .all(|i| !matches!(i.kind, Kind::Call(_) | Kind::TableLoad(_) | Kind::Load { .. } | Kind::Opaque(_)))
         };
         let key = (is_plain(&old) && is_plain(&new)).then_some((texts, undef));
         let memo = || self.memo.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -457,7 +501,8 @@ impl<'c> Context<'c> {
         }
         let [old, new] = [(modules.old, &old), (modules.new, &new)].map(|(module, function)| Side { module, function });
         let mut own = prover.clone();
-        let answer = match compare_pieces(old, new, &Settings { undef, unroll: None }, &mut own) {
+        let finding = compare_pieces(old, new, &Settings { undef, unroll: None }, &mut own);
+        let answer = match finding {
             Finding::Proved(methods) => Answer::Proved { methods, cut: None },
             Finding::Vacuous => Answer::Proved { methods: Methods::default(), cut: None },
             Finding::Unknown(reason) if reason == NO_METHOD || own.meter.ran_out => Answer::OutOfWork,
@@ -485,7 +530,8 @@ impl<'c> Context<'c> {
                 break;
             }
             let Some((parameters, undef)) = self.parameters(&selection) else { break };
-            let Some(texts) = self.texts(query, &selection, &parameters).filter(|texts| tried.as_ref() != Some(texts)) else {
+            let Some(texts) = self.texts(query, &selection, &parameters).filter(|texts| tried.as_ref() != Some(texts))
+            else {
                 break;
             };
             tried = Some(texts.clone());

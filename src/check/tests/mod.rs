@@ -1,6 +1,7 @@
 //! A right edit is accepted, and each way to get it wrong is caught.
 
 mod pieces;
+mod places;
 
 use super::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 use crate::ir::Constraints;

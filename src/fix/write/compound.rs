@@ -3,13 +3,14 @@
 //! A word is put together from its elements, and taken apart into them, by shifts. Compilers make one access of that, and
 //! unlike a `memcpy` it means the same in either byte order.
 
-use super::{Code, Draft, Setting, Syntax, Wanted, c, filled, rust, with_big_endian_reads};
-use crate::fix::site::{Compound, IntType, Operand, Pointer, Returned, words};
+use super::draft::{Draft, Wanted};
+use super::scope::Scope;
+use super::terms::is_fixed;
+use super::tree::{Declarator, Expr, Form, Kind, Literal, Operator, Statement, Suffix};
+use super::{Code, Setting};
+use crate::fix::site::{Compound, Field, IntType, Pointer, Returned};
 use crate::ir::{Id, Op, Program, Width};
 use crate::project::Language;
-
-/// How many elements of a word go on a line.
-const ELEMENTS_PER_LINE: usize = 4;
 
 /// A load or a store of one element, or of several that are side by side.
 #[derive(Clone, Copy)]
@@ -23,13 +24,14 @@ pub(in crate::fix) struct Access<'a> {
 }
 
 /// Those of a program whose last inputs are the loaded words, and whose last roots are the stored ones.
+#[derive(Clone)]
 pub(in crate::fix) struct Accesses<'a> {
     pub loads: Vec<Access<'a>>,
     pub stores: Vec<Access<'a>>,
 }
 
 struct Element {
-    place: String,
+    place: Expr,
     /// The position of its lowest bit in the word.
     shift: u32,
 }
@@ -42,11 +44,12 @@ impl Access<'_> {
     fn elements(&self, old_code: &str) -> Vec<Element> {
         let Pointer { name, element, .. } = self.pointer;
         let count = self.width.bits() / element.bits();
+        let place = |index| Expr::new(Kind::Index { pointer: name.clone(), index }, Vec::new(), element);
         if count == 1 && self.first == 0 && !old_code.contains(&format!("{name}[")) {
-            return vec![Element { place: format!("*{name}"), shift: 0 }];
+            return vec![Element { place: place(None), shift: 0 }];
         }
         let at = |position: u32| Element {
-            place: format!("{name}[{}]", self.first + i64::from(position)),
+            place: place(Some(self.first + i64::from(position))),
             shift: element.bits() * if self.is_big_endian { count - 1 - position } else { position },
         };
         (0..count).map(at).collect()
@@ -82,99 +85,93 @@ fn absorb_swaps(program: &mut Program, accesses: &mut Accesses) {
 
 impl Setting<'_> {
     /// The program's first inputs are the site's operands, and its first roots are what the function returns.
-    pub fn compound_code(self, compound: &Compound, program: Program, accesses: Accesses) -> Option<Code> {
-        match self.language {
-            Language::Rust => self.compound_in::<rust::Rust>(compound, program, accesses),
-            Language::C | Language::Cpp => self.compound_in::<c::C>(compound, program, accesses),
-        }
-    }
-
-    fn unsigned_type(self, width: Width) -> Option<IntType> {
-        self.types.iter().find(|ty| ty.width == width && !ty.is_signed).cloned()
-    }
-
-    /// The lines of a statement that starts with `head`, and ends with a loaded word of the type `ty`.
-    fn load(self, head: &str, load: &Access, ty: &IntType) -> Option<Vec<String>> {
-        let element = &load.pointer.element;
-        let mut cast = format!("({})", ty.name);
-        // A plain `char` may have a sign on another machine.
-        if (element.is_signed || element.name == "char") && element.width < load.width {
-            cast += &format!("({})", self.unsigned_type(element.width)?.name);
-        }
-        let term = |Element { place, shift }| match shift {
-            0 if element.width == load.width => place,
-            0 => format!("{cast}{place}"),
-            _ => format!("({cast}{place} << {shift})"),
-        };
-        let terms: Vec<String> = load.elements(&self.site.outline).into_iter().map(term).collect();
-        let lines: Vec<String> = terms.chunks(ELEMENTS_PER_LINE).map(|terms| terms.join(" | ")).collect();
-        let next_line = if self.site.outline.contains('\n') {
-            format!("\n{}| ", " ".repeat(head.len() - 1))
-        } else {
-            " | ".to_owned()
-        };
-        Some(format!("{head} {};", lines.join(&next_line)).lines().map(str::to_owned).collect())
-    }
-
-    /// What a load gives. Unless it can be read where it is used, that is a variable with a name of its own.
-    fn loaded(self, load: &Access, has_stores: bool, taken: &[Operand]) -> Option<Operand> {
-        let element = &load.pointer.element;
-        if load.width == element.width && !has_stores {
-            return Some(Operand::named(&load.elements(&self.site.outline)[0].place, element.clone()));
-        }
-        let is_free = |name: &String| {
-            words(self.surroundings).all(|word| word != name) && taken.iter().all(|operand| operand.text != *name)
-        };
-        let name = ["word".to_owned()].into_iter().chain((2..).map(|number| format!("word{number}"))).find(is_free)?;
-        let ty = if load.width == element.width { element.clone() } else { self.unsigned_type(load.width)? };
-        Some(Operand { is_reusable: true, ..Operand::named(&name, ty) })
-    }
-
-    fn compound_in<S: Syntax>(self, compound: &Compound, mut program: Program, mut accesses: Accesses) -> Option<Code> {
+    pub fn compound_code(self, compound: &Compound, mut program: Program, mut accesses: Accesses) -> Option<Code> {
         absorb_swaps(&mut program, &mut accesses);
-        let mut site = self.site.clone();
+        let mut scope = Scope::of(self);
+        let mut inputs = self.operands();
+        let mut words = Vec::new();
         for load in &accesses.loads {
-            site.operands.push(self.loaded(load, !accesses.stores.is_empty(), &site.operands)?);
+            let value = self.loaded(load)?;
+            let is_read_in_place = load.width == load.pointer.element.width && accesses.stores.is_empty();
+            if is_read_in_place || self.style.is_one_expression {
+                let is_promoted = value.kind == Kind::Word && value.ty.bits() < self.style.int_bits;
+                inputs.push(if is_promoted { Expr::cast(value.clone(), &value.ty) } else { value });
+                continue;
+            }
+            let ty = if value.ty.name == "char" { self.fixed_type(load.width, value.ty.is_signed)? } else { &value.ty };
+            let variable = scope.add("word", ty);
+            inputs.push(Expr::variable(variable, ty));
+            words.push((variable, ty.clone(), value));
         }
+
         let mut wanted = self.wanted_results(compound);
         let returned = wanted.len();
-        let stored_words = program.roots.split_off(returned);
-        for (root, Wanted { ty, .. }) in program.roots.iter_mut().zip(&wanted) {
+        let places = self.split_stores(&mut program, &accesses.stores, &mut wanted);
+        let draft = Draft::of(self, &program, &inputs, scope.len(), &wanted)?;
+
+        let mut rest = scope.define(&draft);
+        let stored = places.into_iter().zip(draft.results[returned..].iter().cloned());
+        rest.extend(stored.map(|(place, value)| Statement::Store { place, value }));
+        rest.extend(self.returning(compound, &draft.results[..returned], &mut scope));
+
+        let mut statements = Vec::new();
+        for (variable, ty, value) in words {
+            let is_all = matches!(&rest[..], [Statement::Return(result)] if result.kind == Kind::Variable(variable));
+            if is_all && ty.bits() >= self.style.int_bits {
+                rest = vec![Statement::Return(value)];
+            } else if draft.reads_from(0, variable) {
+                let declarator = Declarator::Typed(ty.name);
+                statements.push(Statement::Declare { variable, declarator, value: Some(value) });
+            }
+        }
+        statements.extend(rest);
+        self.printed(statements, &scope, &draft)
+    }
+
+    fn fixed_type(&self, width: Width, is_signed: bool) -> Option<&IntType> {
+        self.types.iter().find(|ty| ty.width == width && ty.is_signed == is_signed && is_fixed(ty))
+    }
+
+    fn loaded(self, load: &Access) -> Option<Expr> {
+        let element = &load.pointer.element;
+        let mut elements = load.elements(&self.site.old_code);
+        if load.width == element.width {
+            return Some(elements.remove(0).place);
+        }
+        let ty = self.fixed_type(load.width, false)?;
+        let mut terms = Vec::new();
+        for Element { mut place, shift } in elements {
+            // A plain `char` may have a sign on another machine.
+            if element.is_signed || element.name == "char" {
+                place = Expr::cast(place, self.fixed_type(element.width, false)?);
+            }
+            let widened = Expr::cast(place, ty);
+            let amount =
+                Literal { magnitude: shift.into(), is_negative: false, form: Form::Decimal, suffix: Suffix::None };
+            let amount = Expr::literal(amount, &IntType::new("int", self.style.int_bits, true));
+            terms.push(if shift == 0 { widened } else { Expr::binary(&widened, Operator::Shl, &amount, ty) });
+        }
+        Some(Expr::new(Kind::Word, terms, ty))
+    }
+
+    /// Gives the program a root for each stored element, in place of the stored words. Returns where those go.
+    fn split_stores(self, program: &mut Program, stores: &[Access], wanted: &mut Vec<Wanted>) -> Vec<Expr> {
+        let stored_words = program.roots.split_off(wanted.len());
+        for (root, Wanted { ty, .. }) in program.roots.iter_mut().zip(&*wanted) {
             // In memory, a `bool` is a byte.
             *root = program.dag.simplify_resize(*root, ty.width, Op::ZExt);
         }
         let mut places = Vec::new();
-        for (store, word) in accesses.stores.iter().zip(stored_words) {
+        for (store, word) in stores.iter().zip(stored_words) {
             let ty = &store.pointer.element;
-            for Element { place, shift } in store.elements(&site.outline) {
+            for Element { place, shift } in store.elements(&self.site.old_code) {
                 let shifted = if shift == 0 { word } else { program.dag.op_constant(Op::LShr, word, shift.into()) };
                 program.roots.push(program.dag.resize(shifted, ty.width, Op::ZExt));
                 wanted.push(Wanted { ty: ty.clone(), is_converted: true });
                 places.push(place);
             }
         }
-        let draft = Draft::of::<S>(&site, &program, &wanted, self.types)?;
-
-        let mut names: Vec<String> = site.operands.iter().map(|operand| operand.text.clone()).collect();
-        let mut statements = draft.statements::<S>(&site, &mut names, self.surroundings);
-        let values: Vec<String> =
-            draft.results.iter().map(|value| with_big_endian_reads(&site, filled(&value.text, &names))).collect();
-        statements.extend(places.iter().zip(&values[returned..]).map(|(place, value)| format!("{place} = {value};")));
-        statements.extend(self.returned(compound, &values[..returned]).map(|value| S::body_result(&value)));
-
-        let own_operands = self.site.operands.len();
-        let mut parts = Vec::new();
-        for (number, load) in (own_operands..).zip(&accesses.loads) {
-            let Operand { text: name, ty, is_reusable: is_variable, .. } = &site.operands[number];
-            if *is_variable && statements == [S::body_result(name)] && ty.bits() >= 32 {
-                statements = self.load("return", load, ty)?;
-            } else if *is_variable && draft.reads_from(0, number) {
-                parts.extend(self.load(&format!("{} {name} =", ty.name), load, ty)?);
-            }
-        }
-        parts.extend(statements);
-        let reads = (0..own_operands).map(|number| draft.reads_from(0, number)).collect();
-        Some(Code { outline: parts.join(" "), parts, reads, operations: draft.operations })
+        places
     }
 
     fn wanted_results(self, compound: &Compound) -> Vec<Wanted> {
@@ -189,14 +186,31 @@ impl Setting<'_> {
         }
     }
 
-    fn returned(self, compound: &Compound, values: &[String]) -> Option<String> {
-        let list = values.join(", ");
-        Some(match (&compound.returned, self.language) {
-            (Returned::Nothing, _) => return None,
-            (Returned::Integer, _) => list,
-            (Returned::Record { ty, .. }, Language::C) => format!("({ty}){{ {list} }}"),
-            (Returned::Record { .. }, Language::Cpp) => format!("{{{list}}}"),
-            (Returned::Record { .. }, Language::Rust) => format!("({list})"),
-        })
+    fn returning(self, compound: &Compound, values: &[Expr], scope: &mut Scope) -> Vec<Statement> {
+        match &compound.returned {
+            Returned::Nothing => Vec::new(),
+            Returned::Integer => vec![Statement::Return(values[0].clone())],
+            Returned::Record { ty, fields } if self.style.is_c89 => self.returning_by_field(ty, fields, values, scope),
+            Returned::Record { ty, .. } => {
+                vec![Statement::Return(Expr::new(
+                    Kind::List { record: ty.clone() },
+                    values.to_vec(),
+                    &self.site.result,
+                ))]
+            }
+        }
+    }
+
+    fn returning_by_field(self, ty: &str, fields: &[Field], values: &[Expr], scope: &mut Scope) -> Vec<Statement> {
+        let variable = scope.add("result", &self.site.result);
+        let record = Expr::variable(variable, &self.site.result);
+        let declarator = Declarator::Typed(ty.to_owned());
+        let mut statements = vec![Statement::Declare { variable, declarator, value: None }];
+        for (field, value) in fields.iter().zip(values) {
+            let place = Expr::new(Kind::Field(field.name.clone()), vec![record.clone()], &field.ty);
+            statements.push(Statement::Store { place, value: value.clone() });
+        }
+        statements.push(Statement::Return(record));
+        statements
     }
 }

@@ -47,6 +47,8 @@ struct Guess {
     step: Id,
     combine: Op,
     addend: Addend,
+    /// Whether the loop branches round its addition. The same shape here leaves Z3 two equal circuits.
+    skips_zero: bool,
     end: End,
 }
 
@@ -81,7 +83,13 @@ impl Guess {
             Addend::HighestBit => dag.op_constant(Op::LShr, word, dag[word].width.value() - 1),
             Addend::Word => word,
         };
-        let addend = dag.resize(addend, width, Op::ZExt);
+        let next_sum = if self.skips_zero && matches!(self.addend, Addend::LowestBit | Addend::HighestBit) {
+            let (is_zero, counted) = (dag.op_constant(Op::Eq, addend, 0), dag.op_constant(self.combine, sum, 1));
+            dag.op(Op::Select, &[is_zero, sum, counted])
+        } else {
+            let addend = dag.resize(addend, width, Op::ZExt);
+            dag.op(self.combine, &[sum, addend])
+        };
         let next_word = self.at(dag, self.step, word);
         let (tested, result) = match self.end {
             End::AtZero => {
@@ -93,12 +101,7 @@ impl Guess {
                 (next_word, dag.op(self.combine, &[sum, last]))
             }
         };
-        Round {
-            ends: dag.op_constant(Op::Eq, tested, 0),
-            result,
-            next_sum: dag.op(self.combine, &[sum, addend]),
-            next_word,
-        }
+        Round { ends: dag.op_constant(Op::Eq, tested, 0), result, next_sum, next_word }
     }
 
     fn lemmas(&self, claim: &Claim) -> [Claim; 2] {
@@ -160,6 +163,13 @@ impl Claim {
         rounds.take_while(|&value| value != 0).count() == width.bits() as usize
     }
 
+    /// Whether a node is `c ? n + 1 : n`, in either order.
+    fn counts_on_one_side(&self, id: Id) -> bool {
+        let [_, a, b] = self.dag[id].operands;
+        let is_next = |next: Id, old: Id| self.dag[next].op == Op::Add && self.dag[next].args().contains(&old);
+        self.dag[id].op == Op::Select && (is_next(a, b) || is_next(b, a))
+    }
+
     /// The steps of `start` among `nodes`.
     fn steps(&self, nodes: &[Id], start: Id) -> Vec<Id> {
         let dag = &self.dag;
@@ -188,10 +198,11 @@ impl Claim {
         let addends = [Addend::One, Addend::LowestBit, Addend::HighestBit, Addend::MinusOne, Addend::Word];
         let mut shapes = vec![(Op::Xor, Addend::Zero, End::BeforeZero)];
         shapes.extend([Op::Add, Op::Xor].into_iter().flat_map(|op| addends.map(|addend| (op, addend, End::AtZero))));
+        let skips_zero = loop_terms.iter().any(|&id| self.counts_on_one_side(id));
         for start in starts.into_iter().take(MAX_STEPS) {
             for step in self.steps(&loop_terms, start) {
                 for &(combine, addend, end) in &shapes {
-                    let guess = Guess { closed_form, start, step, combine, addend, end };
+                    let guess = Guess { closed_form, start, step, combine, addend, skips_zero, end };
                     let lemmas = guess.lemmas(self);
                     if lemmas.iter().all(|lemma| lemma.refute_by_samples(2).is_none()) {
                         return Some(Induction { lemmas: lemmas.into(), rest: guess.rest(self, unrolled_loop) });

@@ -1,0 +1,149 @@
+//! A program as expressions, with a variable for each value that is used twice or is too long to write in place.
+
+use super::terms::{Terms, facts, is_fixed};
+use super::tree::{Expr, Kind};
+use super::{Setting, Style, branch_free, c, expand, phrase, print, rust};
+use crate::fix::site::IntType;
+use crate::ir::{Id, IdMap, Op, Program};
+use crate::project::Language;
+
+/// A longer expression is split over statements.
+const LONGEST_STATEMENT: usize = 72;
+/// What has no statements to split over is not written if it is longer than this.
+const LONGEST_EXPRESSION: usize = 200;
+
+/// What a root is written as.
+pub(super) struct Wanted {
+    pub ty: IntType,
+    /// Whether the code round it converts it to that type.
+    pub is_converted: bool,
+}
+
+pub(super) struct Definition {
+    /// Of the variable. In C the value may have another, and is converted.
+    pub ty: IntType,
+    pub value: Expr,
+}
+
+/// Code whose variables have numbers, and no names yet.
+pub(super) struct Draft {
+    pub definitions: Vec<Definition>,
+    /// One for each root.
+    pub results: Vec<Expr>,
+    pub operations: u32,
+}
+
+impl Draft {
+    /// `None` if the language cannot say it well.
+    pub fn of(
+        setting: Setting,
+        program: &Program,
+        inputs: &[Expr],
+        first_variable: usize,
+        wanted: &[Wanted],
+    ) -> Option<Draft> {
+        let Setting { language, site, mut style, .. } = setting;
+        style.is_branch_free |= !rust::versions::has_branches(style);
+        let program = prepared(program, language, style);
+        let dag = &program.dag;
+        let cone = dag.cone(&program.roots);
+        let types = inputs.iter().map(|input| &input.ty).chain([&site.result]).chain(setting.types);
+        let mut terms = Terms {
+            dag,
+            facts: facts(&program),
+            exprs: IdMap::default(),
+            types: types.filter(|ty| is_fixed(ty)).cloned().collect(),
+            result: &site.result,
+            language,
+            style,
+        };
+        let uses = mentions(&program, &cone);
+        let has_statements = !site.shape.is_expression() && !style.is_one_expression;
+        let mut definitions = Vec::new();
+        for &id in cone.iter().filter(|&&id| dag[id].op != Op::Const) {
+            let node = &dag[id];
+            let expr = if node.op == Op::Input { inputs[node.imm as usize].clone() } else { operation(&terms, id)? };
+            let mut expr = terms.settled(id, expr);
+            let is_free_to_repeat = matches!(expr.kind, Kind::Variable(_))
+                || (matches!(node.op, Op::ZExt | Op::SExt | Op::Trunc) && is_short(&expr, language));
+            let is_long = print::length(language, &expr) > LONGEST_STATEMENT;
+            let is_worth_a_name = (uses[&id] > 1 && !is_free_to_repeat) || (uses[&id] > 0 && is_long);
+            if has_statements && node.op != Op::Input && is_worth_a_name {
+                let ty = variable_type(&terms, id, &expr)?;
+                let variable = Expr::variable(first_variable + definitions.len(), &ty).within(Some(expr.bounds));
+                definitions.push(Definition { ty, value: expr });
+                expr = terms.settled(id, variable);
+            }
+            if print::length(language, &expr) > LONGEST_EXPRESSION {
+                return None;
+            }
+            terms.exprs.insert(id, expr);
+        }
+        let results = program.roots.iter().zip(wanted).map(|(&root, wanted)| result(&terms, root, wanted));
+        let operations = cone.iter().filter(|&&id| dag[id].op.arity() > 1).count() as u32;
+        Some(Draft { definitions, operations, results: results.collect::<Option<_>>()? })
+    }
+
+    pub fn reads_from(&self, first_definition: usize, variable: usize) -> bool {
+        let values = self.definitions[first_definition..].iter().map(|definition| &definition.value);
+        values.chain(&self.results).any(|value| value.contains(&|expr| expr.kind == Kind::Variable(variable)))
+    }
+}
+
+/// The program in the operators and the forms that will be written.
+fn prepared(program: &Program, language: Language, style: Style) -> Program {
+    let is_rust = language == Language::Rust;
+    let program = phrase::rephrased(&expand::expanded(program, |node| is_rust && rust::has(node, style)));
+    match language {
+        _ if !style.is_branch_free => program,
+        Language::Rust => branch_free::without_selects(&program),
+        Language::C | Language::Cpp => {
+            branch_free::without_zero_tests(&branch_free::without_selects(&program), style.int_bits)
+        }
+    }
+}
+
+/// How many times each node would be written, if its users had names.
+fn mentions(program: &Program, cone: &[Id]) -> IdMap<u32> {
+    let mut uses = program.dag.use_counts(cone);
+    if program.roots.len() > 1 {
+        for root in &program.roots {
+            *uses.entry(*root).or_default() += 1;
+        }
+    }
+    // A rotation names its value once.
+    for rotation in cone.iter().map(|&id| &program.dag[id]).filter(|node| node.op.is_funnel()) {
+        uses.entry(rotation.operands[0]).and_modify(|count| *count -= 1);
+    }
+    uses
+}
+
+/// Whether an expression reads as one word, as `(uint8_t)x` does.
+fn is_short(expr: &Expr, language: Language) -> bool {
+    !expr.contains(&|part| match part.kind {
+        Kind::Cast => language == Language::Rust,
+        Kind::Method(_) => false,
+        _ => part.operands.len() > 1,
+    })
+}
+
+fn operation(terms: &Terms, id: Id) -> Option<Expr> {
+    match terms.language {
+        Language::Rust => rust::Writer { terms }.operation(id),
+        Language::C | Language::Cpp => c::Writer::new(terms).operation(id),
+    }
+}
+
+fn result(terms: &Terms, root: Id, wanted: &Wanted) -> Option<Expr> {
+    match terms.language {
+        Language::Rust => rust::Writer { terms }.result(root, wanted),
+        Language::C | Language::Cpp => c::Writer::new(terms).result(root, wanted),
+    }
+}
+
+fn variable_type(terms: &Terms, id: Id, value: &Expr) -> Option<IntType> {
+    match terms.language {
+        Language::Rust => Some(value.ty.clone()),
+        Language::C | Language::Cpp => c::Writer::new(terms).variable_type(id, value),
+    }
+}

@@ -1,0 +1,101 @@
+//! The variables that a patch reads and makes, and their names.
+
+use super::Setting;
+use super::draft::{Definition, Draft};
+use super::tree::{Declarator, Expr, Kind, Statement};
+use crate::fix::site::{IntType, Operand};
+use crate::fix::source::words;
+use crate::project::Language;
+
+struct Variable {
+    /// Several have the same, where one takes over from another.
+    name: String,
+    ty: IntType,
+    is_reusable: bool,
+}
+
+pub(super) struct Scope<'a> {
+    setting: Setting<'a>,
+    /// The site's operands, and then those of the patch.
+    variables: Vec<Variable>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn of(setting: Setting<'a>) -> Self {
+        let variable = |operand: &Operand| Variable {
+            name: operand.text.clone(),
+            ty: operand.ty.clone(),
+            is_reusable: operand.is_reusable && !operand.is_bytes,
+        };
+        Scope { setting, variables: setting.site.operands.iter().map(variable).collect() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.variables.len()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.variables.iter().map(|variable| variable.name.as_str()).collect()
+    }
+
+    /// Adds a variable called `stem`, with a number after that if it is taken.
+    pub fn add(&mut self, stem: &str, ty: &IntType) -> usize {
+        let name = self.fresh_name(&[stem], 2);
+        self.variables.push(Variable { name, ty: ty.clone(), is_reusable: true });
+        self.len() - 1
+    }
+
+    /// One of `plain` that is free, or else the first of them with a number.
+    fn fresh_name(&self, plain: &[&str], first_number: u32) -> String {
+        let taken: Vec<&str> = words(self.setting.surroundings).chain(self.names()).collect();
+        let numbered = (first_number..).map(|number| format!("{}{number}", plain[0]));
+        let mut names = plain.iter().map(|&name| name.to_owned()).chain(numbered);
+        names.find(|name| !taken.contains(&name.as_str())).expect("numbers do not run out")
+    }
+
+    /// Adds a draft's variables, and returns the statements that give them their values.
+    pub fn define(&mut self, draft: &Draft) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        for (position, Definition { ty, value }) in draft.definitions.iter().enumerate() {
+            let variable = self.len();
+            let reused = (0..variable).rfind(|&number| self.gives_way(number, draft, position));
+            let name = match reused {
+                Some(number) => self.variables[number].name.clone(),
+                None => self.fresh_name(&["t", "u", "v", "w"], 1),
+            };
+            self.variables.push(Variable { name, ty: ty.clone(), is_reusable: true });
+            statements.push(if reused.is_some() && self.setting.language != Language::Rust {
+                self.assignment(variable, value.clone())
+            } else {
+                let declarator = Declarator::Typed(ty.name.clone());
+                Statement::Declare { variable, declarator, value: Some(value.clone()) }
+            });
+        }
+        statements
+    }
+
+    /// Whether a variable gives its name to the definition that is the last to read it, as in `x ^= x >> 4`.
+    fn gives_way(&self, number: usize, draft: &Draft, position: usize) -> bool {
+        let (old, new) = (&self.variables[number], &draft.definitions[position]);
+        let is_input = number < self.len() - position;
+        // `b = a + b` would leave the reader guessing what `b` is.
+        let is_clear = !is_input || new.value.first_variable() == Some(number);
+        // Between braces, C++ tells apart types that are only alike.
+        let is_strict = self.setting.language == Language::Cpp && self.setting.site.compound.is_some();
+        let has_type = if is_strict { old.ty == new.ty } else { old.ty.is_like(&new.ty) };
+        let is_last_read = draft.reads_from(position, number) && !draft.reads_from(position + 1, number);
+        old.is_reusable && is_clear && has_type && is_last_read
+    }
+
+    /// Makes `x ^= y` of `x = x ^ y`.
+    pub fn assignment(&self, variable: usize, mut value: Expr) -> Statement {
+        if let Kind::Binary(operator) = value.kind
+            && !operator.is_test()
+            && let Kind::Variable(left) = value.operands[0].kind
+            && self.variables[left].name == self.variables[variable].name
+        {
+            return Statement::Assign { variable, operator: Some(operator), value: value.operands.remove(1) };
+        }
+        Statement::Assign { variable, operator: None, value }
+    }
+}

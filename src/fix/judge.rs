@@ -35,6 +35,9 @@ struct Baseline {
 /// A build, and some candidates by their numbers.
 type Case = (usize, Vec<usize>);
 
+/// What each case has shown, so that none is compiled twice.
+type Tried<T> = Mutex<FxHashMap<Case, Result<T, Vec<Objection>>>>;
+
 pub(super) struct Judge<'j> {
     candidates: &'j [Candidate],
     /// In the order in which they are tried. Each group is tried only if those before it have no objection.
@@ -42,8 +45,8 @@ pub(super) struct Judge<'j> {
     prover: &'j Prover,
     memo: Memo,
     baselines: Vec<OnceLock<Result<Baseline, String>>>,
-    measured: Mutex<FxHashMap<Case, Result<Vec<(Size, Size)>, Vec<Objection>>>>,
-    proved: Mutex<FxHashMap<Case, Result<Proofs, Vec<Objection>>>>,
+    measured: Tried<Vec<(Size, Size)>>,
+    proved: Tried<Proofs>,
 }
 
 fn remembered<T: Clone>(known: &Mutex<FxHashMap<Case, T>>, case: &Case, work: impl FnOnce() -> T) -> T {

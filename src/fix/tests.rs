@@ -23,7 +23,7 @@ void parities(const uint16_t *all, int count) {
         show(odd);
     }
 }
-void sum(unsigned a, unsigned b) { show((a | b) * 3 - (a & b) - (a ^ b) * 2); }
+void sum(unsigned a, unsigned b) { show((a | b) * 3 - (a & b) - (a ^ b) * 2); show(b); }
 unsigned zeros(uint64_t x) { unsigned n = 0; for (uint64_t bit = 1; bit && !(x & bit); bit <<= 1) n++; return n; }
 uint32_t average(uint32_t a, uint32_t b) {
     uint32_t r = 0;
@@ -33,7 +33,7 @@ uint32_t average(uint32_t a, uint32_t b) {
 unsigned below(unsigned a, unsigned b) { return ((~a & b) | (~(a ^ b) & (a - b))) >> 31; }
 uint32_t ungray(uint32_t g) { uint32_t b = 0; for (; g; g >>= 1) b ^= g; return b; }
 uint32_t lowest_clear(uint32_t x) { uint32_t bit = 1; while (bit & x) bit <<= 1; return bit; }
-uint64_t pair(uint32_t x) { uint64_t r = 0; for (int i = 0; i < 32; i++) if (x >> i & 1) r |= 1ull << (i + 32); return r; }
+uint64_t pair(uint32_t x) { uint64_t r = 0; for (int i = 0; i < 32; i++) if (x >> i & 1) r |= 1ull << (i + 16); return r; }
 ";
 
 /// For each of the [`FAULTS`], a function whose patch it makes wrong.

@@ -98,7 +98,7 @@ fn what_is_not_proved_or_has_changed_is_not_written() {
     sandbox.write("a.c", source);
     // Where the patched file is compiled for its proof, this gives the patch undefined behaviour.
     let corrupt = "for word; do case $word in *overlay-0.txt) text=${word#*;};; -fsanitize-trap=all) proof=1;; esac; done\n\
-        [ \"$proof\" ] && [ \"$text\" ] && sed -i 's/return a + b;/(void)(a << b); return a + b;/' \"$text\"";
+        [ \"$proof\" ] && [ \"$text\" ] && sed -i 's/return a + b/(void)(a << b); &/' \"$text\"";
     let touch = "case $* in *overlay-0.txt*) echo '// edited' >> a.c;; esac";
     for (name, first) in [("corrupt", corrupt), ("touch", touch)] {
         sandbox.write(name, format!("#!/bin/sh\n{first}\nexec clang-22 \"$@\"\n"));

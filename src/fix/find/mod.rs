@@ -90,6 +90,11 @@ fn rust_version(unit: &Unit) -> Option<u32> {
     unit.variable("CARGO_PKG_RUST_VERSION").or(stated)?.split(['.', '"']).filter_map(|part| part.parse().ok()).nth(1)
 }
 
+/// Debug info names an instance of a generic function with its arguments, as in `swap<u8>`.
+fn without_arguments(name: String) -> String {
+    name.split_once('<').filter(|_| !name.starts_with("operator")).map_or(name.clone(), |(plain, _)| plain.to_owned())
+}
+
 impl FunctionReader<'_> {
     fn style(&self, extent: &Extent) -> Style {
         let unit = &self.unit.origin.unit;
@@ -155,7 +160,7 @@ impl FunctionReader<'_> {
             .filter(|name| self.unit.is_macro(name) || self.unit.types.globals.contains_key(*name));
         let surroundings: Vec<&str> = [text].into_iter().chain(hidden).chain(shorts).collect();
         Enclosing {
-            name: self.subprogram.name().unwrap_or_else(|| self.function.name.clone()),
+            name: self.subprogram.name().map_or_else(|| self.function.name.clone(), without_arguments),
             symbol: self.function.name.clone(),
             span: self.node.byte_range(),
             surroundings: surroundings.join(" ").into(),
@@ -244,9 +249,12 @@ fn has_bit_code(body: Node, file: &SourceFile) -> bool {
     let mut parts = extents(body, file, &|_| None).into_iter().filter(|extent| extent.kind != extent::Kind::Body);
     parts.any(|extent| {
         let operators: Vec<&Node> = extent.all.iter().filter(is_on_bits).collect();
+        if extent.all.iter().any(|node| node.kind() == "string_literal") {
+            return false;
+        }
         let is_counting =
             extent.kind == extent::Kind::Loop && operators.iter().any(|&node| syntax::operator(*node).ends_with('='));
-        is_counting || (operators.len() > 1 && operators.into_iter().any(has_number))
+        is_counting || operators.len() > 2 || (operators.len() > 1 && operators.into_iter().any(has_number))
     })
 }
 

@@ -104,20 +104,25 @@ impl Guess {
         Round { ends: dag.op_constant(Op::Eq, tested, 0), result, next_sum, next_word }
     }
 
-    fn lemmas(&self, claim: &Claim) -> [Claim; 2] {
+    fn lemmas(&self, claim: &Claim) -> Vec<Claim> {
         let (mut dag, mut widths) = (claim.dag.clone(), claim.widths.clone());
         let [sum, word] = [self.closed_form, self.start].map(|like| {
             widths.push(dag[like].width);
             dag.input(dag[like].width, widths.len() - 1)
         });
         let left = self.remaining(&mut dag, sum, word);
-        let round = self.round(&mut dag, sum, word);
+        // Z3 stalls on a lemma with the select in it, so that the two sums are equal is a lemma of its own.
+        let round = Guess { skips_zero: false, ..*self }.round(&mut dag, sum, word);
         let goes_on = dag.not(round.ends);
         let later = self.remaining(&mut dag, round.next_sum, round.next_word);
-        [(goes_on, later), (round.ends, round.result)].map(|(assumed, right)| {
+        let own_sum = self.round(&mut dag, sum, word).next_sum;
+        let mut equations = vec![(goes_on, left, later), (round.ends, left, round.result)];
+        equations.extend((own_sum != round.next_sum).then_some((goes_on, own_sum, round.next_sum)));
+        let lemma = |(assumed, left, right)| {
             let statement = Statement { assumed: vec![assumed], left, right };
             Claim::copied(&dag, widths.clone(), &statement, claim.form, |_, _| None)
-        })
+        };
+        equations.into_iter().map(lemma).collect()
     }
 
     fn rest(&self, claim: &Claim, unrolled_loop: Id) -> Claim {
@@ -166,7 +171,10 @@ impl Claim {
     /// Whether a node is `c ? n + 1 : n`, in either order.
     fn counts_on_one_side(&self, id: Id) -> bool {
         let [_, a, b] = self.dag[id].operands;
-        let is_next = |next: Id, old: Id| self.dag[next].op == Op::Add && self.dag[next].args().contains(&old);
+        let is_next = |next: Id, old: Id| {
+            let [counter, step, _] = self.dag[next].operands;
+            self.dag[next].op == Op::Add && counter == old && self.dag[step].constant() == Some(1)
+        };
         self.dag[id].op == Op::Select && (is_next(a, b) || is_next(b, a))
     }
 
@@ -205,7 +213,7 @@ impl Claim {
                     let guess = Guess { closed_form, start, step, combine, addend, skips_zero, end };
                     let lemmas = guess.lemmas(self);
                     if lemmas.iter().all(|lemma| lemma.refute_by_samples(2).is_none()) {
-                        return Some(Induction { lemmas: lemmas.into(), rest: guess.rest(self, unrolled_loop) });
+                        return Some(Induction { lemmas, rest: guess.rest(self, unrolled_loop) });
                     }
                 }
             }

@@ -52,11 +52,19 @@ pub struct Options {
     pub width: u32,
     /// By default [`Prover::Z3`] where code is changed, and [`Prover::Any`] where it is only verified.
     pub prover: Option<Prover>,
+    /// Whether a result may gain a branch, a table index or a division on its data.
+    pub allow_timing_changes: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { effort: Effort::default(), target: "generic".into(), width: 32, prover: None }
+        Options {
+            effort: Effort::default(),
+            target: "generic".into(),
+            width: 32,
+            prover: None,
+            allow_timing_changes: false,
+        }
     }
 }
 
@@ -132,6 +140,7 @@ impl Options {
             Effort::Deep => solve::Effort::Deep,
         };
         let mut optimizer = Optimizer::new(RuleSet::new(Vec::new()), effort);
+        optimizer.keeps_timing = !self.allow_timing_changes;
         optimizer.prover = self.prover_or(Prover::Z3);
         optimizer
     }
@@ -149,8 +158,7 @@ pub fn optimize_expression(text: &str, options: &Options) -> Result<Optimized, E
     let target = options.built_in_target()?;
     let dialect = Dialect::latest(&target);
     let expression = Expression::read(text, reading(width)).map_err(placed(text))?;
-    let snippet = &expression.snippet;
-    let item = options.optimizer().program("f", &snippet.program, &snippet.assumed, dialect);
+    let item = options.optimizer().expression("f", &expression, reading(width), dialect);
     let text = match item.wins.first() {
         Some(win) => expression.write(&win.result, width),
         None => text.to_owned(),
@@ -209,7 +217,8 @@ fn verdict(name: &str, finding: Finding) -> Verdict {
 pub fn verify_llvm(source: &str, target: &str, options: &Options) -> Result<Vec<FunctionVerdict>, Error> {
     let old = llvm::read(source).map_err(|error| Error(error.render("<source>", source)))?;
     let new = llvm::read(target).map_err(|error| Error(error.render("<target>", target)))?;
-    let settings = check::Settings { undef: true, unroll: None };
+    let comparison =
+        check::Comparison::new(check::Settings { undef: true, unroll: None }, crate::optimize::guessed_facts);
     let prover = options.prover_or(Prover::Any);
 
     let only_in_target = new.functions.iter().filter(|function| old.function(&function.name).is_none());
@@ -219,7 +228,7 @@ pub fn verify_llvm(source: &str, target: &str, options: &Options) -> Result<Vec<
             (Some(before), Some(after)) => {
                 let source = Side { module: &old, function: before };
                 let target = Side { module: &new, function: after };
-                check::compare(source, target, &settings, &mut prover.clone())
+                comparison.decide(source, target, &mut prover.clone())
             }
             (None, _) => Finding::Unsupported("there is no source of this name".into()),
             (_, None) => Finding::Unsupported("there is no target of this name".into()),

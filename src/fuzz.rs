@@ -37,7 +37,7 @@ pub fn infix(text: &str) {
     let Some(mut expression) = shown(Expression::read(text, Width::I32), text) else { return };
     expression.write(&expression.snippet.program, Width::I32);
     for language in [source::Language::C, source::Language::Rust] {
-        source::write(language, &[("f", Ok(&expression.snippet.program))]);
+        source::write(language, &[("f", Ok(&expression.snippet.program))], &|_| true);
     }
     shown(expression.beside(text, Width::of(7)), text);
 }

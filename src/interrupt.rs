@@ -78,8 +78,13 @@ fn run<T>(command: &mut Command, reach: Reach, wait: impl FnOnce(Child) -> io::R
 
 /// As [`Command::output`]. An interrupt stops the program and all that it started.
 pub(crate) fn output(command: &mut Command) -> io::Result<Output> {
+    output_on(command, Stdio::null())
+}
+
+/// The same, with a standard input.
+pub(crate) fn output_on(command: &mut Command, input: Stdio) -> io::Result<Output> {
     std::os::unix::process::CommandExt::process_group(command, 0);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
     run(command, Reach::Group, Child::wait_with_output)
 }
 

@@ -3,9 +3,9 @@
 use super::finding::Finding;
 use super::lowered::Lowered;
 use crate::ir::{Op, Program};
-use crate::llvm::{Function, Module};
+use crate::llvm::{Attributes, Function, Module};
 use crate::lower::{self, Options};
-use crate::prove::{Budget, Meter, Prover, UndefInputs, Verdict};
+use crate::prove::{Budget, Prover, UndefInputs, Verdict};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The bounds that are tried for a loop. One over the bits of a word enters its header once more than it has bits.
@@ -88,6 +88,8 @@ fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, p
     // With no bound that is proved, the runs within one can only refute.
     let mut searched = vec![SHORT_RUNS.min(tried), tried];
     searched.dedup();
+    // A piece may start in a state that its function never gives it, so its counterexamples are of no use.
+    searched.retain(|_| !is_piece && !prover.meter.is_late());
     for rounds in searched {
         let finding = match lowered_to(rounds) {
             Ok(lowered) => lowered.decide(prover, Budget::QUICK),
@@ -100,7 +102,7 @@ fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, p
     Finding::Unknown(format!("{why} {tried} rounds; `--unroll` sets how many are tried"))
 }
 
-fn calls_own_function(side: Side) -> bool {
+pub(super) fn calls_own_function(side: Side) -> bool {
     side.function.values.values().filter_map(lower::callee_name).any(|name| side.module.function(name).is_some())
 }
 
@@ -128,15 +130,24 @@ pub(crate) fn compare_programs(
 
 /// Whether `target` may replace `source`.
 pub(crate) fn compare(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
-    prover.meter = Meter::with_limit(prover.meter.limit.min(MAX_WORK));
-    // A fault in bitsat costs one pair, and not the batch.
-    catch_unwind(AssertUnwindSafe(|| compare_functions(source, target, settings, prover)))
-        .unwrap_or_else(|_| Finding::Unknown("bitsat failed on this pair, which is a bug".into()))
+    prover.allow(prover.meter.limit.min(MAX_WORK));
+    guarded(|| compare_functions(source, target, settings, prover))
+        .unwrap_or_else(|| Finding::Unknown("bitsat failed on this pair, which is a bug".into()))
+}
+
+/// A fault in bitsat costs one pair, and not the batch.
+pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
 /// As [`compare`], for two functions with one header that were cut out of others.
 pub(super) fn compare_pieces(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
     with_or_without_callees(source, target, settings, [Scope::PieceWithCallees, Scope::Piece], prover)
+}
+
+fn abi(function: &Function) -> Vec<Vec<&str>> {
+    let parameters = function.parameters().map(|parameter| &function[parameter].attributes);
+    [&function.return_attributes].into_iter().chain(parameters).map(Attributes::abi).collect()
 }
 
 /// Why two functions cannot be compared, whatever their bodies do.
@@ -145,6 +156,11 @@ pub(super) fn mismatch(source: Side, target: Side) -> Option<&'static str> {
         |side: Side| side.function.parameters().map(|value| side.function[value].ty.clone()).collect::<Vec<_>>();
     if parameters(source) != parameters(target) || source.function.return_type != target.function.return_type {
         return Some("the source and the target have different types");
+    }
+    if abi(source.function) != abi(target.function) {
+        return Some(
+            "the source and the target have different calling conventions, or pass a value in different places",
+        );
     }
     let is_scalar = |side: Side| lower::whole(side.module, side.function).is_ok();
     if source.module.layout() != target.module.layout() && !(is_scalar(source) && is_scalar(target)) {

@@ -1,19 +1,24 @@
 //! Whether two modules mean the same by a name.
 //!
-//! Lowering takes some callees and constants as unknowns, which the two functions share because they have one name. That
+//! Lowering takes some callees and globals as unknowns, which the two functions share because they have one name. That
 //! is right only if the two modules define them alike.
 
 use super::Side;
 use crate::llvm::{Module, globals_in};
 use rustc_hash::FxHashSet;
 
-/// The text of a function, or of a constant's type and initializer. A variable has none, since it may hold anything.
+/// The text of a function, or of a global's type and initializer.
 fn definition<'m>(module: &'m Module, name: &str) -> Option<&'m str> {
     if let Some(function) = module.function(name) {
         return Some(&module.text[function.span.clone()]);
     }
-    let constant = module.global(name).filter(|global| global.is_constant)?;
-    Some(&module.text[constant.definition.clone()?])
+    Some(&module.text[module.global(name)?.definition.clone()?])
+}
+
+/// Whether the target's module has done away with a variable, which it may have shown to hold only some values.
+pub(super) fn is_variable_of_source_alone(source: Side, target: Side, name: &str) -> bool {
+    let is_variable = |side: Side| side.module.global(name).is_some_and(|global| !global.is_constant);
+    is_variable(source) && !is_variable(target) && definition(source.module, name).is_some()
 }
 
 /// A name among `names`, or one that they lead to, that the two modules define differently.

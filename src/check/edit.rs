@@ -9,10 +9,10 @@
 //! proved to be one in its window ([`window`](super::window)), where other values are inputs, so each proof is of a
 //! bounded size and unchanged code needs none.
 
-use super::compare::compare_pieces;
+use super::compare::{compare, compare_pieces};
 use super::facts::FactChecker;
 use super::outline::Outline;
-use super::{Cut, Finding, Settings, Side, compare, pruned, replaced, window};
+use super::{Cut, Finding, Settings, Side, pruned, replaced, window};
 use crate::ir::{Constraints, Input, Program, Width};
 use crate::llvm::{Constant, Function, Module, Value};
 use crate::lower::{self, Builder, Unsupported, Window};

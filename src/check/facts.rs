@@ -23,6 +23,11 @@ impl<'a> FactChecker<'a> {
         FactChecker { module, function, facts, steps: FxHashMap::default(), proved: FxHashSet::default() }
     }
 
+    /// Not yet proved.
+    pub fn guess(&self, value: Value) -> Constraints {
+        (self.facts)(value)
+    }
+
     /// The operands whose facts a value's step may assume.
     fn premises(&self, value: Value) -> Vec<&'a Operand> {
         let function = self.function;

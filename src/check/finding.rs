@@ -6,6 +6,7 @@ use crate::lower::Role;
 use crate::prove::{Counterexample, Fault, Methods, Verdict};
 use num_bigint::BigUint;
 
+#[derive(Clone)]
 pub(crate) enum Finding {
     Proved(Methods),
     /// The source never has a value.
@@ -16,12 +17,14 @@ pub(crate) enum Finding {
     Unsupported(String),
 }
 
+#[derive(Clone)]
 pub(crate) struct Binding {
     pub name: String,
     pub bits: u32,
     pub value: String,
 }
 
+#[derive(Clone)]
 pub(crate) struct Refutation {
     /// `value`, `poison`, `ub`, `undef`, `call` or `memory`.
     pub fault: &'static str,
@@ -42,8 +45,8 @@ pub(super) enum Subject {
     Argument(String),
     /// A byte at the address that the outside picks, when this happens.
     Byte(String),
-    /// What kind of value that byte is part of.
-    Tag(String),
+    /// What kind of value that byte is part of, or which object a pointer may reach.
+    Provenance,
 }
 
 /// What the inputs and the roots of two programs stand for.
@@ -176,9 +179,7 @@ fn refutation(source: &Program, case: &Counterexample, legend: &Legend) -> Refut
         Some(Subject::Callee { number, .. }) => ("call", format!("call {number} is not the same call")),
         Some(Subject::Argument(argument)) => ("call", format!("{argument} {how}")),
         Some(Subject::Byte(when)) => ("memory", format!("the byte at {address:#x} {how} {when}")),
-        Some(Subject::Tag(when)) => {
-            ("memory", format!("the byte at {address:#x} is part of another kind of value {when}"))
-        }
+        Some(Subject::Provenance) => ("memory", "a pointer has another provenance".into()),
     };
     if let Some(undef) = undef_reason(source, case) {
         reason = format!("{reason}: {undef}");
@@ -206,6 +207,11 @@ impl Finding {
             Verdict::Proved(methods) => Finding::Proved(*methods),
             Verdict::Vacuous => Finding::Vacuous,
             Verdict::Unknown => Finding::Unknown(NO_METHOD.into()),
+            Verdict::Refuted(case)
+                if matches!(case.root.and_then(|root| legend.subjects.get(root)), Some(Subject::Provenance)) =>
+            {
+                Finding::Unknown("the two may differ in a pointer's provenance, which is not modelled exactly".into())
+            }
             Verdict::Refuted(case) => Finding::Refuted(refutation(source, case, legend)),
         }
     }

@@ -1,12 +1,13 @@
 //! Two functions lowered over the same inputs, with their loops cut at one bound, and the verdict on them.
 
 use super::Side;
-use super::definitions::differing_definition;
-use super::finding::{Finding, Legend};
-use super::library::folded_callee;
+use super::definitions::{differing_definition, is_variable_of_source_alone};
+use super::finding::{Finding, Legend, NO_METHOD};
+use super::library::{self, library_callee};
+use super::roots::Roots;
 use crate::ir::{Id, IdSet, Program};
-use crate::lower::{self, Behaviour, Builder, Options, Unsupported};
-use crate::prove::{Budget, Methods, Prover, UndefInputs, Verdict};
+use crate::lower::{self, Behaviour, Builder, Event, Options, Unsupported};
+use crate::prove::{Budget, Engine, Methods, Prover, UndefInputs, Verdict};
 
 pub(super) struct Lowered {
     pub build: Builder,
@@ -23,10 +24,16 @@ impl Lowered {
             lower::behaviour(&mut build, side.module, side.function, options)
                 .map_err(|Unsupported(what)| format!("the {name}: it has {what}"))
         };
-        let old = lower(source, "source")?;
+        let mut old = lower(source, "source")?;
         let mut new = lower(target, "target")?;
         if let Some(name) = differing_definition(source, target, new.unseen.iter().cloned().collect()) {
             new.note_unmodelled(&format!("another definition of `@{name}` than the source"));
+        }
+        if let Some(name) = old.unseen.iter().find(|name| is_variable_of_source_alone(source, target, name)) {
+            old.inexact = Some(format!("what `@{name}` can hold"));
+        }
+        if library::is_known(&source.function.name) && source.function.attributes != target.function.attributes {
+            old.inexact = Some(format!("the library's `@{}`", source.function.name));
         }
         Ok(Lowered { build, old, new, undef_inputs })
     }
@@ -68,9 +75,18 @@ impl Lowered {
         None
     }
 
+    /// A callee to which the two pass a value in different places.
+    fn changed_abi(&self) -> Option<&String> {
+        let changes = |number: &u128, new: &Event| {
+            self.old.calls.get(number).into_iter().flatten().any(|old| old.callee == new.callee && old.abi != new.abi)
+        };
+        let changed = self.new.calls.iter().find_map(|(number, events)| events.iter().find(|new| changes(number, new)));
+        changed.map(|event| &event.callee)
+    }
+
     /// Something that is modelled as allowing more than it does, so that a counterexample may not be real.
     fn inexact(&self) -> Option<String> {
-        if let Some(name) = folded_callee(&self.old, &self.new) {
+        if let Some(name) = library_callee(&self.old).or(library_callee(&self.new)) {
             return Some(format!("the library's `@{name}`"));
         }
         // A promise of the target's that was ignored can only make it worse.
@@ -94,10 +110,21 @@ impl Lowered {
     }
 
     /// Proves what a proof in the model leaves open. The error says what is in the way.
-    fn complete_proof(&mut self, source: &Program, prover: &mut Prover) -> Result<Methods, String> {
+    fn complete_proof(&mut self, source: &Program, roots: &Roots, prover: &mut Prover) -> Result<Methods, String> {
         if let Some(promise) = self.unchecked_promise() {
             return Err(format!("the target: it has {promise}, which is not modelled"));
         }
+        if let Some(callee) = self.changed_abi() {
+            return Err(format!("the target: it calls {callee} with another calling convention or `inreg`"));
+        }
+        let Some(of_stores) = self.prove_all(roots.adds_no_store.clone(), source, prover) else {
+            return Err(
+                "the target: it may store to a byte that the source does not, which another thread may own".into()
+            );
+        };
+        let Some(of_captures) = self.prove_all(roots.adds_no_capture.clone(), source, prover) else {
+            return Err("the target: it may capture an argument against its attributes".into());
+        };
         let Some(of_vectors) = self.prove_all(self.old.packed_without_poison.clone(), source, prover) else {
             return Err("the source: it may store poison in a vector whose elements are not whole bytes".into());
         };
@@ -105,7 +132,7 @@ impl Lowered {
         let Some(of_tags) = self.prove_all(keeps_tags, source, prover) else {
             return Err("the target: it has metadata about aliasing that the source does not bear out".into());
         };
-        let mut methods = of_vectors.and(of_tags);
+        let mut methods = of_stores.and(of_captures).and(of_vectors).and(of_tags);
         for (promise, conditions) in &self.new.initializes {
             let proof = match conditions {
                 Some(conditions) => self.prove_all(conditions.clone(), source, prover),
@@ -120,6 +147,15 @@ impl Lowered {
         Ok(methods)
     }
 
+    /// Lowering folds constants with bitsat's interpreter. Where Z3 is to confirm a proof, it confirms those too.
+    fn confirm_folds(&mut self, prover: &mut Prover) -> Option<Methods> {
+        if prover.engine == Engine::Any {
+            return Some(Methods::default());
+        }
+        let (holds, anywhere) = (self.build.dag.folds_hold(), self.build.program(Vec::new(), Vec::new()));
+        self.prove_all(vec![holds], &anywhere, prover)
+    }
+
     /// The verdict on the runs in which every loop ends within its bound.
     pub fn decide(mut self, prover: &mut Prover, budget: Budget) -> Finding {
         let roots = self.roots();
@@ -130,8 +166,8 @@ impl Lowered {
         let known: IdSet = assumed.iter().copied().collect();
         let required = self.new.requires.iter().copied().filter(|required| !known.contains(required)).collect();
         let stores_frozen = roots.stores_frozen(&self.build);
-        let source = self.build.program(roots.old, assumed);
-        let target = self.build.program(roots.new, required);
+        let source = self.build.program(roots.old.clone(), assumed);
+        let target = self.build.program(roots.new.clone(), required);
         // Memory is compared at one address, and a freeze must not choose anew for each.
         let mut verdict = if stores_frozen {
             prover.refines_with_fixed_freezes(&source, &target, budget, self.undef_inputs)
@@ -147,9 +183,12 @@ impl Lowered {
             ));
         }
         if let Verdict::Proved(methods) = &mut verdict {
-            match self.complete_proof(&source, prover) {
+            match self.complete_proof(&source, &roots, prover) {
                 Ok(more) => *methods = methods.and(more),
                 Err(reason) => return Finding::Unsupported(reason),
+            }
+            if self.confirm_folds(prover).is_none() {
+                return Finding::Unknown(NO_METHOD.into());
             }
             // A function with effects does something even if its result is poison.
             let has_effects = !self.old.calls.is_empty() || self.old.writes_memory;

@@ -17,6 +17,10 @@ pub(super) struct Roots {
     pub subjects: Vec<Subject>,
     /// All of the source's results, whether or not they need a proof.
     pub results: Vec<Id>,
+    /// That the target shows no argument that it promises not to capture, where the source shows poison.
+    pub adds_no_capture: Vec<Id>,
+    /// That the target stores only to bytes that the source does. Another thread may own any other.
+    pub adds_no_store: Vec<Id>,
 }
 
 impl Roots {
@@ -151,20 +155,54 @@ impl Lowered {
             }
             None => Subject::Result(path.clone()),
         };
-        let subjects = like.values[at].paths.iter().map(subject).collect();
+        let mut subjects: Vec<Subject> = like.values[at].paths.iter().map(subject).collect();
+        let identities = &like.values[at].identities;
+        for &lane in identities {
+            subjects[lane] = Subject::Provenance;
+        }
         let lanes =
             |event: &Event| if event.callee == like.callee { Some(event.values[at].lanes.to_vec()) } else { None };
-        self.observe(events, subjects, lanes)
+        let mut observation = self.observe(events, subjects, lanes)?;
+        for &lane in identities {
+            // Null reaches no object, so any pointer with its address may stand for it.
+            let (dag, old) = (&mut self.build.dag, &observation.old);
+            let is_null = [lane - 1, lane].map(|lane| dag.simplify_constant(Op::Eq, old[lane], 0));
+            let is_null = dag.simplify_op(Op::And, &is_null);
+            if old[lane] != observation.new[lane] {
+                observation.old[lane] = self.build.choose(is_null, observation.new[lane], old[lane]);
+            }
+        }
+        Some(observation)
     }
 
     fn observe_memory(&mut self, events: Events) -> Option<Observation> {
         let when = events.number.map_or("at the return".into(), |number| format!("at call {number}"));
-        let subjects = vec![Subject::Byte(when.clone()), Subject::Tag(when)];
+        let subjects = vec![Subject::Byte(when), Subject::Provenance];
         let compares_tags = self.old.uses_tags || self.new.uses_tags;
         self.observe(events, subjects, |event| {
             let [byte, tag] = event.seen?;
             Some(if compares_tags { vec![byte, tag] } else { vec![byte] })
         })
+    }
+
+    fn stores_are_the_sources(&mut self, events: Events) -> Option<Id> {
+        let never = self.build.dag.truth(false);
+        let [old, new] = [events.old, events.new].map(|events| {
+            let written = events.iter().filter_map(|event| Some((event.happens, event.has_written?)));
+            written.fold(never, |otherwise, (happens, written)| self.build.choose(happens, written, otherwise))
+        });
+        (old != new && new != never).then(|| self.build.implies(&[new], old))
+    }
+
+    /// That the target's identity is not that of an uncaptured argument, if the source's is poison.
+    fn keeps_uncaptured(&mut self, old: Id, new: Id) -> Vec<Id> {
+        let mut conditions = Vec::new();
+        for &identity in &self.new.uncaptured {
+            let [old_has_value, new_has_value] = [old, new].map(|lane| self.build.is_not_poison(lane));
+            let is_captured = self.build.dag.simplify_op(Op::Eq, &[new, identity]);
+            conditions.push(self.build.implies(&[new_has_value, is_captured], old_has_value));
+        }
+        conditions
     }
 
     fn observations(&mut self, events: Events) -> Vec<Observation> {
@@ -195,15 +233,18 @@ impl Lowered {
     pub fn roots(&mut self) -> Roots {
         let (old_calls, new_calls) = (self.old.calls.clone(), self.new.calls.clone());
         let numbers: BTreeSet<u128> = old_calls.keys().chain(new_calls.keys()).copied().collect();
-        let mut observations = Vec::new();
-        for number in numbers {
+        let (old_result, new_result) = (self.old.result.clone(), self.new.result.clone());
+        let calls = numbers.into_iter().map(|number| {
             let [old, new] = [&old_calls, &new_calls].map(|calls| calls.get(&number).map_or(&[][..], Vec::as_slice));
-            observations.extend(self.observations(Events { number: Some(number), old, new }));
-        }
-        let (old, new) = (self.old.result.clone(), self.new.result.clone());
-        observations.extend(self.observations(Events { number: None, old: old.as_slice(), new: new.as_slice() }));
-
+            Events { number: Some(number), old, new }
+        });
+        let mut observations = Vec::new();
         let mut roots = Roots::default();
+        for events in calls.chain([Events { number: None, old: old_result.as_slice(), new: new_result.as_slice() }]) {
+            observations.extend(self.observations(events));
+            roots.adds_no_store.extend(self.stores_are_the_sources(events));
+        }
+
         for Observation { old, new, subjects } in observations {
             let tag = self.build.fresh_tag();
             if matches!(subjects.first(), Some(Subject::Result(_))) {
@@ -214,6 +255,9 @@ impl Lowered {
                 continue;
             }
             for ((old, new), subject) in old.into_iter().zip(new).zip(subjects) {
+                if matches!(subject, Subject::Provenance) && old != new {
+                    roots.adds_no_capture.extend(self.keeps_uncaptured(old, new));
+                }
                 roots.old.push(self.build.read(old, tag));
                 roots.new.push(self.build.read(new, tag));
                 roots.subjects.push(subject);

@@ -5,6 +5,7 @@ use crate::ir::Width;
 use crate::solve::Effort;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
+use std::time::Duration;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -101,6 +102,11 @@ fn width(text: &str) -> Result<Width, &'static str> {
     text.parse().ok().and_then(Width::new).ok_or("a width is from 1 to 128")
 }
 
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above zero")
+}
+
 /// Share `index` of `count`, from 1.
 #[derive(Clone, Copy)]
 pub(super) struct Shard {
@@ -169,16 +175,31 @@ pub(super) struct Searching {
     pub shard: Option<Shard>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub(super) struct Functions {
     /// Only this function; may repeat
     #[arg(long = "function", value_name = "NAME")]
     pub names: Vec<String>,
+    /// Not the function with this symbol. `bitsat cc` gives this.
+    #[arg(long, hide = true)]
+    except: Vec<String>,
 }
 
 impl Functions {
+    /// Fails if functions were asked for, since the inputs have turned out to hold none of them.
+    pub fn none_found(&self) -> Result<(), String> {
+        if self.names.is_empty() {
+            Ok(())
+        } else {
+            Err(format!("there is no function `{}`", self.names.join("` or `")))
+        }
+    }
+
     /// By its symbol, or by its name in the source with or without its path.
     pub fn has(&self, function: &str) -> bool {
+        if self.except.iter().any(|symbol| symbol == function) {
+            return false;
+        }
         let spelt = crate::project::demangled(function).unwrap_or_else(|| function.to_owned());
         let path = spelt.split('(').next().unwrap_or_default();
         let is_named = |name: &String| name == function || name == path || path.ends_with(&format!("::{name}"));
@@ -212,6 +233,9 @@ pub(super) struct Proving {
     /// Put each step to Z3 first, and write the queries here as SMT-LIB
     #[arg(long, value_name = "DIR")]
     pub dump_smt: Option<PathBuf>,
+    /// Stop work on a function or a rule after this long; what is proved by then stands
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -251,6 +275,10 @@ pub(super) struct Optimize {
     /// Show how often each rule fired, and how many nodes it added
     #[arg(long)]
     pub rule_stats: bool,
+    #[command(flatten)]
+    pub functions: Functions,
+    #[command(flatten)]
+    pub timing: Timing,
     #[command(flatten)]
     pub compiling: Compiling,
     #[command(flatten)]
@@ -301,6 +329,8 @@ pub(super) struct Verify {
     /// The machine that C and Rust are compiled for [default: this one]
     #[arg(long, value_name = "NAME")]
     pub target: Option<String>,
+    #[command(flatten)]
+    pub functions: Functions,
     #[command(flatten)]
     pub compiling: Compiling,
     #[command(flatten)]

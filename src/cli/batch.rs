@@ -1,6 +1,6 @@
 //! The files of a run: sharing them out, and optimizing each.
 
-use super::args::Shard;
+use super::args::{Functions, Shard};
 use super::format::Format;
 use super::inputs::{File, Inputs};
 use super::lines::{self, Line};
@@ -31,6 +31,7 @@ pub(super) struct Batch {
     pub inputs: Inputs,
     /// Several files are shared out by file, and a single one by function.
     shard: Option<Shard>,
+    pub functions: Functions,
     progress: ProgressBar,
 }
 
@@ -52,7 +53,7 @@ pub(super) fn with_results(source: &Source, items: &[Item], width: Width) -> Res
 
 impl Batch {
     pub fn new(inputs: Inputs, shard: Option<Shard>) -> Batch {
-        Batch { inputs, shard, progress: ProgressBar::hidden() }
+        Batch { inputs, shard, functions: Functions::default(), progress: ProgressBar::hidden() }
     }
 
     fn has_file(&self, file: &File) -> bool {
@@ -60,7 +61,7 @@ impl Batch {
     }
 
     fn has_function(&self, name: &str) -> bool {
-        !self.inputs.is_single || self.shard.is_none_or(|shard| shard.has(name))
+        self.functions.has(name) && (!self.inputs.is_single || self.shard.is_none_or(|shard| shard.has(name)))
     }
 
     /// Does `work` on every file of this shard, on all threads, and returns the results in order.

@@ -1,20 +1,23 @@
-//! `bitsat cc`, which stands in for clang. It runs the driver's own jobs, with `bitsat optimize` in the middle of each
-//! that makes optimized code.
+//! `bitsat cc`, which stands in for clang.
+//!
+//! Clang runs first, with the user's own arguments, so the diagnostics, the side files and the exit code are its own. If it
+//! succeeds and a file has a win, the jobs that make the outputs run again in silence, with the better code.
 
 use super::Result;
-use crate::interrupt;
 use crate::project::driver::{self, Job};
 use crate::project::tools::{self, Scratch};
+use crate::{fix, interrupt, llvm};
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::{env, fs};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
+use std::{env, fs, io};
 
 /// The options for `optimize`.
 const FLAGS: &str = "BITSAT_FLAGS";
-/// What clang's driver exits with when a job dies of a signal.
-const FAILED: u8 = 1;
+
+/// With the reason that a file is left as clang made it.
+type Attempt<T> = std::result::Result<T, String>;
 
 /// Makes the default folder for the cache, if that can be done.
 fn make_cache_folder() -> Option<PathBuf> {
@@ -24,11 +27,12 @@ fn make_cache_folder() -> Option<PathBuf> {
 }
 
 /// In a process of its own, so that the build survives whatever becomes of it.
-fn optimize(module: &Path) -> std::result::Result<(), String> {
+fn optimize(module: &Path, left_alone: &[String]) -> Attempt<()> {
     let flags = shlex::split(&env::var(FLAGS).unwrap_or_default()).ok_or(format!("{FLAGS} has an unclosed quote"))?;
     let has = |option: &str| flags.iter().any(|flag| flag.starts_with(option));
     let mut command = Command::new(env::current_exe().map_err(|error| error.to_string())?);
     command.arg("optimize").arg(module).arg("-o").arg(module);
+    command.args(left_alone.iter().map(|symbol| format!("--except={symbol}")));
     if !has("--target") {
         command.args(["--target", "auto"]);
     }
@@ -45,61 +49,87 @@ fn optimize(module: &Path) -> std::result::Result<(), String> {
     Ok(())
 }
 
-/// Runs a job with the build's own streams, and gives its exit code.
-fn status(command: &mut Command) -> Result<u8> {
-    let status = interrupt::status(command)
-        .map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
-    Ok(status.code().map_or(FAILED, |code| code as u8))
+/// The functions that are `optnone`, or that hold code which a `bitsat: ignore` comment marks.
+fn left_alone(job: &Job, text: &str, files: &[PathBuf], scratch: &Scratch) -> Attempt<Vec<String>> {
+    let has_comment = files.iter().any(|file| fix::has_ignore_comment(file));
+    if !has_comment && !text.contains(" optnone") {
+        return Ok(Vec::new());
+    }
+    let (text, _) = job.front_end(&["-debug-info-kind=line-tables-only"], scratch)?;
+    let module = llvm::read(&text).map_err(|error| error.render("clang's output", &text))?;
+    let optnone =
+        module.functions.iter().filter(|function| function.attributes.is_optnone).map(|function| function.name.clone());
+    Ok(optnone.chain(fix::ignored_functions(&module)).collect())
 }
 
-fn compile(job: &Job, scratch: &Scratch) -> Result<u8> {
-    let module = scratch.path("module.ll");
-    let code = status(&mut job.front_end(&module))?;
-    if code != 0 {
-        return Ok(code);
-    }
-    let failure = match optimize(&module) {
-        Ok(()) if status(&mut job.back_end(&module))? == 0 => return Ok(0),
-        Ok(()) => "clang did not take the result".to_owned(),
-        Err(failure) => failure,
-    };
-    note!("bitsat: warning: {} is compiled without bitsat: {failure}", job.source());
-    // The front end has given its warnings already.
-    status(job.command().arg("-w"))
+/// The job's module, if bitsat makes it better.
+fn improved(job: &Job, number: usize, scratch: &Scratch) -> Attempt<Option<PathBuf>> {
+    let (text, files) = job.front_end(&[], scratch)?;
+    optimize(&scratch.write("module.ll", &text)?, &left_alone(job, &text, &files, scratch)?)?;
+    let new = scratch.read("module.ll")?;
+    (new != text).then(|| scratch.write(&format!("improved{number}.ll"), new)).transpose()
 }
 
-/// As the driver does: every file is compiled, nothing is linked after a failure, and a job that fails leaves no output.
-fn run_jobs(jobs: &[Job], scratch: &Scratch) -> Result<u8> {
-    let mut first_failure = None;
-    for job in jobs {
-        if first_failure.is_some() && !job.is_compiler() {
-            continue;
-        }
-        let code = if job.optimizes() { compile(job, scratch)? } else { status(&mut job.command())? };
-        if code != 0 {
-            first_failure.get_or_insert(code);
-            if let Some(output) = job.output()
-                && Path::new(output).is_file()
-            {
-                // The job's own message says what went wrong.
-                let _ = fs::remove_file(output);
-            }
-        }
+/// Makes the outputs again, if any file has a win. Returns what that prints, as with `-o -`.
+fn improve(jobs: &[Job], scratch: &Scratch) -> Attempt<Option<Vec<u8>>> {
+    let mut modules = Vec::new();
+    for (number, job) in jobs.iter().enumerate() {
+        let module = if job.optimizes() { improved(job, number, scratch) } else { Ok(None) };
+        modules.push(module.unwrap_or_else(|reason| {
+            note!("bitsat: warning: {} is compiled without bitsat: {reason}", job.source());
+            None
+        }));
     }
-    Ok(first_failure.unwrap_or(0))
+    if modules.iter().all(Option::is_none) {
+        return Ok(None);
+    }
+    // An assembler or a linker needs the temporary files of all jobs before it, and clang has removed its own.
+    let repeats_all = jobs.iter().any(|job| !job.is_compiler() || job.prints());
+    let mut printed = Vec::new();
+    for (job, module) in jobs.iter().zip(modules).filter(|(_, module)| repeats_all || module.is_some()) {
+        printed.extend(job.repeat(module.as_deref(), scratch)?);
+    }
+    Ok(Some(printed))
+}
+
+fn exit_code(status: ExitStatus) -> ExitCode {
+    ExitCode::from(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
 }
 
 pub(super) fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let mut clang = tools::command("clang")?;
-    if let Ok(scratch) = Scratch::new()
-        && let Some(found) = driver::jobs(arguments, &scratch)
-    {
-        for warning in &found.warnings {
-            note!("{warning}");
-        }
-        return run_jobs(&found.jobs, &scratch).map(ExitCode::from);
+    clang.args(arguments);
+    let program = clang.get_program().display().to_string();
+    let cannot_run = |error: io::Error| format!("cannot run {program}: {error}");
+    let scratch = Scratch::new();
+    let jobs = scratch.as_ref().ok().and_then(|scratch| driver::jobs(arguments, scratch));
+    let (Ok(scratch), Some(jobs)) = (&scratch, jobs) else {
+        drop(scratch);
+        // This returns only if it fails.
+        return Err(cannot_run(clang.exec()).into());
+    };
+    let input = scratch.path(driver::INPUT);
+    if jobs.iter().any(Job::reads_input) {
+        fs::File::create(&input).and_then(|mut copy| io::copy(&mut io::stdin(), &mut copy)).map_err(cannot_run)?;
+        clang.stdin(fs::File::open(&input).map_err(cannot_run)?);
     }
-    // This returns only if it fails.
-    let error = clang.args(arguments).exec();
-    Err(format!("cannot run {}: {error}", clang.get_program().display()).into())
+    let prints = jobs.iter().any(Job::prints);
+    if prints {
+        clang.stdout(fs::File::create(scratch.path("printed")).map_err(cannot_run)?);
+    }
+    let mut status = interrupt::status(&mut clang).map_err(cannot_run)?;
+    let mut printed = if prints { scratch.read_bytes("printed")? } else { Vec::new() };
+    if status.success() {
+        match improve(&jobs, scratch) {
+            Ok(better) => printed = better.filter(|_| prints).unwrap_or(printed),
+            Err(reason) => {
+                note!("bitsat: warning: this is compiled without bitsat, as a job failed on the new code: {reason}");
+                // That job may have taken its output with it.
+                let input = fs::File::open(&input).map_or(Stdio::null(), Stdio::from);
+                status = interrupt::output_on(&mut clang, input).map_err(cannot_run)?.status;
+            }
+        }
+    }
+    super::files::print(printed)?;
+    Ok(exit_code(status))
 }

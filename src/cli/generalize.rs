@@ -61,7 +61,7 @@ pub(super) fn run(args: &Generalize) -> Result<Exit> {
     plan.check()?;
     let pairs = pairs::program_pairs(&args.pairs)?;
     let progress = progress::bar(pairs.len());
-    let outcomes = pairs.par_iter().with_max_len(1).map(|pair| generalize(pair, prover.clone()));
+    let outcomes = pairs.par_iter().with_max_len(1).map(|pair| generalize(pair, prover.started()));
     let outcomes: Vec<Outcome> = outcomes.inspect(|_| progress.inc(1)).collect();
     drop(progress);
 

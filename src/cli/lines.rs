@@ -23,6 +23,7 @@ pub(super) struct Line {
     /// Whether it is all of the file, whose lines make sense only together.
     pub is_whole_file: bool,
     pub expression: Result<Expression, String>,
+    settings: Settings,
 }
 
 impl Line {
@@ -34,7 +35,7 @@ impl Line {
         let expression = Expression::read(&source.text[span.clone()], settings).map_err(in_file);
         let function = expression.as_ref().ok().and_then(|read| read.snippet.name.clone());
         let name = function.unwrap_or_else(|| format!("line{number}"));
-        Line { name, number, span, is_whole_file: false, expression }
+        Line { name, number, span, is_whole_file: false, expression, settings }
     }
 
     fn whole_file(source: &Source, settings: Settings) -> Line {
@@ -53,9 +54,7 @@ impl Line {
     /// A line that could not be read gives an item that has failed.
     pub fn optimize(&self, optimizer: &Optimizer, dialect: Dialect) -> Item {
         match &self.expression {
-            Ok(Expression { snippet, .. }) => {
-                optimizer.program(&self.name, &snippet.program, &snippet.assumed, dialect)
-            }
+            Ok(expression) => optimizer.expression(&self.name, expression, self.settings, dialect),
             Err(message) => {
                 Item { name: self.name.clone(), status: Status::Failed(message.clone()), ..Item::default() }
             }

@@ -62,6 +62,7 @@ impl<'a> Run<'a> {
         let mut optimizer = args.searching.optimizer()?;
         optimizer.prover = prover;
         optimizer.explain = args.explain || args.proving.wants_page();
+        optimizer.keeps_timing = !args.timing.allow_timing_changes;
         optimizer.dot = args.dot.is_some();
         if args.rule_stats {
             optimizer.rule_uses = Some(Mutex::default());
@@ -112,7 +113,7 @@ impl<'a> Run<'a> {
         let target = self.targets.of(None);
         let dialect = Dialect::latest(&target);
         let name = snippet.name.as_deref().unwrap_or("f");
-        let mut items = vec![self.optimizer.program(name, &snippet.program, &snippet.assumed, dialect)];
+        let mut items = vec![self.optimizer.expression(name, expression, args.reading.settings(), dialect)];
         let comparisons = self.confirm_programs(&mut items)?;
 
         let result = items[0].wins.first().map_or(&snippet.program, |win| &win.result);
@@ -313,8 +314,12 @@ fn run_on_files(args: &Optimize) -> Result<Exit> {
     plan.check()?;
 
     let mut batch = Batch::new(inputs, args.searching.shard);
+    batch.functions = args.functions.clone();
     let exit = batch.inputs.report_failures();
     let all = run.files(&mut batch, &destinations);
+    if args.searching.shard.is_none() && all.iter().all(|done| done.entries.is_empty()) {
+        args.functions.none_found()?;
+    }
     run.conclude(all, exit)
 }
 

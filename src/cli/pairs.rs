@@ -5,7 +5,7 @@ use super::format::Format;
 use super::inputs::Inputs;
 use super::source::{Named, Source};
 use super::{Result, paths, targets};
-use crate::check::{self, Finding, Settings, Side};
+use crate::check::{self, Comparison, Finding, Side};
 use crate::ir::{Program, Width};
 use crate::llvm::Module;
 use crate::lower;
@@ -80,19 +80,24 @@ impl Pair<'_> {
         Ok([old.program, new.program])
     }
 
-    pub fn verify(&self, settings: &Settings, prover: &mut Prover) -> Finding {
-        if let Some(Named { code: Code::Function(source), .. }) = &self.source
-            && let Code::Function(target) = &self.target.code
+    /// `None` if the verdict would take long, and `may_be_slow` is not set.
+    pub fn verify(&self, comparison: &Comparison, may_be_slow: bool, prover: &mut Prover) -> Option<Finding> {
+        if let Some(Named { code: Code::Function(source), .. }) = self.source
+            && let Code::Function(target) = self.target.code
         {
-            return check::compare(*source, *target, settings, prover);
+            return if may_be_slow {
+                Some(comparison.decide(source, target, prover))
+            } else {
+                comparison.try_quickly(source, target, prover)
+            };
         }
         if matches!(self.target.code, Code::Absent) {
-            return Finding::Unsupported("there is no target of this name".into());
+            return Some(Finding::Unsupported("there is no target of this name".into()));
         }
-        match self.programs() {
-            Ok([old, new]) => check::compare_programs(&old, &new, settings, prover),
+        Some(match self.programs() {
+            Ok([old, new]) => check::compare_programs(&old, &new, &comparison.settings, prover),
             Err(reason) => Finding::Unsupported(reason),
-        }
+        })
     }
 }
 
@@ -252,11 +257,15 @@ pub(super) fn with_pairs<T>(args: &Verify, stage: Stage, work: impl FnOnce(&str,
         return Ok(work(name, &from_souper(&sources)?));
     }
     let parsed = sources.iter().map(Parsed::of).collect::<Result<Vec<_>>>()?;
-    let pairs = match &parsed[..] {
+    let mut pairs = match &parsed[..] {
         [both] => from_one_file(both, args.reading.width)?,
         [old, new] => from_two_files(old, new, args.reading.width)?,
         _ => return Err(ONE_OR_TWO_FILES.into()),
     };
+    pairs.retain(|pair| pair.source.iter().chain([&pair.target]).any(|side| args.functions.has(&side.name)));
+    if pairs.is_empty() {
+        args.functions.none_found().map_err(|error| format!("{name}: {error}"))?;
+    }
     Ok(work(name, &pairs))
 }
 

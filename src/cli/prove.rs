@@ -29,7 +29,7 @@ impl Subject {
             }
             Subject::Transfer(transfer) => Entry::transfer(*transfer, &prover.transfer(*transfer)),
         };
-        Entry { timed_out: prover.clock_struck, ..entry }
+        Entry { timed_out: prover.clock_struck || prover.meter.is_late(), ..entry }
     }
 }
 
@@ -54,7 +54,7 @@ pub(super) fn run(args: &Prove) -> Result<Exit> {
         }
     }
     let progress = progress::bar(subjects.len());
-    let proofs = subjects.par_iter().with_max_len(1).map(|subject| subject.prove(prover.clone()));
+    let proofs = subjects.par_iter().with_max_len(1).map(|subject| subject.prove(prover.started()));
     entries.par_extend(proofs.inspect(|_| progress.inc(1)));
     drop(progress);
     args.proving.finish("prove", &entries, &prover)?;

@@ -121,7 +121,9 @@ impl Proving {
             Discharge::Any if dump.is_some() => Engine::Z3First,
             Discharge::Any => Engine::Any,
         };
-        Ok(Prover::new(engine, dump))
+        let mut prover = Prover::new(engine, dump);
+        prover.timeout = self.timeout;
+        Ok(prover)
     }
 
     /// Writes the report and the queries.

@@ -3,10 +3,9 @@
 use super::Result;
 use super::results::{Optimized, is_changed, undo};
 use super::source::{Named, Source};
-use crate::ir::IdSet;
 use crate::optimize::{Item, Status};
 use crate::prove::Verdict;
-use crate::solve::{Dialect, Optimizer};
+use crate::solve::{Dialect, Optimizer, Region};
 use crate::syntax::Edit;
 use crate::syntax::souper::{self, Replacement};
 use rayon::prelude::*;
@@ -34,14 +33,15 @@ impl Answerer<'_> {
     /// The item's result, if it is still cheaper in Souper's instructions, and is proved as text.
     fn written_result(&self, replacement: &Replacement, item: &Item) -> Option<Written> {
         let result = souper::expressible(&item.wins.first()?.result)?;
-        let cost = self.dialect.target.price(&result.dag, result.root(), &IdSet::default()).value;
-        if cost >= item.before {
-            return None;
-        }
         let lines = souper::write_result(replacement, &result);
         let question = &self.source.text[replacement.span.clone()];
         let answered = souper::read(&format!("{question}\n{}", lines.join("\n"))).ok()?;
-        let [source, target] = answered.first()?.pair()?;
+        let answered = answered.first()?;
+        let cost = Region::beside(answered.target.clone()?, answered.free.clone(), self.dialect.target).counted;
+        if cost >= item.before {
+            return None;
+        }
+        let [source, target] = answered.pair()?;
         match self.optimizer.prover.clone().verify(&source, &target) {
             Verdict::Proved(_) | Verdict::Vacuous => Some(Written { lines, cost }),
             _ => None,
@@ -53,7 +53,8 @@ impl Answerer<'_> {
             let status = Status::Skipped("it already has a result".into());
             return Answer { item: Item { name: name.to_owned(), status, ..Item::default() }, lines: Vec::new() };
         }
-        let mut item = self.optimizer.program(name, &replacement.source, &replacement.assumed, self.dialect);
+        let region = Region::beside(replacement.source.clone(), replacement.free.clone(), self.dialect.target);
+        let mut item = self.optimizer.region(name, &region, &replacement.assumed, self.dialect);
         if let Some(Written { lines, cost }) = self.written_result(replacement, &item) {
             item.after = cost;
             item.wins[0].after = cost;

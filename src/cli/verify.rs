@@ -2,11 +2,11 @@
 
 use super::args::Verify;
 use super::pairs::{self, Pair};
-use super::{Exit, Result, progress, verdicts};
-use crate::check::Settings;
+use super::verdicts::{self, Printer};
+use super::{Exit, Result};
+use crate::check::{Comparison, Finding, Settings};
 use crate::project::{Language, Stage};
 use crate::report::Entry;
-use rayon::prelude::*;
 
 pub(super) fn run(args: &Verify) -> Result<Exit> {
     let prover = args.proving.prover()?;
@@ -17,15 +17,23 @@ pub(super) fn run(args: &Verify) -> Result<Exit> {
     // C and Rust have no way to pass undef.
     let is_source_code = given.iter().any(|path| Language::of(path).is_some());
     let settings = Settings { undef: !args.no_undef && !is_source_code, unroll: args.unroll.map(usize::from) };
+    let comparison = Comparison::new(settings, crate::optimize::guessed_facts);
     let entries: Vec<Entry> = pairs::with_pairs(args, Stage::AsWritten, |file, pairs| {
-        let verify = |pair: &Pair| {
-            let mut prover = prover.clone();
-            let entry = Entry::compared(pair.name(), file, pair.verify(&settings, &mut prover));
-            Entry { timed_out: prover.clock_struck, ..entry }
+        let verify = |pair: &Pair, may_be_slow: bool| {
+            let mut prover = prover.started();
+            let mut finding = pair.verify(&comparison, may_be_slow, &mut prover)?;
+            let is_late = prover.meter.is_late() && matches!(finding, Finding::Unknown(_));
+            if is_late {
+                finding = Finding::Unknown("the time that `--timeout` gives ran out".into());
+            }
+            Some(Entry { timed_out: prover.clock_struck || is_late, ..Entry::compared(pair.name(), file, finding) })
         };
-        let progress = progress::bar(pairs.len());
-        pairs.par_iter().with_max_len(1).map(verify).inspect(|_| progress.inc(1)).collect()
-    })?;
+        // The pairs that must be unrolled wait until the others are printed.
+        let mut printer = Printer::new(pairs.len());
+        printer.decide(|at| verify(&pairs[at], false))?;
+        printer.decide(|at| verify(&pairs[at], true))?;
+        Ok::<_, super::Failure>(printer.entries())
+    })??;
     args.proving.finish("verify", &entries, &prover)?;
-    verdicts::conclude(&entries)
+    Ok(verdicts::sum_up(&entries))
 }

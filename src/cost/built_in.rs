@@ -57,8 +57,9 @@ impl Target {
     }
 
     pub fn built_in(name: &str, objective: Objective) -> Option<Target> {
-        let (_, text) = FILES.iter().find(|(known, _)| *known == name)?;
-        Some(Target::read(text, objective).unwrap_or_else(|error| panic!("{}", error.render(name, text))))
+        let &(name, text) = FILES.iter().find(|(known, _)| *known == name)?;
+        let target = Target::read(text, objective).unwrap_or_else(|error| panic!("{}", error.render(name, text)));
+        Some(Target { name, ..target })
     }
 
     pub fn generic() -> Target {

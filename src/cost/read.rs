@@ -130,6 +130,6 @@ impl Target {
             }
         }
         let is_machine = !constants.is_empty() || operators.iter().any(|operator| !operator.folds.is_empty());
-        Ok(Target { objective, digest, default, operators, constants, is_machine, needs_alignment, vectors })
+        Ok(Target { name: "", objective, digest, default, operators, constants, is_machine, needs_alignment, vectors })
     }
 }

@@ -96,6 +96,8 @@ pub(super) struct Instruction {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
+    /// Empty unless it is built in.
+    pub name: &'static str,
     pub objective: Objective,
     /// Of the file that it was read from.
     pub digest: blake3::Hash,

@@ -11,6 +11,7 @@ mod build;
 mod candidate;
 mod compound;
 mod find;
+mod ignored;
 mod judge;
 mod machine;
 mod proof;
@@ -20,6 +21,7 @@ mod source;
 mod tests;
 mod write;
 
+pub(crate) use ignored::{has_ignore_comment, ignored_functions};
 pub(crate) use machine::Size;
 pub(crate) use source::SourceFile;
 

@@ -10,6 +10,7 @@ use super::candidate::Candidate;
 use super::machine;
 use crate::check::{self, Memo, Side, Values};
 use crate::llvm::{Function, Module, Speller};
+use crate::optimize::guessed_facts;
 use crate::project::{Compiled, Stage, is_same_file, passes};
 use crate::prove::{Methods, Prover};
 use rayon::prelude::*;
@@ -177,6 +178,7 @@ impl Trial<'_> {
                 Side { module: target, function: new },
                 Values::Defined,
                 memo,
+                guessed_facts,
                 &mut prover.clone(),
             )?;
             proof.symbols.iter().all(|symbol| symbol.starts_with("llvm.")).then(|| (name.to_owned(), proof.methods))
@@ -199,7 +201,7 @@ impl Trial<'_> {
             };
             let [source, target] =
                 [(source, function), (target, new)].map(|(module, function)| Side { module, function });
-            check::compare_in_places(source, target, Values::Defined, memo, &mut prover.clone())
+            check::compare_in_places(source, target, Values::Defined, memo, guessed_facts, &mut prover.clone())
                 .map(|proof| (proof.methods, proof.symbols))
         };
         let mut all: Vec<_> = source.functions.par_iter().with_max_len(1).map(prove).collect();

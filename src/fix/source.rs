@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use tree_sitter::{Node, Parser, Tree};
 
 /// A comment with these words silences what follows it.
-const IGNORE: &str = "bitsat: ignore";
+pub(super) const IGNORE: &str = "bitsat: ignore";
 
 pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start < b.end && b.start < a.end

@@ -124,6 +124,8 @@ pub(crate) struct Dag<M = Total> {
     nodes: Vec<Node>,
     known: FxHashMap<Node, Id>,
     pub tables: Vec<Arc<Table>>,
+    /// Whether an operation on constants is added as well as its value, so that a prover can check the fold.
+    pub(super) keeps_folded: bool,
     meaning: PhantomData<M>,
 }
 
@@ -136,6 +138,10 @@ impl<M> std::ops::Index<Id> for Dag<M> {
 }
 
 impl<M: Meaning> Dag<M> {
+    pub fn keeping_folded() -> Self {
+        Dag { keeps_folded: true, ..Dag::default() }
+    }
+
     /// An empty DAG that numbers tables as this one does.
     pub fn sibling<N: Meaning>(&self) -> Dag<N> {
         Dag { tables: self.tables.clone(), ..Dag::default() }
@@ -337,7 +343,7 @@ impl Dag<Total> {
     /// The same nodes with LLVM's meaning. A term keeps its value, except that it is poison where a shift in it is
     /// oversized, a division has no result, or a load is past its table's end.
     pub fn read_as_llvm(self) -> Dag<Llvm> {
-        Dag { nodes: self.nodes, known: self.known, tables: self.tables, meaning: PhantomData }
+        Dag { nodes: self.nodes, known: self.known, tables: self.tables, ..Dag::default() }
     }
 
     /// The total value of every node.

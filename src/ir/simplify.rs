@@ -24,12 +24,31 @@ impl Dag<Llvm> {
             return self.poison(node.width);
         }
         if node.args().iter().all(|&arg| self[arg].op == Op::Const) {
+            if self.keeps_folded && self.operand_width(&node) != Width::BOOL {
+                self.add(node);
+            }
             return match interpret::step(self, &node, node.map(|arg| self[arg].constant()).operands) {
                 Some(value) => self.constant(node.width, value),
                 None => self.poison(node.width),
             };
         }
         self.unchanged_operand(&node).unwrap_or_else(|| self.add(node))
+    }
+
+    /// That each operation on constants has the value that it was folded to.
+    pub fn folds_hold(&mut self) -> Id {
+        let mut all = self.truth(true);
+        for id in self.ids() {
+            let node = self[id];
+            if node.op.is_pure() && node.op.arity() > 0 && node.args().iter().all(|&arg| self[arg].op == Op::Const) {
+                let value = self.simplify(node);
+                if self[value].op == Op::Const {
+                    let holds = self.op(Op::Eq, &[id, value]);
+                    all = self.op(Op::And, &[all, holds]);
+                }
+            }
+        }
+        all
     }
 
     /// The term that a node only passes on, as `x + 0` does `x`.
@@ -41,6 +60,12 @@ impl Dag<Llvm> {
         if node.op == Op::Trunc && matches!(self[a].op, Op::ZExt | Op::SExt) && self[a].flags == Flags::NONE {
             let narrow = self[a].operands[0];
             return if self[narrow].width == node.width { Some(narrow) } else { None };
+        }
+        if matches!(node.op, Op::ZExt | Op::SExt) && self[a].op == Op::Trunc && self[a].flags == Flags::NONE {
+            // A count of up to 128 bits has room in nine, with its sign.
+            let count = self[a].operands[0];
+            let is_whole = self[count].op == Op::Ctpop && self[a].width.bits() >= 9;
+            return (is_whole && self[count].width == node.width).then_some(count);
         }
         let neutral = match node.op {
             Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => 0,

@@ -1,5 +1,6 @@
 //! Attributes of functions, parameters and results, and the metadata that says the same of an instruction.
 
+use super::catalog::{self, Treatment};
 use super::constant::word_starts_value;
 use super::cursor::Cursor;
 use super::lexer::Token;
@@ -8,15 +9,6 @@ use super::types::{Type, Types, starts_type};
 use crate::ir::{Constraints, Interval, Width};
 use crate::syntax::Result;
 use rustc_hash::FxHashMap;
-
-/// Attributes that say how code is passed, placed, compiled or instrumented, and promise nothing of what it does.
-const HARMLESS: &str = "zeroext signext noext inreg immarg alwaysinline builtin nobuiltin cold hot inlinehint jumptable \
-    minsize nocf_check noduplicate noimplicitfloat noinline nomerge nonlazybind noprofile noredzone optdebug \
-    optforfuzzing optnone optsize safestack shadowcallstack skipprofile speculative_load_hardening ssp sspreq sspstrong \
-    uwtable alignstack vscale_range sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread \
-    nosanitize_bounds nosanitize_coverage disable_sanitizer_instrumentation fn_ret_thunk_extern \
-    private internal available_externally linkonce linkonce_odr weak weak_odr extern_weak external dso_local \
-    dso_preemptable default hidden protected dllimport dllexport unnamed_addr local_unnamed_addr section partition comdat";
 
 /// The places that `memory(...)` may name, and that only a call can reach.
 pub(crate) const HIDDEN_PLACES: [&str; 4] = ["inaccessiblemem", "errnomem", "target_mem0", "target_mem1"];
@@ -30,6 +22,16 @@ pub(crate) fn attribute_name(attribute: &str) -> &str {
 pub(crate) fn is_convention(attribute: &str) -> bool {
     let name = attribute_name(attribute);
     name.ends_with("cc") || name == "amdgpu_kernel"
+}
+
+/// Whether an attribute says where a value is passed, as a calling convention does.
+fn is_abi(attribute: &str) -> bool {
+    is_convention(attribute) || catalog::of_attribute(attribute_name(attribute)) == Treatment::Abi
+}
+
+/// Whether an attribute is a promise that a refinement keeps if its source does, and that is checked of neither.
+pub(crate) fn is_inherited(attribute: &str) -> bool {
+    catalog::of_attribute(attribute_name(attribute)) == Treatment::Inherited
 }
 
 /// Whether memory may be read, and whether it may be written.
@@ -91,6 +93,7 @@ pub(crate) struct Attributes {
     /// What a function does to each of [`HIDDEN_PLACES`].
     pub hidden_memory: [Access; HIDDEN_PLACES.len()],
     pub processor: Processor,
+    pub is_optnone: bool,
     /// Every other attribute that is not harmless, as text.
     pub others: Vec<String>,
 }
@@ -119,6 +122,14 @@ impl Attributes {
         self.others.iter().map(String::as_str).find(|&other| is_convention(other) && other != "ccc")
     }
 
+    /// The names of those that say where a value is passed.
+    pub fn abi(&self) -> Vec<&str> {
+        let others = self.others.iter().filter(|&other| is_abi(other) && other != "ccc");
+        let mut names: Vec<&str> = others.map(|other| other.split('(').next().unwrap_or(other)).collect();
+        names.sort_unstable();
+        names
+    }
+
     fn limit_hidden_memory(&mut self, allowed: [Access; HIDDEN_PLACES.len()]) {
         for (own, allowed) in self.hidden_memory.iter_mut().zip(allowed) {
             *own = own.and(allowed);
@@ -136,6 +147,7 @@ impl Attributes {
     pub fn extend(&mut self, other: &Attributes) {
         self.noundef |= other.noundef;
         self.nonnull |= other.nonnull;
+        self.is_optnone |= other.is_optnone;
         if !other.processor.name.is_empty() {
             self.processor.name.clone_from(&other.processor.name);
         }
@@ -251,6 +263,7 @@ impl Types<'_> {
         }
         match (word, &mut arguments) {
             ("noundef", None) => into.noundef = true,
+            ("optnone", None) => into.is_optnone = true,
             ("nonnull", None) => into.nonnull = true,
             ("align", inside) => {
                 let bytes = match inside {
@@ -281,8 +294,9 @@ impl Types<'_> {
                     into.limit_hidden_memory([access; HIDDEN_PLACES.len()]);
                 }
             }
-            // An attribute in quotes is for the back end.
-            _ => return Ok(word.starts_with('"') || HARMLESS.split(' ').any(|harmless| harmless == word)),
+            // LLVM reads this as the attribute that took its place.
+            ("\"null-pointer-is-valid\"", _) => into.others.push("null_pointer_is_valid".into()),
+            _ => return Ok(catalog::of_attribute(word) == Treatment::Harmless),
         }
         Ok(true)
     }

@@ -1,18 +1,16 @@
 //! Metadata within a function: as an operand, in a debug record, and attached to an instruction.
 
 use super::attributes::intervals;
+use super::catalog::{self, Treatment};
 use super::lexer::{Token, tokens};
 use super::reader::Reader;
 use super::{Constant, Kind};
 use crate::ir::Interval;
 use crate::syntax::Result;
 
-/// Attachments that promise nothing of what an instruction does.
-const HINTS: [&str; 8] =
-    ["!dbg", "!prof", "!unpredictable", "!nosanitize", "!annotation", "!nontemporal", "!srcloc", "!DIAssignID"];
-
+/// Whether an attachment promises nothing of what an instruction does.
 pub(super) fn is_hint(attachment: &str) -> bool {
-    HINTS.contains(&attachment)
+    catalog::of_attachment(attachment) == Treatment::Harmless
 }
 
 /// An instruction's text without such attachments.
@@ -92,7 +90,7 @@ impl Reader<'_, '_, '_> {
                 Some(list) => self.into.attributes.ranges.push(list),
                 None => self.give_up("`!range`"),
             },
-            ("!llvm.loop" | "!llvm.access.group", _) => {}
+            ("!llvm.loop", _) => {}
             _ if is_hint(key) => {}
             _ if ALIAS_TAGS.contains(&key) => self.into.alias_tags.push(AliasTag { kind: key.to_owned(), node }),
             _ => self.give_up(format!("`{key}`")),

@@ -7,6 +7,7 @@ mod access;
 mod attributes;
 mod body;
 mod call;
+mod catalog;
 mod cfg;
 mod constant;
 mod cursor;
@@ -31,7 +32,7 @@ pub(crate) mod write;
 mod write_module;
 mod x86;
 
-pub(crate) use attributes::{Access, Attributes, HIDDEN_PLACES, attribute_name, is_convention};
+pub(crate) use attributes::{Access, Attributes, HIDDEN_PLACES, attribute_name, is_convention, is_inherited};
 pub(crate) use constant::{Constant, Form};
 pub(crate) use debug::{Binding, DebugNode, Place};
 pub(crate) use function::{Block, Call, Function, Gep, Instruction, Kind, Operand, TableLoad, Value};

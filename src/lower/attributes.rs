@@ -1,31 +1,19 @@
 //! What attributes promise. One that has no model here is noted, so that no verdict can rest on ignoring it.
 
 use super::memory::Location;
-use super::object::{ObjectId, Origin};
+use super::object::{ObjectId, Origin, Uncaptured};
 use super::pointer::Pointer;
 use super::shape::{limb_widths, parts};
 use super::{Frame, Lanes, Lowerer, Result, Role, unsupported};
 use crate::ir::{Constraints, Id, Input, Interval, Op, Width};
 use crate::llvm::{
-    Access, Attributes, Function, HIDDEN_PLACES, Instruction, Type, Value, attribute_name, is_convention,
+    Access, Attributes, Function, HIDDEN_PLACES, Instruction, Type, Value, attribute_name, is_convention, is_inherited,
 };
 use cranelift_entity::EntityRef;
 
 /// What a function without calls always keeps to, if it ends. With calls, it depends only on what they are.
 const ABOUT_CALLS: [&str; 9] =
     ["nounwind", "willreturn", "mustprogress", "nofree", "nosync", "norecurse", "nocallback", "convergent", "strictfp"];
-
-/// Promises that a refinement keeps if its source does, but that are not checked of either.
-const INHERITED: [&str; 8] = [
-    "speculatable",
-    "nocreateundeforpoison",
-    "returned",
-    "writable",
-    "dead_on_unwind",
-    "dead_on_return",
-    "dereferenceable_or_null",
-    "sret",
-];
 
 pub(super) fn is_passed_as_copy(attribute: &str) -> bool {
     matches!(attribute_name(attribute), "byval" | "inalloca" | "preallocated")
@@ -38,6 +26,11 @@ pub(super) fn parameter_of(parameter: Value, function: &str) -> String {
 
 pub(super) fn is_about_captures(attribute: &str) -> bool {
     matches!(attribute_name(attribute), "nocapture" | "captures")
+}
+
+/// Whether such an attribute lets the function look at the pointer's address.
+pub(super) fn allows_address(captures: &str) -> bool {
+    ["captures(address)", "captures(address,"].iter().any(|start| captures.starts_with(start))
 }
 
 pub(super) fn is_about_calls(attribute: &str) -> bool {
@@ -166,13 +159,13 @@ impl Lowerer<'_> {
         self.behaviour.promises_about_calls.extend(hidden_memory_promises(attributes, owner));
         for attribute in &attributes.others {
             let promise = format!("`{attribute}` on {owner}");
-            if is_about_captures(attribute) {
-                self.behaviour.promises_about_captures.insert(promise);
+            if is_about_captures(attribute) || attribute == "inreg" || is_convention(attribute) {
+                // `limit_argument` sees to the first, and the headers are compared for the others.
             } else if is_about_calls(attribute) {
                 self.behaviour.promises_about_calls.insert(promise);
-            } else if is_convention(attribute) || attribute == "noalias" {
+            } else if attribute == "noalias" {
                 self.behaviour.promises.insert(promise);
-            } else if INHERITED.contains(&attribute_name(attribute)) {
+            } else if is_inherited(attribute) || attribute_name(attribute) == "sret" {
                 self.behaviour.note_inexact(&promise);
                 self.behaviour.promises.insert(promise);
             } else if !matches!(attribute_name(attribute), "noreturn" | "initializes") {
@@ -196,9 +189,10 @@ impl Lowerer<'_> {
             if attributes.has("noalias") {
                 self.objects.noalias.insert(object);
             }
-            if let Some(attribute) = ["captures(none)", "nocapture"].into_iter().find(|name| attributes.has(name)) {
+            if let Some(attribute) = attributes.others.iter().find(|attribute| is_about_captures(attribute)) {
                 let promise = format!("`{attribute}` on {}", parameter_of(parameter, "the function"));
-                self.objects.uncaptured.insert(object, promise);
+                let hides_address = !allows_address(attribute);
+                self.objects.uncaptured.insert(object, Uncaptured { promise, hides_address });
             }
             for attribute in attributes.others.iter().filter(|attribute| attribute_name(attribute) == "initializes") {
                 let promise = format!("`{attribute}` on {}", parameter_of(parameter, "the function"));

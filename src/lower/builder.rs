@@ -49,7 +49,7 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub fn for_proof() -> Builder {
-        Builder { marks_reads: true, ..Builder::default() }
+        Builder { marks_reads: true, dag: Dag::keeping_folded(), ..Builder::default() }
     }
 
     pub fn program(&self, roots: Vec<Id>, requires: Vec<Id>) -> Program {
@@ -139,7 +139,7 @@ impl Builder {
     }
 
     /// True, or poison if `value` is.
-    pub(super) fn is_not_poison(&mut self, value: Id) -> Id {
+    pub fn is_not_poison(&mut self, value: Id) -> Id {
         let node = &self.dag[value];
         if node.op == Op::Input && self.inputs[node.imm as usize].noundef {
             return self.dag.truth(true);

@@ -16,6 +16,11 @@ pub(crate) fn callee_name(instruction: &Instruction) -> Option<&str> {
     }
 }
 
+/// A trap is an effect, as any unknown call is.
+pub(super) fn is_trap(callee: &str) -> bool {
+    matches!(callee, "llvm.trap" | "llvm.ubsantrap")
+}
+
 impl<'a> Lowerer<'a> {
     /// The arguments of a call, as their attributes leave them.
     fn call_arguments(&mut self, frame: &Frame, instruction: &Instruction, call: &Call) -> Result<Vec<Lanes>> {
@@ -50,9 +55,7 @@ impl<'a> Lowerer<'a> {
         let instruction = &frame.function[value];
         let arguments = self.call_arguments(frame, instruction, call)?;
         let name = callee_name(instruction).unwrap_or("");
-        // A trap is an effect, as any unknown call is.
-        let is_trap = matches!(name, "llvm.trap" | "llvm.ubsantrap");
-        let result = if name.starts_with("llvm.") && !is_trap {
+        let result = if name.starts_with("llvm.") && !is_trap(name) {
             Some(self.intrinsic(name, instruction, call, &arguments)?)
         } else if let Some(callee) = self.callee_to_inline(name, call) {
             self.inline(callee, instruction, call, &arguments)?

@@ -33,7 +33,8 @@ pub(crate) struct Observed {
     pub paths: Vec<String>,
     /// Whether passing undef is undefined behaviour. That passing poison is has been required already.
     pub noundef: bool,
-    has_pointer: bool,
+    /// The positions of the lanes that are identities. Each follows its address.
+    pub identities: Vec<usize>,
 }
 
 /// A call or the return, and when it happens.
@@ -48,6 +49,10 @@ pub(crate) struct Event {
     pub(super) memory: Option<Memory>,
     /// If it may, the byte and its tag at an address that it picks. They are filled in once the walk is over.
     pub seen: Option<[Id; 2]>,
+    /// And whether the function has stored to that address since its last call.
+    pub has_written: Option<Id>,
+    /// Where a call passes its result and each argument.
+    pub abi: Vec<String>,
     /// Those of the function's promises that this call makes.
     pub promises: BTreeSet<String>,
     /// Those of them that its model takes for granted. A counterexample may break one that only the source makes.
@@ -79,11 +84,11 @@ pub(crate) struct Behaviour {
     pub promises: BTreeSet<String>,
     /// Promises of that kind which only a call could break.
     pub(super) promises_about_calls: BTreeSet<String>,
-    /// Those which a call could break, or a pointer that is returned or stored.
-    pub(super) promises_about_captures: BTreeSet<String>,
+    /// The identities of the arguments that it promises not to capture, and passes out.
+    pub uncaptured: Vec<Id>,
     /// Limits on memory. They are checked of loads and stores, unless the pointer is one that was lost track of.
     pub(super) promises_about_memory: BTreeSet<String>,
-    /// The functions and constants, by name, that were taken as unknown although a module may define them.
+    /// The functions and globals, by name, that were taken as unknown although a module may define them.
     pub unseen: BTreeSet<String>,
     /// A promise that is not modelled at all. No target that makes one is proved.
     pub unmodelled: Option<String>,
@@ -108,13 +113,13 @@ impl Behaviour {
 impl Lowerer<'_> {
     /// A value that is passed out, after its attributes other than `noundef` have been applied.
     pub(super) fn observed(&mut self, lanes: &[Id], ty: &Type, noundef: bool) -> Result<Observed> {
-        let mut observed = Observed { lanes: Lanes::new(), paths: Vec::new(), noundef, has_pointer: false };
+        let mut observed = Observed { lanes: Lanes::new(), paths: Vec::new(), noundef, identities: Vec::new() };
         for part in parts(ty)? {
             let lanes = &lanes[part.lanes];
             if matches!(part.ty, Type::Pointer(_)) {
                 let place = self.expose(Pointer::of(lanes));
                 self.objects.passed_out.extend(self.build.objects_of(Pointer::of(lanes)));
-                observed.has_pointer = true;
+                observed.identities.push(observed.lanes.len() + 1);
                 observed.lanes.extend([place.address, place.identity]);
                 observed.paths.extend([part.path.clone(), format!("{} (the object that it points into)", part.path)]);
                 continue;
@@ -142,6 +147,8 @@ impl Lowerer<'_> {
             shows_memory: true,
             memory: self.path.memory,
             seen: None,
+            has_written: None,
+            abi: Vec::new(),
             promises: BTreeSet::new(),
             relies_on: BTreeSet::new(),
             live_locals: Vec::new(),
@@ -161,6 +168,9 @@ impl Lowerer<'_> {
             let at = Location { object: self.build.objects_of(pointer)[0], offset: pointer.offset };
             let memory = event.memory;
             event.seen = Some([Want::BYTE, Want::Tag].map(|want| self.contents(Query { memory, at, want })[0]));
+            let pointer = self.build.observer("observer true".into(), width, Origin::Argument);
+            let at = Location { object: self.build.objects_of(pointer)[0], ..at };
+            event.has_written = Some(self.contents(Query { memory, at, want: Want::IsWritten })[0]);
         }
         self.behaviour.calls = calls;
         self.behaviour.result = result;
@@ -176,10 +186,14 @@ impl Lowerer<'_> {
         if has_calls {
             behaviour.promises.append(&mut behaviour.promises_about_calls);
         }
-        // A pointer that is returned or stored is captured without any call.
-        let returns_pointer = behaviour.result.as_ref().is_some_and(|event| event.values[0].has_pointer);
-        if has_calls || returns_pointer || behaviour.uses_tags {
-            behaviour.promises.append(&mut behaviour.promises_about_captures);
+        // An argument that is not passed out is not captured, unless its address is looked at.
+        let mut passed_out: Vec<_> =
+            self.objects.uncaptured.iter().filter(|(id, _)| self.objects.passed_out.contains(id)).collect();
+        passed_out.sort_by_key(|&(&id, _)| id);
+        for (&id, uncaptured) in passed_out {
+            behaviour.note_inexact(&uncaptured.promise);
+            behaviour.promises.insert(uncaptured.promise.clone());
+            behaviour.uncaptured.extend(self.build.objects[id].place.map(|place| place.identity));
         }
         let limits_memory = !behaviour.promises_about_memory.is_empty();
         if has_calls || self.objects.has_lost_track {

@@ -34,15 +34,18 @@ impl Lowerer<'_> {
                 pointee = pointee.member(field).ok_or_else(no_size)?;
                 continue;
             }
+            let is_lane = at > 0 && matches!(pointee, Type::Vector(..));
             if at > 0 {
                 let (Type::Array(_, element) | Type::Vector(_, element)) = pointee else { return Err(no_size()) };
                 pointee = element;
             }
+            // The lanes of a vector are packed, and have none of the padding that an array's elements have.
+            let packed = || layout.bits(pointee).filter(|bits| bits.is_multiple_of(8)).map(|bits| bits / 8);
+            let size = if is_lane { packed() } else { layout.size(pointee) }.ok_or_else(no_size)?;
             if index_width > width {
                 index = self.build.dag.simplify(Node::new(Op::Trunc, width, &[index]).with_flags(gep.flags));
             }
             index = self.build.resize(index, width, Op::SExt);
-            let size = layout.size(pointee).ok_or_else(no_size)?;
             let stride = self.build.dag.constant(width, size.into());
             let flags = if size == 1 { Flags::NONE } else { gep.flags };
             steps.push(self.build.dag.simplify(self.build.dag.node(Op::Mul, &[index, stride]).with_flags(flags)));

@@ -4,7 +4,9 @@
 //! checked of the callee's own accesses, and each unknown call that it makes carries them as promises of its own.
 
 use super::access::Touch;
-use super::attributes::{hidden_memory_promises, is_about_calls, is_about_captures, memory_promises, parameter_of};
+use super::attributes::{
+    allows_address, hidden_memory_promises, is_about_calls, is_about_captures, memory_promises, parameter_of,
+};
 use super::object::{ObjectId, Origin};
 use super::pointer::Pointer;
 use super::shape::parts;
@@ -126,7 +128,7 @@ impl<'a> Lowerer<'a> {
         for callee in &self.callees[first..] {
             for attribute in callee.given_into(object).filter_map(|given| given.captures.as_ref()) {
                 let is_allowed = match capture {
-                    Capture::Address => !matches!(attribute.as_str(), "captures(none)" | "nocapture"),
+                    Capture::Address => allows_address(attribute),
                     Capture::StoredIn(place) => self.is_own_local(callee, place),
                     Capture::Returned => attribute.contains("ret") && attribute.contains("provenance"),
                 };
@@ -175,7 +177,7 @@ impl<'a> Lowerer<'a> {
         callee.promises.extend(hidden_memory_promises(attributes, owner));
         for attribute in &attributes.others {
             let (name, promise) = (attribute_name(attribute), format!("`{attribute}` on {owner}"));
-            let needs_no_promise = matches!(name, "tail" | "noreturn") || is_convention(attribute);
+            let needs_no_promise = matches!(name, "tail" | "noreturn" | "inreg") || is_convention(attribute);
             if needs_no_promise || (is_local && TRUE_OF_LOCALS.contains(&name)) {
                 continue;
             }
@@ -208,7 +210,9 @@ impl<'a> Lowerer<'a> {
             touches: Vec::new(),
         };
         self.add_callee_promises(&mut callee, &call.attributes, &owner, false);
-        for attribute in site.attributes.others.iter().filter(|attribute| !is_convention(attribute)) {
+        for attribute in
+            site.attributes.others.iter().filter(|&attribute| !is_convention(attribute) && attribute != "inreg")
+        {
             self.behaviour.note_unmodelled(&format!("`{attribute}` on the result of {owner}"));
         }
         for ((parameter, argument), attributes) in function.parameters().zip(arguments).zip(&call.arguments) {

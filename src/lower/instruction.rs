@@ -53,7 +53,8 @@ impl Lowerer<'_> {
         let is_constant = node.args().iter().all(|&arg| dag[arg].op == Op::Const)
             || (node.op == Op::Select && dag[node.operands[0]].op == Op::Const);
         let plain = dag.add(node);
-        let term = if is_constant && self.options.is_some() { dag.simplify(node) } else { plain };
+        let may_fold = is_constant || matches!(node.op, Op::ZExt | Op::SExt);
+        let term = if may_fold && self.options.is_some() { dag.simplify(node) } else { plain };
         if let Some(does_not_trap) = dag.does_not_trap(plain) {
             self.require(does_not_trap);
         }

@@ -101,8 +101,8 @@ impl Lowerer<'_> {
     }
 
     fn copy(&mut self, stem: &str, bulk: &Bulk) {
-        let tag = self.build.fresh_tag();
         if stem == "memset" {
+            let tag = self.build.fresh_tag();
             let to = self.bulk_access(bulk, 0, Access::WRITE);
             let bytes = self.build.read(bulk.arguments[1][0], tag);
             for offset in 0..bulk.length {
@@ -110,16 +110,23 @@ impl Lowerer<'_> {
             }
             return;
         }
-        let mut from = self.bulk_access(bulk, 1, Access::READ);
+        let from = self.bulk_access(bulk, 1, Access::READ);
         let to = self.bulk_access(bulk, 0, Access::WRITE);
         if stem == "memcpy" && self.may_overlap(from, to) {
             self.behaviour.note_unmodelled("a `memcpy` between places that may overlap");
         }
-        let memory = self.path.memory;
-        let bytes: Vec<Id> = (0..bulk.length).map(|offset| self.read_memory(from, offset, Want::BYTE)[0]).collect();
+        let always = self.build.dag.truth(true);
+        self.copy_bytes(from, to, bulk.length, always);
+    }
+
+    /// Copies bytes with their tags, or stores poison unless `has_value`.
+    pub(super) fn copy_bytes(&mut self, mut from: Pointer, to: Pointer, length: u64, has_value: Id) {
+        let (memory, tag) = (self.path.memory, self.build.fresh_tag());
+        let bytes: Vec<Id> = (0..length).map(|offset| self.read_memory(from, offset, Want::BYTE)[0]).collect();
         let one = self.build.dag.constant_like(from.offset, 1);
         for (offset, byte) in (0..).zip(bytes) {
             let byte = self.build.read(byte, tag);
+            let byte = self.build.poison_unless(has_value, byte);
             self.write_memory(to, offset, Stored::Copied { byte, from, memory });
             from.offset = self.build.gathered(Op::Add, from.offset, one);
         }

@@ -20,6 +20,11 @@ impl Cell {
         self.bits.div_ceil(8).into()
     }
 
+    /// Whether it is a pointer, or an integer that is not of whole bytes.
+    fn has_tag(&self) -> bool {
+        matches!(self.ty, Type::Pointer(_)) || (matches!(self.ty, Type::Int(_)) && self.odd_bits() != 0)
+    }
+
     /// As in [`Stored::Int`].
     fn odd_bits(&self) -> u32 {
         if self.bits.is_multiple_of(8) { 0 } else { self.bits }
@@ -123,6 +128,9 @@ impl Lowerer<'_> {
         for cell in &cells {
             lanes.extend(self.load_cell(pointer, cell)?);
         }
+        if matches!(&cells[..], [cell] if cell.has_tag()) {
+            self.objects.tagged_loads.insert((self.path.memory, pointer), (instruction.ty.clone(), lanes.clone()));
+        }
         Ok(lanes)
     }
 
@@ -165,6 +173,15 @@ impl Lowerer<'_> {
             return Ok(Lanes::new());
         }
         let (pointer, cells) = self.typed_access(instruction, value.ty, pointer, alignment, Access::WRITE)?;
+        let loaded = self.objects.tagged_loads.get(&(self.path.memory, pointer));
+        if loaded.is_some_and(|(ty, lanes)| ty == value.ty && lanes[..] == *value.lanes)
+            && !self.build.is_private(pointer)
+        {
+            // It stores what it has just loaded, so each byte stays a part of the kind of value that it was.
+            let has_value = self.build.is_not_poison(value.lanes[value.lanes.len() - 1]);
+            self.copy_bytes(pointer, pointer, cells[0].size(), has_value);
+            return Ok(Lanes::new());
+        }
         // One load may see the bytes of two stores, and they are two reads even of one value.
         let tag = self.build.fresh_tag();
         let read = self.read(value.lanes, tag);

@@ -76,6 +76,8 @@ pub(super) enum Want {
     Pointer,
     /// What kind of value a byte is part of: the identity of a pointer, an odd size, or zero.
     Tag,
+    /// Whether the function has stored to a byte since the last call that may write.
+    IsWritten,
 }
 
 impl Want {
@@ -136,7 +138,7 @@ impl Lowerer<'_> {
         match query.want {
             Want::Int { width, .. } => u64::from(width.bits() / 8),
             Want::Pointer => self.size_of(query.at.offset),
-            Want::Tag => 1,
+            Want::Tag | Want::IsWritten => 1,
         }
     }
 
@@ -156,6 +158,9 @@ impl Lowerer<'_> {
 
     /// The byte or the tag at a location when the function starts, or after the call with this number.
     fn unknown_contents(&mut self, at: Location, want: Want, after_call: Option<u128>) -> Id {
+        if want == Want::IsWritten {
+            return self.build.dag.truth(false);
+        }
         let object = &self.build.objects[at.object];
         if object.origin == Origin::Local && after_call.is_none() {
             return if want == Want::Tag { self.build.dag.constant(OBJECT_WIDTH, 0) } else { self.build.undef(BYTE) };
@@ -180,6 +185,9 @@ impl Lowerer<'_> {
                 (bytes, self.build.dag.constant(OBJECT_WIDTH, u128::from(odd_bits).wrapping_neg()))
             }
             Stored::Pointer(pointer) => {
+                for object in self.build.objects_of(pointer) {
+                    self.note_address_seen(object);
+                }
                 let place = self.expose(pointer);
                 (place.address, place.identity)
             }
@@ -249,7 +257,7 @@ impl Lowerer<'_> {
         let width = match query.want {
             Want::Int { width, .. } => width,
             Want::Tag => return Some(self.build.dag.constant(OBJECT_WIDTH, 0)),
-            Want::Pointer => return None,
+            Want::Pointer | Want::IsWritten => return None,
         };
         let size = width.bits() as usize / 8;
         let layout = self.module.layout();
@@ -329,6 +337,11 @@ impl Lowerer<'_> {
         let overlap = self.build.overlap(distance, size, stored_size);
         if self.build.dag[overlap].constant() == Some(0) {
             return None;
+        }
+        if query.want == Want::IsWritten {
+            let (otherwise, always) =
+                (self.contents(Query { memory: earlier, ..query })[0], self.build.dag.truth(true));
+            return Some([self.build.choose(overlap, always, otherwise)].into());
         }
         // LLVM leaves such a load unspecified, where this model gives it the bits.
         if let (Stored::Int { odd_bits: stored, .. }, Want::Int { odd_bits: wanted, .. }) = (value, query.want)
@@ -417,6 +430,13 @@ impl Lowerer<'_> {
         self.read_in(self.path.memory, pointer, offset, want)
     }
 
+    /// Whether an object may hold more than whole bytes of integers.
+    fn may_hold_tags(&self, id: ObjectId) -> bool {
+        let object = &self.build.objects[id];
+        self.objects.tagged.contains(&id)
+            || (object.place.is_some() && !matches!(object.origin, Origin::Constant(Some(_))))
+    }
+
     /// Notes what a store into an object lets the outside see, now or once the object escapes.
     fn note_stored(&mut self, object: ObjectId, value: Stored) {
         let is_visible = self.build.objects[object].place.is_some();
@@ -429,7 +449,12 @@ impl Lowerer<'_> {
                 self.escape_contents(object);
             }
         }
-        if !matches!(value, Stored::Int { odd_bits: 0, .. } | Stored::Copied { .. }) {
+        let has_tag = match value {
+            Stored::Int { odd_bits, .. } => odd_bits != 0,
+            Stored::Pointer(_) => true,
+            Stored::Copied { from, .. } => self.build.objects_of(from).into_iter().any(|it| self.may_hold_tags(it)),
+        };
+        if has_tag {
             self.objects.tagged.insert(object);
             self.behaviour.uses_tags |= is_visible;
         }

@@ -7,11 +7,11 @@
 use super::access::Touch;
 use super::effects::COUNT_WIDTH;
 use super::initializes::Initialized;
-use super::memory::Query;
+use super::memory::{Memory, Query};
 use super::pointer::Pointer;
 use super::{Builder, Lanes, Result, Role, unsupported};
 use crate::ir::{Id, Input, Op, Width};
-use crate::llvm::{Access, Global};
+use crate::llvm::{Access, Global, Type};
 use cranelift_entity::entity_impl;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -61,6 +61,13 @@ pub(super) struct Place {
     pub identity: Id,
 }
 
+/// An argument that is promised not to be captured in some way.
+pub(super) struct Uncaptured {
+    pub promise: String,
+    /// Whether that rules out a look at its address.
+    pub hides_address: bool,
+}
+
 /// What one function may do, and has done, with the objects.
 #[derive(Default)]
 pub(super) struct ObjectUse {
@@ -83,8 +90,9 @@ pub(super) struct ObjectUse {
     pub passed_out: FxHashSet<ObjectId>,
     /// Whether memory was accessed through an outside pointer that may be one of those.
     pub has_lost_track: bool,
-    /// The arguments whose addresses are promised not to be looked at, each with that promise.
-    pub uncaptured: FxHashMap<ObjectId, String>,
+    pub uncaptured: FxHashMap<ObjectId, Uncaptured>,
+    /// What each load of a pointer or of an odd size gave, by its memory and its address.
+    pub tagged_loads: FxHashMap<(Option<Memory>, Pointer), (Type, Lanes)>,
     /// The locals that hold more than whole bytes of integers.
     pub tagged: FxHashSet<ObjectId>,
     /// The constants that have an initializer whose bytes are not kept.

@@ -104,7 +104,9 @@ impl Lowerer<'_> {
             return unsupported(format!("`@{name}`, which is not a plain global"));
         };
         let object = self.build.global_object(name, global, width)?;
-        if global.is_constant && global.bytes.is_none() && !is_function {
+        if !global.is_constant {
+            self.behaviour.unseen.insert(name.to_owned());
+        } else if global.bytes.is_none() && !is_function {
             self.behaviour.unseen.insert(name.to_owned());
             if global.definition.is_some() {
                 self.objects.unread_constants.insert(object);
@@ -206,10 +208,17 @@ impl Lowerer<'_> {
         address
     }
 
+    pub(super) fn note_address_seen(&mut self, object: ObjectId) {
+        if let Some(uncaptured) = self.objects.uncaptured.get(&object).filter(|it| it.hides_address) {
+            self.behaviour.note_inexact(&uncaptured.promise);
+            self.behaviour.promises.insert(uncaptured.promise.clone());
+        }
+    }
+
     /// A pointer's address, for code that captures it by making an integer of it or by comparing it.
     fn captured_address(&mut self, pointer: Pointer) -> Id {
         for object in self.build.objects_of(pointer) {
-            self.behaviour.promises.extend(self.objects.uncaptured.get(&object).cloned());
+            self.note_address_seen(object);
             self.note_captured(object, Capture::Address);
         }
         self.address(pointer)

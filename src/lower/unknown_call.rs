@@ -44,6 +44,17 @@ impl Site<'_> {
         format!("{}({})", self.name(), types.join(", "))
     }
 
+    /// As [`Event::abi`].
+    fn abi(&self) -> Vec<String> {
+        let all = [&self.instruction.attributes].into_iter().chain(&self.call.arguments);
+        all.map(|attributes| attributes.abi().join(" ")).collect()
+    }
+
+    /// A trap never returns, whatever its declaration says.
+    fn is_trap(&self) -> bool {
+        callee_name(self.instruction).is_some_and(super::call::is_trap)
+    }
+
     /// What it may do to memory.
     fn access(&self) -> Access {
         let Attributes { argument_memory, other_memory, .. } = self.call.attributes;
@@ -55,7 +66,7 @@ impl Site<'_> {
     /// leaves all of it to the caller.
     fn shows_memory(&self) -> bool {
         let may_unwind = !self.call.attributes.has("nounwind") && !self.caller.has("nounwind");
-        self.access() != Access::NONE || may_unwind
+        !self.is_trap() && (self.access() != Access::NONE || may_unwind)
     }
 }
 
@@ -89,7 +100,8 @@ impl Lowerer<'_> {
             if attribute == "tail" && self.objects.escaped_locals.is_empty() {
                 continue;
             }
-            let is_modelled = matches!(attribute.as_str(), "noreturn" | "returned") || is_convention(attribute);
+            let is_modelled =
+                matches!(attribute.as_str(), "noreturn" | "returned" | "inreg") || is_convention(attribute);
             if !is_modelled && !is_about_calls(attribute) {
                 self.behaviour.note_inexact(&promise);
             }
@@ -140,6 +152,8 @@ impl Lowerer<'_> {
                 shows_memory: site.shows_memory(),
                 memory: self.path.memory,
                 seen: None,
+                has_written: None,
+                abi: site.abi(),
                 relies_on: promises.iter().filter(|promise| is_taken_for_granted(promise)).cloned().collect(),
                 promises,
                 live_locals: live_locals.clone(),
@@ -163,6 +177,9 @@ impl Lowerer<'_> {
     }
 
     fn call_returns(&mut self, site: &Site) -> Id {
+        if site.is_trap() {
+            return self.build.dag.truth(false);
+        }
         let returns = self.build.map_cases(site.number, &mut |build, number| {
             let stops = build.circumstance(format!("call {number} does not return"), Width::BOOL);
             build.op_constant(Op::Xor, stops, 1)
@@ -227,15 +244,19 @@ impl Lowerer<'_> {
             let escaped_locals = self.objects.escaped_locals.len();
             self.path.memory =
                 self.build.state(State::Call { earlier: self.path.memory, call: number, escaped_locals });
-            if !call.attributes.has("nofree") {
-                self.path.last_free = Some(number);
-            }
+        }
+        // An allocator's own state is hidden memory, so a call that writes only that may free too.
+        let writes = site.access().writes || call.attributes.hidden_memory[0].writes;
+        if writes && !call.attributes.has("nofree") {
+            self.path.last_free = Some(number);
         }
 
         let result = self.call_result(&site)?;
         let returns = self.call_returns(&site);
         if must_return(&call.attributes) || must_return(&caller.attributes) {
             self.require(returns);
+        } else if call.attributes.has("noreturn") && caller.attributes.has("willreturn") {
+            self.behaviour.note_inexact("that a `noreturn` call in a `willreturn` function must unwind");
         }
         /// The arm of a branch that is taken if its condition is true.
         const RETURNED: usize = 0;

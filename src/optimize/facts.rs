@@ -107,6 +107,16 @@ impl<'f> FunctionFacts<'f> {
     }
 }
 
+/// Those of every value, as guesses for a comparison.
+pub(crate) fn guessed_facts(function: &Function) -> SecondaryMap<Value, Constraints> {
+    let facts = FunctionFacts::of(function);
+    let mut all = SecondaryMap::new();
+    for value in function.values.keys() {
+        all[value] = facts.constraints(value);
+    }
+    all
+}
+
 /// Keeps only facts that can change a bounded number of times: known bits and the count of sign bits.
 fn widened(facts: Facts, changes: u8) -> Facts {
     let (width, known) = (facts.width(), facts.known);

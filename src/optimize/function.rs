@@ -1,14 +1,16 @@
 //! Functions and modules of LLVM text. A small function of pure integer logic is one region; any other is cut up.
 
 use super::editor::NewText;
+use super::hazards::Machine;
 use super::partition::{MAX_OWNED, Partition};
 use super::price::cost_of;
 use super::replace::Progress;
 use super::splice::{DeadCode, Rewrite, forget_split_pairs, replace_body, splice};
+use super::timing::Timing;
 use super::{Item, Status, Win};
 use crate::check::{Hints, Rejection, check_edit};
 use crate::cost::Target;
-use crate::ir::{IdMap, Op, Program};
+use crate::ir::{Id, IdMap, Op, Program};
 use crate::llvm::{Block, Function, Module, Place, Value};
 use crate::lower::{self, Whole};
 use crate::prove::Meter;
@@ -98,6 +100,14 @@ impl Job<'_> {
         value.is_none_or(|value| self.selection.has_win(&self.function.name, value))
     }
 
+    /// Whether new code would make the time depend on data. `whole` is the old code, if it is a function or a piece.
+    pub(super) fn changes_timing(&self, whole: Option<&Function>, old: &Program, new: &Program, free: &[Id]) -> bool {
+        let (triple, features) = (self.module.triple.unwrap_or_default(), &self.function.attributes.processor.features);
+        self.optimizer.keeps_timing
+            && Machine::of(self.dialect.target, triple, features).gains_hazard(old, new, free)
+            && whole.is_none_or(|function| Timing::of_optimized(self.module, function).hides_data())
+    }
+
     /// The function with a win's code for its body, unless that is no cheaper once it is counted.
     fn with_body(&self, whole: &Whole, win: &mut Win) -> Option<NewText> {
         let function = self.function;
@@ -134,6 +144,10 @@ impl Job<'_> {
         for is_first in [true, false] {
             let mut win = Win::of(&region, &outcome, place.clone())?;
             let new = self.with_body(whole, &mut win)?;
+            if self.changes_timing(Some(function), &region.program, &win.result, &[]) {
+                item.held_back.insert(None);
+                return None;
+            }
             let mut prover = self.optimizer.prover.clone();
             prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check_of_whole(function.values.len()));
             let checked = check_edit(self.module, function, &new.text, &Hints::Whole, &mut prover);
@@ -236,6 +250,7 @@ impl Optimizer {
                 version: module.version,
                 missing: Target::missing_instructions(triple, &processor.name, &processor.features),
                 needs_alignment: target.needs_alignment || Target::is_strictly_aligned(triple, &processor.features),
+                deadline: self.prover.deadline(),
             };
             let job = Job { optimizer: self, module, function, dialect, selection };
             Item::guarded(&function.name, |item| job.run(item))

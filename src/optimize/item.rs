@@ -1,10 +1,14 @@
 //! What became of one function or snippet.
 
+use super::hazards::Machine;
 use crate::check::Rejection;
 use crate::ir::{Id, Program};
 use crate::llvm::Place;
 use crate::prove::{Budget, Methods, Verdict};
 use crate::solve::{Dialect, JointOutcome, Optimizer, Outcome, Region, StepText};
+use crate::syntax::expression::Expression;
+use crate::syntax::infix;
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// An expression or a snippet with more operations than this is skipped.
@@ -66,6 +70,8 @@ pub(crate) struct Item {
     pub left_unproved: bool,
     /// How many results bitsat's own methods proved, and the prover that was asked for did not.
     pub unconfirmed: u32,
+    /// The values whose wins are left out because they would make the time depend on data.
+    pub held_back: BTreeSet<Option<String>>,
     /// Whether the budget of work ran out, so that more might find more.
     pub out_of_budget: bool,
     /// How much of that budget has been spent.
@@ -180,6 +186,11 @@ impl Optimizer {
         let mut win = Win::of(region, first, None)?;
         let mut prover = self.prover.clone();
         for is_first in [true, false] {
+            let machine = Machine::of(dialect.target, "", "");
+            if self.keeps_timing && machine.gains_hazard(&region.program, &win.result, &region.free) {
+                item.held_back.insert(None);
+                return None;
+            }
             let verdict =
                 prover.refines(&region.program.with_reads_marked(), &win.result.with_reads_marked(), Budget::FULL);
             item.clock_struck |= prover.clock_struck;
@@ -199,8 +210,36 @@ impl Optimizer {
 
     /// Optimizes a program that stands alone. `assumed` is the part of its requirements that the result may keep.
     pub fn program(&self, name: &str, program: &Program, assumed: &[Id], dialect: Dialect) -> Item {
+        self.region(name, &Region::of(program.clone(), dialect.target), assumed, dialect)
+    }
+
+    /// Optimizes an expression. A result stands only if its text, read back, is proved too.
+    pub fn expression(&self, name: &str, expression: &Expression, settings: infix::Settings, dialect: Dialect) -> Item {
+        let snippet = &expression.snippet;
+        let mut item = self.program(name, &snippet.program, &snippet.assumed, dialect);
+        let Some(win) = item.wins.first() else { return item };
+        let mut original = expression.clone();
+        let settings = infix::Settings { language: Some(infix::Language::C), ..settings };
+        let written = original.beside(&expression.write(&win.result, settings.width), settings);
+        let is_proved = written.is_ok_and(|written| {
+            // The result is proved already, so the text need only refine that, which is far easier.
+            let olds = [&win.result, &original.snippet.program];
+            let mut comparable = olds.into_iter().filter(|old| old.width() == written.width());
+            comparable
+                .any(|old| matches!(self.prover.clone().verify(old, &written), Verdict::Proved(_) | Verdict::Vacuous))
+        });
+        if !is_proved {
+            item.fail("the result's text, read back, is not proved");
+            item.program = Some((snippet.program.clone(), snippet.assumed.clone()));
+        }
+        item
+    }
+
+    /// As [`Optimizer::program`], where other code needs some of its values.
+    pub fn region(&self, name: &str, region: &Region, assumed: &[Id], dialect: Dialect) -> Item {
+        let dialect = Dialect { deadline: self.prover.deadline(), ..dialect };
+        let program = &region.program;
         let work = |item: &mut Item| {
-            let region = Region::of(program.clone(), dialect.target);
             (item.before, item.after) = (region.counted, region.counted);
             item.program = Some((program.clone(), assumed.to_vec()));
             let cone = program.dag.cone(&program.roots);
@@ -210,10 +249,10 @@ impl Optimizer {
                 item.status = Status::Skipped(reason);
                 return;
             }
-            let outcome = self.solve(&region, dialect);
+            let outcome = self.solve(region, dialect);
             (item.before, item.after) = (outcome.before, outcome.before);
-            item.note(&region, &outcome, &None);
-            if let Some(win) = self.confirmed_win(&region, &outcome, dialect, item) {
+            item.note(region, &outcome, &None);
+            if let Some(win) = self.confirmed_win(region, &outcome, dialect, item) {
                 item.status = Status::Improved;
                 item.after = win.after;
                 item.program = Some((win.result.clone(), assumed.to_vec()));

@@ -6,6 +6,7 @@ pub(crate) mod closed_form;
 mod editor;
 mod facts;
 mod function;
+mod hazards;
 mod item;
 mod names;
 mod partition;
@@ -22,6 +23,7 @@ mod tests;
 pub(crate) mod timing;
 mod window;
 
+pub(crate) use facts::guessed_facts;
 pub(crate) use function::Selection;
 pub(crate) use item::{Item, Status, Win};
 pub(crate) use price::cost_of;

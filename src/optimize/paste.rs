@@ -5,9 +5,10 @@ use super::editor::{Editor, NewText};
 use super::names::Names;
 use super::splice::replace_body;
 use crate::check::Cut;
-use crate::llvm::{Block, Function, Kind, Module, Type, Value};
+use crate::llvm::{Block, Function, Instruction, Kind, Module, Type, Value};
 use crate::solve::Dialect;
 use cranelift_entity::EntityRef;
+use std::collections::BTreeSet;
 
 /// The function with a closed form for all but its first `context` instructions.
 pub(super) fn as_body(module: &Module, function: &Function, context: usize, form: &ClosedForm) -> NewText {
@@ -59,6 +60,23 @@ fn comes_too_soon(cut: &Cut, value: Value) -> bool {
     record.is_debug() && is_before && record.uses().any(|used| cut.contains(used))
 }
 
+/// For each variable that the piece assigns, a record that its value is not known. A debugger would otherwise go on showing
+/// the value from before the piece.
+fn lost_records(editor: &Editor, cut: &Cut) -> BTreeSet<String> {
+    let records = cut.function.values.iter().filter(|&(value, record)| record.is_debug() && cut.contains(value));
+    let unknown = |(_, record): (Value, &Instruction)| {
+        let start = record.span.start;
+        let mut text = editor.text[record.span.clone()].to_owned();
+        for span in record.operand_spans.iter().rev() {
+            text.replace_range(span.start - start..span.end - start, "poison");
+        }
+        text
+    };
+    let is_assignment =
+        |text: &String| text.split('(').next().is_some_and(|it| it.ends_with("value") || it.ends_with("assign"));
+    records.map(unknown).filter(is_assignment).collect()
+}
+
 /// The function with a closed form for one piece. `place` locates the new code.
 pub(super) fn as_piece(module: &Module, cut: &Cut, form: &ClosedForm, dialect: Dialect, place: Value) -> NewText {
     let (function, piece) = (cut.function, &cut.piece);
@@ -84,7 +102,10 @@ pub(super) fn as_piece(module: &Module, cut: &Cut, form: &ClosedForm, dialect: D
         names.relabel(&mut editor, block);
         for value in data.values() {
             if value == cut.last() && !lines.is_empty() {
-                let text = editor.located(&lines, place, value);
+                let separator = editor.separator(value);
+                let records: String =
+                    lost_records(&editor, cut).into_iter().map(|record| record + &separator).collect();
+                let text = records + &editor.located(&lines, place, value);
                 editor.replace(function[value].span.clone(), text);
             } else if cut.contains(value) {
                 editor.remove(function[value].span.clone());

@@ -160,6 +160,13 @@ impl Job<'_> {
         item: &mut Item,
     ) -> Option<NewText> {
         while !candidates.is_empty() {
+            let changes_timing = |Candidate { win, .. }: &Candidate| {
+                self.changes_timing(None, &win.region.program, &win.result, &win.region.free)
+            };
+            if let Some(at) = candidates.iter().position(changes_timing) {
+                item.held_back.insert(candidates.remove(at).win.value);
+                continue;
+            }
             let rewrites: Vec<Rewrite> = candidates.iter().map(Candidate::rewrite).collect();
             let spliced = splice(self.module, partition, &rewrites, self.dialect, DeadCode::Keep);
             if let Some(at) = self.branch_on_rewritten_freeze(&candidates, &spliced.origins) {

@@ -101,6 +101,10 @@ impl Job<'_> {
         form: &mut ClosedForm,
         item: &mut Item,
     ) -> Option<NewText> {
+        if self.changes_timing(Some(old.function), &form.source.program, &form.result, &[]) {
+            item.held_back.insert(old.name);
+            return None;
+        }
         let mut new = paste(form);
         let mut checked = self.check(&new, hints, item);
         if matches!(checked, Err(Rejection::Refuted)) && form.freeze_bytes(self.dialect.target) {

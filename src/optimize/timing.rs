@@ -108,6 +108,11 @@ impl Timing {
         timing_within(module, function, true, 0)
     }
 
+    /// Of optimized code, in which a select is no branch yet.
+    pub fn of_optimized(module: &Module, function: &Function) -> Timing {
+        timing_within(module, function, false, 0)
+    }
+
     /// Whether there is data on which the time does not depend, and so must not come to.
     pub fn hides_data(&self) -> bool {
         !self.depends_on.includes(self.data)

@@ -148,8 +148,11 @@ pub(super) fn compile(unit: &Unit, stage: Stage, platform: Platform, overlays: &
     let options = match stage {
         Stage::Optimized => vec!["-w"],
         Stage::Scalar => [&SCALAR[..], &["-w"]].concat(),
-        Stage::AsWritten | Stage::FrontEnd => {
-            return front_end(unit, platform, overlays, &[&NO_LIFETIMES[..], &["-w"]].concat());
+        Stage::FrontEnd => return front_end(unit, platform, overlays, &[&NO_LIFETIMES[..], &["-w"]].concat()),
+        Stage::AsWritten => {
+            let options = [&NO_LIFETIMES[..], &checks(unit), &["-fsanitize=shift-base", "-w"]].concat();
+            let emitted = front_end(unit, platform, overlays, &options)?;
+            return Ok(Emitted { text: without_traps(&emitted.text), ..emitted });
         }
         Stage::Checked => {
             let flags = unit.flags.iter().filter(|flag| !matches!(flag.as_str(), "-w" | "-pedantic-errors"));

@@ -3,12 +3,16 @@
 //! A unit takes about a microsecond. Each kind of work is counted in its own steps and converted at a fixed rate, so the
 //! count is the same on every machine.
 
+use std::time::Instant;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Meter {
     pub limit: u64,
     spent: u64,
     /// Whether the limit has cut any work short. If not, a higher limit would have changed nothing.
     pub ran_out: bool,
+    /// After this, no work is left.
+    pub deadline: Option<Instant>,
 }
 
 impl Default for Meter {
@@ -19,15 +23,19 @@ impl Default for Meter {
 
 impl Meter {
     pub fn with_limit(limit: u64) -> Meter {
-        Meter { limit, spent: 0, ran_out: false }
+        Meter { limit, spent: 0, ran_out: false, deadline: None }
     }
 
     pub fn spent(&self) -> u64 {
         self.spent
     }
 
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     fn left(&self) -> u64 {
-        self.limit.saturating_sub(self.spent)
+        if self.is_late() { 0 } else { self.limit.saturating_sub(self.spent) }
     }
 
     /// For work that has been done.

@@ -10,6 +10,7 @@ use super::smt::{Checked, Dump, Query, Reply, Z3};
 use super::{Claim, Meter, Method, Methods};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 /// The meter's rates. Starting Z3 takes this many units.
 const Z3_START_WORK: u64 = 1_500;
@@ -82,6 +83,8 @@ pub(crate) struct Prover {
     pub clock_struck: bool,
     /// Every attempt is charged to this. Once it is empty, whatever is not trivial is unknown.
     pub meter: Meter,
+    /// How long one function or rule may take, from when it is [`started`](Prover::started).
+    pub timeout: Option<Duration>,
     z3: Z3,
     /// The queries that this prover has been charged for and found unsatisfiable. Unlike Z3's replies, clones do not share
     /// them, so what a proof costs does not depend on other threads.
@@ -91,6 +94,25 @@ pub(crate) struct Prover {
 impl Prover {
     pub fn new(engine: Engine, dump: Option<Arc<Dump>>) -> Prover {
         Prover { engine, dump, ..Prover::default() }
+    }
+
+    /// When the time of a task that starts now runs out.
+    pub fn deadline(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.timeout?)
+    }
+
+    /// A copy for one function or rule.
+    pub fn started(&self) -> Prover {
+        let mut prover = self.clone();
+        prover.meter.deadline = self.deadline();
+        prover
+    }
+
+    /// Starts a new budget of work, within the same time.
+    pub fn allow(&mut self, work: u64) {
+        let deadline = self.meter.deadline;
+        self.meter = Meter::with_limit(work);
+        self.meter.deadline = deadline;
     }
 
     pub fn decide(&mut self, claim: &Claim, budget: Budget) -> Answer {
@@ -201,7 +223,7 @@ impl Prover {
         let granted = self.meter.steps_within(rlimit.into(), RLIMIT_PER_UNIT) / slowness;
         // An `rlimit` of zero would mean none.
         let rlimit = granted.max(1) as u32;
-        let Checked { reply, rlimit_used } = self.z3.ask(query, rlimit);
+        let Checked { reply, rlimit_used } = self.z3.ask(query, rlimit, self.meter.deadline);
         self.meter.charge(u64::from(rlimit_used) * slowness / RLIMIT_PER_UNIT);
         self.clock_struck |= matches!(reply, Reply::TimedOut);
         if matches!(reply, Reply::Unsat) {

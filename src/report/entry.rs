@@ -189,6 +189,9 @@ pub(crate) struct Entry {
     /// How many results were found and proved, but not confirmed by the prover that was asked for.
     #[serde(skip_serializing_if = "is_zero")]
     pub unconfirmed: u32,
+    /// How many results would have made the time depend on data.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub held_back: u32,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub out_of_budget: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -61,6 +61,7 @@ impl Entry {
             near_misses,
             left_unproved: item.left_unproved,
             unconfirmed: item.unconfirmed,
+            held_back: item.held_back.len() as u32,
             out_of_budget: item.out_of_budget,
             timed_out: item.clock_struck,
             ..Entry::new(&item.name, file, status)

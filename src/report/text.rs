@@ -124,6 +124,10 @@ pub(crate) fn savings(entries: &[Entry]) -> String {
         [only] => lone_outcome(only, is_confirmed),
         _ => total_outcome(entries, is_confirmed),
     };
+    let held_back: u32 = entries.iter().map(|entry| entry.held_back).sum();
+    if held_back > 0 {
+        line += &format!("; {held_back} held back for constant time, which `--allow-timing-changes` would keep");
+    }
     let unconfirmed: u32 = entries.iter().map(|entry| entry.unconfirmed).sum();
     if unconfirmed > 0 && is_confirmed {
         line += &format!("; {unconfirmed} left out that Z3 could not confirm, which `--prover any` would keep");

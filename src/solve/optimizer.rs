@@ -40,6 +40,8 @@ pub(crate) struct Optimizer {
     pub effort: Effort,
     pub explain: bool,
     pub dot: bool,
+    /// Whether a result is held back if its time could depend on more of its data.
+    pub keeps_timing: bool,
     /// Each final proof starts from a copy of this.
     pub prover: Prover,
     pub cache: Option<Cache>,
@@ -81,6 +83,7 @@ impl Optimizer {
             effort,
             explain: false,
             dot: false,
+            keeps_timing: false,
             prover: Prover::default(),
             cache: None,
             rule_uses: None,
@@ -128,7 +131,8 @@ impl Optimizer {
         if let Some(outcome) = cache.and_then(|cache| cache.get(key)) {
             return outcome;
         }
-        let outcome = self.run(region, dialect, means);
+        let mut outcome = self.run(region, dialect, means);
+        outcome.clock_struck |= dialect.deadline.is_some_and(|deadline| std::time::Instant::now() >= deadline);
         // Where the clock ended a proof, another run may do better.
         if let Some(cache) = cache
             && !outcome.clock_struck

@@ -84,6 +84,7 @@ impl Optimizer {
         guess_prover.dump = None;
         // The rest is kept for the proof of the result, without which all would be lost.
         guess_prover.meter = Meter::with_limit(means.work / 3 * 2);
+        guess_prover.meter.deadline = dialect.deadline;
         let mut work = self.workspace(region, dialect, dag, &total, &mut guess_prover);
         let before = cost_to_beat(region, &work);
         bound_shift_amounts(&mut work);

@@ -6,6 +6,7 @@ use crate::ir::{Flags, Id, IdSet, Input, Node, Op, OpSet, Program};
 use crate::prove::Methods;
 use crate::search::NearMiss;
 use serde::{Deserialize, Serialize};
+use std::time::Instant;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Region {
@@ -19,8 +20,13 @@ pub(crate) struct Region {
 impl Region {
     /// A program that stands alone.
     pub fn of(program: Program, target: &Target) -> Region {
-        let counted = target.price(&program.dag, program.root(), &IdSet::default()).value;
-        Region { program, free: Vec::new(), counted }
+        Region::beside(program, Vec::new(), target)
+    }
+
+    /// A program whose `free` nodes other code needs too.
+    pub fn beside(program: Program, free: Vec<Id>, target: &Target) -> Region {
+        let counted = target.price(&program.dag, program.root(), &free.iter().copied().collect::<IdSet>()).value;
+        Region { program, free, counted }
     }
 
     /// How many instructions the region could replace.
@@ -65,12 +71,20 @@ pub(crate) struct Dialect<'a> {
     pub missing: OpSet,
     /// Whether a word in memory must be aligned.
     pub needs_alignment: bool,
+    /// When the search for it must stop.
+    pub deadline: Option<Instant>,
 }
 
 impl<'a> Dialect<'a> {
     /// For code that stands in no module.
     pub(crate) fn latest(target: &'a Target) -> Self {
-        Dialect { target, version: None, missing: OpSet::default(), needs_alignment: target.needs_alignment }
+        Dialect {
+            target,
+            version: None,
+            missing: OpSet::default(),
+            needs_alignment: target.needs_alignment,
+            deadline: None,
+        }
     }
 
     /// For one lane of vectors, which have no tables, no overflow bits and none of a machine's own instructions.

@@ -18,6 +18,7 @@ enum NewInputs {
     Refused,
 }
 
+#[derive(Clone)]
 pub(crate) struct Expression {
     pub snippet: Snippet,
     pub notation: Notation,

@@ -144,7 +144,7 @@ fn check_compiled(
         definitions.push((name.as_str(), Ok(program)));
         expected.extend(runs.into_iter().map(|run| (program, run)));
     }
-    let text = source::write(language, &definitions) + &main.replace("CALLS", &calls);
+    let text = source::write(language, &definitions, &|_| true) + &main.replace("CALLS", &calls);
 
     let folder = tempfile::tempdir().unwrap();
     let binary = folder.path().join("program");
@@ -157,7 +157,7 @@ fn check_compiled(
             assert!(
                 outcome.is_none_or(|outcome| outcome.allows(found)),
                 "{command:?}: {found:?}, not {outcome:?}, on {arguments:?}:\n{}",
-                source::write(language, &[("f", Ok(program))])
+                source::write(language, &[("f", Ok(program))], &|_| true)
             );
         }
     }
@@ -256,7 +256,7 @@ fn emitted_c_takes_no_name_that_a_compiler_has() {
     }
     let program = Expression::read("u8 linux, y1; linux + y1", Width::I32).unwrap().snippet.program;
     let names = ["va_end", "strlen", "sqrtf", "main", "int", "uint8_t", "UINT8_MAX", "bitsat_reverse", "f", "f"];
-    let text = source::write(Language::C, &names.map(|name| (name, Ok(&program))));
+    let text = source::write(Language::C, &names.map(|name| (name, Ok(&program))), &|_| true);
     for compiler in ["gcc", "clang-22"] {
         output_of(compiler, &["-xc", "-Wall", "-Werror", "-fsyntax-only", "-"], &text);
     }

@@ -1151,12 +1151,12 @@ define i64 @tgt_unknown_library_call_folded() {
   ret i64 2
 }
 
-define void @src_unknown_callee_chosen(i1 noundef %c) {
+define void @src_proved_callee_chosen(i1 noundef %c) {
   %f = select i1 %c, ptr @other, ptr @other
   call void %f()
   ret void
 }
-define void @tgt_unknown_callee_chosen(i1 noundef %c) {
+define void @tgt_proved_callee_chosen(i1 noundef %c) {
   call void @other()
   ret void
 }

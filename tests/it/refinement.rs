@@ -4,15 +4,26 @@ use crate::Sandbox;
 use crate::testing::has_tools;
 use fastrand::Rng;
 
-#[test]
-fn each_pair_gets_the_verdict_in_its_name() {
+/// Verifies a file of `tests/data`, whose pairs have their verdicts in their names.
+fn verify_named_pairs(file: &str) -> crate::Run {
     let sandbox = Sandbox::new();
-    let run = sandbox.expect(1, "bitsat verify $ROOT/tests/data/refinement.ll --report r.json");
+    let run = sandbox.expect(1, &format!("bitsat verify $ROOT/tests/data/{file} --report r.json"));
     for result in sandbox.results("r.json") {
         let expected = result["name"].as_str().unwrap().split('_').nth(1).unwrap();
         let found = if result["status"] == "refuted" { &result["counterexample"]["fault"] } else { &result["status"] };
         assert_eq!(found, expected, "{result}");
     }
+    run
+}
+
+#[test]
+fn attributes_and_provenance_decide_verdicts() {
+    verify_named_pairs("attributes-and-memory.ll");
+}
+
+#[test]
+fn each_pair_gets_the_verdict_in_its_name() {
+    let run = verify_named_pairs("refinement.ll");
     for said in ["`x` is undef and is read twice", "result[1] is poison", "call 1 is not the same", "`sitofp` on line"]
     {
         assert!(run.out.contains(said), "{said} in {}", run.out);

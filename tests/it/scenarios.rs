@@ -22,3 +22,13 @@ fn run_all(folder: &str, tools: &[&str]) {
 fn of_fix() {
     run_all("fix", &["clang-22", "opt-22", "llc-22", "gcc", "g++", "git"]);
 }
+
+#[test]
+fn of_verify() {
+    run_all("verify", &["clang-22", "gcc"]);
+}
+
+#[test]
+fn of_cc() {
+    run_all("cc", &["clang-22", "gdb"]);
+}

@@ -3,11 +3,10 @@
 //! Two operands that differ are followed down for as long as their instructions are alike, so that a proof is of the
 //! smallest terms that are equal.
 
-use super::guess::Texts;
-use super::numbers::{Number, Numbers, original};
-use super::pairing::{Both, Edge, Pairing};
-use super::query::{Answer, Context, Memo, Query};
-use super::{Setbacks, Values};
+use super::Setbacks;
+use super::numbers::{Number, original};
+use super::pairing::{Both, Edge};
+use super::query::{Answer, Context, Query};
 use crate::check::Wanted;
 use crate::check::chain::{Step, is_pure};
 use crate::llvm::{Block, Function, Value};
@@ -17,8 +16,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// An instruction's operand, by its position.
 type Use = (Value, usize);
 
-pub(super) struct Goals<'g> {
-    context: Context<'g>,
+pub(super) struct Goals<'g, 'p> {
+    context: Context<'g, 'p>,
     prover: &'g mut Prover,
     /// The verdict on two numbers, under the conditions at an instruction of the source.
     known: FxHashMap<(Value, Both<Number>), bool>,
@@ -41,10 +40,10 @@ fn live_values(function: &Function) -> FxHashSet<Value> {
     live
 }
 
-impl<'g> Goals<'g> {
-    pub fn new(texts: &'g Texts, pairing: &'g Pairing, values: Values, memo: &'g Memo, prover: &'g mut Prover) -> Self {
+impl<'g, 'p> Goals<'g, 'p> {
+    pub fn new(context: Context<'g, 'p>, prover: &'g mut Prover) -> Self {
         Goals {
-            context: Context::new(texts, pairing, Numbers::of(texts, pairing), values, memo),
+            context,
             prover,
             known: FxHashMap::default(),
             proved_cuts: FxHashSet::default(),

@@ -20,15 +20,21 @@ mod guess;
 mod numbers;
 mod pairing;
 mod query;
+mod selection;
 
 use super::Side;
 use super::compare::mismatch;
-use crate::llvm::{Module, Speller, Value};
+use super::facts::FactChecker;
+use crate::ir::Constraints;
+use crate::llvm::{Function, Module, Speller, Value};
 use crate::prove::{Methods, Prover};
+use cranelift_entity::SecondaryMap;
 use goals::Goals;
 use guess::Texts;
 use pairing::Pairing;
+use query::Context;
 use rustc_hash::FxHashSet;
+use std::cell::{LazyCell, RefCell};
 use std::collections::BTreeSet;
 
 pub(crate) use query::Memo;
@@ -44,6 +50,9 @@ pub(crate) enum Values {
     /// As in C and Rust, where an integer that is passed or loaded has some value. Only a local may have none.
     Defined,
 }
+
+/// Guesses at the known bits and the ranges of a function's values. Those that a proof rests on are proved too.
+pub(crate) type Facts = fn(&Function) -> SecondaryMap<Value, Constraints>;
 
 /// A proof that holds if each of the `symbols` means in the target's module what it does in the source's, or refines it.
 pub(crate) struct Proof {
@@ -72,10 +81,11 @@ pub(crate) fn compare_in_places(
     target: Side,
     values: Values,
     memo: &Memo,
+    facts: Facts,
     prover: &mut Prover,
 ) -> Option<Proof> {
     let [old, new] = [source, target].map(|side| Speller::new(side.module).header(side.function));
-    if old == new { compare_bodies(source, target, values, memo, prover) } else { None }
+    if old == new { compare_bodies(source, target, values, memo, facts, prover) } else { None }
 }
 
 /// As [`compare_in_places`], where the target's header is known to promise no more than the source's.
@@ -84,6 +94,7 @@ pub(crate) fn compare_bodies(
     target: Side,
     values: Values,
     memo: &Memo,
+    facts: Facts,
     prover: &mut Prover,
 ) -> Option<Proof> {
     if mismatch(source, target).is_some() || source.module.layout() != target.module.layout() {
@@ -94,11 +105,14 @@ pub(crate) fn compare_bodies(
     let [old, new] = spellers.map(|speller| speller.symbols);
     let symbols = old.intersection(&new).cloned().collect();
 
+    let guesses = LazyCell::new(|| facts(source.function));
+    let guess = |value: Value| guesses[value].clone();
+    let checker = RefCell::new(FactChecker::new(source.module, source.function, &guess));
     let mut setbacks = Setbacks::default();
     for _ in 0..MAX_ATTEMPTS {
         let known = setbacks.len();
         if let Some(pairing) = Pairing::find(&texts, &mut setbacks) {
-            let mut goals = Goals::new(&texts, &pairing, values, memo, prover);
+            let mut goals = Goals::new(Context::new(&texts, &pairing, values, memo, &checker), prover);
             if goals.prove(&mut setbacks)? {
                 return Some(Proof { methods: goals.methods, symbols });
             }

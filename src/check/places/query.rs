@@ -5,28 +5,22 @@
 
 use super::Values;
 use super::guess::Texts;
-use super::numbers::{Number, Numbers, original};
+use super::numbers::{Number, Numbers};
 use super::pairing::{Both, Cut, Pairing};
-use crate::check::chain::{Region, Step, is_pure, is_quiet, is_static_alloca, phis};
+use super::selection::{Selection, all_values};
+use crate::check::chain::{Step, is_static_alloca, phis};
 use crate::check::compare::compare_pieces;
+use crate::check::facts::FactChecker;
 use crate::check::finding::NO_METHOD;
 use crate::check::{CutWriter, Finding, Settings, Side, Wanted};
-use crate::ir::Op;
-use crate::llvm::{Access, Attributes, Form, Function, Instruction, Kind, Type, Value};
+use crate::ir::Constraints;
+use crate::llvm::{Access, Attributes, Form, Function, Kind, Type, Value};
 use crate::lower;
 use crate::prove::{Methods, Prover};
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
-
-/// The most pure instructions that a query looks into: that only one side reads, and that both do.
-const MAX_OWN: usize = 2000;
-const MAX_SHARED: usize = 48;
-/// How many dominators are searched for conditions, how many are used, and how much of each is looked into.
-const MAX_DOMINATORS: usize = 100;
-const MAX_CONDITIONS: usize = 12;
-const MAX_CONDITION_SIZE: usize = 16;
 
 pub(super) struct Query {
     /// With none, only the cut is compared.
@@ -52,31 +46,27 @@ pub(super) enum Answer {
 #[derive(Default)]
 pub(crate) struct Memo(Mutex<FxHashMap<(Both<String>, bool), Answer>>);
 
-pub(super) struct Context<'c> {
+/// A query's parameters.
+struct Parameters {
+    list: String,
+    /// The lines that give some of them their known bits.
+    prelude: String,
+    has_undef: bool,
+    /// The source's values whose facts they have.
+    relies_on: Vec<Value>,
+}
+
+pub(super) struct Context<'c, 'f> {
     pub texts: &'c Texts<'c>,
     pub pairing: &'c Pairing,
     pub numbers: Numbers,
     values: Values,
     memo: &'c Memo,
+    facts: &'c RefCell<FactChecker<'f>>,
     /// The cut that computes each of these values.
-    cut_of: Both<FxHashMap<Value, usize>>,
+    pub cut_of: Both<FxHashMap<Value, usize>>,
     may_be_undef: Both<EntitySet<Value>>,
-    assumptions: Vec<Value>,
-}
-
-/// The values with one number that a query has come to.
-type Reached = Both<Option<Value>>;
-
-/// What a query is made of.
-#[derive(Default)]
-struct Selection {
-    /// Those that are still to be made a parameter or looked into.
-    pending: BTreeMap<Number, Reached>,
-    inputs: BTreeMap<Number, Reached>,
-    opened: FxHashSet<Number>,
-    shared_opened: usize,
-    cuts: BTreeSet<usize>,
-    conditions: Vec<Step>,
+    pub assumptions: Vec<Value>,
 }
 
 /// The locals that may have no value yet, with what is computed from them.
@@ -98,29 +88,12 @@ fn uninitialized(function: &Function) -> EntitySet<Value> {
     }
 }
 
-/// Whether what a value is made of is worth knowing before anything else is tried, as that of a cast or a mask is.
-fn is_telling(instruction: &Instruction) -> bool {
-    let has_constant = instruction.operands.iter().any(|operand| operand.constant().is_some());
-    match instruction.kind {
-        Kind::Op(Op::ZExt | Op::SExt | Op::Trunc, _) | Kind::Gep(_) => true,
-        Kind::Op(Op::And | Op::Or | Op::Shl | Op::LShr | Op::AShr, _) => has_constant,
-        _ => false,
-    }
-}
-
-/// A phi may list a value from a block that is never reached, and such a value has no number.
-fn live_originals(function: &Function, values: impl IntoIterator<Item = Value>) -> impl Iterator<Item = Value> {
-    values.into_iter().filter(|&value| function.is_reachable(value)).map(|value| original(function, value))
-}
-
-fn all_values(steps: &[Step], function: &Function) -> Vec<Value> {
-    steps.iter().flat_map(|step| step.values(function)).collect()
-}
-
 /// What an input or a result is promised to be, as attributes.
-fn promises(ty: &Type, attributes: &Attributes, is_defined: bool) -> String {
-    let mut text = if is_defined || attributes.noundef { "noundef ".to_owned() } else { String::new() };
-    if let (Some(width), Some(range)) = (ty.width(), attributes.hull().ranges.first()) {
+fn promises(ty: &Type, facts: &Constraints, is_defined: bool) -> String {
+    let mut text = if is_defined { "noundef ".to_owned() } else { String::new() };
+    if let Some(width) = ty.width()
+        && let Some(range) = facts.ranges.iter().min_by_key(|range| range.span(width))
+    {
         let end = range.high.wrapping_add(1) & width.mask();
         if end != range.low {
             text += &format!("range({ty} {}, {}) ", width.signed(range.low), width.signed(end));
@@ -129,8 +102,14 @@ fn promises(ty: &Type, attributes: &Attributes, is_defined: bool) -> String {
     text
 }
 
-impl<'c> Context<'c> {
-    pub fn new(texts: &'c Texts, pairing: &'c Pairing, numbers: Numbers, values: Values, memo: &'c Memo) -> Self {
+impl<'c, 'f> Context<'c, 'f> {
+    pub fn new(
+        texts: &'c Texts,
+        pairing: &'c Pairing,
+        values: Values,
+        memo: &'c Memo,
+        facts: &'c RefCell<FactChecker<'f>>,
+    ) -> Self {
         let (source, target) = (texts.old.function(), texts.new.function());
         let cut_of = |function: &Function, steps: fn(&Cut) -> &[Step]| {
             let mut cut_of = FxHashMap::default();
@@ -148,225 +127,31 @@ impl<'c> Context<'c> {
         Context {
             texts,
             pairing,
-            numbers,
+            numbers: Numbers::of(texts, pairing),
             values,
             memo,
+            facts,
             cut_of: Both { old: cut_of(source, |cut| &cut.steps.old), new: cut_of(target, |cut| &cut.steps.new) },
             may_be_undef: Both { old: may_be_undef(source), new: may_be_undef(target) },
             assumptions: source.reachable().filter(|&value| matches!(source[value].kind, Kind::Assume)).collect(),
         }
     }
 
-    fn source(&self) -> &'c Function {
+    pub fn source(&self) -> &'c Function {
         self.texts.old.function()
     }
 
-    fn target(&self) -> &'c Function {
+    pub fn target(&self) -> &'c Function {
         self.texts.new.function()
     }
 
-    fn reach_old(&self, selection: &mut Selection, values: impl IntoIterator<Item = Value>) {
-        for value in live_originals(self.source(), values) {
-            selection.pending.entry(self.numbers.old[value]).or_default().old = Some(value);
-        }
-    }
-
-    fn reach_new(&self, selection: &mut Selection, values: impl IntoIterator<Item = Value>) {
-        for value in live_originals(self.target(), values) {
-            selection.pending.entry(self.numbers.new[value]).or_default().new = Some(value);
-        }
-    }
-
-    /// Whether a cut only computes, so that it may be run again anywhere.
-    fn is_repeatable(&self, cut: &Cut) -> bool {
-        let computes = |function: &Function, steps: &[Step]| {
-            all_values(steps, function).into_iter().map(|value| &function[value]).all(|instruction| {
-                is_quiet(instruction) && !matches!(instruction.kind, Kind::Load { .. }) && !instruction.is_freeze()
-            })
-        };
-        let is_condition = matches!(cut.steps.old.last(), Some(Step::Region(last)) if last.exits.len() == 2);
-        !is_condition && computes(self.source(), &cut.steps.old) && computes(self.target(), &cut.steps.new)
-    }
-
-    /// Adds a cut, unless the query has one already that touches memory or calls. Says whether the query has it.
-    fn add_cut(&self, selection: &mut Selection, number: usize) -> bool {
-        let cuts = &self.pairing.cuts;
-        if selection.cuts.contains(&number) {
-            return true;
-        }
-        if !self.is_repeatable(&cuts[number]) && selection.cuts.iter().any(|&other| !self.is_repeatable(&cuts[other])) {
-            return false;
-        }
-        selection.cuts.insert(number);
-        let reads = |function: &'c Function, steps: &[Step]| {
-            let does_more = |value: &Value| {
-                let instruction = &function[*value];
-                !is_pure(instruction) && !instruction.is_phi() && !instruction.is_debug()
-            };
-            all_values(steps, function).into_iter().filter(does_more).flat_map(|value| function[value].uses())
-        };
-        self.reach_old(selection, reads(self.source(), &cuts[number].steps.old));
-        self.reach_new(selection, reads(self.target(), &cuts[number].steps.new));
-        true
-    }
-
-    /// Whether a local is used only within the query's cuts, and holds nothing when they start.
-    fn is_own_local(
-        &self,
-        selection: &Selection,
-        function: &Function,
-        cut_of: &FxHashMap<Value, usize>,
-        local: Value,
-    ) -> bool {
-        let mut pointers = FxHashSet::from_iter([local]);
-        for value in function.reachable().filter(|&value| !function[value].is_debug()) {
-            if !function[value].uses().any(|used| pointers.contains(&used)) {
-                continue;
-            }
-            let is_inside = cut_of.get(&value).is_some_and(|cut| selection.cuts.contains(cut));
-            match function[value].kind {
-                Kind::Gep(_) => drop(pointers.insert(value)),
-                Kind::Store { .. } if function[value].operands[0].value().is_some_and(|v| pointers.contains(&v)) => {
-                    return false;
-                }
-                Kind::Load { .. } | Kind::Store { .. } if is_inside => {}
-                Kind::Call(_)
-                    if is_inside && lower::callee_name(&function[value]).is_some_and(|n| n.starts_with("llvm.")) => {}
-                _ => return false,
-            }
-        }
-        let source = self.source();
-        let runs_once =
-            |&cut: &usize| source.cfg.in_same_loop(source[self.pairing.cuts[cut].at].block, crate::llvm::Block::ENTRY);
-        selection.cuts.iter().all(runs_once)
-    }
-
-    fn opens(&self, selection: &mut Selection, reached: Reached, is_deep: bool) -> bool {
-        let (function, cut_of, value) = match reached {
-            Both { old: Some(value), .. } => (self.source(), &self.cut_of.old, value),
-            Both { new, .. } => (self.target(), &self.cut_of.new, new.expect("one side came to it")),
-        };
-        let instruction = &function[value];
-        let is_shared = reached.old.is_some() && reached.new.is_some();
-        if !is_pure(instruction) {
-            let is_paired =
-                || self.pairing.variables.iter().any(|pair| self.numbers.old[pair.old] == self.number(reached));
-            return match cut_of.get(&value) {
-                Some(&cut) => self.add_cut(selection, cut),
-                None => {
-                    is_static_alloca(instruction)
-                        && !is_paired()
-                        && self.is_own_local(selection, function, cut_of, value)
-                }
-            };
-        }
-        if instruction.uses().any(|used| function[used].ty.spelling().is_none()) {
-            return false;
-        }
-        if !is_shared {
-            return selection.opened.len() < MAX_OWN;
-        }
-        selection.shared_opened += 1;
-        // A load from a table is known as one only by its address.
-        instruction.is_logic && instruction.width().is_none()
-            || (selection.shared_opened <= MAX_SHARED && (is_deep || is_telling(instruction)))
-    }
-
-    fn number(&self, reached: Reached) -> Number {
-        reached
-            .old
-            .map_or_else(|| self.numbers.new[reached.new.expect("one side came to it")], |old| self.numbers.old[old])
-    }
-
-    /// Decides of each pending value. The highest number goes first, so that both sides have come to it if they ever do.
-    fn descend(&self, selection: &mut Selection, is_deep: bool) {
-        let mut seen: FxHashSet<Reached> = FxHashSet::default();
-        while let Some((number, reached)) = selection.pending.pop_last() {
-            if let Some(known) = selection.inputs.get_mut(&number) {
-                *known = Both { old: known.old.or(reached.old), new: known.new.or(reached.new) };
-            } else if selection.opened.contains(&number) || self.opens(selection, reached, is_deep) {
-                selection.opened.insert(number);
-                if seen.insert(reached) {
-                    self.reach_old(selection, reached.old.into_iter().flat_map(|value| self.source()[value].uses()));
-                    self.reach_new(selection, reached.new.into_iter().flat_map(|value| self.target()[value].uses()));
-                }
-            } else {
-                selection.inputs.insert(number, reached);
-            }
-        }
-    }
-
-    /// Whether a branch or an assumption speaks of something that the query has.
-    fn is_relevant(&self, selection: &Selection, test: Value) -> bool {
-        let source = self.source();
-        let mut behind: Vec<Value> = source[test].uses().collect();
-        let mut next = 0;
-        while next < behind.len().min(MAX_CONDITION_SIZE) {
-            if is_pure(&source[behind[next]]) {
-                behind.extend(source[behind[next]].uses());
-            }
-            next += 1;
-        }
-        let numbers = behind.into_iter().map(|value| self.numbers.old[value]);
-        numbers.into_iter().any(|number| selection.opened.contains(&number) || selection.inputs.contains_key(&number))
-    }
-
-    /// Adds the branches that were taken to come to `at`, as regions whose other ways are dead, and the assumptions.
-    fn add_conditions(&self, selection: &mut Selection, at: Value) {
-        let source = self.source();
-        let cfg = &source.cfg;
-        let dominators = std::iter::successors(Some(source[at].block), |&block| cfg.dominator[block]);
-        let mut found = Vec::new();
-        for block in dominators.take(MAX_DOMINATORS) {
-            let [from] = cfg.predecessors[block][..] else { continue };
-            let branch = source.blocks[from].terminator;
-            if matches!(source[branch].kind, Kind::Branch | Kind::Switch(_)) {
-                found.push(Step::Region(Region { from, branch: Some(branch), blocks: Vec::new(), exits: vec![block] }));
-            }
-        }
-        found.extend(self.assumptions.iter().filter(|&&assume| source.precedes(assume, at)).map(|&v| Step::Single(v)));
-        found.retain(|step| {
-            let test = step.first(source);
-            !self.cut_of.old.contains_key(&test) && self.is_relevant(selection, test)
-        });
-        found.truncate(MAX_CONDITIONS);
-        self.reach_old(selection, found.iter().flat_map(|step| source[step.first(source)].uses()));
-        selection.conditions = found;
-    }
-
-    /// The cut that runs last. The others have run by then, and their proofs are their own.
-    fn main_cut(&self, selection: &Selection) -> Option<usize> {
-        selection.cuts.iter().copied().max_by_key(|&cut| (self.source().position(self.pairing.cuts[cut].at), cut))
-    }
-
-    fn select(&self, query: &Query, is_deep: bool) -> Selection {
-        let mut selection = Selection::default();
-        if let Some(cut) = query.cut {
-            self.add_cut(&mut selection, cut);
-        }
-        let reads = |function: &Function, wanted: Wanted| match wanted {
-            Wanted::Operand(user, at) => function[user].operands[at].value().into_iter().collect(),
-            Wanted::Incoming(phi) => function[phi].uses().collect(),
-            Wanted::Value(value) => vec![value],
-            Wanted::SecondExit => Vec::new(),
-        };
-        if let Some(wanted) = query.wanted {
-            self.reach_old(&mut selection, reads(self.source(), wanted.old));
-            self.reach_new(&mut selection, reads(self.target(), wanted.new));
-        }
-        self.descend(&mut selection, is_deep);
-        if is_deep {
-            let at = self.main_cut(&selection).map_or(query.at, |cut| self.pairing.cuts[cut].at);
-            self.add_conditions(&mut selection, at);
-            self.descend(&mut selection, is_deep);
-        }
-        selection
-    }
-
-    /// The parameters, and whether one of them may be undef.
-    fn parameters(&self, selection: &Selection) -> Option<(String, bool)> {
-        let mut parameters = Vec::new();
+    fn parameters(&self, selection: &Selection, with_facts: bool) -> Option<Parameters> {
+        let (mut list, mut prelude, mut relies_on) = (Vec::new(), String::new(), Vec::new());
         let mut has_undef = false;
+        // Any pointer may be based on such an argument, and to put it for poison would capture it anew.
+        let target = self.target();
+        let limits_captures =
+            target.parameters().any(|at| target[at].attributes.others.iter().any(|it| it.contains("capture")));
         for (position, reached) in selection.inputs.values().enumerate() {
             let (instruction, may_be_undef) = match *reached {
                 Both { old: Some(old), .. } => (&self.source()[old], self.may_be_undef.old.contains(old)),
@@ -376,10 +161,29 @@ impl<'c> Context<'c> {
                 || is_static_alloca(instruction)
                 || (self.values == Values::Defined && !may_be_undef && instruction.ty.member_count().is_none());
             has_undef |= may_be_undef && self.values == Values::Llvm { undef: true };
-            let promises = promises(&instruction.ty, &instruction.attributes, is_defined);
-            parameters.push(format!("{} {promises}%in{position}", instruction.ty.spelling()?));
+            let mut facts = instruction.attributes.hull();
+            if let Some(old) = reached.old.filter(|_| with_facts) {
+                let guessed = self.facts.borrow().guess(old);
+                if guessed != Constraints::default() {
+                    relies_on.push(old);
+                    facts = guessed;
+                }
+            }
+            let mut promises = promises(&instruction.ty, &facts, is_defined || instruction.attributes.noundef);
+            if limits_captures && instruction.ty == Type::Pointer(0) {
+                promises += "captures(none) ";
+            }
+            let (ty, mut name) = (instruction.ty.spelling()?, format!("%in{position}"));
+            if let Some(width) = instruction.width().filter(|_| facts.zeros | facts.ones != 0) {
+                let (mask, ones) = (width.signed(!facts.zeros & width.mask()), width.signed(facts.ones));
+                prelude += &format!(
+                    "  {name}.masked = and {ty} {name}.any, {mask}\n  {name} = or {ty} {name}.masked, {ones}\n"
+                );
+                name += ".any";
+            }
+            list.push(format!("{ty} {promises}{name}"));
         }
-        Some((parameters.join(", "), has_undef))
+        Some(Parameters { list: list.join(", "), prelude, has_undef, relies_on })
     }
 
     /// One side's function.
@@ -389,7 +193,7 @@ impl<'c> Context<'c> {
         steps: &[&Step],
         input: &dyn Fn(Value) -> Option<String>,
         wanted: Option<Wanted>,
-        parameters: &str,
+        Parameters { list: parameters, prelude, .. }: &Parameters,
     ) -> Option<String> {
         let function = side.function;
         let mut writer = CutWriter::new(side, steps, input);
@@ -397,8 +201,12 @@ impl<'c> Context<'c> {
         if writer.leaves() {
             let (body, _) = writer.write(&[]).filter(|_| wanted.is_none())?;
             let (ty, attributes) = (&function.return_type, &function.return_attributes);
-            let header = format!("{}{} @cut({parameters})", promises(ty, attributes, false), ty.spelling()?);
-            return Some(CutWriter::define(&header, &body, ""));
+            let header = format!(
+                "{}{} @cut({parameters})",
+                promises(ty, &attributes.hull(), attributes.noundef),
+                ty.spelling()?
+            );
+            return Some(CutWriter::define(&header, &format!("{prelude}{body}"), ""));
         }
         let ty = match wanted {
             None => &Type::Void,
@@ -410,12 +218,12 @@ impl<'c> Context<'c> {
         let (body, results) = writer.write(wanted.as_slice())?;
         Some(CutWriter::define(
             &format!("{ty} @cut({parameters})"),
-            &body,
+            &format!("{prelude}{body}"),
             &format!("  ret {ty} {}\n", results.concat()),
         ))
     }
 
-    fn texts(&self, query: &Query, selection: &Selection, parameters: &str) -> Option<Both<String>> {
+    fn texts(&self, query: &Query, selection: &Selection, parameters: &Parameters) -> Option<Both<String>> {
         let (source, target) = (self.source(), self.target());
         let cuts = || selection.cuts.iter().map(|&cut| &self.pairing.cuts[cut].steps);
         let mut old: Vec<&Step> = cuts().flat_map(|steps| &steps.old).chain(&selection.conditions).collect();
@@ -515,10 +323,10 @@ impl<'c> Context<'c> {
         answer
     }
 
-    /// Tries first with little of what both sides share, and then with more and with the conditions that hold.
+    /// Tries first with little of what both sides share, and then with more, with the conditions that hold and with facts.
     pub fn ask(&self, query: &Query, proved_cuts: &FxHashSet<usize>, prover: &mut Prover) -> Answer {
         let mut tried = None;
-        for is_deep in [false, true] {
+        for (is_deep, with_facts) in [(false, false), (true, false), (true, true)] {
             let selection = self.select(query, is_deep);
             let main = self.main_cut(&selection);
             let is_sound = |&number: &usize| {
@@ -529,16 +337,17 @@ impl<'c> Context<'c> {
             if query.cut.is_some_and(|cut| main != Some(cut)) || !selection.cuts.iter().all(is_sound) {
                 break;
             }
-            let Some((parameters, undef)) = self.parameters(&selection) else { break };
-            let Some(texts) = self.texts(query, &selection, &parameters).filter(|texts| tried.as_ref() != Some(texts))
-            else {
-                break;
-            };
-            tried = Some(texts.clone());
-            match self.compare(texts, undef, prover) {
-                Answer::Proved { methods, .. } => return Answer::Proved { methods, cut: main },
+            let Some(parameters) = self.parameters(&selection, with_facts) else { break };
+            let Some(texts) = self.texts(query, &selection, &parameters) else { break };
+            if tried.replace(texts.clone()).as_ref() == Some(&texts) {
+                continue;
+            }
+            match self.compare(texts, parameters.has_undef, prover) {
+                Answer::Proved { methods, .. } if self.facts.borrow_mut().hold(&parameters.relies_on, prover) => {
+                    return Answer::Proved { methods, cut: main };
+                }
                 Answer::OutOfWork => return Answer::OutOfWork,
-                Answer::Failed => {}
+                Answer::Proved { .. } | Answer::Failed => {}
             }
         }
         Answer::Failed

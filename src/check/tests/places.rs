@@ -1,8 +1,10 @@
 //! Two functions with a loop of unknown length are compared where they differ, and each wrong edit loses the proof.
 
 use crate::check::{Memo, Side, Values, compare_in_places};
+use crate::ir::Constraints;
 use crate::llvm;
 use crate::prove::Prover;
+use cranelift_entity::SecondaryMap;
 
 const SOURCE: &str = "define i8 @f(ptr %p, i64 %n, i8 %k) {
 entry:
@@ -36,13 +38,20 @@ declare void @g(i8)
 declare void @h(i8)
 !0 = !{}";
 
+/// That every integer is even, which no proof may take on trust.
+fn wrong_facts(_: &llvm::Function) -> SecondaryMap<llvm::Value, Constraints> {
+    SecondaryMap::with_default(Constraints { zeros: 1, ..Constraints::default() })
+}
+
 fn is_proved(old: &str, new: &str) -> bool {
     assert!(SOURCE.contains(old), "{old}");
     let text = SOURCE.replace(old, new);
     let modules = [llvm::read(SOURCE).unwrap(), llvm::read(&text).unwrap()];
     let [source, target] = modules.each_ref().map(|module| Side { module, function: &module.functions[0] });
     let values = Values::Llvm { undef: true };
-    compare_in_places(source, target, values, &Memo::default(), &mut Prover::default()).is_some()
+    let mut prover = Prover::default();
+    prover.allow(100_000);
+    compare_in_places(source, target, values, &Memo::default(), wrong_facts, &mut prover).is_some()
 }
 
 #[test]
@@ -82,6 +91,7 @@ fn wrong_edits_are_not() {
             "%new = add i8 %sum, %b",
             "%twice = add i8 %k, %k\n  %odd = and i8 %twice, 1\n  %c = or i8 %b, %odd\n  %new = add i8 %sum, %c",
         ),
+        ("call void @g(i8 %x)", "%even = and i8 %x, -2\n  call void @g(i8 %even)"),
         ("i8 %k)", "i8 noundef %k)"),
     ] {
         assert!(!is_proved(old, new), "{new}");

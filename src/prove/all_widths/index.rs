@@ -299,5 +299,5 @@ pub(super) fn proves(terms: &Terms) -> bool {
     encoder.assert(format!("(distinct {} {})", bit(terms.lhs, GOAL), bit(terms.rhs, GOAL)));
     encoder.assert(format!("(distinct {} {})", value(terms.lhs), value(terms.rhs)));
     let query = Query { text: encoder.lines.join("\n"), strategy: Strategy::Integers, variables: Vec::new() };
-    matches!(Z3::default().ask(&query, RLIMIT).reply, Reply::Unsat)
+    matches!(Z3::default().ask(&query, RLIMIT, None).reply, Reply::Unsat)
 }

@@ -149,25 +149,31 @@ pub(super) struct Z3 {
 }
 
 impl Z3 {
-    pub fn ask(&self, query: &Query, rlimit: u32) -> Checked {
+    pub fn ask(&self, query: &Query, rlimit: u32, deadline: Option<Instant>) -> Checked {
         let replies = || self.replies.lock().unwrap_or_else(PoisonError::into_inner);
         let key = Key { text: blake3::hash(query.text.as_bytes()), strategy: query.strategy, rlimit };
         if let Some(reply) = replies().get(&key) {
             return reply.clone();
         }
         // A new context, so that no earlier query can change the answer.
-        let reply = z3::with_z3_config(&Config::new(), || check(query, rlimit));
-        replies().insert(key, reply.clone());
-        reply
+        let left =
+            deadline.map_or(u128::MAX, |deadline| deadline.saturating_duration_since(Instant::now()).as_millis());
+        let milliseconds = left.clamp(1, BACKSTOP_MS.into()) as u32;
+        let checked = z3::with_z3_config(&Config::new(), || check(query, rlimit, milliseconds));
+        // Whoever asks next may have more time.
+        if milliseconds == BACKSTOP_MS || !matches!(checked.reply, Reply::TimedOut) {
+            replies().insert(key, checked.clone());
+        }
+        checked
     }
 }
 
 /// Z3 swallows errors, but text that it rejects only leaves assertions out, and that cannot make a query unsatisfiable.
-fn check(query: &Query, rlimit: u32) -> Checked {
+fn check(query: &Query, rlimit: u32, milliseconds: u32) -> Checked {
     let solver = query.strategy.solver();
     let mut params = Params::new();
     params.set_u32("rlimit", rlimit);
-    params.set_u32("timeout", BACKSTOP_MS);
+    params.set_u32("timeout", milliseconds);
     params.set_bool("ctrl_c", false);
     solver.set_params(&params);
     solver.from_string(query.text.as_str());
@@ -178,7 +184,7 @@ fn check(query: &Query, rlimit: u32) -> Checked {
             Some(model) => Reply::Sat(query.variables.iter().map(|variable| value(&model, variable)).collect()),
             None => Reply::Unknown,
         },
-        SatResult::Unknown if started.elapsed().as_millis() >= BACKSTOP_MS.into() => Reply::TimedOut,
+        SatResult::Unknown if started.elapsed().as_millis() >= milliseconds.into() => Reply::TimedOut,
         SatResult::Unknown => Reply::Unknown,
     };
     let rlimit_used = match solver.get_statistics().value("rlimit count") {

@@ -9,6 +9,7 @@ pub(crate) use write::{operation, write};
 use crate::ir::{Id, IdMap, Program};
 use std::ops::Range;
 
+#[derive(Clone)]
 pub(crate) struct Snippet {
     /// `None` for a bare term.
     pub name: Option<String>,

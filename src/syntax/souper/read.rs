@@ -18,6 +18,8 @@ pub(crate) struct Replacement {
     pub demanded: u128,
     /// The path conditions, which are a part of the source's requirements.
     pub assumed: Vec<Id>,
+    /// The values that other code uses, and all that they are made of, in order.
+    pub free: Vec<Id>,
     /// What the text calls each value.
     pub(super) names: IdMap<String>,
     pub(super) taken_names: FxHashSet<String>,
@@ -60,6 +62,7 @@ struct Reader<'a> {
     dag: Dag<Llvm>,
     inputs: Vec<Input>,
     assumed: Vec<Id>,
+    used_outside: Vec<Id>,
     definitions: FxHashMap<&'a str, Definition>,
     names: IdMap<String>,
 }
@@ -242,6 +245,13 @@ impl<'a> Reader<'a> {
         {
             return Err(unknown.error("only a `var` may have this attribute"));
         }
+        if attributes.iter().any(|word| word.text == "(hasExternalUses)") {
+            match definition {
+                Definition::Value(id) => self.used_outside.push(id),
+                Definition::Pair(fields) => self.used_outside.extend(fields),
+                Definition::Block(_) => {}
+            }
+        }
         if let Definition::Value(id) = definition {
             if stated.is_some_and(|width| width != self.dag[id].width) {
                 return Err(result.error(format!("the result is {}", self.dag[id].width)));
@@ -297,12 +307,16 @@ impl<'a> Reader<'a> {
                 (name, _) => return Err(word.error(format!("unknown attribute `{name}`"))),
             }
         }
+        // All uses of the source itself go to the result.
+        let outside: Vec<Id> = self.used_outside.iter().copied().filter(|&id| id < source).collect();
+        let mut free = self.dag.cone(&outside);
+        free.retain(|&id| self.dag[id].op.arity() > 0);
         let program = |root: Id| Program::straight(self.dag.clone(), self.inputs.clone(), root);
         let mut source = program(source);
         source.requires.extend(&self.assumed);
         let target = target.map(program);
         let taken_names = self.definitions.keys().map(|&name| name.to_owned()).collect();
-        Ok(Replacement { span, source, target, demanded, assumed: self.assumed, names: self.names, taken_names })
+        Ok(Replacement { span, source, target, demanded, assumed: self.assumed, free, names: self.names, taken_names })
     }
 }
 

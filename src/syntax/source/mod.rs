@@ -11,9 +11,11 @@ mod rust;
 
 use super::Names;
 use crate::analysis::{self, Facts};
-use crate::ir::{Dag, IdMap, IdSet, Input, Llvm, Node, Op, Program, Table, Width};
+use crate::ir::{Dag, Flags, Id, IdMap, IdSet, Input, Llvm, Node, Op, Program, Table, Width};
 use operation::{Operation, is_table_name, native_bits, table_name};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -48,14 +50,18 @@ trait Syntax {
     fn finish(value: &str) -> String;
 }
 
-pub(crate) fn write(language: Language, definitions: &[Definition]) -> String {
+/// Whether a program of one bit is proved to be true on every input.
+pub(crate) type IsProved<'a> = &'a dyn Fn(&Program) -> bool;
+
+/// A shift's mask or a division's guard is left out only where the reason `is_proved`.
+pub(crate) fn write(language: Language, definitions: &[Definition], is_proved: IsProved) -> String {
     match language {
-        Language::C => file::<c::C>(definitions),
-        Language::Rust => file::<rust::Rust>(definitions),
+        Language::C => file::<c::C>(definitions, is_proved),
+        Language::Rust => file::<rust::Rust>(definitions, is_proved),
     }
 }
 
-fn file<S: Syntax>(definitions: &[Definition]) -> String {
+fn file<S: Syntax>(definitions: &[Definition], is_proved: IsProved) -> String {
     let mut names =
         Names::new(|name| is_table_name(name) || S::is_reserved(name) || S::is_reserved_for_functions(name));
     let mut helpers = BTreeSet::new();
@@ -66,7 +72,9 @@ fn file<S: Syntax>(definitions: &[Definition]) -> String {
             Ok(program) => {
                 let cone = program.dag.cone(&program.roots);
                 helpers.extend(cone.into_iter().filter_map(|id| S::helper(program.dag[id].op)));
-                functions.push(function::<S>(&name, program));
+                let (text, bounds) = function::<S>(&name, program, &facts_of_written_code(program));
+                let is_sound = bounds.is_empty() || is_proved(&bounds_hold(program, &bounds));
+                functions.push(if is_sound { text } else { function::<S>(&name, program, &IdMap::default()).0 });
             }
             Err(reason) => functions.push(format!("// {name} is left out: {reason}.\n")),
         }
@@ -76,9 +84,12 @@ fn file<S: Syntax>(definitions: &[Definition]) -> String {
     parts.join("\n")
 }
 
-fn function<S: Syntax>(name: &str, program: &Program) -> String {
+type Bounds = Vec<(Id, RangeInclusive<u128>)>;
+
+/// The text, and those of the `facts` that it relies on.
+fn function<S: Syntax>(name: &str, program: &Program, facts: &IdMap<Facts>) -> (String, Bounds) {
     let dag = &program.dag;
-    let facts = facts_of_written_code(program);
+    let relied_on = RefCell::default();
     let mut names = Names::new(|name| is_table_name(name) || S::is_reserved(name));
     let parameter = |input: &Input| Parameter { name: names.fresh(&input.name), width: input.width };
     let parameters: Vec<Parameter> = program.inputs.iter().map(parameter).collect();
@@ -99,7 +110,7 @@ fn function<S: Syntax>(name: &str, program: &Program) -> String {
                 }
                 parameter.name.clone()
             }
-            _ => S::operation(&Operation { dag, node, texts: &texts, facts: &facts }),
+            _ => S::operation(&Operation { dag, node, texts: &texts, facts, relied_on: &relied_on }),
         };
         if node.op.arity() > 0 && id != program.root() {
             let temporary = names.temporary();
@@ -109,7 +120,29 @@ fn function<S: Syntax>(name: &str, program: &Program) -> String {
         texts.insert(id, text);
     }
     lines.push(S::finish(&texts[&program.root()]));
-    format!("{} {{\n    {}\n}}\n", S::header(name, &parameters, program.width()), lines.join("\n    "))
+    let text = format!("{} {{\n    {}\n}}\n", S::header(name, &parameters, program.width()), lines.join("\n    "));
+    (text, relied_on.into_inner())
+}
+
+/// That some values of the written code are within their bounds, whatever it gives where the program has no value.
+fn bounds_hold(program: &Program, bounds: &Bounds) -> Program {
+    let mut inputs: Vec<Input> = program.inputs.iter().map(|input| Input::plain("", input.width)).collect();
+    let mut dag: Dag<Llvm> = program.dag.sibling();
+    let values: Vec<Id> = bounds.iter().map(|&(id, _)| id).collect();
+    let copies = program.dag.copy(&values, &mut dag, |dag, id, node| {
+        if is_partial(&program.dag, &program.dag[id]) {
+            inputs.push(Input::plain("", node.width));
+            return dag.input(node.width, inputs.len() - 1);
+        }
+        if node.op == Op::Freeze { node.operands[0] } else { dag.add(Node { flags: Flags::NONE, ..node }) }
+    });
+    let mut all = dag.truth(true);
+    for (id, range) in bounds {
+        let above_least = dag.op_constant(Op::Sub, copies[id], *range.start());
+        let holds = dag.op_constant(Op::Ule, above_least, range.end() - range.start());
+        all = dag.op(Op::And, &[all, holds]);
+    }
+    Program::straight(dag, inputs, all)
 }
 
 /// Whether the written code may give a node some arbitrary value, where the program has none.

@@ -2,6 +2,8 @@
 
 use crate::analysis::Facts;
 use crate::ir::{Dag, Id, IdMap, Llvm, Node, Op, Width};
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
 
 const TABLE_PREFIX: &str = "BITSAT_TABLE";
 
@@ -29,6 +31,8 @@ pub(super) struct Operation<'a> {
     pub node: &'a Node,
     pub texts: &'a IdMap<String>,
     pub facts: &'a IdMap<Facts>,
+    /// The bounds that the written code relies on so far, each with its value.
+    pub relied_on: &'a RefCell<Vec<(Id, RangeInclusive<u128>)>>,
 }
 
 impl Operation<'_> {
@@ -65,11 +69,24 @@ impl Operation<'_> {
     }
 
     pub fn is_below(&self, at: usize, limit: u128) -> bool {
-        self.facts[&self.id(at)].unsigned.max.value < limit
+        limit > 0 && self.is_within(at, 0..=limit - 1)
     }
 
     pub fn is_nonzero(&self, at: usize) -> bool {
-        self.facts[&self.id(at)].unsigned.min.value > 0
+        self.is_within(at, 1..=u128::MAX)
+    }
+
+    fn is_within(&self, at: usize, bounds: RangeInclusive<u128>) -> bool {
+        let (id, node) = (self.id(at), &self.dag[self.id(at)]);
+        if let Some(value) = node.constant() {
+            return bounds.contains(&value);
+        }
+        let Some(range) = self.facts.get(&id).map(|facts| facts.unsigned) else { return false };
+        let is_within = bounds.contains(&range.min.value) && bounds.contains(&range.max.value);
+        if is_within {
+            self.relied_on.borrow_mut().push((id, *bounds.start()..=node.width.mask().min(*bounds.end())));
+        }
+        is_within
     }
 
     /// `add` for `uadd.sat`, or `div` for `sdiv`: the verb in the names of builtins and methods.

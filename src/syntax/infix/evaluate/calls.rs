@@ -90,7 +90,9 @@ impl<'a> Evaluator<'a> {
         let operation = generic_operation(callee.text).ok_or_else(|| unknown_function(callee))?;
         let mut of = self.operand_type(operation, arguments).ok_or_else(|| callee.error("expected an argument"))?;
         // The `abs` of a C function is the library's, and Java's `Math` also takes nothing narrower than an `int`.
-        if (callee.text == "abs" && !self.callers.is_empty()) || callee.text.starts_with("Math.") {
+        if callee.text == "abs" && !self.callers.is_empty() {
+            of = Type::INT;
+        } else if callee.text.starts_with("Math.") {
             of = Type::signed(of.width.max(Width::I32));
         }
         self.apply(callee, operation, of, arguments)

@@ -1,0 +1,118 @@
+//! The functions of two modules, each against its counterpart.
+//!
+//! A proof [by places](super::places) takes a call on both sides for the same call. It holds once every function that it
+//! leads to refines its namesake, by induction on the depth of calls. Each of those is proved once for all its callers.
+
+use super::compare::{calls_own_function, compare, guarded};
+use super::places::{Facts, Memo, Values, compare_in_places, differing_symbol};
+use super::{Finding, Settings, Side};
+use crate::prove::{Methods, Prover};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// A loop-free function of up to this many instructions is compared whole first.
+const MAX_SMALL: usize = 200;
+/// The most work on one place, in the units of a meter. It is what `optimize` gives the check of a closed form.
+const WORK_FOR_PLACE: u64 = 5_000_000;
+
+/// A function's proof, given those of some callees.
+struct Partial {
+    methods: Methods,
+    callees: Vec<String>,
+}
+
+/// By the source's name. The first thread that needs an entry fills it, while any other waits.
+type Table<T> = Mutex<FxHashMap<String, Arc<OnceLock<Arc<T>>>>>;
+
+fn once<T>(table: &Table<T>, source: Side, make: impl FnOnce() -> T) -> Arc<T> {
+    let name = source.function.name.clone();
+    let entry = table.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_default().clone();
+    entry.get_or_init(|| Arc::new(make())).clone()
+}
+
+/// All its sources are of one module, and so are all its targets.
+pub(crate) struct Comparison {
+    pub settings: Settings,
+    facts: Facts,
+    memo: Memo,
+    by_places: Table<Option<Partial>>,
+    whole: Table<Finding>,
+}
+
+fn is_small(side: Side) -> bool {
+    !side.function.cfg.has_loop() && side.function.values.len() <= MAX_SMALL && !calls_own_function(side)
+}
+
+impl Comparison {
+    pub fn new(settings: Settings, facts: Facts) -> Comparison {
+        Comparison { settings, facts, memo: Memo::default(), by_places: Table::default(), whole: Table::default() }
+    }
+
+    fn partial(&self, source: Side, target: Side, prover: &mut Prover) -> Arc<Option<Partial>> {
+        once(&self.by_places, source, || {
+            // With `--unroll`, the user asks for the runs within a bound.
+            if self.settings.unroll.is_some() {
+                return None;
+            }
+            prover.allow(WORK_FOR_PLACE);
+            let values = Values::Llvm { undef: self.settings.undef };
+            let proof = guarded(|| compare_in_places(source, target, values, &self.memo, self.facts, prover))??;
+            let is_one_module = std::ptr::eq(source.module, target.module);
+            let callees = if is_one_module {
+                Vec::new()
+            } else {
+                differing_symbol(source.module, target.module, proof.symbols).ok()?
+            };
+            Some(Partial { methods: proof.methods, callees })
+        })
+    }
+
+    fn whole(&self, source: Side, target: Side, prover: &mut Prover) -> Arc<Finding> {
+        once(&self.whole, source, || {
+            prover.allow(u64::MAX);
+            compare(source, target, &self.settings, prover)
+        })
+    }
+
+    /// A callee that has no proof by places is compared whole if it is small, or if there is time to unroll.
+    fn with_callees(&self, source: Side, target: Side, may_unroll: bool, prover: &mut Prover) -> Option<Methods> {
+        let own = self.partial(source, target, prover);
+        let Partial { methods, callees } = own.as_ref().as_ref()?;
+        let (mut methods, mut pending) = (*methods, callees.clone());
+        let mut seen = FxHashSet::default();
+        while let Some(name) = pending.pop() {
+            let [old, new] = [source, target]
+                .map(|Side { module, .. }| Side { module, function: module.function(&name).expect("both define it") });
+            if !seen.insert(name) {
+                continue;
+            }
+            if let Some(partial) = self.partial(old, new, prover).as_ref() {
+                methods = methods.and(partial.methods);
+                pending.extend_from_slice(&partial.callees);
+            } else if (may_unroll || (is_small(old) && is_small(new)))
+                && let Finding::Proved(more) = *self.whole(old, new, prover)
+            {
+                methods = methods.and(more);
+            } else {
+                return None;
+            }
+        }
+        Some(methods)
+    }
+
+    /// The verdict, unless it would take unrolling or inlining the whole of a function.
+    pub fn try_quickly(&self, source: Side, target: Side, prover: &mut Prover) -> Option<Finding> {
+        let whole = (is_small(source) && is_small(target)).then(|| Finding::clone(&self.whole(source, target, prover)));
+        if matches!(whole, Some(Finding::Proved(_) | Finding::Vacuous | Finding::Refuted(_))) {
+            return whole;
+        }
+        self.with_callees(source, target, false, prover).map(Finding::Proved).or(whole)
+    }
+
+    /// Whether `target` may replace `source`.
+    pub fn decide(&self, source: Side, target: Side, prover: &mut Prover) -> Finding {
+        self.try_quickly(source, target, prover)
+            .or_else(|| self.with_callees(source, target, true, prover).map(Finding::Proved))
+            .unwrap_or_else(|| Finding::clone(&self.whole(source, target, prover)))
+    }
+}

@@ -1,0 +1,29 @@
+//! The compiled functions that a `bitsat: ignore` comment applies to, for `bitsat cc`.
+
+use super::source::{IGNORE, Sources};
+use crate::llvm::{DebugNode, Function, Module};
+use crate::project::Language;
+use std::path::Path;
+
+pub(crate) fn has_ignore_comment(file: &Path) -> bool {
+    std::fs::read(file).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(IGNORE))
+}
+
+/// The symbols of those that have code from a marked line or function, even inlined. The module needs line tables.
+pub(crate) fn ignored_functions(module: &Module) -> Vec<String> {
+    let sources = Sources::default();
+    // A function's line is that of its name, and its type may stand on the line above.
+    let is_marked = |node: DebugNode, lines_above: usize| {
+        let file = node.subprogram().and_then(DebugNode::file).and_then(|path| sources.get(&path, Language::C).ok());
+        let line = node.number("line").unwrap_or(0) as usize;
+        let mut lines =
+            (line.saturating_sub(lines_above).max(1)..=line).filter_map(|line| file.as_ref()?.span_of_line(line));
+        lines.any(|span| file.as_ref().is_some_and(|file| file.is_silenced(&(span.start..span.start + 1))))
+    };
+    let is_ignored = |function: &&Function| {
+        let locations = function.values.values().filter_map(|value| module.debug_node(value.location.as_ref()?));
+        let mut places = locations.flat_map(|location| location.chain("inlinedAt"));
+        places.any(|place| is_marked(place, 0) || place.subprogram().is_some_and(|own| is_marked(own, 1)))
+    };
+    module.functions.iter().filter(is_ignored).map(|function| function.name.clone()).collect()
+}

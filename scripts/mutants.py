@@ -27,17 +27,21 @@ FAMILIES = [
     ["zext", "sext"],
     ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"],
     ["true", "false"],
-    ["poison", "undef", "zeroinitializer"],
+    ["poison", "undef"],
 ]
 # A pattern, and what a match of it may become.
 EDITS = [
-    *((rf"(?<= ){word}\b", [other for other in family if other != word]) for family in FAMILIES for word in family),
+    *(
+        (rf"(?<= ){word}\b(?! (nuw|nsw|exact|disjoint|nneg))", [other for other in family if other != word])
+        for family in FAMILIES
+        for word in family
+    ),
     (r"= (add|sub|mul|shl) (?=[i<])", [r"= \1 nsw ", r"= \1 nuw "]),
     (r"= (lshr|ashr|udiv|sdiv) (?=[i<])", [r"= \1 exact "]),
     (r"= or (?=[i<])", ["= or disjoint "]),
     (r"= getelementptr (?!inbounds|nuw|nusw)", ["= getelementptr inbounds ", "= getelementptr nuw "]),
     (r"align \d+", ["align 1", "align 16"]),
-    (r"(?<!align)(?<= )-?\d+(?=[,>)\n])", ["0", "1", "-1"]),
+    (r"(?<!align )(?<= )-?\d+(?=[,>)\n])", ["0", "1", "-1"]),
     (r"^  (store|call void) .*\n", ["", r"\g<0>\g<0>"]),
     (r"^(  store .*\n)(  (?:store|call) .*\n)", [r"\2\1"]),
 ]
@@ -52,6 +56,11 @@ def mutated(function: str, rng: random.Random) -> str | None:
     return f"{header}\n{body[: match.start()]}{match.expand(rng.choice(texts))}{body[match.end() :]}"
 
 
+def is_valid(module: str) -> bool:
+    verifier = [os.environ.get("BITSAT_OPT", "opt-22"), "-disable-output"]
+    return subprocess.run(verifier, input=module, capture_output=True, text=True, check=False).returncode == 0
+
+
 def functions(text: str) -> dict[str, str]:
     return {match[1]: match[0] for match in FUNCTION.finditer(text)}
 
@@ -62,7 +71,10 @@ def declarations(text: str) -> str:
 
 
 def alive_verdicts(program: str, files: list[Path]) -> dict[str, str]:
-    output = subprocess.run([program, "--smt-to=400", *files], capture_output=True, text=True, check=False).stdout
+    run = subprocess.run([program, "--smt-to=400", *files], capture_output=True, text=True, check=False)
+    output = run.stdout
+    if "Transformation" not in output:
+        sys.exit(output + run.stderr)
     verdicts = {}
     for part in output.split("-" * 40):
         name = re.search(r"define .*?@(mutant\d+)\(", part)
@@ -94,6 +106,7 @@ def main() -> int:
     rng = random.Random(args.seed)
     texts = [args.source.read_text(), args.target.read_text()]
     sources, targets = map(functions, texts)
+    rest = [declarations(text) for text in texts]
     names = [
         name
         for name in sorted(sources.keys() & targets.keys())
@@ -108,9 +121,10 @@ def main() -> int:
             for number in range(first, min(first + BATCH, args.count)):
                 name, new_name = rng.choice(names), f"mutant{number}"
                 sides = [sources[name], mutated(targets[name], rng) or ""]
-                pairs[new_name] = [side.replace(f"@{name}(", f"@{new_name}(") for side in sides]
+                if is_valid(rest[1] + sides[1]):
+                    pairs[new_name] = [side.replace(f"@{name}(", f"@{new_name}(") for side in sides]
             for at, file in enumerate(files):
-                file.write_text(declarations(texts[at]) + "".join(sides[at] for sides in pairs.values()))
+                file.write_text(rest[at] + "".join(sides[at] for sides in pairs.values()))
             own, theirs = own_verdicts(files, Path(folder, "report.json")), alive_verdicts(args.alive, files)
             for name, sides in pairs.items():
                 answers = own.get(name, "undecided"), theirs.get(name, "undecided")

@@ -217,8 +217,7 @@ fn verdict(name: &str, finding: Finding) -> Verdict {
 pub fn verify_llvm(source: &str, target: &str, options: &Options) -> Result<Vec<FunctionVerdict>, Error> {
     let old = llvm::read(source).map_err(|error| Error(error.render("<source>", source)))?;
     let new = llvm::read(target).map_err(|error| Error(error.render("<target>", target)))?;
-    let comparison =
-        check::Comparison::new(check::Settings { undef: true, unroll: None }, crate::optimize::guessed_facts);
+    let comparison = check::Comparison::new(check::Settings { undef: true, unroll: None }, crate::optimize::GUESSES);
     let prover = options.prover_or(Prover::Any);
 
     let only_in_target = new.functions.iter().filter(|function| old.function(&function.name).is_none());

@@ -30,7 +30,7 @@ pub(crate) use compare::{Settings, Side, compare_programs};
 pub(crate) use cut_writer::{CutWriter, Wanted};
 pub(crate) use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
 pub(crate) use finding::{Finding, Refutation};
-pub(crate) use modules::Comparison;
+pub(crate) use modules::{Comparison, Guesses, Pruning};
 pub(crate) use piece::{Cut, Piece, may_be_context, may_be_in_piece};
 pub(crate) use places::{Memo, Values, compare_bodies, compare_in_places, differing_symbol};
 pub(crate) use pruned::{is_removable, only_target};

@@ -4,8 +4,9 @@
 //! leads to refines its namesake, by induction on the depth of calls. Each of those is proved once for all its callers.
 
 use super::compare::{calls_own_function, compare, guarded};
-use super::places::{Facts, Memo, Values, compare_in_places, differing_symbol};
-use super::{Finding, Settings, Side};
+use super::places::{Facts, Memo, Proof, Values, compare_in_places, differing_symbol};
+use super::{Finding, Hints, Settings, Side, check_edit};
+use crate::llvm::{Function, Value};
 use crate::prove::{Methods, Prover};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -14,6 +15,22 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 const MAX_SMALL: usize = 200;
 /// The most work on one place, in the units of a meter. It is what `optimize` gives the check of a closed form.
 const WORK_FOR_PLACE: u64 = 5_000_000;
+
+/// How a source may have lost branches.
+pub(crate) struct Pruning {
+    /// The source with constants for their conditions.
+    pub decided: Function,
+    /// That without the ways that are never taken, and those of its values that stay.
+    pub text: String,
+    pub kept: Vec<Value>,
+}
+
+/// Where guesses come from. Nothing is believed of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Guesses {
+    pub facts: Facts,
+    pub pruning: fn(Side, &Function) -> Option<Pruning>,
+}
 
 /// A function's proof, given those of some callees.
 struct Partial {
@@ -33,7 +50,7 @@ fn once<T>(table: &Table<T>, source: Side, make: impl FnOnce() -> T) -> Arc<T> {
 /// All its sources are of one module, and so are all its targets.
 pub(crate) struct Comparison {
     pub settings: Settings,
-    facts: Facts,
+    guesses: Guesses,
     memo: Memo,
     by_places: Table<Option<Partial>>,
     whole: Table<Finding>,
@@ -44,8 +61,23 @@ fn is_small(side: Side) -> bool {
 }
 
 impl Comparison {
-    pub fn new(settings: Settings, facts: Facts) -> Comparison {
-        Comparison { settings, facts, memo: Memo::default(), by_places: Table::default(), whole: Table::default() }
+    pub fn new(settings: Settings, guesses: Guesses) -> Comparison {
+        Comparison { settings, guesses, memo: Memo::default(), by_places: Table::default(), whole: Table::default() }
+    }
+
+    fn in_places(&self, source: Side, target: Side, prover: &mut Prover) -> Option<Proof> {
+        let values = Values::Llvm { undef: self.settings.undef };
+        compare_in_places(source, target, values, &self.memo, self.guesses.facts, prover)
+    }
+
+    /// In three steps, each a refinement: conditions become constants, dead ways go, and what is left is compared.
+    fn after_pruning(&self, source: Side, target: Side, prover: &mut Prover) -> Option<Proof> {
+        let Pruning { decided, text, kept } = (self.guesses.pruning)(source, target.function)?;
+        let first = self.in_places(source, Side { function: &decided, ..source }, prover)?;
+        check_edit(source.module, &decided, &text, &Hints::Pruned(&kept), prover).ok()?;
+        let pruned = source.module.read_function(&text).ok()?;
+        let last = self.in_places(Side { function: &pruned, ..source }, target, prover)?;
+        Some(Proof { methods: first.methods.and(last.methods), ..last })
     }
 
     fn partial(&self, source: Side, target: Side, prover: &mut Prover) -> Arc<Option<Partial>> {
@@ -55,8 +87,9 @@ impl Comparison {
                 return None;
             }
             prover.allow(WORK_FOR_PLACE);
-            let values = Values::Llvm { undef: self.settings.undef };
-            let proof = guarded(|| compare_in_places(source, target, values, &self.memo, self.facts, prover))??;
+            let proof = guarded(|| {
+                self.after_pruning(source, target, prover).or_else(|| self.in_places(source, target, prover))
+            })??;
             let is_one_module = std::ptr::eq(source.module, target.module);
             let callees = if is_one_module {
                 Vec::new()

@@ -13,6 +13,7 @@ use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// How many lines a diff shows round a change.
 const CONTEXT_LINES: usize = 3;
@@ -138,9 +139,11 @@ fn find(args: &Fix, inputs: &Inputs, units: &[Unit], prover: &Prover) -> Result<
     let targets = args.searching.targets()?;
     let optimizer = args.searching.optimizer()?;
     let target_of = |module: &Module| targets.of(Some(module)).into_owned();
+    let has_named_function = AtomicBool::new(false);
     let is_wanted = |file: &Path, function: &str| {
-        args.functions.has(function)
-            && args.searching.shard.is_none_or(|shard| shard.has(&paths::name(&paths::shortened(file))))
+        let is_named = args.functions.has(function);
+        has_named_function.fetch_or(is_named, Ordering::Relaxed);
+        is_named && args.searching.shard.is_none_or(|shard| shard.has(&paths::name(&paths::shortened(file))))
     };
     let places = writable_places(args, inputs);
     let refusal = |file: &Path| {
@@ -161,6 +164,9 @@ fn find(args: &Fix, inputs: &Inputs, units: &[Unit], prover: &Prover) -> Result<
     let outcome = fixer.run(units, &inputs.unlisted_units, &|count| progress.inc(count as u64));
     progress.finish_and_clear();
     settings::warn_of_cache(&optimizer);
+    if outcome.failures.is_empty() && !has_named_function.load(Ordering::Relaxed) {
+        args.functions.none_found()?;
+    }
     Ok(outcome)
 }
 

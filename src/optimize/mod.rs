@@ -27,3 +27,7 @@ pub(crate) use facts::guessed_facts;
 pub(crate) use function::Selection;
 pub(crate) use item::{Item, Status, Win};
 pub(crate) use price::cost_of;
+
+/// What helps a comparison of a function with its optimized form.
+pub(crate) const GUESSES: crate::check::Guesses =
+    crate::check::Guesses { facts: guessed_facts, pruning: prune::guessed_pruning };

@@ -4,10 +4,12 @@ use super::editor::{Editor, NewText};
 use super::function::Job;
 use super::names::Names;
 use super::{Item, cost_of};
-use crate::check::{Hints, check_edit, is_removable, only_target};
-use crate::llvm::{Block, Function, Value};
+use crate::check::{Hints, Pruning, Side, check_edit, is_jump, is_removable, only_target};
+use crate::cost::Target;
+use crate::llvm::{Block, Function, Instruction, Kind, Module, Value};
+use crate::solve::Dialect;
 use cranelift_entity::EntitySet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The blocks that a terminator may still lead to, once for each edge.
 fn successors(function: &Function, block: Block) -> Vec<Block> {
@@ -64,42 +66,72 @@ fn staying_values(function: &Function, running: &EntitySet<Block>) -> EntitySet<
     staying
 }
 
-impl Job<'_> {
-    fn pruned_text(&self, running: &EntitySet<Block>, staying: &EntitySet<Value>) -> NewText {
-        let function = self.function;
-        let mut editor = Editor::new(self.module, function);
-        let names =
-            Names::new(function, self.dialect, |value| staying.contains(value), |block| running.contains(block));
-        for (block, data) in function.blocks.iter() {
-            if !running.contains(block) {
-                editor.remove_block(block);
-                continue;
-            }
-            names.relabel(&mut editor, block);
-            for value in data.values() {
-                let instruction = &function[value];
-                let ways = if instruction.is_phi() { open_ways(function, running, value) } else { Vec::new() };
-                if !staying.contains(value) {
-                    editor.remove(instruction.span.clone());
-                } else if let Some(only) = only_target(instruction) {
-                    editor.replace(
-                        instruction.span.clone(),
-                        format!("br label {}{}", names.block(only), editor.location(value)),
-                    );
-                } else if instruction.is_phi() && ways.len() < instruction.targets.len() {
-                    let ways = ways
-                        .into_iter()
-                        .map(|at| (names.operand(&editor, value, at), instruction.targets[at]))
-                        .collect();
-                    names.set_ways(&mut editor, value, ways);
-                } else {
-                    names.rename(&mut editor, value);
-                }
+fn pruned_text(
+    module: &Module,
+    function: &Function,
+    dialect: Dialect,
+    running: &EntitySet<Block>,
+    staying: &EntitySet<Value>,
+) -> NewText {
+    let mut editor = Editor::new(module, function);
+    let names = Names::new(function, dialect, |value| staying.contains(value), |block| running.contains(block));
+    for (block, data) in function.blocks.iter() {
+        if !running.contains(block) {
+            editor.remove_block(block);
+            continue;
+        }
+        names.relabel(&mut editor, block);
+        for value in data.values() {
+            let instruction = &function[value];
+            let ways = if instruction.is_phi() { open_ways(function, running, value) } else { Vec::new() };
+            if !staying.contains(value) {
+                editor.remove(instruction.span.clone());
+            } else if let Some(only) = only_target(instruction) {
+                editor.replace(
+                    instruction.span.clone(),
+                    format!("br label {}{}", names.block(only), editor.location(value)),
+                );
+            } else if instruction.is_phi() && ways.len() < instruction.targets.len() {
+                let ways =
+                    ways.into_iter().map(|at| (names.operand(&editor, value, at), instruction.targets[at])).collect();
+                names.set_ways(&mut editor, value, ways);
+            } else {
+                names.rename(&mut editor, value);
             }
         }
-        editor.finish()
     }
+    editor.finish()
+}
 
+/// A guess at how the source has lost branches: each whose block, by its label, ends in a jump in the target.
+pub(crate) fn guessed_pruning(source: Side, target: &Function) -> Option<Pruning> {
+    let Side { module, function } = source;
+    let ends: FxHashMap<&String, &Instruction> =
+        target.blocks.values().map(|it| (&it.name, &target[it.terminator])).collect();
+    let mut editor = Editor::new(module, function);
+    let mut has_lost_branch = false;
+    for block in function.blocks.values() {
+        let branch = &function[block.terminator];
+        if let (Kind::Branch, [condition]) = (&branch.kind, &branch.operand_spans[..])
+            && let Some(jump) = ends.get(&block.name).filter(|end| is_jump(end))
+            && let Some(way) =
+                branch.targets.iter().position(|&to| function.blocks[to].name == target.blocks[jump.targets[0]].name)
+        {
+            editor.replace(condition.clone(), (way == 0).to_string());
+            has_lost_branch = true;
+        }
+    }
+    let decided = module.read_function(&editor.finish().text).ok().filter(|_| has_lost_branch)?;
+    let running = running_blocks(&decided);
+    let staying = staying_values(&decided, &running);
+    let generic = Target::generic();
+    let dialect = Dialect { version: module.version, ..Dialect::latest(&generic) };
+    let text = pruned_text(module, &decided, dialect, &running, &staying).text;
+    let kept = decided.values.keys().filter(|&value| staying.contains(value)).collect();
+    Some(Pruning { decided, text, kept })
+}
+
+impl Job<'_> {
     /// The function without its constant branches, if it has any.
     pub(super) fn prune(&self, item: &mut Item) -> Option<NewText> {
         let function = self.function;
@@ -108,7 +140,7 @@ impl Job<'_> {
         }
         let running = running_blocks(function);
         let staying = staying_values(function, &running);
-        let new = self.pruned_text(&running, &staying);
+        let new = pruned_text(self.module, function, self.dialect, &running, &staying);
         let kept: Vec<Value> = function.values.keys().filter(|&value| staying.contains(value)).collect();
         if let Err(rejection) =
             check_edit(self.module, function, &new.text, &Hints::Pruned(&kept), &mut self.optimizer.prover.clone())

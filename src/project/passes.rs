@@ -14,6 +14,8 @@ const NO_CRC_TABLES: &str = "-disable-loop-idiom-hashrecognize";
 
 fn run(text: &str, options: &[&str]) -> Result<String, String> {
     let scratch = Scratch::new()?;
+    // Up to version 18, clang marks an index into a vtable in a way that a newer `opt` cannot read. It is only a hint.
+    let text = text.replace(", inrange i", ", i");
     tools::output(tools::command("opt")?.args(options).args(["-S", "-o", "-"]).arg(scratch.write("module.ll", text)?))
 }
 

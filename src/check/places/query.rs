@@ -49,7 +49,7 @@ pub(crate) struct Memo(Mutex<FxHashMap<(Both<String>, bool), Answer>>);
 /// A query's parameters.
 struct Parameters {
     list: String,
-    /// The lines that give some of them their known bits.
+    /// A first block that gives some of them their known bits.
     prelude: String,
     has_undef: bool,
     /// The source's values whose facts they have.
@@ -182,6 +182,9 @@ impl<'c, 'f> Context<'c, 'f> {
                 name += ".any";
             }
             list.push(format!("{ty} {promises}{name}"));
+        }
+        if !prelude.is_empty() {
+            prelude = format!("facts:\n{prelude}  br label %entry\n");
         }
         Some(Parameters { list: list.join(", "), prelude, has_undef, relies_on })
     }

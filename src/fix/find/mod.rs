@@ -28,6 +28,7 @@ use function::FunctionReader;
 use rustc_hash::FxHashSet;
 use signature::Passing;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tree_sitter::Node;
@@ -344,7 +345,10 @@ pub(super) fn sites(
         let enclosing = reader.enclosing();
         let hidden = |name: &str| unit.is_macro(name).then_some(FEWEST_OPERATORS).or(name.ends_with("_C").then_some(0));
         for extent in extents(reader.body, &file, &hidden).iter().filter(|extent| !file.is_silenced(&extent.span)) {
-            reader.add_site(&file, &enclosing, extent, &mut sites);
+            // A fault in bitsat costs one site, and not the run.
+            if catch_unwind(AssertUnwindSafe(|| reader.add_site(&file, &enclosing, extent, &mut sites))).is_err() {
+                sites.unread.push(unread(&file, &name, extent.span.clone(), "bitsat failed on it, which is a bug"));
+            }
         }
     }
     sites

@@ -168,10 +168,6 @@ fn order(pass: Pass, obstacles: Obstacles) -> &'static [Tactic] {
         Pass::Confirm { .. } if obstacles.is_easy_for_sat() => {
             &[BitBlasting, Mixed, Polynomials, Amounts, Abstraction, InnerValues]
         }
-        // A count is confirmed at once over a free operand, so its operands are made one term first.
-        Pass::Confirm { .. } if obstacles.count && obstacles.shifted_bits > 0 => {
-            &[InnerValues, Abstraction, Mixed, Polynomials, Amounts, FewValues, BitBlasting]
-        }
         // Z3 may stall on the polynomials of a table, without counting its work.
         Pass::Confirm { .. } if obstacles.selects >= MIN_LOOP_SELECTS => {
             &[Mixed, Abstraction, FewValues, Polynomials, Amounts, InnerValues, BitBlasting]

@@ -50,6 +50,9 @@ impl Lowerer<'_> {
         }
         let stem = name.split('.').nth(1).unwrap_or("");
         self.check_intrinsic_attributes(stem, site, call);
+        if let Some(shifted) = self.x86_shift(name, &site.ty, arguments) {
+            return Ok(shifted);
+        }
         match (stem, arguments) {
             ("expect", [value, ..]) => return Ok(value.clone()),
             ("donothing", _) => {}

@@ -34,6 +34,7 @@ mod walk;
 mod whole;
 mod wide;
 mod window;
+mod x86;
 
 pub(crate) use builder::{Builder, Role};
 pub(crate) use call::callee_name;

@@ -7,6 +7,8 @@ declare void @take(ptr)
 declare void @free(ptr)
 declare void @hidden() memory(inaccessiblemem: readwrite)
 declare void @llvm.trap()
+declare <4 x i32> @llvm.x86.sse2.psrl.d(<4 x i32>, <4 x i32>)
+declare <4 x i32> @llvm.x86.sse2.psrai.d(<4 x i32>, i32)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 
 ; The lanes of a vector are packed.
@@ -243,4 +245,34 @@ loop:
   br i1 %more, label %loop, label %done
 done:
   ret i8 %t
+}
+
+; The amount is the low 64 bits.
+define <4 x i32> @src_proved_x86_shift(<4 x i32> noundef %x) {
+  %r = call <4 x i32> @llvm.x86.sse2.psrl.d(<4 x i32> %x, <4 x i32> <i32 3, i32 0, i32 9, i32 9>)
+  ret <4 x i32> %r
+}
+define <4 x i32> @tgt_proved_x86_shift(<4 x i32> noundef %x) {
+  %r = lshr <4 x i32> %x, splat (i32 3)
+  ret <4 x i32> %r
+}
+
+; All 64 of them.
+define <4 x i32> @src_value_x86_shift(<4 x i32> noundef %x) {
+  %r = call <4 x i32> @llvm.x86.sse2.psrl.d(<4 x i32> %x, <4 x i32> <i32 3, i32 1, i32 9, i32 9>)
+  ret <4 x i32> %r
+}
+define <4 x i32> @tgt_value_x86_shift(<4 x i32> noundef %x) {
+  %r = lshr <4 x i32> %x, splat (i32 3)
+  ret <4 x i32> %r
+}
+
+; An oversized amount leaves the sign.
+define <4 x i32> @src_proved_x86_oversized(<4 x i32> noundef %x) {
+  %r = call <4 x i32> @llvm.x86.sse2.psrai.d(<4 x i32> %x, i32 99)
+  ret <4 x i32> %r
+}
+define <4 x i32> @tgt_proved_x86_oversized(<4 x i32> noundef %x) {
+  %r = ashr <4 x i32> %x, splat (i32 31)
+  ret <4 x i32> %r
 }

@@ -13,10 +13,19 @@ use std::collections::BTreeSet;
 /// A larger region is not looked for. Its branches are then steps of no chain, as those of a `goto` are.
 const MAX_BLOCKS: usize = 1000;
 
+/// A constant other than 0 and -1, with which no division traps.
+fn has_safe_divisor(division: &Instruction) -> bool {
+    division.operands[1]
+        .int()
+        .zip(division.width())
+        .is_some_and(|(divisor, width)| divisor != 0 && divisor != width.mask())
+}
+
 /// Whether an instruction only computes: it has no effect, no undefined behaviour and no choice to make.
 pub(crate) fn is_pure(instruction: &Instruction) -> bool {
     let computes = match instruction.kind {
-        Kind::Op(op, _) => !op.is_division() && op != Op::Freeze,
+        Kind::Op(op, _) if op.is_division() => has_safe_divisor(instruction),
+        Kind::Op(op, _) => op != Op::Freeze,
         Kind::WithOverflow(_) | Kind::Reduce(_) | Kind::Gep(_) | Kind::Bitcast => true,
         Kind::ExtractValue(_) | Kind::InsertValue(_) | Kind::ExtractElement | Kind::InsertElement | Kind::Shuffle => {
             true

@@ -208,9 +208,17 @@ impl Texts<'_> {
         let is_light = |&(a, _): &(usize, usize)| a < old.len() && self.old.is_light(&old[a]);
         let mut kept = Vec::new();
         let runs: Vec<_> = pairs.chunk_by(|first, second| (first.0 + 1, first.1 + 1) == *second).collect();
+        // Freezes that only the target has are no reason for that.
+        let is_freeze = |step: &Step| matches!(*step, Step::Single(value) if self.new.function()[value].is_freeze());
+        let has_cut_before = |number: usize| {
+            let after_last =
+                number.checked_sub(1).and_then(|last| runs[last].last()).map_or((0, 0), |(a, b)| (a + 1, b + 1));
+            let (a, b) = runs[number][0];
+            a != after_last.0 || !new[after_last.1..b].iter().all(is_freeze)
+        };
         for (number, &run) in runs.iter().enumerate() {
-            let is_after_cut = run[0] != (0, 0);
-            let is_before_cut = number + 1 < runs.len();
+            let is_after_cut = has_cut_before(number);
+            let is_before_cut = number + 1 < runs.len() && has_cut_before(number + 1);
             let start =
                 if is_after_cut { run.iter().take(MAX_BESIDE).take_while(|pair| is_light(pair)).count() } else { 0 };
             let run = &run[start..];

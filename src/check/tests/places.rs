@@ -61,6 +61,8 @@ fn right_edits_are_proved() {
         ("%a = sub i8 %o, %m", "%a = sub nuw i8 %o, %m"),
         ("icmp ult i8 %x, 16", "icmp ule i8 %x, 15"),
         ("add i8 %sum, %b", "add i8 %b, %sum"),
+        ("%new = add i8 %sum, %b", "%dead = sdiv i8 %x, 3\n  %new = add i8 %sum, %b"),
+        ("%new = add i8 %sum, %b", "%same = freeze i8 %b\n  %new = add i8 %sum, %same"),
         // This holds only under the branch.
         ("call void @g(i8 %x)", "%low = and i8 %x, 15\n  call void @g(i8 %low)"),
     ] {
@@ -92,6 +94,7 @@ fn wrong_edits_are_not() {
             "%twice = add i8 %k, %k\n  %odd = and i8 %twice, 1\n  %c = or i8 %b, %odd\n  %new = add i8 %sum, %c",
         ),
         ("call void @g(i8 %x)", "%even = and i8 %x, -2\n  call void @g(i8 %even)"),
+        ("%new = add i8 %sum, %b", "%trap = sdiv i8 %x, -1\n  %new = add i8 %sum, %b"),
         ("i8 %k)", "i8 noundef %k)"),
     ] {
         assert!(!is_proved(old, new), "{new}");

@@ -17,7 +17,7 @@ from random import Random
 
 import c_projects
 import rust_projects
-from judge import SECONDS_TO_BUILD, Verdict, judge, run
+from judge import Verdict, judge
 from project import Project
 
 LANGUAGES = ["c", "cpp", "rust"]
@@ -38,13 +38,13 @@ def language_of(options: argparse.Namespace, number: int) -> str:
     return options.language or LANGUAGES[number % len(LANGUAGES)]
 
 
-def trial(options: argparse.Namespace, has_timing_flag: bool, number: int) -> Verdict:
+def trial(options: argparse.Namespace, number: int) -> Verdict:
     language = language_of(options, number)
     name = f"{options.seed}-{language}-{number}"
     random = Random(name)
     machine = random.choice([None, MACHINE])
     fix = [options.bitsat, "fix", "--jobs=1", *(["--target", machine] if machine else [])]
-    if random.random() < 0.5 and has_timing_flag:
+    if random.random() < 0.5:
         fix.append(TIMING_FLAG)
     with tempfile.TemporaryDirectory() as folder:
         verdict = judge(generate(random, language, machine), fix, Path(folder))
@@ -77,14 +77,13 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    has_timing_flag = TIMING_FLAG in run([options.bitsat, "fix", "--help"], Path(), SECONDS_TO_BUILD)
     patches: Counter[str] = Counter()
     projects = wrong = barren = 0
     # Whole rounds keep the set of projects from depending on which of them ends first.
     with ThreadPoolExecutor(options.jobs) as pool:
         while patches.total() < options.patches and barren < MAX_BARREN:
             numbers = range(options.first + projects, options.first + projects + options.jobs)
-            for number, verdict in zip(numbers, pool.map(partial(trial, options, has_timing_flag), numbers)):
+            for number, verdict in zip(numbers, pool.map(partial(trial, options), numbers)):
                 projects += 1
                 patches[language_of(options, number)] += verdict.patches
                 wrong += verdict.fault is not None

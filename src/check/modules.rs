@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// A loop-free function of up to this many instructions is compared whole first.
 const MAX_SMALL: usize = 200;
-/// The most work on one place, in the units of a meter. It is what `optimize` gives the check of a closed form.
+/// The most work on one place, in the units of a meter.
 const WORK_FOR_PLACE: u64 = 5_000_000;
 
 /// How a source may have lost branches.

@@ -200,10 +200,13 @@ impl Functions {
         if self.except.iter().any(|symbol| symbol == function) {
             return false;
         }
+        if self.names.is_empty() {
+            return true;
+        }
         let spelt = crate::project::demangled(function).unwrap_or_else(|| function.to_owned());
         let path = spelt.split('(').next().unwrap_or_default();
         let is_named = |name: &String| name == function || name == path || path.ends_with(&format!("::{name}"));
-        self.names.is_empty() || self.names.iter().any(is_named)
+        self.names.iter().any(is_named)
     }
 }
 

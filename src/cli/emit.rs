@@ -3,10 +3,10 @@
 use super::args::Form;
 use super::format::Format;
 use super::plan::Content;
-use crate::ir::{Program, Width};
+use crate::ir::Width;
 use crate::llvm::write::ModuleWriter;
 use crate::optimize::{Item, Status};
-use crate::prove::{Engine, Prover, Verdict};
+use crate::prove::never_true;
 use crate::syntax::source::{self, Language};
 use crate::syntax::{forms, sexp, speculate};
 
@@ -20,14 +20,7 @@ fn as_source(language: Language, items: &[Item]) -> String {
         let program = item.program.as_ref().map(|(program, _)| program);
         definitions.push((item.name.as_str(), program.ok_or(why_left_out(item))));
     }
-    source::write(language, &definitions, &is_always_true)
-}
-
-fn is_always_true(condition: &Program) -> bool {
-    let mut truth = condition.clone();
-    truth.roots = vec![truth.dag.truth(true)];
-    truth.requires.clear();
-    matches!(Prover::new(Engine::Z3Only, None).verify(&truth, condition), Verdict::Proved(_))
+    source::write(language, &definitions, &never_true)
 }
 
 fn as_snippet(item: &Item, width: Width) -> String {

@@ -14,11 +14,12 @@ pub(crate) fn ignored_functions(module: &Module) -> Vec<String> {
     let sources = Sources::default();
     // A function's line is that of its name, and its type may stand on the line above.
     let is_marked = |node: DebugNode, lines_above: usize| {
-        let file = node.subprogram().and_then(DebugNode::file).and_then(|path| sources.get(&path, Language::C).ok());
-        let line = node.number("line").unwrap_or(0) as usize;
-        let mut lines =
-            (line.saturating_sub(lines_above).max(1)..=line).filter_map(|line| file.as_ref()?.span_of_line(line));
-        lines.any(|span| file.as_ref().is_some_and(|file| file.is_silenced(&(span.start..span.start + 1))))
+        let Some(path) = node.subprogram().and_then(DebugNode::file) else { return false };
+        let Ok(file) = sources.get(&path, Language::C) else { return false };
+        let last = node.number("line").unwrap_or(0) as usize;
+        let first = last.saturating_sub(lines_above).max(1);
+        let mut spans = (first..=last).filter_map(|line| file.span_of_line(line));
+        spans.any(|span| file.is_silenced(&(span.start..span.start + 1)))
     };
     let is_ignored = |function: &&Function| {
         let locations = function.values.values().filter_map(|value| module.debug_node(value.location.as_ref()?));

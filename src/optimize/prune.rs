@@ -121,7 +121,10 @@ pub(crate) fn guessed_pruning(source: Side, target: &Function) -> Option<Pruning
             has_lost_branch = true;
         }
     }
-    let decided = module.read_function(&editor.finish().text).ok().filter(|_| has_lost_branch)?;
+    if !has_lost_branch {
+        return None;
+    }
+    let decided = module.read_function(&editor.finish().text).ok()?;
     let running = running_blocks(&decided);
     let staying = staying_values(&decided, &running);
     let generic = Target::generic();

@@ -50,18 +50,18 @@ trait Syntax {
     fn finish(value: &str) -> String;
 }
 
-/// Whether a program of one bit is proved to be true on every input.
-pub(crate) type IsProved<'a> = &'a dyn Fn(&Program) -> bool;
+/// Whether a program of one bit is proved to be false on every input.
+pub(crate) type NeverTrue<'a> = &'a dyn Fn(&Program) -> bool;
 
-/// A shift's mask or a division's guard is left out only where the reason `is_proved`.
-pub(crate) fn write(language: Language, definitions: &[Definition], is_proved: IsProved) -> String {
+/// A shift's mask or a division's guard is left out only where it is proved never to matter.
+pub(crate) fn write(language: Language, definitions: &[Definition], never_true: NeverTrue) -> String {
     match language {
-        Language::C => file::<c::C>(definitions, is_proved),
-        Language::Rust => file::<rust::Rust>(definitions, is_proved),
+        Language::C => file::<c::C>(definitions, never_true),
+        Language::Rust => file::<rust::Rust>(definitions, never_true),
     }
 }
 
-fn file<S: Syntax>(definitions: &[Definition], is_proved: IsProved) -> String {
+fn file<S: Syntax>(definitions: &[Definition], never_true: NeverTrue) -> String {
     let mut names =
         Names::new(|name| is_table_name(name) || S::is_reserved(name) || S::is_reserved_for_functions(name));
     let mut helpers = BTreeSet::new();
@@ -73,7 +73,7 @@ fn file<S: Syntax>(definitions: &[Definition], is_proved: IsProved) -> String {
                 let cone = program.dag.cone(&program.roots);
                 helpers.extend(cone.into_iter().filter_map(|id| S::helper(program.dag[id].op)));
                 let (text, bounds) = function::<S>(&name, program, &facts_of_written_code(program));
-                let is_sound = bounds.is_empty() || is_proved(&bounds_hold(program, &bounds));
+                let is_sound = bounds.is_empty() || never_true(&breaks_bounds(program, &bounds));
                 functions.push(if is_sound { text } else { function::<S>(&name, program, &IdMap::default()).0 });
             }
             Err(reason) => functions.push(format!("// {name} is left out: {reason}.\n")),
@@ -124,8 +124,8 @@ fn function<S: Syntax>(name: &str, program: &Program, facts: &IdMap<Facts>) -> (
     (text, relied_on.into_inner())
 }
 
-/// That some values of the written code are within their bounds, whatever it gives where the program has no value.
-fn bounds_hold(program: &Program, bounds: &Bounds) -> Program {
+/// Whether some value of the written code is outside its bounds, whatever it gives where the program has no value.
+fn breaks_bounds(program: &Program, bounds: &Bounds) -> Program {
     let mut inputs: Vec<Input> = program.inputs.iter().map(|input| Input::plain("", input.width)).collect();
     let mut dag: Dag<Llvm> = program.dag.sibling();
     let values: Vec<Id> = bounds.iter().map(|&(id, _)| id).collect();
@@ -142,7 +142,9 @@ fn bounds_hold(program: &Program, bounds: &Bounds) -> Program {
         let holds = dag.op_constant(Op::Ule, above_least, range.end() - range.start());
         all = dag.op(Op::And, &[all, holds]);
     }
-    Program::straight(dag, inputs, all)
+    let breaks = dag.op_constant(Op::Xor, all, 1);
+    // Nothing is assumed: the written code runs on every input.
+    Program { requires: Vec::new(), ..Program::straight(dag, inputs, breaks) }
 }
 
 /// Whether the written code may give a node some arbitrary value, where the program has none.

@@ -56,9 +56,15 @@ def mutated(function: str, rng: random.Random) -> str | None:
     return f"{header}\n{body[: match.start()]}{match.expand(rng.choice(texts))}{body[match.end() :]}"
 
 
-def is_valid(module: str) -> bool:
+def valid_ones(context: str, mutants: dict[str, str]) -> list[str]:
+    """The names of those that LLVM's verifier accepts. Few fail, so they are tried together."""
     verifier = [os.environ.get("BITSAT_OPT", "opt-22"), "-disable-output"]
-    return subprocess.run(verifier, input=module, capture_output=True, text=True, check=False).returncode == 0
+    module = context + "".join(mutants.values())
+    if subprocess.run(verifier, input=module, capture_output=True, text=True, check=False).returncode == 0:
+        return list(mutants)
+    items = list(mutants.items())
+    halves = [items[::2], items[1::2]] if len(items) > 1 else []
+    return [name for half in halves for name in valid_ones(context, dict(half))]
 
 
 def functions(text: str) -> dict[str, str]:
@@ -121,8 +127,8 @@ def main() -> int:
             for number in range(first, min(first + BATCH, args.count)):
                 name, new_name = rng.choice(names), f"mutant{number}"
                 sides = [sources[name], mutated(targets[name], rng) or ""]
-                if is_valid(rest[1] + sides[1]):
-                    pairs[new_name] = [side.replace(f"@{name}(", f"@{new_name}(") for side in sides]
+                pairs[new_name] = [side.replace(f"@{name}(", f"@{new_name}(") for side in sides]
+            pairs = {name: pairs[name] for name in valid_ones(rest[1], {name: new for name, (_, new) in pairs.items()})}
             for at, file in enumerate(files):
                 file.write_text(rest[at] + "".join(sides[at] for sides in pairs.values()))
             own, theirs = own_verdicts(files, Path(folder, "report.json")), alive_verdicts(args.alive, files)

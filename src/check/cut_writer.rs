@@ -44,6 +44,24 @@ pub(super) fn copied(function: &Function, value: Value) -> Option<usize> {
     phi.targets.iter().position(|listed| listed == from).filter(|_| others.iter().all(|other| other == from))
 }
 
+/// The blocks from the dominator of a phi's block to that block, if they have no loop and no switch.
+///
+/// The phi is then a tree of selects over their branches, wherever it is used. None of these blocks can run again
+/// before such a use unless the phi does too, so the conditions and the operands on the way that was taken still hold.
+pub(super) fn forks(function: &Function, phi: Value) -> Option<Vec<Block>> {
+    const MAX_FORKS: usize = 24;
+    let join = Some(function[phi].block).filter(|_| function[phi].is_phi() && function[phi].width().is_some())?;
+    let blocks = function.cfg.blocks_from_dominator(join, MAX_FORKS)?;
+    blocks.iter().all(|&block| matches!(function.terminator(block).kind, Kind::Branch)).then_some(blocks)
+}
+
+/// What a phi reads as a tree of selects.
+pub(super) fn selected_from(function: &Function, phi: Value, forks: &[Block]) -> Vec<Value> {
+    let ways = function[phi].targets.iter().zip(&function[phi].operands);
+    let operands = ways.filter(|(from, _)| forks.contains(from)).filter_map(|(_, operand)| operand.value());
+    operands.chain(forks.iter().flat_map(|&block| function.terminator(block).uses())).collect()
+}
+
 impl<'a> CutWriter<'a> {
     /// The steps run in this order, and each dominates the next.
     pub fn new(side: Side<'a>, steps: &'a [&'a Step], input: &'a dyn Fn(Value) -> Option<String>) -> Self {
@@ -90,7 +108,10 @@ impl<'a> CutWriter<'a> {
             Some(Step::Region(region)) if instruction.is_phi() => {
                 Self::ways(region, instruction, !region.blocks.contains(&instruction.block))
             }
-            None if instruction.is_phi() => vec![copied(self.function(), value)?],
+            None if instruction.is_phi() => match copied(self.function(), value) {
+                Some(at) => vec![at],
+                None => return Some(selected_from(self.function(), value, &forks(self.function(), value)?)),
+            },
             None if !is_pure(instruction) && !is_static_alloca(instruction) => return None,
             _ => (0..instruction.operands.len()).collect(),
         };
@@ -146,12 +167,36 @@ impl<'a> CutWriter<'a> {
         self.line(&line);
     }
 
+    /// Writes a phi as selects. It is poison on a way that does not lead to it.
+    fn selects(&mut self, phi: Value, forks: &[Block]) {
+        let function = self.function();
+        let (name, ty, join) = (self.name(phi), &function[phi].ty, function[phi].block);
+        let mut onward: FxHashMap<Block, String> = FxHashMap::default();
+        for (position, &block) in forks.iter().enumerate().rev() {
+            let branch = function.blocks[block].terminator;
+            let way = function[phi].targets.iter().position(|&from| from == block);
+            let mut arm = |to: &Block| match way {
+                Some(at) if *to == join => self.operand(phi, at),
+                _ => onward.get(to).cloned().unwrap_or_else(|| "poison".to_owned()),
+            };
+            let arms: Vec<String> = function[branch].targets.iter().map(&mut arm).collect();
+            let (yes, no) = (&arms[0], &arms[arms.len() - 1]);
+            let test = if arms.len() == 2 { self.operand(branch, 0) } else { "true".to_owned() };
+            let own = if position == 0 { name.clone() } else { format!("{name}.{position}") };
+            self.line(&format!("{own} = select i1 {test}, {ty} {yes}, {ty} {no}"));
+            onward.insert(block, own);
+        }
+    }
+
     /// Writes the instructions outside all steps that some values need, operands first.
     fn write_loose(&mut self, values: Vec<Value>) {
         let mut pending: Vec<(Value, bool)> = values.into_iter().rev().map(|value| (value, false)).collect();
         while let Some((value, has_operands)) = pending.pop() {
-            if has_operands && !self.function()[value].is_phi() {
+            let function = self.function();
+            if has_operands && !function[value].is_phi() {
                 self.instruction(value, |_| String::new());
+            } else if has_operands && copied(function, value).is_none() {
+                self.selects(value, &forks(function, value).expect("it has reads"));
             } else if self.needed.contains(&value) && !self.owner.contains_key(&value) && self.written.insert(value) {
                 pending.push((value, true));
                 pending.extend(self.reads(value).into_iter().flatten().rev().map(|read| (read, false)));

@@ -11,8 +11,10 @@ use crate::prove::{Methods, Prover};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// A loop-free function of up to this many instructions is compared whole first.
+/// A loop-free function of up to this many instructions is quick to compare whole.
 const MAX_SMALL: usize = 200;
+/// With up to this many, that is also quicker than to compare it by places.
+const MAX_TINY: usize = 60;
 /// The most work on one place, in the units of a meter.
 const WORK_FOR_PLACE: u64 = 5_000_000;
 
@@ -135,11 +137,14 @@ impl Comparison {
 
     /// The verdict, unless it would take unrolling or inlining the whole of a function.
     pub fn try_quickly(&self, source: Side, target: Side, prover: &mut Prover) -> Option<Finding> {
-        let whole = (is_small(source) && is_small(target)).then(|| Finding::clone(&self.whole(source, target, prover)));
-        if matches!(whole, Some(Finding::Proved(_) | Finding::Vacuous | Finding::Refuted(_))) {
-            return whole;
+        let is_small = is_small(source) && is_small(target);
+        let whole = |prover: &mut Prover| is_small.then(|| Finding::clone(&self.whole(source, target, prover)));
+        if source.function.values.len() <= MAX_TINY
+            && let decided @ Some(Finding::Proved(_) | Finding::Vacuous | Finding::Refuted(_)) = whole(prover)
+        {
+            return decided;
         }
-        self.with_callees(source, target, false, prover).map(Finding::Proved).or(whole)
+        self.with_callees(source, target, false, prover).map(Finding::Proved).or_else(|| whole(prover))
     }
 
     /// Whether `target` may replace `source`.

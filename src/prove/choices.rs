@@ -6,9 +6,9 @@
 use super::pair::{Pair, Strategy, TargetRead};
 use super::undef::Read;
 use super::unknowns::variable;
-use crate::ir::poison::Encoded;
+use crate::ir::poison::{Encoded, Encoding};
 use crate::ir::random::Sampler;
-use crate::ir::{BATCH_SIZE, Evaluator, Id, IdSet, Op, Width};
+use crate::ir::{BATCH_SIZE, Evaluator, Id, IdSet, Node, Op, Width};
 
 /// The most combinations that are tried for one witness.
 const MAX_TRIES: usize = 300;
@@ -79,6 +79,28 @@ fn echoes(pair: &mut Pair, width: Width, with_zeros: &[Encoded]) -> Vec<Id> {
     echoes
 }
 
+/// Terms that would make a comparison with a choice give the target's truth value.
+fn comparands(pair: &mut Pair, choice: Id, plain: &Encoding) -> Vec<Id> {
+    let source = &pair.source.program.dag;
+    let Some(wanted) = pair.new.results.first().map(|result| result.bits) else { return Vec::new() };
+    let compares = |node: &&Node| node.op.is_comparison() && node.args().contains(&choice);
+    let others = source.nodes().iter().filter(compares).flat_map(Node::args).filter(|&&other| other != choice);
+    let mut terms = Vec::new();
+    for other in others
+        .filter_map(|other| plain.values.get(other))
+        .filter(|_| pair.dag[wanted].width == Width::BOOL)
+        .map(|other| other.bits)
+        .collect::<Vec<_>>()
+    {
+        for beside in [1, u128::MAX].map(|step| pair.dag.op_constant(Op::Add, other, step)) {
+            terms.extend(
+                [[other, beside], [beside, other]].map(|[yes, no]| pair.dag.op(Op::Select, &[wanted, yes, no])),
+            );
+        }
+    }
+    terms
+}
+
 /// A choice for each of the source's reads of an undef.
 fn read_choices(pair: &Pair, order_matters: bool) -> Vec<Choice> {
     let source = pair.source;
@@ -128,6 +150,7 @@ fn choices(pair: &mut Pair, order_matters: bool) -> Vec<Choice> {
         choice.candidates.extend([0, u128::MAX, 1].map(|value| pair.dag.constant(width, value)));
         if !choice.is_early {
             choice.candidates.extend(echoes(pair, width, &plain.results));
+            choice.candidates.extend(comparands(pair, choice.id, &plain));
         }
         let mut seen = IdSet::default();
         choice.candidates.retain(|&candidate| seen.insert(candidate));

@@ -30,6 +30,30 @@ fn each_pair_gets_the_verdict_in_its_name() {
     }
 }
 
+/// The module with one of the two texts that each `{{old|new}}` holds.
+fn edited(template: &str, side: usize) -> String {
+    let mut parts = template.split("{{");
+    let start = parts.next().unwrap().to_owned();
+    parts.fold(start, |text, part| {
+        let (both, rest) = part.split_once("}}").unwrap();
+        text + both.split('|').nth(side).unwrap() + rest
+    })
+}
+
+#[test]
+fn a_wrong_edit_of_each_feature_is_refuted() {
+    let (sandbox, template) = (Sandbox::new(), crate::read(crate::own("tests/data/wrong-edits.ll")));
+    sandbox.write("old.ll", edited(&template, 0));
+    sandbox.write("new.ll", edited(&template, 1));
+    sandbox.ok("bitsat verify old.ll old.ll");
+    sandbox.expect(1, "bitsat verify old.ll new.ll --prover z3 --report r.json");
+    for result in sandbox.results("r.json") {
+        let expected = result["name"].as_str().unwrap().split('_').next().unwrap();
+        let found = if result["status"] == "refuted" { &result["counterexample"]["fault"] } else { &result["status"] };
+        assert_eq!(found, expected, "{result}");
+    }
+}
+
 #[test]
 fn options_limit_undef_and_loops() {
     let sandbox = Sandbox::new();

@@ -5,6 +5,7 @@ use super::pairing::{Both, Cut};
 use super::query::{Context, Query};
 use crate::check::Wanted;
 use crate::check::chain::{Region, Step, is_pure, is_quiet, is_static_alloca};
+use crate::check::cut_writer::{forks, selected_from};
 use crate::ir::Op;
 use crate::llvm::{Function, Instruction, Kind, Value};
 use crate::lower;
@@ -30,6 +31,8 @@ pub(super) struct Selection {
     pub inputs: BTreeMap<Number, Reached>,
     opened: FxHashSet<Number>,
     shared_opened: usize,
+    /// The source's phis whose operands are read, though a run computes only some of those.
+    joins: Vec<Value>,
     pub cuts: BTreeSet<usize>,
     pub conditions: Vec<Step>,
 }
@@ -69,12 +72,13 @@ impl<'c> Context<'c, '_> {
     /// Whether a cut only computes, so that it may be run again anywhere.
     fn is_repeatable(&self, cut: &Cut) -> bool {
         let computes = |function: &Function, steps: &[Step]| {
-            all_values(steps, function).into_iter().map(|value| &function[value]).all(|instruction| {
-                is_quiet(instruction) && !matches!(instruction.kind, Kind::Load { .. }) && !instruction.is_freeze()
-            })
+            let mut instructions = all_values(steps, function).into_iter().map(|value| &function[value]);
+            instructions.all(|instruction| is_quiet(instruction) && !matches!(instruction.kind, Kind::Load { .. }))
         };
+        // A proof holds for any choice that the target's freezes make, but it picks those of the source.
+        let freezes = all_values(&cut.steps.old, self.source()).into_iter().any(|v| self.source()[v].is_freeze());
         let is_condition = matches!(cut.steps.old.last(), Some(Step::Region(last)) if last.exits.len() == 2);
-        !is_condition && computes(self.source(), &cut.steps.old) && computes(self.target(), &cut.steps.new)
+        !is_condition && !freezes && computes(self.source(), &cut.steps.old) && computes(self.target(), &cut.steps.new)
     }
 
     /// Adds a cut, unless the query has one already that touches memory or calls. Says whether the query has it.
@@ -130,6 +134,13 @@ impl<'c> Context<'c, '_> {
         selection.cuts.iter().all(runs_once)
     }
 
+    /// Whether a cut that computes a value has run for sure. If not, its undefined behaviour must not be counted on.
+    fn has_run(&self, selection: &Selection, cut: usize, reached: Reached) -> bool {
+        let (source, start) = (self.source(), self.pairing.cuts[cut].at);
+        let is_beside = |&phi: &Value| source.position(start) < source.position(phi) && !source.precedes(start, phi);
+        reached.old.is_none() || !selection.joins.iter().any(is_beside)
+    }
+
     fn opens(&self, selection: &mut Selection, reached: Reached, is_deep: bool) -> bool {
         let (function, cut_of, value) = match reached {
             Both { old: Some(value), .. } => (self.source(), &self.cut_of.old, value),
@@ -141,7 +152,12 @@ impl<'c> Context<'c, '_> {
             let is_paired =
                 || self.pairing.variables.iter().any(|pair| self.numbers.old[pair.old] == self.number(reached));
             return match cut_of.get(&value) {
-                Some(&cut) => self.add_cut(selection, cut),
+                Some(&cut) => self.has_run(selection, cut, reached) && self.add_cut(selection, cut),
+                None if instruction.is_phi() => {
+                    let opens = reached.new.is_none() && !is_paired() && forks(function, value).is_some();
+                    selection.joins.extend(opens.then_some(value));
+                    opens
+                }
                 None => {
                     is_static_alloca(instruction)
                         && !is_paired()
@@ -167,6 +183,14 @@ impl<'c> Context<'c, '_> {
             .map_or_else(|| self.numbers.new[reached.new.expect("one side came to it")], |old| self.numbers.old[old])
     }
 
+    fn reads(&self, selection: &Selection, value: Value) -> Vec<Value> {
+        let source = self.source();
+        match selection.joins.contains(&value).then(|| forks(source, value)).flatten() {
+            Some(forks) => selected_from(source, value, &forks),
+            None => source[value].uses().collect(),
+        }
+    }
+
     /// Decides of each pending value. The highest number goes first, so that both sides have come to it if they ever do.
     fn descend(&self, selection: &mut Selection, is_deep: bool) {
         let mut seen: FxHashSet<Reached> = FxHashSet::default();
@@ -176,7 +200,8 @@ impl<'c> Context<'c, '_> {
             } else if selection.opened.contains(&number) || self.opens(selection, reached, is_deep) {
                 selection.opened.insert(number);
                 if seen.insert(reached) {
-                    self.reach_old(selection, reached.old.into_iter().flat_map(|value| self.source()[value].uses()));
+                    let reads = reached.old.map(|value| self.reads(selection, value));
+                    self.reach_old(selection, reads.unwrap_or_default());
                     self.reach_new(selection, reached.new.into_iter().flat_map(|value| self.target()[value].uses()));
                 }
             } else {
@@ -233,15 +258,20 @@ impl<'c> Context<'c, '_> {
         if let Some(cut) = query.cut {
             self.add_cut(&mut selection, cut);
         }
-        let reads = |function: &Function, wanted: Wanted| match wanted {
+        let steps = query.cut.map(|cut| &self.pairing.cuts[cut].steps);
+        let reads = |function: &Function, wanted: Wanted, steps: Option<&Vec<Step>>| match wanted {
             Wanted::Operand(user, at) => function[user].operands[at].value().into_iter().collect(),
-            Wanted::Incoming(phi) => function[phi].uses().collect(),
+            Wanted::Incoming(phi) => {
+                let Some(Step::Region(last)) = steps.and_then(|steps| steps.last()) else { return Vec::new() };
+                let ways = function[phi].targets.iter().zip(&function[phi].operands);
+                ways.filter(|(from, _)| last.has_edges_from(**from)).filter_map(|(_, given)| given.value()).collect()
+            }
             Wanted::Value(value) => vec![value],
             Wanted::SecondExit => Vec::new(),
         };
         if let Some(wanted) = query.wanted {
-            self.reach_old(&mut selection, reads(self.source(), wanted.old));
-            self.reach_new(&mut selection, reads(self.target(), wanted.new));
+            self.reach_old(&mut selection, reads(self.source(), wanted.old, steps.map(|steps| &steps.old)));
+            self.reach_new(&mut selection, reads(self.target(), wanted.new, steps.map(|steps| &steps.new)));
         }
         self.descend(&mut selection, is_deep);
         if is_deep {

@@ -63,6 +63,7 @@ fn right_edits_are_proved() {
         ("add i8 %sum, %b", "add i8 %b, %sum"),
         ("%new = add i8 %sum, %b", "%dead = sdiv i8 %x, 3\n  %new = add i8 %sum, %b"),
         ("%new = add i8 %sum, %b", "%same = freeze i8 %b\n  %new = add i8 %sum, %same"),
+        ("%b = phi i8 [ %a, %then ], [ %k, %loop ]", "%y = xor i8 %x, 5\n  %b = select i1 %small, i8 %y, i8 %k"),
         // This holds only under the branch.
         ("call void @g(i8 %x)", "%low = and i8 %x, 15\n  call void @g(i8 %low)"),
     ] {
@@ -95,6 +96,8 @@ fn wrong_edits_are_not() {
         ),
         ("call void @g(i8 %x)", "%even = and i8 %x, -2\n  call void @g(i8 %even)"),
         ("%new = add i8 %sum, %b", "%trap = sdiv i8 %x, -1\n  %new = add i8 %sum, %b"),
+        ("%b = phi i8 [ %a, %then ], [ %k, %loop ]", "%y = xor i8 %x, 5\n  %b = select i1 %small, i8 %k, i8 %y"),
+        ("%b = phi i8 [ %a, %then ], [ %k, %loop ]", "%b = xor i8 %x, 5"),
         ("i8 %k)", "i8 noundef %k)"),
     ] {
         assert!(!is_proved(old, new), "{new}");

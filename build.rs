@@ -18,7 +18,8 @@ fn main() -> std::io::Result<()> {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
     }
     let mut hasher = DefaultHasher::new();
-    for folder in ["src", "rules", "targets"] {
+    // A package has no `crates`, and names one exact version of the core.
+    for folder in ["src", "crates", "rules", "targets"].into_iter().filter(|folder| Path::new(folder).exists()) {
         println!("cargo::rerun-if-changed={folder}");
         digest(Path::new(folder), &mut hasher)?;
     }

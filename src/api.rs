@@ -1,16 +1,16 @@
 //! The library's interface: text in, text out.
 
 use crate::check::{self, Finding, Side};
-use crate::cost::{Objective, Target};
+use crate::engine::cost::{Objective, Target};
+use crate::engine::rules::RuleSet;
+use crate::engine::solve::{self, Dialect, Optimizer};
 use crate::ir::Width;
+use crate::lang::expression::Expression;
+use crate::lang::{self, suggestion};
 use crate::llvm;
-use crate::optimize::Item;
 use crate::prove::{self, Engine};
 use crate::report::{self, Entry};
-use crate::rules::RuleSet;
-use crate::solve::{self, Dialect, Optimizer};
-use crate::syntax::expression::Expression;
-use crate::syntax::{self, suggestion};
+use crate::rewrite::Item;
 
 /// Bad input or a bad option. Its text names the place and the cause.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -106,11 +106,11 @@ pub struct FunctionVerdict {
     pub verdict: Verdict,
 }
 
-fn reading(width: Width) -> syntax::infix::Settings {
-    syntax::infix::Settings { never_true: prove::never_true, ..width.into() }
+fn reading(width: Width) -> lang::infix::Settings {
+    lang::infix::Settings { never_true: crate::engine::tactics::never_true, ..width.into() }
 }
 
-fn placed(text: &str) -> impl Fn(syntax::Error) -> Error {
+fn placed(text: &str) -> impl Fn(lang::Error) -> Error {
     move |error| Error(error.render("<text>", text))
 }
 
@@ -130,7 +130,7 @@ impl Options {
             Prover::Z3 => Engine::Z3Only,
             Prover::Any => Engine::Any,
         };
-        prove::Prover::new(engine, None)
+        crate::engine::tactics::prover(engine)
     }
 
     fn optimizer(&self) -> Optimizer {
@@ -217,7 +217,7 @@ fn verdict(name: &str, finding: Finding) -> Verdict {
 pub fn verify_llvm(source: &str, target: &str, options: &Options) -> Result<Vec<FunctionVerdict>, Error> {
     let old = llvm::read(source).map_err(|error| Error(error.render("<source>", source)))?;
     let new = llvm::read(target).map_err(|error| Error(error.render("<target>", target)))?;
-    let comparison = check::Comparison::new(check::Settings { undef: true, unroll: None }, crate::optimize::GUESSES);
+    let comparison = check::Comparison::new(check::Settings { undef: true, unroll: None }, crate::rewrite::GUESSES);
     let prover = options.prover_or(Prover::Any);
 
     let only_in_target = new.functions.iter().filter(|function| old.function(&function.name).is_none());

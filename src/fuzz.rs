@@ -1,13 +1,13 @@
 //! Each reader as a function that must not panic, for `fuzz/` and for a seeded test.
 
-use crate::cost::{Objective, Target};
+use crate::engine::cost::{Objective, Target};
+use crate::engine::rules::RuleSet;
+use crate::engine::solve::{Effort, Optimizer};
 use crate::ir::Width;
+use crate::lang::expression::Expression;
+use crate::lang::{self, Error, source};
 use crate::llvm;
-use crate::optimize::survey;
-use crate::rules::RuleSet;
-use crate::solve::{Effort, Optimizer};
-use crate::syntax::expression::Expression;
-use crate::syntax::{self, Error, source};
+use crate::rewrite::survey;
 
 /// What was read, if anything. An error must be one that can be shown with its place.
 fn shown<T>(result: Result<T, Error>, text: &str) -> Option<T> {
@@ -21,15 +21,15 @@ pub fn llvm(text: &str) {
     }
     let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Rules);
     let (text, items) = optimizer.module(&module, &Target::generic(), &|_: &str| true, || ());
-    assert!(items.iter().all(|item| !matches!(item.status, crate::optimize::Status::Failed(_))), "{items:?}");
+    assert!(items.iter().all(|item| !matches!(item.status, crate::rewrite::Status::Failed(_))), "{items:?}");
     assert!(llvm::read(&text).is_ok(), "the result does not read back:\n{text}");
 }
 
 pub fn sexp(text: &str) {
-    for snippet in shown(syntax::sexp::read(text, Width::I32), text).into_iter().flatten() {
+    for snippet in shown(lang::sexp::read(text, Width::I32), text).into_iter().flatten() {
         survey::snippet(&snippet);
-        let written = syntax::sexp::write(Some("f"), &snippet.program, &snippet.assumed, Width::I32);
-        assert!(syntax::sexp::read(&written, Width::I32).is_ok(), "this does not read back:\n{written}");
+        let written = lang::sexp::write(Some("f"), &snippet.program, &snippet.assumed, Width::I32);
+        assert!(lang::sexp::read(&written, Width::I32).is_ok(), "this does not read back:\n{written}");
     }
 }
 
@@ -43,11 +43,11 @@ pub fn infix(text: &str) {
 }
 
 pub fn rules(text: &str) {
-    let from_json = crate::rules::json::read(text).into_iter().flatten().map(|finding| finding.rule);
-    for rule in shown(crate::rules::read(text), text).into_iter().flatten().chain(from_json) {
+    let from_json = crate::engine::rules::json::read(text).into_iter().flatten().map(|finding| finding.rule);
+    for rule in shown(crate::engine::rules::read(text), text).into_iter().flatten().chain(from_json) {
         rule.instances(Width::of(8), &[Width::BOOL, Width::of(4)]).for_each(drop);
     }
-    for replacement in shown(syntax::souper::read(text), text).into_iter().flatten() {
+    for replacement in shown(lang::souper::read(text), text).into_iter().flatten() {
         replacement.pair();
     }
     shown(Target::read(text, Objective::Size), text);

@@ -14,33 +14,22 @@
 
 #![warn(missing_docs)]
 
-mod algebra;
-mod analysis;
 mod api;
-mod check;
 mod cli;
-mod cost;
 mod discover;
+mod engine;
 mod fix;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
 mod interrupt;
-mod ir;
-mod llvm;
-mod lower;
-mod matcher;
-mod optimize;
-mod project;
-mod prove;
+mod lang;
 mod report;
-mod rules;
-mod saturate;
-mod search;
-mod solve;
-mod syntax;
+mod rewrite;
 #[cfg(test)]
 mod testing;
+
+use bitsat_core::{check, ir, llvm, lower, prove};
 
 pub use api::{
     Effort, Error, FunctionVerdict, Optimized, Options, Prover, Verdict, optimize_expression, optimize_llvm,

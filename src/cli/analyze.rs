@@ -6,9 +6,9 @@ use super::format::Format;
 use super::inputs::{File, Inputs};
 use super::source::Source;
 use super::{Exit, Failure, Result, files, lines, paths};
-use crate::optimize::survey;
+use crate::lang::sexp::Snippet;
 use crate::report;
-use crate::syntax::sexp::Snippet;
+use crate::rewrite::survey;
 
 /// What there is to print of one file.
 #[derive(Default)]

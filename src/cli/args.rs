@@ -1,8 +1,8 @@
 //! The commands and their options.
 
-use crate::cost::Objective;
+use crate::engine::cost::Objective;
+use crate::engine::solve::Effort;
 use crate::ir::Width;
-use crate::solve::Effort;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -140,7 +140,7 @@ pub(super) struct Reading {
     pub width: Width,
     /// The language of infix expressions; by default it is told from their text
     #[arg(long)]
-    pub language: Option<crate::syntax::infix::Language>,
+    pub language: Option<crate::lang::infix::Language>,
     /// A precondition on the expression's inputs, such as 'n < 32'; may repeat
     #[arg(
         long,
@@ -203,7 +203,7 @@ impl Functions {
         if self.names.is_empty() {
             return true;
         }
-        let spelt = crate::project::demangled(function).unwrap_or_else(|| function.to_owned());
+        let spelt = crate::fix::project::demangled(function).unwrap_or_else(|| function.to_owned());
         let path = spelt.split('(').next().unwrap_or_default();
         let is_named = |name: &String| name == function || name == path || path.ends_with(&format!("::{name}"));
         self.names.iter().any(is_named)

@@ -8,12 +8,12 @@ use super::results::{Optimized, is_changed};
 use super::source::{Named, Source};
 use super::targets::Targets;
 use super::{Result, progress, souper};
+use crate::engine::solve::{Dialect, Optimizer};
 use crate::ir::Width;
-use crate::optimize::Item;
-use crate::solve::{Dialect, Optimizer};
-use crate::syntax::Edit;
-use crate::syntax::infix::Settings;
-use crate::syntax::sexp::{self, Snippet};
+use crate::lang::Edit;
+use crate::lang::infix::Settings;
+use crate::lang::sexp::{self, Snippet};
+use crate::rewrite::Item;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
@@ -90,7 +90,8 @@ impl Batch {
                 Ok(Optimized { text: with_results(source, &items, width)?, items })
             }
             Format::Expressions => {
-                let lines = self.lines(source, Settings { never_true: crate::prove::never_true, ..width.into() });
+                let lines =
+                    self.lines(source, Settings { never_true: crate::engine::tactics::never_true, ..width.into() });
                 let items = self.optimize_lines(&lines, optimizer, dialect);
                 Ok(Optimized { text: lines::with_results(source, &lines, &items, width), items })
             }

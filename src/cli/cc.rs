@@ -4,8 +4,8 @@
 //! succeeds and a file has a win, the jobs that make the outputs run again in silence, with the better code.
 
 use super::Result;
-use crate::project::driver::{self, Job};
-use crate::project::tools::{self, Scratch};
+use crate::fix::project::driver::{self, Job};
+use crate::fix::project::tools::{self, Scratch};
 use crate::{fix, interrupt, llvm};
 use std::ffi::OsString;
 use std::os::unix::process::{CommandExt, ExitStatusExt};

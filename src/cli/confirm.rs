@@ -7,15 +7,15 @@ use super::format::Format;
 use super::results::{Optimized, is_changed, undo};
 use super::source::Source;
 use super::targets::Targets;
-use crate::cost::{Objective, Target};
+use crate::engine::cost::{Objective, Target};
+use crate::engine::solve::Optimizer;
+use crate::fix::project::assembly::{self, Assembly};
+use crate::fix::project::{Language, Machine, Platform};
 use crate::ir::{Program, Width};
+use crate::lang::llvm::ModuleWriter;
 use crate::llvm::Module;
-use crate::llvm::write::ModuleWriter;
-use crate::optimize::{Item, Selection, Win};
-use crate::project::assembly::{self, Assembly};
-use crate::project::{Language, Machine, Platform};
 use crate::report::MachineCode;
-use crate::solve::Optimizer;
+use crate::rewrite::{Item, Selection, Win};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function's wins are split into at most this many groups, and it is compiled once without each.

@@ -4,7 +4,7 @@ use super::args::{Form, Optimize};
 use super::inputs::{File, Inputs};
 use super::plan::{Content, Plan};
 use super::{Result, files, paths};
-use crate::project::Unit;
+use crate::fix::project::Unit;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 

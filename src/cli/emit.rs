@@ -3,12 +3,12 @@
 use super::args::Form;
 use super::format::Format;
 use super::plan::Content;
+use crate::engine::tactics::never_true;
 use crate::ir::Width;
-use crate::llvm::write::ModuleWriter;
-use crate::optimize::{Item, Status};
-use crate::prove::never_true;
-use crate::syntax::source::{self, Language};
-use crate::syntax::{forms, sexp, speculate};
+use crate::lang::llvm::ModuleWriter;
+use crate::lang::source::{self, Language};
+use crate::lang::{forms, sexp, speculate};
+use crate::rewrite::{Item, Status};
 
 fn why_left_out(item: &Item) -> &'static str {
     if matches!(item.status, Status::Failed(_)) { "it gave an error" } else { "it is not loop-free integer logic" }

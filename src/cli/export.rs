@@ -5,7 +5,7 @@ use super::plan::{Content, Plan};
 use super::rule_files::{self, Loaded};
 use super::{Exit, Result, files, paths};
 use crate::discover::{self, Entry, Isle};
-use crate::syntax::forms;
+use crate::lang::forms;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::path::Path;

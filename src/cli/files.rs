@@ -51,7 +51,7 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 /// A file's text, or for `-` standard input's, without a byte-order mark.
 pub(super) fn read(path: &Path) -> Result<String> {
     let bytes = read_bytes(path).map_err(|error| format!("{}: {error}", name(path)))?;
-    let mut text = crate::syntax::decode(bytes, &name(path))?;
+    let mut text = crate::lang::decode(bytes, &name(path))?;
     let mark_length = text.len() - text.trim_start_matches('\u{feff}').len();
     text.drain(..mark_length);
     Ok(text)

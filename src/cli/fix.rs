@@ -3,12 +3,12 @@
 use super::args::Fix;
 use super::inputs::Inputs;
 use super::{Exit, Failure, Result, files, paths, progress, settings};
+use crate::fix::project::Unit;
 use crate::fix::{Finding, Fixer, Kind, Outcome, SourceFile};
+use crate::lang::Edit;
 use crate::llvm::Module;
-use crate::project::Unit;
 use crate::prove::Prover;
 use crate::report::{self, Entry, Status};
-use crate::syntax::Edit;
 use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

@@ -2,10 +2,10 @@
 
 use super::paths;
 use crate::ir::Width;
+use crate::lang::expression::{Expression, Notation};
+use crate::lang::infix::outline;
+use crate::lang::sexp;
 use crate::llvm;
-use crate::syntax::expression::{Expression, Notation};
-use crate::syntax::infix::outline;
-use crate::syntax::sexp;
 use std::path::Path;
 
 /// How many lines are tried as expressions, so that a bad first one does not decide for a whole batch.

@@ -6,10 +6,10 @@ use super::plan::Content;
 use super::verdicts::sum_up;
 use super::{Exit, Result, files, progress};
 use crate::discover::{self, Catalog};
+use crate::engine::rules::Finding;
 use crate::ir::Program;
 use crate::prove::{Prover, Verdict};
 use crate::report::{self, Status};
-use crate::rules::Finding;
 use rayon::prelude::*;
 
 /// What became of one pair.

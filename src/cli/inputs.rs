@@ -2,7 +2,7 @@
 
 use super::args::Compiling;
 use super::{Exit, Failure, Result, files, paths};
-use crate::project::{Database, Language, Machine, Unit, cargo, harmless_flags};
+use crate::fix::project::{Database, Language, Machine, Unit, cargo, harmless_flags};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};

@@ -1,14 +1,14 @@
 //! A text file with one expression a line.
 
 use super::source::Source;
+use crate::engine::solve::{Dialect, Optimizer};
 use crate::ir::{Program, Width};
-use crate::optimize::{Item, Status};
+use crate::lang::Edit;
+use crate::lang::Error;
+use crate::lang::expression::{Expression, Notation};
+use crate::lang::infix::{Settings, outline};
 use crate::report::Place;
-use crate::solve::{Dialect, Optimizer};
-use crate::syntax::Edit;
-use crate::syntax::Error;
-use crate::syntax::expression::{Expression, Notation};
-use crate::syntax::infix::{Settings, outline};
+use crate::rewrite::{Item, Status};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;

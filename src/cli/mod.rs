@@ -42,8 +42,8 @@ mod targets;
 mod verdicts;
 mod verify;
 
+use crate::fix::project::cargo;
 use crate::ir::Width;
-use crate::project::cargo;
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use exit::{Exit, Failure, Result};
@@ -55,7 +55,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 fn throughput() -> Result<Exit> {
     for width in [8, 16, 32, 64].map(Width::of) {
-        let (tuned, plain) = crate::search::throughput(width);
+        let (tuned, plain) = crate::engine::search::throughput(width);
         files::print(format!(
             "{width}: {:.1} million candidates a second, interpreted {:.2}: {:.0} times\n",
             tuned / 1e6,

@@ -1,7 +1,7 @@
 //! From the places in debug info to the user's files and lines.
 
 use super::{files, paths};
-use crate::project::{Language, Origin};
+use crate::fix::project::{Language, Origin};
 use crate::report::Place;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};

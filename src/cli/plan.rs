@@ -1,7 +1,7 @@
 //! The files that a run will read and write, checked before any work so that no output destroys something.
 
 use super::{Result, files, paths};
-use crate::project::{Database, cargo};
+use crate::fix::project::{Database, cargo};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,8 @@ use super::args::Prove;
 use super::rule_files::{self, Loaded};
 use super::{Exit, Result, paths, progress, verdicts};
 use crate::discover::InLlvm;
-use crate::prove::transfer::Transfer;
+use crate::engine::tactics::prove_rule;
+use crate::engine::tactics::transfer::{Transfer, prove_transfer};
 use crate::prove::{Budget, Prover};
 use crate::report::Entry;
 use rayon::prelude::*;
@@ -23,11 +24,11 @@ impl Subject {
         let entry = match self {
             Subject::Rule(loaded) => {
                 let rule = &loaded.finding.rule;
-                let proof = prover.rule(rule, Budget::FULL);
+                let proof = prove_rule(&mut prover, rule, Budget::Full);
                 let in_llvm = if proof.refuted.is_none() { InLlvm::of(rule, &proof.proved) } else { None };
                 Entry { in_llvm, ..Entry::rule(rule, &loaded.file, &proof) }
             }
-            Subject::Transfer(transfer) => Entry::transfer(*transfer, &prover.transfer(*transfer)),
+            Subject::Transfer(transfer) => Entry::transfer(*transfer, &prove_transfer(&mut prover, *transfer)),
         };
         Entry { timed_out: prover.clock_struck || prover.meter.is_late(), ..entry }
     }

@@ -1,6 +1,6 @@
 //! What optimizing one input gives.
 
-use crate::optimize::{Item, Status};
+use crate::rewrite::{Item, Status};
 
 pub(super) struct Optimized {
     /// The input's text, with each result in its place.

@@ -1,9 +1,11 @@
 //! Files of rules: reading them, and proving each rule before any command uses it.
 
 use super::{Exit, Failure, Result, files, paths};
-use crate::prove::{Budget, Prover, RuleProof};
+use crate::engine::rules::{self, BuiltIn, Finding, Rule, json};
+use crate::engine::tactics::quick_prover;
+use crate::engine::tactics::{RuleProof, prove_rule};
+use crate::prove::Budget;
 use crate::report::{self, Entry};
-use crate::rules::{self, BuiltIn, Finding, Rule, json};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
@@ -44,7 +46,7 @@ pub(super) fn built_in() -> Vec<Loaded> {
 
 /// Proves rules for use. One that is unknown at some widths is limited to the others; any other fault refuses them all.
 pub(super) fn admit(loaded: Vec<Loaded>) -> Result<Vec<Admitted>> {
-    let prove = |loaded: &Loaded| Prover::default().rule(&loaded.finding.rule, Budget::FULL);
+    let prove = |loaded: &Loaded| prove_rule(&mut quick_prover(), &loaded.finding.rule, Budget::Full);
     let proofs: Vec<RuleProof> = loaded.par_iter().with_max_len(1).map(prove).collect();
     let mut admitted = Vec::new();
     let mut refusals = Vec::new();

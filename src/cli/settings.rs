@@ -3,12 +3,12 @@
 use super::args::{Discharge, Proving, Reading, Searching};
 use super::plan::{Content, Plan};
 use super::{Result, files, paths, rule_files};
+use crate::engine::rules::RuleSet;
+use crate::engine::solve::{Cache, Optimizer};
+use crate::lang::expression::Expression;
+use crate::lang::infix;
 use crate::prove::{Engine, Prover, z3_advice};
 use crate::report::{self, Entry, Format};
-use crate::rules::RuleSet;
-use crate::solve::{Cache, Optimizer};
-use crate::syntax::expression::Expression;
-use crate::syntax::infix;
 use std::path::Path;
 use std::sync::{Arc, PoisonError};
 
@@ -45,7 +45,7 @@ pub(super) fn warn_of_cache(optimizer: &Optimizer) {
 
 impl Reading {
     pub fn settings(&self) -> infix::Settings {
-        infix::Settings { width: self.width, language: self.language, never_true: crate::prove::never_true }
+        infix::Settings { width: self.width, language: self.language, never_true: crate::engine::tactics::never_true }
     }
 
     pub fn expression(&self, text: &str) -> Result<Expression> {
@@ -121,7 +121,8 @@ impl Proving {
             Discharge::Any if dump.is_some() => Engine::Z3First,
             Discharge::Any => Engine::Any,
         };
-        let mut prover = Prover::new(engine, dump);
+        let mut prover = crate::engine::tactics::prover(engine);
+        prover.dump = dump;
         prover.timeout = self.timeout;
         Ok(prover)
     }

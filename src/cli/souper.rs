@@ -3,11 +3,11 @@
 use super::Result;
 use super::results::{Optimized, is_changed, undo};
 use super::source::{Named, Source};
-use crate::optimize::{Item, Status};
+use crate::engine::solve::{Dialect, Optimizer, Region};
+use crate::lang::Edit;
+use crate::lang::souper::{self, Replacement};
 use crate::prove::Verdict;
-use crate::solve::{Dialect, Optimizer, Region};
-use crate::syntax::Edit;
-use crate::syntax::souper::{self, Replacement};
+use crate::rewrite::{Item, Status};
 use rayon::prelude::*;
 
 /// What became of one replacement.

@@ -3,11 +3,11 @@
 use super::format::Format;
 use super::inputs::File;
 use super::{Result, files, paths};
+use crate::fix::project::{Origin, Platform, Stage, Unit, tools};
 use crate::ir::Width;
+use crate::lang::sexp::{self, Snippet};
+use crate::lang::souper::{self, Replacement};
 use crate::llvm;
-use crate::project::{Origin, Platform, Stage, Unit, tools};
-use crate::syntax::sexp::{self, Snippet};
-use crate::syntax::souper::{self, Replacement};
 use std::path::Path;
 
 /// A snippet or a replacement, with what reports call it.

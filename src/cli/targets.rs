@@ -2,9 +2,9 @@
 
 use super::args::Searching;
 use super::{Result, files};
-use crate::cost::{Objective, Target};
+use crate::engine::cost::{Objective, Target};
+use crate::lang::suggestion;
 use crate::llvm::Module;
-use crate::syntax::suggestion;
 use std::borrow::Cow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -5,7 +5,7 @@ use super::pairs::{self, Pair};
 use super::verdicts::{self, Printer};
 use super::{Exit, Result};
 use crate::check::{Comparison, Finding, Settings};
-use crate::project::{Language, Stage};
+use crate::fix::project::{Language, Stage};
 use crate::report::Entry;
 
 pub(super) fn run(args: &Verify) -> Result<Exit> {
@@ -17,7 +17,7 @@ pub(super) fn run(args: &Verify) -> Result<Exit> {
     // C and Rust have no way to pass undef.
     let is_source_code = given.iter().any(|path| Language::of(path).is_some());
     let settings = Settings { undef: !args.no_undef && !is_source_code, unroll: args.unroll.map(usize::from) };
-    let comparison = Comparison::new(settings, crate::optimize::GUESSES);
+    let comparison = Comparison::new(settings, crate::rewrite::GUESSES);
     let entries: Vec<Entry> = pairs::with_pairs(args, Stage::AsWritten, |file, pairs| {
         let verify = |pair: &Pair, may_be_slow: bool| {
             let mut prover = prover.started();

@@ -2,9 +2,9 @@
 
 use super::entry::Entry;
 use super::generalize::cost_by_rules;
-use crate::cost::Target;
-use crate::rules::{Finding, Rule, RuleSet, built_in};
-use crate::solve::{Effort, Optimizer};
+use crate::engine::cost::Target;
+use crate::engine::rules::{Finding, Rule, RuleSet, built_in};
+use crate::engine::solve::{Effort, Optimizer};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,8 +1,9 @@
 //! A core: the smallest equality, still with concrete constants, that lies behind a win or a given pair.
 
-use crate::cost::Target;
+use crate::engine::cost::Target;
+use crate::engine::tactics::quick_prover;
 use crate::ir::{Dag, Id, IdSet, Input, Node, Op, Program, Width};
-use crate::prove::{Answer, Budget, Claim, Prover};
+use crate::prove::{Answer, Budget, Claim};
 
 /// A rule with more nodes is none that anyone would want.
 pub(super) const MAX_NODES: usize = 120;
@@ -31,7 +32,7 @@ impl Core {
     /// Whether the sides are equal under these conditions, in place of the core's own.
     pub fn decide(&self, conditions: &[Id]) -> Answer {
         let claim = Claim::new(&self.dag, &self.widths, conditions, self.lhs, self.rhs);
-        Prover::default().decide(&claim, Budget::NORMAL)
+        quick_prover().decide(&claim, Budget::Normal)
     }
 
     pub fn holds(&self) -> bool {

@@ -4,12 +4,14 @@ use super::examples::constants_of;
 use super::fold::{self, Fold};
 use super::in_llvm::InLlvm;
 use super::necessity::{Necessity, necessity};
-use crate::cost::Target;
+use crate::engine::cost::Target;
+use crate::engine::rules::Finding;
+use crate::engine::rules::json::{self, Pair, Record};
+use crate::engine::tactics::quick_prover;
+use crate::engine::tactics::{RuleProof, prove_rule};
 use crate::ir::{Id, IdSet, Program};
-use crate::llvm::write::ModuleWriter;
-use crate::prove::{Budget, Prover, RuleProof};
-use crate::rules::Finding;
-use crate::rules::json::{self, Pair, Record};
+use crate::lang::llvm::ModuleWriter;
+use crate::prove::Budget;
 use rayon::prelude::*;
 use std::sync::LazyLock;
 
@@ -47,7 +49,7 @@ impl Entry {
 
     /// `None` unless the rule is proved at every width that it claims.
     pub fn prove(finding: Finding) -> Option<Entry> {
-        let proof = Prover::default().rule(&finding.rule, Budget::FULL);
+        let proof = prove_rule(&mut quick_prover(), &finding.rule, Budget::Full);
         if proof.holds() { Some(Entry::new(finding, proof)) } else { None }
     }
 

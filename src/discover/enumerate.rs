@@ -8,10 +8,10 @@ use super::samples::Samples;
 use super::sketch::{Role, Sketch};
 use super::widths::proved;
 use super::words;
+use crate::engine::rules::{Rule, RuleSet};
+use crate::engine::saturate::{Graph, Limits};
 use crate::ir::random::Sampler;
 use crate::ir::{Id, Op, Width, lane};
-use crate::rules::{Rule, RuleSet};
-use crate::saturate::{Graph, Limits};
 use rustc_hash::FxHashMap;
 
 const WIDTH: Width = Width::of(8);

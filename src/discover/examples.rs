@@ -1,10 +1,11 @@
 //! Choosing the constants that show a rule best: small ones that meet its guard and leave no operation idle.
 
 use super::samples::{Run, Samples};
+use crate::engine::rules::{Instance, Rule};
+use crate::engine::tactics::quick_prover;
 use crate::ir::random::Sampler;
 use crate::ir::{Id, Op, Width};
-use crate::prove::{Answer, Budget, Claim, Prover};
-use crate::rules::{Instance, Rule};
+use crate::prove::{Answer, Budget, Claim};
 
 const DRAWS: usize = 200;
 /// With fewer draws than this that meet the guard, the prover is asked for more.
@@ -84,7 +85,7 @@ impl Chooser<'_> {
         let mut found = Vec::new();
         for assumed in [&nontrivial[..], &[]] {
             let never = Claim::that(&mut dag, variables, assumed, *guard, false);
-            if let Answer::Refuted(choices) = Prover::default().decide(&never, Budget::NORMAL) {
+            if let Answer::Refuted(choices) = quick_prover().decide(&never, Budget::Normal) {
                 found.extend(choices);
             }
         }

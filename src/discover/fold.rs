@@ -6,11 +6,12 @@
 
 use super::examples;
 use super::samples::Samples;
+use crate::engine::rules::{Instance, Rule};
+use crate::engine::tactics::quick_prover;
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Llvm, Node, Op, Program, Width};
-use crate::llvm::write::ModuleWriter;
-use crate::prove::{Budget, Fault, Prover, Verdict};
-use crate::rules::{Instance, Rule};
-use crate::syntax::souper;
+use crate::lang::llvm::ModuleWriter;
+use crate::lang::souper;
+use crate::prove::{Budget, Fault, Verdict};
 
 /// The widths at which a rule is shown with its constants as arguments, the best first. A checker is quick at these.
 const GENERAL_WIDTHS: [u32; 4] = [8, 16, 32, 64];
@@ -79,7 +80,7 @@ impl Terms {
             Op::Input => variable(dag, node.imm as usize, node.width),
             _ if node.args().iter().all(|&arg| dag[arg].op == Op::Const) => dag.fold(node),
             // Checkers do not know one target's intrinsics.
-            _ if node.op.is_mul24() || node.op.is_bit_instruction() => crate::prove::expand(dag, node),
+            _ if node.op.is_mul24() || node.op.is_bit_instruction() => crate::engine::tactics::expand(dag, node),
             _ => dag.add(node),
         });
         let conditions = match instance.guard {
@@ -227,7 +228,7 @@ fn add_total(dag: &mut Dag<Llvm>, node: Node) -> Id {
 }
 
 fn refines(source: &Program, target: &Program) -> Verdict {
-    Prover::default().refines(&source.with_reads_marked(), &target.with_reads_marked(), Budget::NORMAL)
+    quick_prover().refines(&source.with_reads_marked(), &target.with_reads_marked(), Budget::Normal)
 }
 
 /// The instances at the `proved` widths, those in `preferred` first.
@@ -252,7 +253,7 @@ impl Fold {
     }
 
     fn is_vacuous(&self) -> bool {
-        matches!(Prover::default().verify(&self.source, &self.target), Verdict::Vacuous)
+        matches!(quick_prover().verify(&self.source, &self.target), Verdict::Vacuous)
     }
 
     /// One instance of the rule, with its constants as arguments.

@@ -8,10 +8,10 @@ use super::sketch::Sketch;
 use super::trials::Trials;
 use super::widths::{has_several_widths, is_unrefuted, proved};
 use super::words;
-use crate::cost::Target;
+use crate::engine::cost::Target;
+use crate::engine::rules::{Rule, RuleSet};
+use crate::engine::solve::{Dialect, Effort, Optimizer};
 use crate::ir::{Id, Program, Width};
-use crate::rules::{Rule, RuleSet};
-use crate::solve::{Dialect, Effort, Optimizer};
 
 const MAX_SYMBOLS: usize = 6;
 const MAX_HOLES: usize = 4;

@@ -7,8 +7,9 @@ use super::sketch::{Role, Scale, Sketch};
 use super::tester::{Tester, Verdict};
 use super::trials::Trials;
 use super::weight::GuardWeights;
+use crate::engine::tactics::quick_prover;
 use crate::ir::{BATCH_SIZE, Id, IdMap, Op, Width};
-use crate::prove::{Answer, Budget, Claim, Prover};
+use crate::prove::{Answer, Budget, Claim};
 use rustc_hash::FxHashSet;
 
 /// How many times the prover may refute a guard.
@@ -47,7 +48,7 @@ impl Sketch {
             let Some(scaled) = self.scaled(&[&self.roots()[..], guard].concat(), scale) else { continue };
             let assumed: Vec<Id> = self.conditions.iter().chain(guard).map(|id| scaled.ids[id]).collect();
             let claim = Claim::new(&scaled.dag, &scaled.widths, &assumed, scaled.ids[&self.lhs], scaled.ids[&self.rhs]);
-            match Prover::default().decide(&claim, Budget::QUICK) {
+            match quick_prover().decide(&claim, Budget::Quick) {
                 Answer::Proved(_) => {}
                 // Wider scales would be unknown too.
                 Answer::Unknown => break,

@@ -1,9 +1,9 @@
 //! Whether a rule, as it stands, is also a right LLVM fold.
 
 use super::fold::Fold;
+use crate::engine::rules::Rule;
 use crate::ir::Width;
 use crate::prove::Fault;
-use crate::rules::Rule;
 use serde::Serialize;
 use std::fmt;
 

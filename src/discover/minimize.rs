@@ -2,7 +2,7 @@
 
 use super::conjuncts;
 use super::core::Core;
-use crate::cost::Target;
+use crate::engine::cost::Target;
 use crate::ir::{Constraints, Id, Op};
 
 /// What a rule is wanted for.
@@ -57,7 +57,7 @@ impl Core {
             return None;
         }
         let right = self.dag.cone(&[self.rhs]);
-        let facts = crate::analysis::facts(&self.dag, &self.program().inputs, &[self.lhs], &[]);
+        let facts = crate::engine::analysis::facts(&self.dag, &self.program().inputs, &[self.lhs], &[]);
         for term in inner {
             let zeros = facts[&term].known.zeros.value;
             if zeros != 0

@@ -6,10 +6,11 @@
 
 use super::examples::constants_of;
 use super::samples::Run;
+use crate::engine::rules::{Instance, Rule};
+use crate::engine::tactics::quick_prover;
 use crate::ir::random::Sampler;
 use crate::ir::{Dag, Id, Op, Width};
-use crate::prove::{Answer, Budget, Claim, Prover};
-use crate::rules::{Instance, Rule};
+use crate::prove::{Answer, Budget, Claim};
 
 /// The widths to test at, while the constants have at most this many bits in all.
 const SMALL_WIDTHS: [u32; 6] = [4, 5, 6, 8, 3, 2];
@@ -58,7 +59,7 @@ impl Test {
     /// Whether the sides are equal wherever `assumed` hold, which they do somewhere. `dag` extends the instance's.
     fn holds(&self, dag: &mut Dag, assumed: &[Id]) -> bool {
         let Instance { variables, lhs, rhs, .. } = &self.instance;
-        let decide = |claim: &Claim| Prover::default().decide(claim, Budget::NORMAL);
+        let decide = |claim: &Claim| quick_prover().decide(claim, Budget::Normal);
         let never = dag.truth(false);
         matches!(decide(&Claim::new(dag, variables, assumed, *lhs, *rhs)), Answer::Proved(_))
             && matches!(decide(&Claim::that(dag, variables, assumed, never, true)), Answer::Refuted(_))

@@ -1,10 +1,11 @@
 //! Asking LLVM whether a fold is new to it, and whether its machine code gains by it.
 
 use super::entry::Entry;
-use crate::cost::Target;
+use crate::engine::cost::Target;
 use crate::ir::{Id, Input, Program, Width};
-use crate::llvm::{self, write::ModuleWriter};
-use crate::optimize::cost_of;
+use crate::lang::llvm::ModuleWriter;
+use crate::llvm;
+use crate::rewrite::cost_of;
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
 

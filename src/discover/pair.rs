@@ -3,10 +3,10 @@
 use super::core::{Core, MAX_NODES, MAX_NODES_TO_MINIMIZE};
 use super::generalize;
 use super::minimize::Goal;
+use crate::engine::rules::Rule;
 use crate::ir::poison::{self, CareForm};
 use crate::ir::{Dag, Flags, Id, IdMap, Node, Op, Program};
 use crate::prove::Answer;
-use crate::rules::Rule;
 
 const TOO_LARGE: &str = "it is too large for one rule";
 

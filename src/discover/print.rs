@@ -5,8 +5,8 @@
 
 use super::sketch::{Role, Sketch};
 use super::words::Place;
+use crate::engine::rules::{Rule, Texts};
 use crate::ir::{Id, IdMap, Op, Signature, Width};
-use crate::rules::{Rule, Texts};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 

@@ -2,7 +2,7 @@
 
 use super::catalog::content;
 use super::entry::Entry;
-use crate::rules::{Finding, Rule};
+use crate::engine::rules::{Finding, Rule};
 use std::cmp::Reverse;
 
 /// How likely a rule is to fit other code than it came from, up to 1. Each word narrows it, and a bare number much more.

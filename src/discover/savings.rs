@@ -3,9 +3,9 @@
 use super::core::{Core, MAX_NODES, MAX_NODES_TO_MINIMIZE};
 use super::minimize::Goal;
 use super::samples::Samples;
-use crate::cost::Target;
+use crate::engine::cost::Target;
 use crate::ir::{Dag, Id, Node, poison};
-use crate::optimize::Win;
+use crate::rewrite::Win;
 
 fn proved_saving(core: Core, target: &Target) -> Option<Core> {
     if !core.meets(Goal::Saving(target)) {

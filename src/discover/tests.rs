@@ -1,9 +1,9 @@
 //! Each built-in rule, run on its own instances.
 
 use super::examples;
+use crate::engine::rules::{Instance, Rule, RuleSet, built_in};
+use crate::engine::saturate::{Graph, Limits, RuleUse};
 use crate::ir::{Dag, Id, Op, Width};
-use crate::rules::{Instance, Rule, RuleSet, built_in};
-use crate::saturate::{Graph, Limits, RuleUse};
 
 /// A rule's two sides and its guard, with numbers for its constants.
 struct Case {

@@ -6,9 +6,10 @@
 use super::core::Core;
 use super::samples::{Run, Samples};
 use super::words::{self, Place};
+use crate::engine::tactics::quick_prover;
 use crate::ir::random::Sampler;
 use crate::ir::{Dag, Id, Op, Width};
-use crate::prove::{Answer, Budget, Claim, Prover};
+use crate::prove::{Answer, Budget, Claim};
 
 const SAMPLES: usize = 1024;
 /// How many guesses at one condition's replacement are put to the prover.
@@ -173,7 +174,7 @@ impl Weakener<'_> {
     fn check(&mut self, conditions: &[Id], new: &[Id]) -> Answer {
         for &condition in new {
             let implied = Claim::that(&mut self.core.dag, &self.core.widths, &self.given, condition, true);
-            let answer = Prover::default().decide(&implied, Budget::QUICK);
+            let answer = quick_prover().decide(&implied, Budget::Quick);
             if !matches!(answer, Answer::Proved(_)) {
                 return answer;
             }

@@ -1,11 +1,13 @@
 //! Finding the widths at which a rule is proved.
 
+use crate::engine::rules::Rule;
+use crate::engine::tactics::quick_prover;
+use crate::engine::tactics::{RuleProof, WIDTHS, holds_at_all_widths, prove_rule};
 use crate::ir::Width;
-use crate::prove::{Budget, Prover, RuleProof, WIDTHS, holds_at_all_widths};
-use crate::rules::Rule;
+use crate::prove::Budget;
 
 fn proof_at(rule: &Rule, width: Width, budget: Budget) -> RuleProof {
-    Prover::default().rule(&Rule { widths: Some(vec![width]), ..rule.clone() }, budget)
+    prove_rule(&mut quick_prover(), &Rule { widths: Some(vec![width]), ..rule.clone() }, budget)
 }
 
 /// The widths at which the rule is proved, or `None` if it needs no limit. It is known to hold at `own`.
@@ -13,7 +15,7 @@ fn limit(rule: &Rule, own: Width) -> Option<Vec<Width>> {
     let mut widths = vec![own];
     let mut fails_somewhere = false;
     for width in WIDTHS.map(Width::of).into_iter().filter(|&width| width != own) {
-        let proof = proof_at(rule, width, Budget::NORMAL);
+        let proof = proof_at(rule, width, Budget::Normal);
         if proof.holds() {
             widths.push(width);
         }
@@ -36,7 +38,7 @@ pub(super) fn proved(rule: Rule, own: Width) -> Option<Rule> {
     if exists_at_own_width && holds_at_all_widths(&rule) {
         return Some(rule);
     }
-    if !proof_at(&rule, own, Budget::NORMAL).holds() {
+    if !proof_at(&rule, own, Budget::Normal).holds() {
         return None;
     }
     Some(Rule { widths: limit(&rule, own), ..rule })
@@ -44,7 +46,7 @@ pub(super) fn proved(rule: Rule, own: Width) -> Option<Rule> {
 
 /// Whether a brief search finds no counterexample.
 pub(super) fn is_unrefuted(rule: &Rule, width: Width) -> bool {
-    proof_at(rule, width, Budget::GLANCE).refuted.is_none()
+    proof_at(rule, width, Budget::Glance).refuted.is_none()
 }
 
 pub(super) fn has_several_widths(rule: &Rule) -> bool {

@@ -2,8 +2,8 @@
 
 use super::candidate::Candidate;
 use super::source::{SourceFile, overlap};
-use crate::project::{Compiled, Language, Origin, OtherMachines, Overlay, Stage, Unit};
-use crate::syntax::Edit;
+use crate::fix::project::{Compiled, Language, Origin, OtherMachines, Overlay, Stage, Unit};
+use crate::lang::Edit;
 use std::sync::Arc;
 
 /// What the checks of a debug build call when they fail. Old code may be taken not to overflow, since its author would

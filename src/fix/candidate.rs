@@ -6,15 +6,16 @@ use super::source::{overlap, words};
 use super::write::{Code, Setting, Style};
 use super::{Finding, Fixer, Gain, Kind, compound};
 use crate::check::{self, Side};
-use crate::cost::Target;
+use crate::engine::cost::Target;
+use crate::engine::solve::Dialect;
+use crate::engine::tactics::quick_prover;
+use crate::fix::project::{Origin, passes};
 use crate::ir::Program;
+use crate::lang::Edit;
+use crate::lang::llvm::ModuleWriter;
 use crate::llvm::Module;
-use crate::llvm::write::ModuleWriter;
 use crate::lower;
-use crate::project::{Origin, passes};
-use crate::prove::{Meter, Methods, Prover};
-use crate::solve::Dialect;
-use crate::syntax::Edit;
+use crate::prove::{Meter, Methods};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -197,7 +198,7 @@ impl Search<'_> {
         match lower::whole(self.side.module, self.side.function) {
             Ok(whole) => Some(whole.program),
             Err(_) => {
-                let mut prover = Prover::default();
+                let mut prover = quick_prover();
                 prover.meter = Meter::with_limit(self.fixer.optimizer.effort.scaled(BOUND_WORK));
                 check::unrolled(self.side, &mut prover).ok()
             }

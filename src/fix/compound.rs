@@ -4,11 +4,11 @@ use super::candidate::dialect;
 use super::site::{Compound, Site};
 use super::write::{Access, Accesses};
 use crate::check::Side;
-use crate::cost::Target;
+use crate::engine::cost::Target;
+use crate::engine::solve::Optimizer;
 use crate::ir::Program;
 use crate::lower::Base;
-use crate::optimize::closed_form::{Subject, Word};
-use crate::solve::Optimizer;
+use crate::rewrite::closed_form::{Subject, Word};
 
 /// A larger function does more than a few words of logic.
 const MAX_INSTRUCTIONS: usize = 400;

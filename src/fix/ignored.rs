@@ -1,8 +1,8 @@
 //! The compiled functions that a `bitsat: ignore` comment applies to, for `bitsat cc`.
 
 use super::source::{IGNORE, Sources};
+use crate::fix::project::Language;
 use crate::llvm::{DebugNode, Function, Module};
-use crate::project::Language;
 use std::path::Path;
 
 pub(crate) fn has_ignore_comment(file: &Path) -> bool {

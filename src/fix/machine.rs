@@ -1,8 +1,8 @@
 //! Whether compiled code gets better, and whether its time comes to depend on its data.
 
+use crate::fix::project::assembly::{self, Hazards};
+use crate::fix::project::{Unit, passes};
 use crate::llvm::{self, Module};
-use crate::project::assembly::{self, Hazards};
-use crate::project::{Unit, passes};
 use rustc_hash::FxHashMap;
 
 /// About what a routine such as `__popcountsi2` or `__aeabi_uidiv` runs.

@@ -9,10 +9,10 @@ use super::build::{Build, Variant};
 use super::candidate::Candidate;
 use super::machine;
 use crate::check::{self, Memo, Side, Values};
+use crate::fix::project::{Compiled, Stage, is_same_file, passes};
 use crate::llvm::{Function, Module, Speller};
-use crate::optimize::guessed_facts;
-use crate::project::{Compiled, Stage, is_same_file, passes};
 use crate::prove::{Methods, Prover};
+use crate::rewrite::guessed_facts;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 

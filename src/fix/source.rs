@@ -1,7 +1,7 @@
 //! The user's files, and edits to them.
 
-use crate::project::Language;
-use crate::syntax::Edit;
+use crate::fix::project::Language;
+use crate::lang::Edit;
 use rustc_hash::FxHashMap;
 use std::ops::{Range, RangeInclusive};
 use std::os::unix::fs::MetadataExt;

@@ -2,11 +2,11 @@
 
 use super::write::{FAULTS, Fault};
 use super::{Fixer, Kind, Outcome};
-use crate::cost::{Objective, Target};
-use crate::project::{Machine, Unit};
-use crate::prove::{Engine, Prover};
-use crate::rules::RuleSet;
-use crate::solve::{Effort, Optimizer};
+use crate::engine::cost::{Objective, Target};
+use crate::engine::rules::RuleSet;
+use crate::engine::solve::{Effort, Optimizer};
+use crate::fix::project::{Machine, Unit};
+use crate::prove::Engine;
 use crate::testing::has_tools;
 use rayon::prelude::*;
 
@@ -58,7 +58,7 @@ const VICTIMS: [&str; FAULTS.len()] = [
 fn run(unit: &Unit, optimizer: &Optimizer, function: &str, fault: Option<Fault>) -> [Vec<String>; 2] {
     let fixer = Fixer {
         optimizer,
-        prover: &Prover::new(Engine::Z3Only, None),
+        prover: &crate::engine::tactics::prover(Engine::Z3Only),
         target_of: &|_| Target::built_in(TARGET, Objective::Size).unwrap(),
         allows_timing_changes: true,
         is_wanted: &|_, name| name == function,

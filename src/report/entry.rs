@@ -1,9 +1,9 @@
 //! One result of any command.
 
 use crate::check::{Finding, Refutation};
+use crate::engine::solve::StepText;
 use crate::ir::{Program, Width};
 use crate::prove::Verdict;
-use crate::solve::StepText;
 use serde::Serialize;
 use std::fmt;
 

@@ -2,8 +2,8 @@
 
 use super::entry::Formula;
 use crate::ir::{Dag, Id, IdSet, Input, Llvm, Node, Op, Program, Width};
-use crate::optimize::Win;
-use crate::syntax::infix::{self, Type};
+use crate::lang::infix::{self, Type};
+use crate::rewrite::Win;
 use std::collections::BTreeMap;
 
 /// A reader wants the gist of what was known, and the report has all of it.

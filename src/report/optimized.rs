@@ -4,8 +4,8 @@ use super::entry::{Change, Entry, MachineCode, NearMiss, Place, Status};
 use super::notation;
 use crate::ir::Program;
 use crate::llvm;
-use crate::optimize::{self, Item, Win};
 use crate::prove::Methods;
+use crate::rewrite::{self, Item, Win};
 
 /// Finds the user's line for a place in debug info.
 type Locate<'a> = &'a mut dyn FnMut(Option<&llvm::Place>) -> Option<Place>;
@@ -41,10 +41,10 @@ impl Entry {
     /// With a `notation`, each win has its code before and after.
     pub fn optimized(file: &str, item: &Item, locate: Locate, notation: Option<Notation>) -> Entry {
         let (status, reason) = match &item.status {
-            optimize::Status::Improved => (Status::Improved, None),
-            optimize::Status::Unchanged => (Status::Unchanged, None),
-            optimize::Status::Skipped(reason) => (Status::Skipped, Some(reason.clone())),
-            optimize::Status::Failed(reason) => (Status::Failed, Some(reason.clone())),
+            rewrite::Status::Improved => (Status::Improved, None),
+            rewrite::Status::Unchanged => (Status::Unchanged, None),
+            rewrite::Status::Skipped(reason) => (Status::Skipped, Some(reason.clone())),
+            rewrite::Status::Failed(reason) => (Status::Failed, Some(reason.clone())),
         };
         let methods = item.wins.iter().map(|win| win.methods).reduce(Methods::and);
         let wins = item.wins.iter().map(|win| change(win, locate, notation)).collect();

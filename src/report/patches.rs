@@ -4,7 +4,7 @@ use super::diagnostics::shortened;
 use super::entry::{Change, Entry, Formula, NearMiss, Place, Status};
 use super::text::inert;
 use crate::fix::{Finding, Gain, Kind};
-use crate::syntax::Edit;
+use crate::lang::Edit;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 

@@ -1,10 +1,11 @@
 //! The entry of a rule or a transfer function, which is proved width by width.
 
 use super::entry::{Argument, Counterexample, Entry, Status};
+use crate::engine::rules::Rule;
+use crate::engine::tactics::RuleProof;
+use crate::engine::tactics::transfer::{Transfer, TransferProof};
 use crate::ir::Width;
-use crate::prove::transfer::{Transfer, TransferProof};
-use crate::prove::{Methods, RuleProof};
-use crate::rules::Rule;
+use crate::prove::Methods;
 
 struct ByWidth<'a> {
     proved: &'a [Width],

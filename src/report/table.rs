@@ -1,8 +1,8 @@
 //! What `analyze` prints.
 
 use super::text::inert;
-use crate::analysis::Facts;
-use crate::optimize::survey::Row;
+use crate::engine::analysis::Facts;
+use crate::rewrite::survey::Row;
 
 const HEADINGS: [&str; 6] = ["value", "type", "known bits", "sign bits", "range", "demanded"];
 /// A longer cell pushes only its own line out.

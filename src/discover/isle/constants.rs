@@ -6,7 +6,7 @@
 use super::Refusal;
 use super::text::Writer;
 use crate::ir::{Node, Op};
-use crate::syntax::template::{Kind, Literal, NodeId};
+use crate::lang::template::{Kind, Literal, NodeId};
 
 impl Writer<'_> {
     fn mask(&self, node: NodeId) -> String {

@@ -4,9 +4,10 @@
 //! other operators become instructions.
 
 use super::{Refusal, stored};
+use crate::engine::rules::{Instance, Rule};
+use crate::engine::tactics::quick_prover;
 use crate::ir::{Dag, Id, IdMap, IdSet, Node, Op, Signature, Width};
-use crate::prove::{Answer, Budget, Claim, Prover};
-use crate::rules::{Instance, Rule};
+use crate::prove::{Answer, Budget, Claim};
 
 /// Adds the instruction for a node whose operands are as Cranelift stores them. `from` is their width in the rule.
 fn add_instruction(dag: &mut Dag, node: Node, from: Width) -> Id {
@@ -66,7 +67,7 @@ pub(super) fn prove(rule: &Rule, instance: &Instance) -> Result<(), Refusal> {
         stored_values.insert(id, value);
     }
     let claim = Claim::new(&dag, &widths, &assumed, stored_values[&instance.lhs], stored_values[&instance.rhs]);
-    match Prover::default().decide(&claim, Budget::NORMAL) {
+    match quick_prover().decide(&claim, Budget::Normal) {
         Answer::Proved(_) => Ok(()),
         Answer::Refuted(_) => Err("it is wrong where shift amounts are masked and a truth value is any byte".into()),
         Answer::Unknown => Err("it was not proved again within the budget".into()),

@@ -9,9 +9,9 @@ mod meaning;
 mod text;
 
 use super::Entry;
+use crate::engine::rules::Rule;
 use crate::ir::{Op, Width};
-use crate::rules::Rule;
-use crate::syntax::template::Kind;
+use crate::lang::template::Kind;
 use rayon::prelude::*;
 use text::Naming;
 

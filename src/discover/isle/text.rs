@@ -1,9 +1,9 @@
 //! The text of a rule's patterns and of what it builds.
 
 use super::{Refusal, stored};
+use crate::engine::rules::Rule;
 use crate::ir::{Node, Op, Width};
-use crate::rules::Rule;
-use crate::syntax::template::{Kind, Literal, NodeId};
+use crate::lang::template::{Kind, Literal, NodeId};
 use rustc_hash::FxHashSet;
 
 /// Cranelift does not commute operands when it matches, so each order needs a rule. Only this many operators get both.

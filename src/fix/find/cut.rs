@@ -6,11 +6,11 @@ use super::signature::{Input, Passing, Results, Signature};
 use super::syntax::{self, field};
 use super::types;
 use crate::check::{self, CutWriter, End, Step, Wanted};
+use crate::fix::project::Language;
 use crate::fix::site::{IntType, Operand, Pointer, Shape};
 use crate::fix::source::words;
 use crate::ir::Op;
 use crate::llvm::{self, Block, Type, Value};
-use crate::project::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 

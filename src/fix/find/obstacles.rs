@@ -7,8 +7,8 @@ use super::cut::Cut;
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
 use super::syntax::{self, ancestors, descendants, field};
+use crate::fix::project::Language;
 use crate::fix::source::{SourceFile, words};
-use crate::project::Language;
 use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 

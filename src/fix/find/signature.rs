@@ -4,9 +4,9 @@ use super::cut::Cut;
 use super::function::FunctionReader;
 use super::types;
 use crate::check::CutWriter;
+use crate::fix::project::Language;
 use crate::fix::site::{Compound, Field, IntType, Operand, Pointer, Returned, Shape, Site};
 use crate::llvm::{Function, Type};
-use crate::project::Language;
 
 /// Room for any result that a patch can have.
 const RESULT_BYTES: u64 = 256;

@@ -3,9 +3,9 @@
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
 use super::syntax::{self, ancestors, children, field};
+use crate::fix::project::Language;
 use crate::fix::source::words;
-use crate::project::Language;
-use crate::syntax::Edit;
+use crate::lang::Edit;
 use std::ops::Range;
 use tree_sitter::Node;
 

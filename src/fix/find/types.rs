@@ -1,12 +1,12 @@
 //! The types of variables and expressions, from debug info. A wrong one only costs a patch, which is then not proved.
 
 use super::syntax::{self, children, field, operator};
+use crate::fix::project::Language;
 use crate::fix::site::{Field, IntType};
 use crate::fix::source::SourceFile;
 use crate::fix::write::Model;
 use crate::ir::Width;
 use crate::llvm::{DebugNode, Module};
-use crate::project::Language;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use tree_sitter::Node;

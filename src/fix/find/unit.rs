@@ -1,10 +1,10 @@
 //! What all the functions of one unit share: its module, its files, its types and its macros.
 
 use super::types::Types;
+use crate::fix::project::{Language, Origin};
 use crate::fix::source::{SourceFile, Sources, words};
 use crate::llvm::{DebugNode, Function, Kind, Module, Value};
 use crate::lower::callee_name;
-use crate::project::{Language, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::sync::Arc;

@@ -8,9 +8,9 @@ use super::scope::Scope;
 use super::terms::is_fixed;
 use super::tree::{Declarator, Expr, Form, Kind, Literal, Operator, Statement, Suffix};
 use super::{Code, Setting};
+use crate::fix::project::Language;
 use crate::fix::site::{Compound, Field, IntType, Pointer, Returned};
 use crate::ir::{Id, Op, Program, Width};
-use crate::project::Language;
 
 /// A load or a store of one element, or of several that are side by side.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use super::terms::{Terms, facts, is_fixed};
 use super::tree::{Expr, Kind};
 use super::{Setting, Style, branch_free, c, expand, phrase, print, rust};
+use crate::fix::project::Language;
 use crate::fix::site::IntType;
 use crate::ir::{Id, IdMap, Op, Program};
-use crate::project::Language;
 
 /// A longer expression is split over statements.
 const LONGEST_STATEMENT: usize = 72;

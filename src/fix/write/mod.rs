@@ -24,8 +24,8 @@ mod tests;
 mod tree;
 
 use super::site::{IntType, Operand, Shape, Site};
+use crate::fix::project::Language;
 use crate::ir::Program;
-use crate::project::Language;
 use draft::{Draft, Wanted};
 use print::Printer;
 use scope::Scope;

@@ -1,7 +1,7 @@
 //! The tree as text. Nothing else knows brackets or spelling.
 
 use super::tree::{Callee, Declarator, Expr, Form, Kind, Literal, Operator, Prefix, Statement, Suffix};
-use crate::project::Language;
+use crate::fix::project::Language;
 
 /// How many elements of a word go on a line.
 const ELEMENTS_PER_LINE: usize = 4;

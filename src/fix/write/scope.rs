@@ -3,9 +3,9 @@
 use super::Setting;
 use super::draft::{Definition, Draft};
 use super::tree::{Declarator, Expr, Kind, Statement};
+use crate::fix::project::Language;
 use crate::fix::site::{IntType, Operand};
 use crate::fix::source::words;
-use crate::project::Language;
 
 struct Variable {
     /// Several have the same, where one takes over from another.

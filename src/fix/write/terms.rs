@@ -3,10 +3,10 @@
 use super::Style;
 use super::bounds::{Bounds, saturated};
 use super::tree::Expr;
-use crate::analysis::{self, Facts};
+use crate::engine::analysis::{self, Facts};
+use crate::fix::project::Language;
 use crate::fix::site::IntType;
 use crate::ir::{Dag, Id, IdMap, Input, Llvm, Program, Width};
-use crate::project::Language;
 
 /// Whether a type has one width and sign on every machine, as far as its name tells. One that has not, such as `size_t`
 /// or plain `char`, is right for its own values and wrong as a way to get a width.

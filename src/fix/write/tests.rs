@@ -1,11 +1,11 @@
 //! A patch that is written wrongly is only lost, since it is not proved. These tests keep that from happening quietly.
 
 use super::{Access, Accesses, Setting, Style};
+use crate::fix::project::Language;
 use crate::fix::site::{Compound, Field, IntType, Operand, Pointer, Returned, Shape, Site};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Program, Width, random};
-use crate::project::Language;
-use crate::syntax::expression::Expression;
+use crate::lang::expression::Expression;
 
 fn int_type(language: Language, bits: u32, is_signed: bool) -> IntType {
     let name = match (language, bits, is_signed) {

@@ -1,0 +1,283 @@
+//! The order in which the search's methods are tried, and what each may spend.
+
+use super::pool::{NoSamples, Pool};
+use super::recognize::{self, Recognizer};
+use super::site::{Site, Survey};
+use super::synthesis::{self, Layer, Limits, Problem};
+use super::verifier::{Replacement, Reply, Verifier};
+use super::{NearMiss, Workspace, forms};
+use crate::ir::{Id, IdSet, Lane, Op, Width, with_lane};
+use crate::prove::Budget;
+use rustc_hash::FxHashSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    /// Idioms, normal forms and closed forms of the region's own values. Nothing is enumerated.
+    Forms,
+    Normal,
+    Deep,
+}
+
+/// What one region may spend.
+struct Allowance {
+    /// For each proof.
+    budget: Budget,
+    /// How many proofs may end undecided.
+    failure_limit: u32,
+    /// For all the stages that enumerate.
+    fuel: i64,
+}
+
+impl Depth {
+    fn allowance(self) -> Allowance {
+        match self {
+            Depth::Forms => Allowance { budget: Budget::Quick, failure_limit: 1, fuel: 0 },
+            Depth::Normal => Allowance { budget: Budget::Normal, failure_limit: 2, fuel: 500_000 },
+            Depth::Deep => Allowance { budget: Budget::Full, failure_limit: 4, fuel: 80_000_000 },
+        }
+    }
+}
+
+/// One pass of synthesis over the sites.
+struct Stage {
+    /// The least depth that runs it.
+    depth: Depth,
+    /// The least saving that it can be of use for.
+    saving: u32,
+    /// Whether it is also tried on the inner values of a term.
+    looks_inside: bool,
+    limits: Limits,
+}
+
+enum Method {
+    Idioms,
+    NormalForms,
+    Synthesis(Stage),
+}
+
+/// Each method is tried on every site before the next, which is dearer, is tried on any.
+static METHODS: &[Method] = &[
+    Method::Idioms,
+    Method::NormalForms,
+    Method::Synthesis(Stage {
+        depth: Depth::Forms,
+        saving: 1,
+        looks_inside: true,
+        limits: Limits { layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
+    }),
+    Method::Synthesis(Stage {
+        depth: Depth::Normal,
+        saving: 3,
+        looks_inside: true,
+        limits: Limits { layers: &[Layer::any(3_000)], breadth: &[400, 4_000], fuel: 150_000 },
+    }),
+    Method::Synthesis(Stage {
+        depth: Depth::Normal,
+        saving: 4,
+        looks_inside: false,
+        limits: Limits {
+            layers: &[Layer::any(2_000), Layer::common(5_000)],
+            breadth: &[100, 1_500, 8_000],
+            fuel: 300_000,
+        },
+    }),
+    Method::Synthesis(Stage {
+        depth: Depth::Deep,
+        saving: 4,
+        looks_inside: true,
+        limits: Limits {
+            layers: &[Layer::any(8_000), Layer::any(60_000)],
+            breadth: &[1_000, 20_000, 80_000],
+            fuel: 8_000_000,
+        },
+    }),
+    Method::Synthesis(Stage {
+        depth: Depth::Deep,
+        saving: 5,
+        looks_inside: true,
+        limits: Limits {
+            layers: &[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)],
+            breadth: &[100, 1_000, 10_000, 80_000],
+            fuel: 12_000_000,
+        },
+    }),
+];
+
+/// The rate at which synthesis is charged to the meter.
+const FUEL_PER_UNIT: u64 = 20;
+
+/// What the meter is charged for an attempt that looks at the samples of so many nodes.
+fn work_to_sample(nodes: usize) -> u64 {
+    50 + 5 * nodes as u64
+}
+
+pub(crate) trait Searcher {
+    /// A term that is cheaper than `best` and proved equal to it. The equality is added to the graph.
+    fn improve(&mut self, work: &mut Workspace, best: Id) -> Option<Id>;
+    /// As [`Searcher::improve`], but only by replacing the whole term. That goes by its values, whatever its size.
+    fn replace_whole(&mut self, work: &mut Workspace, best: Id) -> Option<Id>;
+    fn near_misses(&mut self) -> Vec<NearMiss>;
+}
+
+pub(crate) enum Start {
+    Ready(Box<dyn Searcher>),
+    /// The source never has a value.
+    EmptyCareSet,
+    NoSamples,
+}
+
+/// A method at a site. It is worth making again only once the site's saving or demand has changed.
+#[derive(PartialEq, Eq, Hash)]
+struct Attempt {
+    /// Its place in [`METHODS`].
+    method: usize,
+    site: Id,
+    saving: u32,
+    demand: u128,
+}
+
+struct Search<L> {
+    verifier: Verifier<L>,
+    recognizer: Recognizer,
+    depth: Depth,
+    /// What the stages that enumerate may still spend on this region.
+    fuel: i64,
+    failed: FxHashSet<Attempt>,
+}
+
+/// The widest value that the search is to compute.
+fn search_width(work: &Workspace) -> Width {
+    let dag = &work.dag;
+    let cone = dag.cone(&[&work.care[..], &[work.source]].concat());
+    let widest = cone.iter().map(|&id| dag[id].width).max().unwrap_or(Width::BOOL);
+    // Several products of variables may be the parts of one that is twice as wide.
+    let products = cone.iter().filter(|&&id| dag[id].op == Op::Mul && dag[dag[id].operands[1]].op != Op::Const);
+    if products.count() >= 3 { Width::new(2 * widest.bits()).unwrap_or(widest) } else { widest }
+}
+
+pub(crate) fn start(work: &mut Workspace, depth: Depth) -> Start {
+    with_lane!(search_width(work), L => start_with::<L>(work, depth))
+}
+
+fn start_with<L: Lane + 'static>(work: &mut Workspace, depth: Depth) -> Start {
+    work.prover.meter.charge(work_to_sample(work.dag.len()));
+    let pool = match Pool::<L>::new(work) {
+        Ok(pool) => pool,
+        Err(NoSamples::EmptyCareSet) => return Start::EmptyCareSet,
+        Err(NoSamples::NoneFound) => return Start::NoSamples,
+    };
+    let Allowance { budget, failure_limit, fuel } = depth.allowance();
+    Start::Ready(Box::new(Search {
+        verifier: Verifier::new(pool, budget, failure_limit),
+        recognizer: Recognizer::default(),
+        depth,
+        fuel,
+        failed: FxHashSet::default(),
+    }))
+}
+
+impl<L: Lane> Search<L> {
+    fn try_methods(&mut self, work: &mut Workspace, best: Id, max_sites: usize) -> Option<Id> {
+        if !Pool::<L>::can_evaluate(&work.dag, best) {
+            return None;
+        }
+        let survey = Survey::of(work, best, max_sites);
+        work.prover.meter.charge(survey.sites.iter().map(|site| site.cone.len() as u64).sum());
+        for (place, method) in METHODS.iter().enumerate() {
+            for site in &survey.sites {
+                if self.verifier.has_given_up() || !work.prover.meter.has_any_left() {
+                    return None;
+                }
+                let attempt = Attempt { method: place, site: site.id, saving: site.saving, demand: site.demand };
+                if self.failed.contains(&attempt) {
+                    continue;
+                }
+                if let Some(root) = self.attempt(work, &survey, site, method) {
+                    return Some(root);
+                }
+                self.failed.insert(attempt);
+            }
+        }
+        None
+    }
+
+    fn attempt(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, method: &Method) -> Option<Id> {
+        match method {
+            Method::Idioms => {
+                work.prover.meter.charge(work_to_sample(site.cone.len()));
+                self.recognizer.improve(work, &mut self.verifier, survey.root, site)
+            }
+            Method::NormalForms => {
+                work.prover.meter.charge(work_to_sample(site.cone.len()));
+                self.normal_forms(work, survey, site)
+            }
+            Method::Synthesis(stage) if stage.depth > self.depth || site.saving < stage.saving => None,
+            Method::Synthesis(stage) if !stage.looks_inside && site.id != survey.root => None,
+            Method::Synthesis(stage) => self.synthesize(work, survey, site, &stage.limits),
+        }
+    }
+
+    /// Offers the normal forms, first the one that makes the whole term cheapest.
+    fn normal_forms(&mut self, work: &mut Workspace, survey: &Survey, site: &Site) -> Option<Id> {
+        const MAX_OFFERS: usize = 10;
+        let mut guesses = forms::guesses::<L>(work, site);
+        guesses.sort_by_cached_key(|guess| {
+            let root = work.replaced(survey.root, site.id, guess.term);
+            work.price(root)
+        });
+        let mut offered = IdSet::default();
+        for guess in guesses.into_iter().filter(|guess| offered.insert(guess.term)).take(MAX_OFFERS) {
+            match self.verifier.offer(work, survey.root, Replacement { old: site.id, new: guess.term }, guess.method) {
+                Reply::Taken(root) => return Some(root),
+                Reply::Dearer => break,
+                Reply::Refuted | Reply::Dropped => {}
+            }
+        }
+        None
+    }
+
+    /// Guesses from samples, learns from the counterexample, and guesses again.
+    fn synthesize(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, limits: &Limits) -> Option<Id> {
+        const MAX_ROUNDS: usize = 12;
+        let enumerates = limits.enumerates();
+        if enumerates && self.fuel <= 0 {
+            return None;
+        }
+        let method = if enumerates { "synthesis" } else { "closed-form" };
+        let mut seeds = if enumerates { recognize::seeds(work, site, L::BITS) } else { Vec::new() };
+        seeds.extend(site.masked_operands(work, &mut self.verifier.pool));
+        let term_size = work.cone(survey.root).len();
+        let mut problem = Problem { survey, site, seeds: &seeds, cost_bound: site.saving };
+        for _ in 0..MAX_ROUNDS {
+            let outcome = synthesis::synthesize(work, &mut self.verifier.pool, &problem, limits);
+            work.prover.meter.charge(work_to_sample(term_size) + outcome.fuel_spent.unsigned_abs() / FUEL_PER_UNIT);
+            if enumerates {
+                self.fuel -= outcome.fuel_spent;
+            }
+            let found = outcome.found?;
+            match self.verifier.offer(work, survey.root, Replacement { old: site.id, new: found.term }, method) {
+                Reply::Taken(root) => return Some(root),
+                Reply::Refuted => {}
+                Reply::Dearer | Reply::Dropped => problem.cost_bound = found.cost,
+            }
+            if (enumerates && self.fuel <= 0) || !work.prover.meter.has_any_left() {
+                break;
+            }
+        }
+        None
+    }
+}
+
+impl<L: Lane> Searcher for Search<L> {
+    fn improve(&mut self, work: &mut Workspace, best: Id) -> Option<Id> {
+        self.try_methods(work, best, usize::MAX)
+    }
+
+    fn replace_whole(&mut self, work: &mut Workspace, best: Id) -> Option<Id> {
+        self.try_methods(work, best, 1)
+    }
+
+    fn near_misses(&mut self) -> Vec<NearMiss> {
+        self.recognizer.near_miss.take().into_iter().collect()
+    }
+}

@@ -1,0 +1,155 @@
+//! Looking for cheaper terms: the rules and the search take turns on the cheapest so far.
+
+use super::{Effort, Optimizer};
+use crate::engine::saturate::{Limits, RuleUse, StopReason};
+use crate::engine::search::{self, Depth, NearMiss, Start, Workspace};
+use crate::ir::{Id, Node, Op};
+
+/// How many times the search may hand a better term back to the rules.
+const MAX_TURNS: usize = 32;
+/// How many times in one turn the rules start again from the term that they gave.
+const MAX_PASSES: usize = 8;
+/// The node limit seldom stops the rules on a term of fewer nodes than this, so a second pass would only repeat the
+/// first.
+const SMALL_TERM: usize = 16;
+/// A term of this many operations is likely to be an unrolled loop. The rules would be slow on it, and its values may
+/// show a closed form at once, so the search goes first.
+const LARGE_TERM: usize = 80;
+/// Code that comes to no more operations than this was hardly meant to be some other idiom.
+const SIMPLE_RESULT: usize = 2;
+
+/// The rates at which the meter is charged.
+const WORK_PER_NORMALIZED_NODE: u64 = 3;
+const GRAPH_STEPS_PER_UNIT: u64 = 30;
+
+impl Effort {
+    /// For one pass of the rules over a term of `size` nodes.
+    fn rule_limits(self, size: usize) -> Limits {
+        match self {
+            Effort::Rules | Effort::Quick => Limits { rounds: 4, nodes: 30 + 5 * size },
+            Effort::Normal => Limits { rounds: 5, nodes: 60 + 6 * size },
+            Effort::Deep => Limits { rounds: 10, nodes: 600 + 30 * size },
+        }
+    }
+
+    fn search_depth(self) -> Option<Depth> {
+        match self {
+            Effort::Rules => None,
+            Effort::Quick => Some(Depth::Forms),
+            Effort::Normal => Some(Depth::Normal),
+            Effort::Deep => Some(Depth::Deep),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// The source, and then the terms that were found for it, none dearer than the last.
+    pub terms: Vec<Id>,
+    pub near_misses: Vec<NearMiss>,
+}
+
+impl Optimizer {
+    pub(super) fn explore(&self, work: &mut Workspace) -> Findings {
+        let counted_rules = if self.rule_uses.is_some() { self.rules.len() } else { 0 };
+        let mut uses = vec![RuleUse::default(); counted_rules];
+        // What a source that never has a value may become.
+        let poison = work.dag.add(Node::new(Op::Poison, work.dag[work.source].width, &[]));
+        let mut best = work.source;
+        let mut terms = vec![best];
+        // The rules would only scramble a large disguise, so it is taken off first.
+        if self.effort.search_depth().is_some() {
+            best = work.simplify_mixed(best);
+            terms.push(best);
+        }
+        // The search is started only once it is needed, since that takes samples.
+        let mut start = None;
+        let limit = work.prover.meter.limit;
+        if operation_count(work, best) >= LARGE_TERM
+            && let Some(depth) = self.effort.search_depth()
+            && let Start::Ready(searcher) = start.insert(search::start(work, depth))
+            && let Some(closed_form) = searcher.replace_whole(work, best)
+        {
+            best = closed_form;
+            terms.push(best);
+        }
+        for _ in 0..MAX_TURNS {
+            best = self.rewrite(work, best, &mut uses);
+            terms.push(best);
+            if work.graph.is_contradictory() {
+                terms.push(poison);
+                break;
+            }
+            let Some(depth) = self.effort.search_depth() else { break };
+            if work.price(best).value == 0 || !work.prover.meter.has_any_left() {
+                break;
+            }
+            let searcher = match start.get_or_insert_with(|| search::start(work, depth)) {
+                Start::Ready(searcher) => searcher,
+                Start::NoSamples => break,
+                Start::EmptyCareSet => {
+                    terms.push(poison);
+                    break;
+                }
+            };
+            let Some(better) = searcher.improve(work, best) else { break };
+            best = better;
+            terms.push(best);
+            // The final proof will cost about as much as those of the guesses, so it is now left more.
+            work.prover.meter.limit = limit / 4 * 3;
+        }
+        terms.dedup();
+        self.count_uses(&uses);
+
+        let mut near_misses = match &mut start {
+            Some(Start::Ready(searcher)) => searcher.near_misses(),
+            _ => Vec::new(),
+        };
+        if operation_count(work, best) <= SIMPLE_RESULT {
+            near_misses.retain(|miss| miss.is_only);
+        }
+        Findings { terms, near_misses }
+    }
+
+    /// Runs the rules, and the normal forms that need no proof, while they make `best` cheaper.
+    fn rewrite(&self, work: &mut Workspace, mut best: Id, uses: &mut [RuleUse]) -> Id {
+        let mut previous_size = 0;
+        for pass in 0..MAX_PASSES {
+            let is_first = pass == 0;
+            if !is_first && !work.prover.meter.has_any_left() {
+                break;
+            }
+            let size = work.cone(best).len();
+            work.prover.meter.charge(WORK_PER_NORMALIZED_NODE * size as u64);
+            let forms_changed = work.normalize(best);
+            if !is_first && !forms_changed && size.max(previous_size) < SMALL_TERM {
+                break;
+            }
+            previous_size = size;
+            let stop = work.graph.saturate(&work.dag, best, &self.rules, self.effort.rule_limits(size), uses);
+            if stop == StopReason::Contradiction {
+                break;
+            }
+            let previous = best;
+            best = work.graph.extract(&mut work.dag, best, work.target, &work.free);
+            charge_for_graph(work);
+            if best == previous {
+                break;
+            }
+            // The first pass may only put the term in a shape that the normal forms can use.
+            let cost = work.price(best);
+            if cost.value == 0 || (!is_first && cost >= work.price(previous)) {
+                break;
+            }
+        }
+        best
+    }
+}
+
+pub(super) fn charge_for_graph(work: &mut Workspace) {
+    work.prover.meter.charge(work.graph.take_steps() / GRAPH_STEPS_PER_UNIT);
+}
+
+fn operation_count(work: &Workspace, term: Id) -> usize {
+    work.cone(term).into_iter().filter(|&id| work.is_work(id)).count()
+}

@@ -1,0 +1,164 @@
+//! One region from start to end: lower it to total terms, explore, and then legalize and prove the cheapest term that
+//! can be.
+
+use super::explore::Findings;
+use super::legalize::Legalizer;
+use super::optimizer::Means;
+use super::region::{Dialect, Outcome, Region};
+use super::{Effort, Optimizer, back_end, steps};
+use crate::engine::saturate::Graph;
+use crate::engine::search::Workspace;
+use crate::ir::poison::{self, CareForm};
+use crate::ir::{Dag, Flags, Id, Node, Op};
+use crate::prove::{Answer, Budget, Claim, Engine, Meter, Prover};
+
+/// How many of the cheapest terms are put to the prover.
+const MAX_CANDIDATES: usize = 3;
+
+/// The region as total terms, with those of the free values that its root does not read.
+fn lower(region: &Region, dag: &mut Dag) -> CareForm {
+    let source = &region.program.dag;
+    let mut total = poison::total(&region.program, dag);
+    for id in source.cone_until(&region.free, |id| total.terms.contains_key(&id)) {
+        if !total.terms.contains_key(&id) {
+            let node = source[id].with_flags(Flags::NONE).map(|arg| total.terms[&arg]);
+            total.terms.insert(id, dag.fold(node));
+        }
+    }
+    total
+}
+
+/// Tells the graph which shifts are never oversized. A shift behind a select has no bound of its own on its amount,
+/// yet the care set as a whole may give it one.
+fn bound_shift_amounts(work: &mut Workspace) {
+    let is_compound = |&id: &Id| matches!(work.dag[id].op, Op::And | Op::Or | Op::Select);
+    if !work.dag.cone(&work.care).iter().any(is_compound) {
+        return;
+    }
+    for id in work.cone(work.source) {
+        let Node { op, width, operands: [_, amount, _], .. } = work.dag[id];
+        if !op.is_shift() {
+            continue;
+        }
+        let in_range = work.dag.fold_constant(Op::Ult, amount, width.value());
+        if work.graph.knows(&work.dag, in_range) {
+            continue;
+        }
+        let claim = Claim::that(&mut work.dag, &work.widths, &work.care, in_range, true);
+        if let Answer::Proved(_) = work.prover.decide(&claim, Budget::Glance) {
+            work.graph.assume(&mut work.dag, in_range);
+        }
+    }
+}
+
+/// The terms to try, in order: the cheapest few, and then the dearest, which is nearest to the source and so the
+/// easiest to prove. `terms` has the cheapest last.
+fn candidates(terms: &[Id]) -> Vec<Id> {
+    let mut candidates: Vec<Id> = terms.iter().rev().take(MAX_CANDIDATES).copied().collect();
+    if terms.len() > MAX_CANDIDATES {
+        candidates.push(terms[0]);
+    }
+    candidates
+}
+
+/// What a result must cost less than.
+fn cost_to_beat(region: &Region, work: &Workspace) -> u32 {
+    if work.target.is_additive() {
+        return region.counted;
+    }
+    // Instructions that were counted one by one may fold into fewer.
+    work.price(work.source).value.min(region.counted)
+}
+
+impl Optimizer {
+    pub(super) fn run(&self, region: &Region, dialect: Dialect, means: Means) -> Outcome {
+        if let Some(region) = region.with_shared_freezes_as_inputs() {
+            // A near miss would name inputs that the caller does not have.
+            return Outcome { near_misses: Vec::new(), ..self.run(&region, dialect, means) };
+        }
+        let mut dag = region.program.dag.sibling();
+        let total = lower(region, &mut dag);
+        // Guesses are many and small, so they always go to the quickest method, and are not shown.
+        let mut guess_prover = self.prover.clone();
+        guess_prover.engine = Engine::Any;
+        guess_prover.dump = None;
+        // The rest is kept for the proof of the result, without which all would be lost.
+        guess_prover.meter = Meter::with_limit(means.work / 3 * 2);
+        guess_prover.meter.deadline = dialect.deadline;
+        let mut work = self.workspace(region, dialect, dag, &total, &mut guess_prover);
+        let before = cost_to_beat(region, &work);
+        bound_shift_amounts(&mut work);
+
+        let Findings { mut terms, near_misses } =
+            if before > 0 { self.explore(&mut work) } else { Findings::default() };
+        terms.retain(|&term| work.price(term).value < before);
+        let mut outcome = Outcome { before, near_misses, ..Outcome::default() };
+        if self.dot {
+            outcome.dot = Some(work.graph.to_dot("e-graph", &region.program.inputs));
+        }
+
+        let gains = back_end::real_gains(&mut work, region, &total, candidates(&terms));
+        // The proof of the result often has the lemmas of the last guess's.
+        let mut prover = work.prover.clone();
+        prover.dump.clone_from(&self.prover.dump);
+        prover.engine = means.engine;
+        prover.meter = Meter::with_limit(means.work.saturating_sub(work.prover.meter.spent()).max(means.work / 3));
+        let budget = if self.effort == Effort::Deep { Budget::Full } else { Budget::Normal };
+        for term in gains {
+            let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
+            let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {
+                outcome.left_unproved = true;
+                continue;
+            };
+            if self.explain {
+                solution.steps = steps::explain(&mut work, &self.rules, &region.program, term);
+            }
+            outcome.solution = Some(solution);
+            break;
+        }
+        outcome.clock_struck = prover.clock_struck || guess_prover.clock_struck;
+        outcome.work = prover.meter.spent() + guess_prover.meter.spent();
+        outcome.out_of_budget = prover.meter.ran_out || guess_prover.meter.ran_out;
+        outcome
+    }
+
+    /// A graph that holds the region and assumes its care set, and all else that the rules and the search share.
+    fn workspace<'a>(
+        &self,
+        region: &Region,
+        dialect: Dialect<'a>,
+        mut dag: Dag,
+        total: &CareForm,
+        prover: &'a mut Prover,
+    ) -> Workspace<'a> {
+        let allowed = dialect.operators(&region.program);
+        let mut graph = Graph::new(&dag, allowed, self.explain);
+        graph.add(&dag, total.root);
+        // What one condition says can sharpen what an earlier one does.
+        let passes = if total.care.len() > 1 { 2 } else { 1 };
+        for _ in 0..passes {
+            for &condition in &total.care {
+                graph.assume(&mut dag, condition);
+            }
+        }
+        let free_terms: Vec<Id> = region.free.iter().map(|id| total.terms[id]).collect();
+        for &term in &free_terms {
+            graph.add(&dag, term);
+        }
+        // A machine keeps a comparison in its flags, and so makes it again for each new user.
+        let source_terms = dag.cone(&[total.root]);
+        let is_made_again =
+            |term: Id| dialect.target.is_machine() && dag[term].op.is_comparison() && !source_terms.contains(&term);
+        Workspace {
+            free: free_terms.into_iter().filter(|&term| dag[term].op.arity() > 0 && !is_made_again(term)).collect(),
+            widths: region.program.inputs.iter().map(|input| input.width).collect(),
+            care: total.care.clone(),
+            source: total.root,
+            target: dialect.target,
+            dag,
+            graph,
+            prover,
+            allowed,
+        }
+    }
+}

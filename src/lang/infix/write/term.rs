@@ -1,0 +1,267 @@
+//! One operation as infix text. Each text carries the type that the reader will give it, and is cast only if need be.
+
+use crate::ir::{Dag, Id, IdMap, Llvm, Node, Op, Signature, Width};
+use crate::lang::infix::evaluate::intrinsic_name;
+use crate::lang::infix::{Language, Type, literal};
+
+#[derive(Clone)]
+pub(super) struct Text {
+    pub text: String,
+    /// The binary operator at its top, or `?`.
+    top: Option<&'static str>,
+    pub of: Type,
+}
+
+impl Text {
+    /// A text that needs no brackets.
+    pub fn atom(text: String, of: Type) -> Text {
+        Text { text, top: None, of }
+    }
+
+    fn bracketed(&self) -> String {
+        if self.top.is_some() { format!("({})", self.text) } else { self.text.clone() }
+    }
+
+    fn cast(self, to: Type) -> Text {
+        if self.of == to { self } else { Text::atom(format!("({to}){}", self.bracketed()), to) }
+    }
+
+    fn is_negated(&self) -> bool {
+        self.text.starts_with('-')
+    }
+}
+
+/// Operands that meet in one type.
+struct Operands {
+    texts: Vec<Text>,
+    of: Type,
+}
+
+/// What an operator needs of its operands.
+#[derive(Clone, Copy)]
+enum Sign {
+    Either,
+    Unsigned,
+    Signed,
+}
+
+/// The mark for an operator that C writes between its operands.
+fn infix_mark(op: Op) -> Option<(&'static str, Sign)> {
+    Some(match op {
+        Op::Add => ("+", Sign::Either),
+        Op::Sub => ("-", Sign::Either),
+        Op::Mul => ("*", Sign::Either),
+        Op::UDiv => ("/", Sign::Unsigned),
+        Op::SDiv => ("/", Sign::Signed),
+        Op::URem => ("%", Sign::Unsigned),
+        Op::SRem => ("%", Sign::Signed),
+        Op::And => ("&", Sign::Either),
+        Op::Or => ("|", Sign::Either),
+        Op::Xor => ("^", Sign::Either),
+        Op::Shl => ("<<", Sign::Either),
+        Op::LShr => (">>", Sign::Unsigned),
+        Op::AShr => (">>", Sign::Signed),
+        Op::Eq => ("==", Sign::Either),
+        Op::Ne => ("!=", Sign::Either),
+        Op::Ult => ("<", Sign::Unsigned),
+        Op::Ule => ("<=", Sign::Unsigned),
+        Op::Slt => ("<", Sign::Signed),
+        Op::Sle => ("<=", Sign::Signed),
+        _ => return None,
+    })
+}
+
+pub(super) struct Writer<'a> {
+    dag: &'a Dag<Llvm>,
+    default: Width,
+    /// The text of each node so far.
+    pub texts: IdMap<Text>,
+    pub table_names: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(dag: &'a Dag<Llvm>, default: Width) -> Self {
+        Writer { dag, default, texts: IdMap::default(), table_names: Vec::new() }
+    }
+
+    /// Any node but an input.
+    pub fn node(&self, id: Id) -> Text {
+        let node = &self.dag[id];
+        let first = node.operands[0];
+        let unsigned = Type::unsigned(node.width);
+        match node.op {
+            Op::Const if node.width == self.default => self.convertible_constant(unsigned, node.imm),
+            Op::Const => self.typed_constant(unsigned, node.imm),
+            Op::Poison => Text::atom("poison".into(), Type::unsigned(self.default)).cast(unsigned),
+            Op::Xor if self.dag.complemented(id).is_some() => self.unary('~', first),
+            Op::Sub if self.dag[first].constant() == Some(0) => self.unary('-', node.operands[1]),
+            Op::Trunc => self.operand(first, Sign::Either).cast(unsigned),
+            Op::ZExt => self.operand(first, Sign::Unsigned).cast(unsigned),
+            Op::SExt => self.operand(first, Sign::Signed).cast(Type::signed(node.width)),
+            Op::Load => {
+                let index = self.operand(first, Sign::Either);
+                Text::atom(format!("{}[{}]", self.table_names[node.imm as usize], index.text), unsigned)
+            }
+            Op::Select => self.conditional(node),
+            op => match infix_mark(op) {
+                Some((mark, sign)) if op.is_shift() => self.shift(node, mark, sign),
+                Some((mark, sign)) => self.binary(node, mark, sign),
+                None => self.call(node),
+            },
+        }
+    }
+
+    /// A number, with the type that it is read as.
+    fn literal(&self, text: String) -> Text {
+        let magnitude = literal::number(text.trim_start_matches('-'), self.default, Language::C);
+        let of = magnitude.expect("it has at most 128 bits").of;
+        let is_negated = text.starts_with('-');
+        Text::atom(text, if is_negated { of.promoted(self.default) } else { of })
+    }
+
+    /// A constant as people like to read it, without regard to the type that it is read as.
+    fn plain_constant(&self, of: Type, value: u128) -> Text {
+        if of == Type::BOOL {
+            return Text::atom((value == 1).to_string(), of);
+        }
+        let shown = of.width.show(value);
+        if shown.starts_with('-') && !of.is_signed && of.width < self.default {
+            return self.literal(format!("{value:#x}"));
+        }
+        self.literal(shown)
+    }
+
+    /// A constant of exactly the type `of`.
+    fn typed_constant(&self, of: Type, value: u128) -> Text {
+        let plain = self.plain_constant(of, value);
+        if of == Type::BOOL {
+            return plain;
+        }
+        if plain.is_negated() {
+            // Negating an unsigned literal would wrap at the literal's own width.
+            let number = if plain.of.is_signed { plain } else { self.literal(format!("{value:#x}")) };
+            return number.cast(of);
+        }
+        let suffixed = self.literal(format!("{}u", plain.text));
+        if suffixed.of == of { suffixed } else { plain.cast(of) }
+    }
+
+    /// A constant that has the right value beside an operand of the type `of`.
+    fn convertible_constant(&self, of: Type, value: u128) -> Text {
+        let plain = self.plain_constant(of, value);
+        let is_narrow = of.promoted(self.default) != of;
+        let keeps_sign = value <= of.max() || plain.is_negated();
+        let extends_rightly = plain.of.is_signed || !(is_narrow || plain.is_negated());
+        let leaves_type = is_narrow || of.common(plain.of) == of;
+        if keeps_sign && extends_rightly && leaves_type { plain } else { self.typed_constant(of, value) }
+    }
+
+    /// If any sign will do, it is that of the first operand that varies.
+    fn operands(&self, ids: &[Id], sign: Sign) -> Operands {
+        let varying = ids.iter().find(|&&id| self.dag[id].op != Op::Const);
+        let is_signed = match sign {
+            Sign::Either => varying.is_some_and(|id| self.texts[id].of.is_signed),
+            Sign::Unsigned => false,
+            Sign::Signed => true,
+        };
+        let of = Type { width: self.dag[ids[0]].width, is_signed };
+        let mut texts = Vec::new();
+        for id in ids {
+            texts.push(match self.dag[*id].constant() {
+                // Among constants alone, the first gives the type.
+                Some(value) if varying.is_none() && texts.is_empty() => self.typed_constant(of, value),
+                Some(value) => self.convertible_constant(of, value),
+                None => self.texts[id].clone().cast(of),
+            });
+        }
+        Operands { texts, of }
+    }
+
+    /// One operand, at exactly its own width.
+    fn operand(&self, id: Id, sign: Sign) -> Text {
+        self.operands(&[id], sign).texts.remove(0)
+    }
+
+    fn unary(&self, mark: char, id: Id) -> Text {
+        let operand = self.operand(id, Sign::Either);
+        let inner = if operand.is_negated() { format!("({})", operand.text) } else { operand.bracketed() };
+        if mark == '~' && operand.of == Type::BOOL {
+            return Text::atom(format!("!{inner}"), Type::BOOL);
+        }
+        Text::atom(format!("{mark}{inner}"), operand.of.promoted(self.default)).cast(operand.of)
+    }
+
+    fn shift(&self, node: &Node, mark: &'static str, sign: Sign) -> Text {
+        let value = self.operand(node.operands[0], sign);
+        let amount = match self.dag[node.operands[1]].constant() {
+            Some(amount) => self.literal(amount.to_string()),
+            None => self.operand(node.operands[1], Sign::Either),
+        };
+        let text = format!("{} {mark} {}", value.bracketed(), amount.bracketed());
+        Text { text, top: Some(mark), of: value.of.promoted(self.default) }.cast(value.of)
+    }
+
+    fn binary(&self, node: &Node, mut mark: &'static str, sign: Sign) -> Text {
+        let Operands { texts: mut sides, of } = self.operands(node.args(), sign);
+        let can_swap = node.op.is_commutative() || node.op.is_comparison();
+        if can_swap && self.dag[node.operands[0]].op == Op::Const {
+            sides.reverse();
+            mark = match mark {
+                "<" => ">",
+                "<=" => ">=",
+                symmetric => symmetric,
+            };
+        }
+        let (left, right) = (&sides[0], &sides[1]);
+        let mut right_text = right.bracketed();
+        if node.op == Op::Add
+            && let Some(magnitude) = right.text.strip_prefix('-')
+            && magnitude.parse::<u8>().is_ok()
+        {
+            mark = "-";
+            right_text = magnitude.to_owned();
+        }
+        let continues_chain = left.top == Some(mark) && node.op.is_associative();
+        let left_text = if continues_chain { left.text.clone() } else { left.bracketed() };
+        let text = format!("{left_text} {mark} {right_text}");
+        if node.op.is_comparison() || (node.op.is_bitwise() && of == Type::BOOL) {
+            return Text { text, top: Some(mark), of: Type::BOOL };
+        }
+        Text { text, top: Some(mark), of: self.balanced(left, right) }.cast(of)
+    }
+
+    fn balanced(&self, a: &Text, b: &Text) -> Type {
+        a.of.promoted(self.default).common(b.of.promoted(self.default))
+    }
+
+    fn conditional(&self, node: &Node) -> Text {
+        let condition = self.operand(node.operands[0], Sign::Either).cast(Type::BOOL);
+        let condition = if condition.top == Some("?") { condition.bracketed() } else { condition.text };
+        let Operands { texts: arms, of } = self.operands(&node.args()[1..], Sign::Either);
+        let (yes, no) = (&arms[0], &arms[1]);
+        let text = format!("{condition} ? {} : {}", yes.bracketed(), no.bracketed());
+        let read_as = if yes.of == no.of { yes.of } else { self.balanced(yes, no) };
+        Text { text, top: Some("?"), of: read_as }.cast(of)
+    }
+
+    fn call(&self, node: &Node) -> Text {
+        let [first, second, _] = node.operands;
+        let is_rotate = node.op.is_funnel() && first == second && self.dag[first].op != Op::Const;
+        let (name, operands) = match node.op {
+            Op::Fshl if is_rotate => ("rotl".to_owned(), &node.args()[1..]),
+            Op::Fshr if is_rotate => ("rotr".to_owned(), &node.args()[1..]),
+            op => (intrinsic_name(op), node.args()),
+        };
+        let Operands { texts: arguments, of } = self.operands(operands, Sign::Either);
+        let arguments: Vec<String> = arguments.into_iter().map(|argument| argument.text).collect();
+        let text = format!("{name}({})", arguments.join(", "));
+        match node.op.signature() {
+            Signature::Predicate => Text::atom(text, Type::BOOL),
+            Signature::Ordering => {
+                let read_as = Type::signed(self.default.max(Width::of(2)));
+                Text::atom(text, read_as).cast(Type::signed(node.width))
+            }
+            _ => Text::atom(text, of),
+        }
+    }
+}

@@ -1,9 +1,11 @@
 //! Each reader as a function that must not panic, for `fuzz/` and for a seeded test.
 
 use crate::engine::cost::{Objective, Target};
+use crate::engine::effort::Effort;
 use crate::engine::rules::RuleSet;
-use crate::engine::solve::{Effort, Optimizer};
+use crate::engine::solve::Solver;
 use crate::ir::Width;
+use crate::lang::Render;
 use crate::lang::expression::Expression;
 use crate::lang::{self, Error, source};
 use crate::llvm;
@@ -19,8 +21,8 @@ pub fn llvm(text: &str) {
     for function in &module.functions {
         survey::function(&module, function);
     }
-    let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Rules);
-    let (text, items) = optimizer.module(&module, &Target::generic(), &|_: &str| true, || ());
+    let solver = Solver::new(RuleSet::new(Vec::new()), Effort::Rules);
+    let (text, items) = solver.module(&module, Target::generic(), &|_: &str| true, || ());
     assert!(items.iter().all(|item| !matches!(item.status, crate::rewrite::Status::Failed(_))), "{items:?}");
     assert!(llvm::read(&text).is_ok(), "the result does not read back:\n{text}");
 }

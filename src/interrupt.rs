@@ -28,7 +28,7 @@ fn leftovers() -> MutexGuard<'static, Leftovers> {
 }
 
 /// An interrupt waits until the result is dropped. A thread may hold only one at a time.
-pub(crate) fn defer() -> RwLockReadGuard<'static, ()> {
+pub fn defer() -> RwLockReadGuard<'static, ()> {
     WRITING.read().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -77,7 +77,7 @@ fn run<T>(command: &mut Command, reach: Reach, wait: impl FnOnce(Child) -> io::R
 }
 
 /// As [`Command::output`]. An interrupt stops the program and all that it started.
-pub(crate) fn output(command: &mut Command) -> io::Result<Output> {
+pub fn output(command: &mut Command) -> io::Result<Output> {
     output_on(command, Stdio::null())
 }
 
@@ -111,7 +111,7 @@ fn stop(programs: &mut Vec<libc::pid_t>) {
 }
 
 /// Ends the process, with no file half written, no program running and no temporary folder left.
-pub(crate) fn end(code: i32) -> ! {
+pub fn end(code: i32) -> ! {
     let _all_written = WRITING.write();
     let mut leftovers = leftovers();
     stop(&mut leftovers.programs);

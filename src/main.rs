@@ -1,4 +1,6 @@
-//! The `bitsat` command.
+//! The `bitsat` command. It is a client of the library, and has no other way into it.
+
+mod cli;
 
 /// The search makes and drops a great many small vectors.
 #[global_allocator]
@@ -20,5 +22,5 @@ fn keep_freed_memory() {
 fn main() -> std::process::ExitCode {
     #[cfg(target_env = "gnu")]
     keep_freed_memory();
-    bitsat::run_command_line()
+    cli::main()
 }

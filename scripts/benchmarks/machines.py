@@ -5,12 +5,16 @@ from pathlib import Path
 
 from measure import WORK, optimize, run, table
 
-MACHINES = {
-    "x86-64-v3": ["-mtriple=x86_64", "-mcpu=x86-64-v3"],
-    "aarch64": ["-mtriple=aarch64"],
-    "riscv64-zbb": ["-mtriple=riscv64", "-mattr=+m,+zba,+zbb,+zbs"],
-    "riscv64": ["-mtriple=riscv64", "-mattr=+m"],
-}
+
+
+def llc_options(target: str) -> list[str]:
+    """From the `(machine ...)` of a target file."""
+    text = (Path(__file__).parents[2] / "targets" / f"{target}.target").read_text()
+    options = {"triple": "-mtriple", "cpu": "-mcpu", "features": "-mattr"}
+    return [f"{options[key]}={value}" for key, value in re.findall(r"\((triple|cpu|features) (\S+)\)", text)]
+
+
+MACHINES = {target: llc_options(target) for target in ("x86-64-v3", "aarch64", "riscv64-zbb", "riscv64")}
 
 
 def neutral(file: Path) -> str:

@@ -59,7 +59,7 @@ def speed(files: list[Path]) -> None:
     )
     start_up = run(BITSAT, "optimize", "-e", "(x | y) - (x & y)", repeats=20).seconds
     print(f"\nOne expression, start to end: {1000 * start_up:.0f} ms")
-    print(run(BITSAT, "throughput").said, end="")
+    print(run("cargo", "bench", "--quiet", "--bench=throughput").said, end="")
 
 
 def proofs(files: list[Path]) -> None:

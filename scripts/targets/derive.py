@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the machine files in targets/ from what llc-22 and llvm-mca-22 make of small terms.
+"""Writes the prices in targets/, under each `(machine ...)`, from what llc-22 and llvm-mca-22 make of small terms.
 
 usage: derive.py [TARGET...]
 """
@@ -7,24 +7,12 @@ usage: derive.py [TARGET...]
 import sys
 from collections.abc import Callable, Iterator
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 
 import vectors
-from probe import COMPARISONS, INSTRUCTIONS, Machine, Price, Probe, Term, measure, parse
+from probe import COMPARISONS, INSTRUCTIONS, TARGETS, Machine, Price, Probe, Term, machine_of, measure, parse
 
-MACHINES = {
-    "x86-64": Machine("x86_64", ["-mcpu=x86-64"], "x86-64", has_vectors=True),
-    "x86-64-v3": Machine("x86_64", ["-mcpu=x86-64-v3"], "x86-64-v3", has_vectors=True),
-    "aarch64": Machine("aarch64", [], "neoverse-n1", has_vectors=True),
-    "cortex-m0": Machine("thumbv6m-none-eabi", ["-mcpu=cortex-m0"], None, 32),
-    "cortex-m4": Machine("thumbv7em-none-eabi", ["-mcpu=cortex-m4"], "cortex-m4", 32),
-    "riscv32": Machine("riscv32", ["-mattr=+m,+c"], "sifive-e76", 32),
-    "riscv64": Machine("riscv64", ["-mattr=+m"], "sifive-p670"),
-    "riscv64-zbb": Machine("riscv64", ["-mattr=+m,+zba,+zbb,+zbs"], "sifive-p670"),
-    "wasm32": Machine("wasm32", [], None),
-    "amdgpu": Machine("amdgcn", ["-mcpu=gfx900"], "gfx900"),
-}
+HEADING = "; The rest is written by scripts/targets/derive.py, from what llc and llvm-mca make of this machine."
 WIDTHS = [8, 16, 32, 64, 128]
 UNARY = ["ctpop", "ctlz", "cttz", "bswap", "bitreverse", "abs"]
 ORDERED = ["umin", "umax", "smin", "smax", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"]
@@ -305,13 +293,10 @@ def derive(machine: Machine) -> str:
     # A first pass only collects the probes, so that they can all be measured at once.
     list(Table(machine, lambda probe: wanted.setdefault(probe, Price(0, 0))).lines())
     prices = measure(machine, list(wanted))
-    tools = "`" + " ".join(["llc-22", f"-mtriple={machine.triple}", *machine.options]) + "`"
-    if machine.scheduling_cpu:
-        tools += f" and `llvm-mca-22 -mcpu={machine.scheduling_cpu}`"
-    heading = f"; Written by scripts/targets/derive.py from {tools}."
-    return "\n".join([heading, *Table(machine, prices.__getitem__).lines()]) + "\n"
+    return "\n".join([HEADING, *Table(machine, prices.__getitem__).lines()]) + "\n"
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or MACHINES:
-        (Path(__file__).parents[2] / "targets" / f"{name}.target").write_text(derive(MACHINES[name]))
+    for name in sys.argv[1:] or [file.stem for file in TARGETS.glob("*.target") if file.stem != "generic"]:
+        file = TARGETS / f"{name}.target"
+        file.write_text(file.read_text().split(HEADING)[0] + derive(machine_of(name)))

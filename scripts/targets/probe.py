@@ -3,9 +3,11 @@
 import re
 import subprocess
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 Term = str | tuple["Term", ...]
+TARGETS = Path(__file__).parents[2] / "targets"
 COMPARISONS = ["eq", "ne", "ult", "ule", "slt", "sle"]
 INSTRUCTIONS = ["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "and", "or", "xor", "shl", "lshr", "ashr"]
 # What a call to the runtime library is taken to add, in instructions and in cycles.
@@ -23,8 +25,8 @@ class Machine(NamedTuple):
     options: list[str]
     # Where llvm-mca has no model, each instruction is taken to be one cycle.
     scheduling_cpu: str | None
-    register_bits: int = 64
-    has_vectors: bool = False
+    register_bits: int
+    has_vectors: bool
 
 
 class Price(NamedTuple):
@@ -52,6 +54,17 @@ def parse(text: str) -> Term:
         else:
             stack[-1].append(token)
     return stack[0][0]
+
+
+def machine_of(target: str) -> Machine:
+    """What the `(machine ...)` at the head of a target file says."""
+    facts = {str(fact[0]): str(fact[-1]) for fact in parse((TARGETS / f"{target}.target").read_text())[1:]}
+    options = [f"{option}={facts[key]}" for key, option in (("cpu", "-mcpu"), ("features", "-mattr")) if key in facts]
+    architecture = facts["triple"].split("-")[0]
+    # Only Arm's calling convention depends on the rest of the triple.
+    triple = facts["triple"] if architecture.startswith("thumb") else architecture
+    has_vectors = architecture in ("x86_64", "aarch64")
+    return Machine(triple, options, facts.get("timed-as"), int(facts["register-bits"]), has_vectors)
 
 
 @dataclass

@@ -1,9 +1,8 @@
 //! The commands and their options.
 
-use crate::engine::cost::Objective;
-use crate::engine::solve::Effort;
-use crate::ir::Width;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use anyhow::{Result, ensure};
+use bitsat::{Effort, Form, Language, Objective, Prover, RuleFormat};
+use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -93,13 +92,10 @@ pub(super) enum Command {
     /// Print a completion script
     #[command(after_help = "Example:\n  bitsat completions bash > ~/.local/share/bash-completion/completions/bitsat")]
     Completions { shell: clap_complete::Shell },
-    /// Measure how many candidates a second the search evaluates
-    #[command(after_help = "Example:\n  bitsat throughput")]
-    Throughput,
 }
 
-fn width(text: &str) -> Result<Width, &'static str> {
-    text.parse().ok().and_then(Width::new).ok_or("a width is from 1 to 128")
+fn width(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|bits| (1..=128).contains(bits)).ok_or("a width is from 1 to 128")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -114,6 +110,29 @@ pub(super) struct Shard {
     pub count: u64,
 }
 
+impl Shard {
+    /// Depends on the name alone, so that adding a file moves no other.
+    pub fn has(self, name: &str) -> bool {
+        let digest = blake3::hash(name.as_bytes());
+        let first_word = u64::from_le_bytes(*digest.as_bytes().first_chunk().expect("a digest has 32 bytes"));
+        first_word % self.count + 1 == self.index
+    }
+}
+
+/// The extension that a format's name stands for.
+fn format(text: &str) -> Result<String, &'static str> {
+    let extension = match text {
+        "llvm" => "ll",
+        "souper" => "opt",
+        "txt" | "expressions" => "expr",
+        "c++" => "cpp",
+        "rust" => "rs",
+        "ll" | "bc" | "sexp" | "opt" | "expr" | "c" | "cpp" | "rs" => text,
+        _ => return Err("the formats are ll, bc, sexp, souper, expressions, c, cpp and rust"),
+    };
+    Ok(extension.to_owned())
+}
+
 fn shard(text: &str) -> Result<Shard, &'static str> {
     const EXPECTED: &str = "expected K/N, with K from 1 to N";
     let (index, count) = text.split_once('/').ok_or(EXPECTED)?;
@@ -125,6 +144,9 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
 
 #[derive(Args)]
 pub(super) struct Compiling {
+    /// What the files that are named hold: ll, bc, sexp, souper, expressions, c, cpp or rust [default: by their extensions]
+    #[arg(long, value_name = "NAME", value_parser = format)]
+    pub format: Option<String>,
     /// A compile_commands.json or its folder; with no PATH, all of its files
     #[arg(short = 'p', long = "compile-commands", value_name = "FILE")]
     pub database: Option<PathBuf>,
@@ -137,10 +159,10 @@ pub(super) struct Compiling {
 pub(super) struct Reading {
     /// The width of whatever an expression or a snippet leaves unstated
     #[arg(long, value_name = "N", default_value = "32", value_parser = width)]
-    pub width: Width,
+    pub width: u32,
     /// The language of infix expressions; by default it is told from their text
     #[arg(long)]
-    pub language: Option<crate::lang::infix::Language>,
+    pub language: Option<Language>,
     /// A precondition on the expression's inputs, such as 'n < 32'; may repeat
     #[arg(
         long,
@@ -187,12 +209,9 @@ pub(super) struct Functions {
 
 impl Functions {
     /// Fails if functions were asked for, since the inputs have turned out to hold none of them.
-    pub fn none_found(&self) -> Result<(), String> {
-        if self.names.is_empty() {
-            Ok(())
-        } else {
-            Err(format!("there is no function `{}`", self.names.join("` or `")))
-        }
+    pub fn none_found(&self) -> Result<()> {
+        ensure!(self.names.is_empty(), "there is no function `{}`", self.names.join("` or `"));
+        Ok(())
     }
 
     /// By its symbol, or by its name in the source with or without its path.
@@ -203,7 +222,7 @@ impl Functions {
         if self.names.is_empty() {
             return true;
         }
-        let spelt = crate::fix::project::demangled(function).unwrap_or_else(|| function.to_owned());
+        let spelt = bitsat::project::demangled(function).unwrap_or_else(|| function.to_owned());
         let path = spelt.split('(').next().unwrap_or_default();
         let is_named = |name: &String| name == function || name == path || path.ends_with(&format!("::{name}"));
         self.names.iter().any(is_named)
@@ -217,14 +236,6 @@ pub(super) struct Timing {
     pub allow_timing_changes: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Discharge {
-    /// The quickest complete method
-    Any,
-    /// Z3 alone
-    Z3,
-}
-
 #[derive(Args)]
 pub(super) struct Proving {
     /// Write a report: JSON for .json, a page for .html, SARIF for .sarif
@@ -232,21 +243,13 @@ pub(super) struct Proving {
     pub report: Option<PathBuf>,
     /// Who discharges the steps of a proof [default: z3 where code is changed, and otherwise any]
     #[arg(long)]
-    pub prover: Option<Discharge>,
+    pub prover: Option<Prover>,
     /// Put each step to Z3 first, and write the queries here as SMT-LIB
     #[arg(long, value_name = "DIR")]
     pub dump_smt: Option<PathBuf>,
     /// Stop work on a function or a rule after this long; what is proved by then stands
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Form {
-    Ll,
-    Sexp,
-    C,
-    Rust,
 }
 
 #[derive(Args)]
@@ -401,19 +404,9 @@ pub(super) struct Discover {
     pub compiling: Compiling,
     #[command(flatten)]
     pub searching: Searching,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum RuleFormat {
-    Json,
-    /// An instance of each rule, as @src and @tgt
-    Ll,
-    /// The rule language
-    Rules,
-    /// Souper's replacements, with constants as variables
-    Souper,
-    /// Cranelift's `simplify` rules, proved again under its meaning
-    Isle,
+    /// Stop the search in a function after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Args)]

@@ -1,10 +1,11 @@
 //! Where the result of each input of `optimize` goes.
 
-use super::args::{Form, Optimize};
-use super::inputs::{File, Inputs};
+use super::args::Optimize;
+use super::files;
 use super::plan::{Content, Plan};
-use super::{Result, files, paths};
-use crate::fix::project::Unit;
+use anyhow::{Result, bail};
+use bitsat::Form;
+use bitsat::project::{InputFile, Inputs, paths};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
@@ -14,24 +15,22 @@ const INPUT_EXTENSIONS: [&str; 8] = ["ll", "sexp", "bc", "c", "cc", "cpp", "cxx"
 pub(super) type Destinations = FxHashMap<PathBuf, PathBuf>;
 
 /// The form of a file's result, if that may differ from the file's own.
-fn new_form(args: &Optimize, file: &File) -> Option<Form> {
-    let extension = paths::extension(&file.path);
-    let is_translated = file.unit.is_some() || extension == "bc";
+fn new_form(args: &Optimize, file: &InputFile) -> Option<Form> {
+    let is_translated = file.is_source_code() || file.extension == "bc";
     if is_translated {
         return Some(args.emit.unwrap_or(Form::Ll));
     }
-    args.emit.filter(|form| form.extension() != extension)
+    args.emit.filter(|form| form.extension() != file.extension)
 }
 
 /// Whether another input, of this run or of a later one, could have the same name but for its extension.
-fn has_namesake(file: &File) -> bool {
+fn has_namesake(file: &InputFile) -> bool {
     let own = paths::extension(&file.path);
-    let is_header = file.unit.as_ref().is_some_and(Unit::is_header);
-    is_header || INPUT_EXTENSIONS.iter().any(|&other| other != own && file.path.with_extension(other).exists())
+    file.is_header() || INPUT_EXTENSIONS.iter().any(|&other| other != own && file.path.with_extension(other).exists())
 }
 
 /// A result in a new form takes that form's extension in place of its own.
-fn short_name(args: &Optimize, file: &File) -> PathBuf {
+fn short_name(args: &Optimize, file: &InputFile) -> PathBuf {
     match new_form(args, file) {
         Some(form) if form.extension() != paths::extension(&file.path) => {
             file.relative.with_extension(form.extension())
@@ -41,7 +40,7 @@ fn short_name(args: &Optimize, file: &File) -> PathBuf {
 }
 
 /// As [`short_name`], but the new extension comes after the old one.
-fn long_name(args: &Optimize, file: &File) -> PathBuf {
+fn long_name(args: &Optimize, file: &InputFile) -> PathBuf {
     let mut name = file.relative.clone().into_os_string();
     if let Some(form) = new_form(args, file)
         && form.extension() != paths::extension(&file.path)
@@ -71,7 +70,7 @@ fn in_folder(args: &Optimize, inputs: &Inputs, folder: &Path) -> Destinations {
 pub(super) fn choose(args: &Optimize, inputs: &Inputs) -> Result<Destinations> {
     let Some(output) = &args.output else {
         if !inputs.is_single && !args.check && args.proving.report.is_none() {
-            return Err("several inputs need `-o FOLDER`, `--check` or `--report FILE`".into());
+            bail!("several inputs need `-o FOLDER`, `--check` or `--report FILE`");
         }
         return Ok(Destinations::default());
     };
@@ -79,7 +78,7 @@ pub(super) fn choose(args: &Optimize, inputs: &Inputs) -> Result<Destinations> {
         return Ok(inputs.files.iter().map(|file| (file.path.clone(), output.clone())).collect());
     }
     if output.is_file() || files::is_stream(output) {
-        return Err(format!("{}: several inputs need a folder", output.display()).into());
+        bail!("{}: several inputs need a folder", output.display());
     }
     Ok(in_folder(args, inputs, output))
 }
@@ -88,7 +87,7 @@ pub(super) fn add_to_plan(plan: &mut Plan, args: &Optimize, inputs: &Inputs, des
     for file in &inputs.files {
         let Some(destination) = destinations.get(&file.path) else { continue };
         if let Some(form) = new_form(args, file) {
-            plan.converts(&file.path, destination, form.content());
+            plan.converts(&file.path, destination, form.into());
             continue;
         }
         // Where the input's name does not give its format, it is not known yet, and the output's name may say either.

@@ -1,6 +1,7 @@
 //! How a command ends.
 
-use crate::report::Status;
+use bitsat::ErrorKind;
+use bitsat::report::{self, Entry, Status};
 use std::process::ExitCode;
 
 /// From best to worst, so that a run ends with the greatest.
@@ -36,23 +37,26 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// What stops a command, or one file of a batch.
-pub(super) struct Failure {
-    pub exit: Exit,
-    pub message: String,
-}
-
-impl<T: Into<String>> From<T> for Failure {
-    fn from(message: T) -> Failure {
-        Failure { exit: Exit::BadInput, message: message.into() }
+/// Says what stopped a command or one file of a batch, and gives the exit code for that.
+pub(super) fn complain(error: impl Into<anyhow::Error>) -> Exit {
+    let error = error.into();
+    note!("error: {error:#}");
+    match error.downcast_ref().map(bitsat::Error::kind) {
+        Some(ErrorKind::WrongRule) => Exit::Refuted,
+        Some(ErrorKind::UnprovedRule) => Exit::Unknown,
+        _ => Exit::BadInput,
     }
 }
 
-impl Failure {
-    pub fn report(&self) -> Exit {
-        note!("error: {}", self.message);
-        self.exit
-    }
+/// The same for several, with the worst code.
+pub(super) fn complain_of<'e>(errors: impl IntoIterator<Item = &'e bitsat::Error>) -> Exit {
+    errors.into_iter().cloned().map(complain).max().unwrap_or_default()
 }
 
-pub(super) type Result<T> = std::result::Result<T, Failure>;
+/// Counts the verdicts if there are several, and gives the exit code of the worst.
+pub(super) fn sum_up(entries: &[Entry]) -> Exit {
+    if entries.len() != 1 {
+        note!("{}", report::counts(entries));
+    }
+    entries.iter().map(|entry| Exit::of_verdict(entry.status)).max().unwrap_or_default()
+}

@@ -1,13 +1,12 @@
 //! `bitsat export`.
 
-use super::args::{Export, RuleFormat};
+use super::args::Export;
+use super::exit::Exit;
 use super::plan::{Content, Plan};
-use super::rule_files::{self, Loaded};
-use super::{Exit, Result, files, paths};
-use crate::discover::{self, Entry, Isle};
-use crate::lang::forms;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use super::{files, setup};
+use anyhow::Result;
+use bitsat::project::paths;
+use bitsat::{Options, Rule, RuleFormat};
 use std::path::Path;
 
 /// The output holds every input's rules, so it may replace an input of its own format.
@@ -16,7 +15,7 @@ fn check_files(args: &Export) -> Result<()> {
         RuleFormat::Json => Content::RuleJson,
         RuleFormat::Rules => Content::Rules,
         RuleFormat::Ll => Content::Llvm,
-        RuleFormat::Souper | RuleFormat::Isle => Content::Other,
+        _ => Content::Other,
     };
     let may_be_replaced = |path: &Path| match args.format {
         RuleFormat::Json => paths::extension(path) == "json",
@@ -29,40 +28,18 @@ fn check_files(args: &Export) -> Result<()> {
     plan.check()
 }
 
-/// Makes one of the rules that say the same. It is blamed on the first file that has a rule of its name.
-fn merge(loaded: Vec<Loaded>) -> Vec<Loaded> {
-    let mut files: FxHashMap<String, String> = FxHashMap::default();
-    for Loaded { file, finding } in &loaded {
-        files.entry(finding.rule.name.clone()).or_insert_with(|| file.clone());
-    }
-    let merged = discover::merge(loaded.into_iter().map(|loaded| loaded.finding));
-    merged.into_iter().map(|finding| Loaded { file: files[&finding.rule.name].clone(), finding }).collect()
-}
-
-fn isle(entries: &[Entry]) -> String {
-    let Isle { text, left_out } = discover::to_isle(entries);
-    for rule in &left_out {
-        note!("left out: {}: {}", forms::as_atom(&rule.name), rule.reason);
-    }
-    note!("rules written: {} of {}", entries.len() - left_out.len(), entries.len());
-    text
-}
-
-pub(super) fn run(args: &Export) -> Result<Exit> {
+pub(super) fn run(args: &Export, options: Options) -> Result<Exit> {
     check_files(args)?;
-    let loaded = if args.paths.is_empty() { rule_files::built_in() } else { rule_files::read_all(&args.paths)? };
-    let admitted = rule_files::admit(merge(loaded))?;
-    let entries = admitted.into_par_iter().with_max_len(1).map(|rule| Entry::new(rule.finding, rule.proof)).collect();
-    let mut entries = discover::consolidate(entries);
-    discover::rank(&mut entries);
-    discover::make_names_distinct(entries.iter_mut().map(|entry| &mut entry.finding.rule));
-    let text = match args.format {
-        RuleFormat::Json => discover::to_json(&entries, false),
-        RuleFormat::Ll => discover::to_llvm(&entries),
-        RuleFormat::Souper => discover::to_souper(&entries),
-        RuleFormat::Isle => isle(&entries),
-        RuleFormat::Rules => entries.iter().map(|entry| format!("{}\n", entry.finding.rule)).collect(),
-    };
-    files::write(args.output.as_deref(), &text)?;
+    let optimizer = setup::optimizer(&options)?;
+    let list =
+        optimizer.merge(if args.paths.is_empty() { Rule::built_in() } else { setup::read_all_rules(&args.paths)? })?;
+    let export = optimizer.export(&list, args.format);
+    for (name, reason) in &export.left_out {
+        note!("left out: {}: {reason}", name.escape_debug());
+    }
+    if args.format == RuleFormat::Isle {
+        note!("rules written: {} of {}", list.rules.len() - export.left_out.len(), list.rules.len());
+    }
+    files::write(args.output.as_deref(), &export.text)?;
     Ok(Exit::Done)
 }

@@ -1,15 +1,12 @@
-//! Reading text, and writing it so that no file is ever half written.
+//! Writing so that no file is ever half written.
 
-use super::Result;
-use super::paths::name;
+use super::progress;
 use super::replace::{MAX_LINKS, replace};
+use anyhow::{Result, anyhow};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::{BorrowedFd, RawFd};
 use std::path::Path;
-
-const MAX_MEBIBYTES: u64 = 512;
-const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
 
 /// The open descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
 fn descriptor(path: &Path) -> Option<RawFd> {
@@ -31,39 +28,10 @@ pub(super) fn is_stream(path: &Path) -> bool {
     path == "-" || is_special || descriptor(path).is_some()
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("a file may have at most {MAX_MEBIBYTES} MiB"));
-    let reader: Box<dyn Read> = if path == "-" {
-        Box::new(io::stdin())
-    } else if fs::metadata(path)?.len() > MAX_BYTES {
-        return Err(too_large());
-    } else {
-        Box::new(File::open(path)?)
-    };
-    // A pipe has no size to ask for.
-    let mut bytes = Vec::new();
-    if reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-        return Err(too_large());
-    }
-    Ok(bytes)
-}
-
-/// A file's text, or for `-` standard input's, without a byte-order mark.
-pub(super) fn read(path: &Path) -> Result<String> {
-    let bytes = read_bytes(path).map_err(|error| format!("{}: {error}", name(path)))?;
-    let mut text = crate::lang::decode(bytes, &name(path))?;
-    let mark_length = text.len() - text.trim_start_matches('\u{feff}').len();
-    text.drain(..mark_length);
-    Ok(text)
-}
-
 /// Writes to standard output. If nobody is reading any more, the rest of the run goes on quietly.
 pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    let mut out = io::stdout().lock();
-    match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write the result: {error}").into())
-        }
+    match progress::beside(|| io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush())) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(anyhow!("cannot write the result: {error}")),
         _ => Ok(()),
     }
 }
@@ -88,5 +56,5 @@ pub(super) fn write(path: Option<&Path>, text: impl AsRef<[u8]>) -> Result<()> {
         None if is_stream(path) => fs::write(path, text),
         None => replace(path, text),
     };
-    written.map_err(|error| format!("cannot write {}: {error}", path.display()).into())
+    written.map_err(|error| anyhow!("cannot write {}: {error}", path.display()))
 }

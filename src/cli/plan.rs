@@ -1,7 +1,9 @@
 //! The files that a run will read and write, checked before any work so that no output destroys something.
 
-use super::{Result, files, paths};
-use crate::fix::project::{Database, cargo};
+use super::files;
+use anyhow::{Result, anyhow, bail};
+use bitsat::Form;
+use bitsat::project::{is_build_file, paths};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
@@ -23,10 +25,21 @@ pub(super) enum Content {
     Other,
 }
 
+impl From<Form> for Content {
+    fn from(form: Form) -> Content {
+        match form {
+            Form::Ll => Content::Llvm,
+            Form::Sexp => Content::Snippets,
+            Form::C => Content::C,
+            Form::Rust => Content::Rust,
+        }
+    }
+}
+
 impl Content {
     /// What a file's name says that it holds, if that is something that people write or build.
     pub fn named_by(path: &Path) -> Option<Content> {
-        if path.ends_with(cargo::MANIFEST) || path.ends_with(Database::FILE_NAME) {
+        if is_build_file(path) {
             return Some(Content::Build);
         }
         match paths::extension(path).as_str() {
@@ -116,7 +129,7 @@ impl Plan {
             self.check_output(output, &place)?;
             if let Some(other) = taken.insert(place, output) {
                 let (first, second) = (other.description(), output.description());
-                return Err(format!("{}: both {first} and {second} would go here", output.path.display()).into());
+                bail!("{}: both {first} and {second} would go here", output.path.display());
             }
         }
         Ok(())
@@ -125,10 +138,10 @@ impl Plan {
     fn check_output(&self, output: &Output, place: &Path) -> Result<()> {
         let shown = output.path.display();
         if place.is_dir() || paths::names_folder(&output.path) {
-            return Err(format!("{shown}: this is a folder, so {} cannot go here", output.description()).into());
+            bail!("{shown}: this is a folder, so {} cannot go here", output.description());
         }
         if let Some(file) = place.ancestors().skip(1).find(|ancestor| ancestor.is_file()) {
-            return Err(format!("{shown}: {} is a file, and not a folder", paths::shortened(file).display()).into());
+            bail!("{shown}: {} is a file, and not a folder", paths::shortened(file).display());
         }
         let is_origin = output.origin.as_deref().is_some_and(|origin| paths::real_path(origin) == place);
         if is_origin && output.may_replace_origin {
@@ -137,12 +150,12 @@ impl Plan {
         let content = output.content.description();
         if let Some(input) = self.inputs.get(place) {
             let replacement = if is_origin { content.to_owned() } else { output.description() };
-            return Err(format!("{shown}: {replacement} would replace the input {}", input.display()).into());
+            bail!("{shown}: {replacement} would replace the input {}", input.display());
         }
         // `-o *.c` with the output's name forgotten makes an output of the first source.
         match Content::named_by(place) {
             Some(held) if held != output.content && place.is_file() => {
-                Err(format!("{shown}: {content} would replace this file of {}", held.description()).into())
+                Err(anyhow!("{shown}: {content} would replace this file of {}", held.description()))
             }
             _ => Ok(()),
         }

@@ -1,7 +1,7 @@
 //! Giving a file new contents, and changing nothing else about it.
 
-use super::paths::real_path;
-use crate::interrupt;
+use bitsat::interrupt;
+use bitsat::project::paths::real_path;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, fchown};

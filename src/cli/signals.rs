@@ -1,6 +1,6 @@
 //! The signals that end a run.
 
-use crate::interrupt;
+use bitsat::interrupt;
 use libc::{SIG_IGN, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use std::sync::{Mutex, PoisonError};

@@ -1,39 +1,84 @@
-//! `bitsat verify`.
+//! `bitsat verify`, and `bitsat generalize`, which takes the same pairs.
 
-use super::args::Verify;
-use super::pairs::{self, Pair};
-use super::verdicts::{self, Printer};
-use super::{Exit, Result};
-use crate::check::{Comparison, Finding, Settings};
-use crate::fix::project::{Language, Stage};
-use crate::report::Entry;
+use super::args::{Generalize, Verify};
+use super::exit::{Exit, sum_up};
+use super::plan::{Content, Plan};
+use super::{files, setup};
+use anyhow::{Context, Result, bail, ensure};
+use bitsat::project::Search;
+use bitsat::report::{self, Entry};
+use bitsat::{Optimizer, Options, Purpose, RuleList, Source, Verification};
+use std::sync::OnceLock;
 
-pub(super) fn run(args: &Verify) -> Result<Exit> {
-    let prover = args.proving.prover()?;
-    let mut plan = args.proving.plan();
-    let given = args.files()?;
-    plan.reads(given.iter().chain(&args.compiling.database));
-    plan.check()?;
-    // C and Rust have no way to pass undef.
-    let is_source_code = given.iter().any(|path| Language::of(path).is_some());
-    let settings = Settings { undef: !args.no_undef && !is_source_code, unroll: args.unroll.map(usize::from) };
-    let comparison = Comparison::new(settings, crate::rewrite::GUESSES);
-    let entries: Vec<Entry> = pairs::with_pairs(args, Stage::AsWritten, |file, pairs| {
-        let verify = |pair: &Pair, may_be_slow: bool| {
-            let mut prover = prover.started();
-            let mut finding = pair.verify(&comparison, may_be_slow, &mut prover)?;
-            let is_late = prover.meter.is_late() && matches!(finding, Finding::Unknown(_));
-            if is_late {
-                finding = Finding::Unknown("the time that `--timeout` gives ran out".into());
+impl Verify {
+    /// `plan` has whatever else the command writes.
+    fn prepare(&self, mut options: Options, mut plan: Plan, purpose: Purpose) -> Result<(Optimizer, Vec<Source>)> {
+        self.proving.set(&mut options)?;
+        self.reading.set(&mut options);
+        (options.undef, options.unroll) = (!self.no_undef, self.unroll.map(usize::from));
+        let (paths, flags) = self.compiling.split(&self.paths);
+        plan.reads(paths.iter().chain(&self.compiling.database));
+        plan.check()?;
+        let optimizer = setup::optimizer_for(self.target.as_deref(), options)?;
+        let sources = match &self.expression[..] {
+            [source, target] => vec![Source::expression(source, &self.reading.assume), Source::expression(target, &[])],
+            [] => {
+                let (database, format) = (self.compiling.database.as_deref(), self.compiling.format.as_deref());
+                let read = |path: &std::path::PathBuf| {
+                    let inputs = optimizer.inputs(Search {
+                        paths: std::slice::from_ref(path),
+                        database,
+                        flags,
+                        format,
+                        skipped: None,
+                    })?;
+                    ensure!(inputs.is_single, "{}: expected one file", path.display());
+                    Ok(optimizer.read(&inputs.files[0], purpose)?)
+                };
+                paths.iter().map(read).collect::<Result<_>>()?
             }
-            Some(Entry { timed_out: prover.clock_struck || is_late, ..Entry::compared(pair.name(), file, finding) })
+            _ => bail!("give `-e` twice: the source, and then the target"),
         };
-        // The pairs that must be unrolled wait until the others are printed.
-        let mut printer = Printer::new(pairs.len());
-        printer.decide(|at| verify(&pairs[at], false))?;
-        printer.decide(|at| verify(&pairs[at], true))?;
-        Ok::<_, super::Failure>(printer.entries())
-    })??;
-    args.proving.finish("verify", &entries, &prover)?;
-    Ok(verdicts::sum_up(&entries))
+        Ok((optimizer, sources))
+    }
+
+    /// Writes the report, and gives the exit code.
+    fn conclude(&self, command: &str, optimizer: &Optimizer, sources: &[Source], all: &[Verification]) -> Result<Exit> {
+        if all.is_empty() {
+            self.functions.none_found().with_context(|| sources[sources.len() - 1].name.clone())?;
+        }
+        let entries: Vec<Entry> = all.iter().map(Entry::from).collect();
+        self.proving.finish(command, &entries, optimizer)?;
+        Ok(sum_up(&entries))
+    }
+}
+
+pub(super) fn run(args: &Verify, options: Options) -> Result<Exit> {
+    let (optimizer, sources) = args.prepare(options, args.proving.plan(), Purpose::Verify)?;
+    let failure = OnceLock::new();
+    let print = |verdict: &Verification| drop(files::print(verdict.to_string()).map_err(|error| failure.set(error)));
+    let verdicts = optimizer.verify_sources(&sources, &|name| args.functions.has(name), &print)?;
+    failure.into_inner().map_or_else(|| args.conclude("verify", &optimizer, &sources, &verdicts), Err)
+}
+
+pub(super) fn generalize(Generalize { output, pairs: args }: &Generalize, options: Options) -> Result<Exit> {
+    let mut plan = args.proving.plan();
+    plan.writes(output.as_deref(), Content::RuleJson);
+    let (optimizer, sources) = args.prepare(options, plan, Purpose::Generalize)?;
+    let (mut text, mut rules, mut verdicts) = (String::new(), Vec::new(), Vec::new());
+    for outcome in optimizer.generalize_sources(&sources, &|name| args.functions.has(name))? {
+        text += &outcome.verification.to_string();
+        text.extend(outcome.rules.iter().map(report::general_rule));
+        rules.extend(outcome.rules);
+        verdicts.push(outcome.verification);
+    }
+    if output.is_some() && !verdicts.is_empty() {
+        files::write(output.as_deref(), RuleList::from_iter(rules).to_json())?;
+    }
+    if output.as_deref().is_some_and(|output| output == "-") {
+        note!("{}", text.trim_end());
+    } else {
+        files::print(&text)?;
+    }
+    args.conclude("generalize", &optimizer, &sources, &verdicts)
 }

@@ -1,10 +1,11 @@
 //! Lists of rules: merged, thinned out and named.
 
-use super::entry::Entry;
 use super::generalize::cost_by_rules;
+use super::proved::ProvedRule;
 use crate::engine::cost::Target;
+use crate::engine::effort::Effort;
 use crate::engine::rules::{Finding, Rule, RuleSet, built_in};
-use crate::engine::solve::{Effort, Optimizer};
+use crate::engine::solve::Solver;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -57,7 +58,7 @@ pub(crate) struct Catalog {
 
 #[derive(Default)]
 struct Contents {
-    entries: Vec<Entry>,
+    entries: Vec<ProvedRule>,
     /// The place of each, by its content.
     places: FxHashMap<String, usize>,
 }
@@ -72,12 +73,12 @@ impl Catalog {
         let place = self.lock().places.get(&content(&finding.rule)).copied();
         if let Some(place) = place {
             self.lock().entries[place].finding.unite(finding);
-        } else if let Some(entry) = Entry::prove(finding) {
+        } else if let Some(entry) = ProvedRule::prove(finding) {
             self.insert(entry);
         }
     }
 
-    pub fn insert(&self, entry: Entry) {
+    pub fn insert(&self, entry: ProvedRule) {
         let Contents { entries, places } = &mut *self.lock();
         let place = *places.entry(content(&entry.finding.rule)).or_insert(entries.len());
         match entries.get_mut(place) {
@@ -86,27 +87,27 @@ impl Catalog {
         }
     }
 
-    pub fn entries(&self) -> Vec<Entry> {
+    pub fn entries(&self) -> Vec<ProvedRule> {
         self.lock().entries.clone()
     }
 }
 
 /// If `simpler` and the built-in rules make an entry's example as cheap as it does, the first of `simpler` that fired.
-fn deriving_rule(entry: &Entry, simpler: &[Entry]) -> Option<usize> {
+fn deriving_rule(entry: &ProvedRule, simpler: &[ProvedRule]) -> Option<usize> {
     let example = entry.example.as_ref()?;
     let rules = simpler.iter().map(|entry| entry.finding.rule.clone()).collect();
-    let mut optimizer = Optimizer::new(RuleSet::new(rules), Effort::Rules);
-    optimizer.rule_uses = Some(Mutex::default());
-    if cost_by_rules(&optimizer, &example.source, &Target::generic()) > entry.cost_after() {
+    let mut solver = Solver::new(RuleSet::new(rules), Effort::Rules);
+    solver.rule_uses = Some(Mutex::default());
+    if cost_by_rules(&solver, &example.source, Target::generic()) > entry.cost_after() {
         return None;
     }
-    let uses = optimizer.rule_uses?.into_inner().ok()?;
+    let uses = solver.rule_uses?.into_inner().ok()?;
     uses.iter().skip(built_in().len()).position(|used| used.fired > 0)
 }
 
 /// Drops each provisional rule that simpler ones derive. Its occurrences go to one of those.
-pub(crate) fn consolidate(entries: Vec<Entry>) -> Vec<Entry> {
-    let (mut provisional, mut settled): (Vec<Entry>, Vec<Entry>) =
+pub(crate) fn consolidate(entries: Vec<ProvedRule>) -> Vec<ProvedRule> {
+    let (mut provisional, mut settled): (Vec<ProvedRule>, Vec<ProvedRule>) =
         entries.into_iter().partition(|entry| entry.finding.is_provisional);
     // The simplest and most general come first, so that each rule meets those that may derive it.
     provisional.sort_by_cached_key(|entry| {
@@ -114,7 +115,7 @@ pub(crate) fn consolidate(entries: Vec<Entry>) -> Vec<Entry> {
         let generality = (rule.template.variables.len(), entry.proof.proved.len());
         (rule.pattern.operators().count(), Reverse(generality), content(rule))
     });
-    let mut kept: Vec<Entry> = Vec::new();
+    let mut kept: Vec<ProvedRule> = Vec::new();
     for entry in provisional {
         match deriving_rule(&entry, &kept) {
             Some(at) => kept[at].finding.absorb(entry.finding),

@@ -9,8 +9,9 @@ use super::trials::Trials;
 use super::widths::{has_several_widths, is_unrefuted, proved};
 use super::words;
 use crate::engine::cost::Target;
+use crate::engine::effort::Effort;
 use crate::engine::rules::{Rule, RuleSet};
-use crate::engine::solve::{Dialect, Effort, Optimizer};
+use crate::engine::solve::{Dialect, Solver};
 use crate::ir::{Id, Program, Width};
 
 const MAX_SYMBOLS: usize = 6;
@@ -28,8 +29,8 @@ const WORTH_OF_HAVING_A_SYMBOL: f64 = 2.5;
 const LOWEST_SCORE: f64 = -1.0;
 
 /// What a program costs after the rules alone have worked on it.
-pub(super) fn cost_by_rules(optimizer: &Optimizer, program: &Program, target: &Target) -> u32 {
-    optimizer.program("", program, &[], Dialect::latest(target)).after
+pub(super) fn cost_by_rules(solver: &Solver, program: &Program, target: &Target) -> u32 {
+    solver.program("", program, &[], Dialect::latest(target)).cost_after
 }
 
 /// The sketch's rule with no more widths tied together than need be, given the proved rule that ties them all.
@@ -114,8 +115,8 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
     const SLACK: u32 = 1;
     let own = core.widest();
     let recovers = |rule: &Rule| {
-        let optimizer = Optimizer::new(RuleSet::new([known, std::slice::from_ref(rule)].concat()), Effort::Rules);
-        let cost = cost_by_rules(&optimizer, &core.program(), target);
+        let solver = Solver::new(RuleSet::new([known, std::slice::from_ref(rule)].concat()), Effort::Rules);
+        let cost = cost_by_rules(&solver, &core.program(), target);
         cost < core.cost_before(target) && cost <= core.cost_after(target) + SLACK
     };
     for sketch in sketches(std::slice::from_ref(core)) {

@@ -10,8 +10,9 @@ use std::fmt;
 /// A fold that is right at the width where it is judged is also tried at these, where a literal amount may be oversized.
 const TINY_WIDTHS: [u32; 3] = [1, 2, 4];
 
-#[derive(Clone, Serialize)]
-pub(crate) struct InLlvm {
+/// Whether a rule, as it stands, is also a right LLVM fold.
+#[derive(Clone, Debug, Serialize)]
+pub struct InLlvm {
     /// Whether it is right when its variables may be poison or undef.
     pub holds_in_llvm: bool,
     /// If not, what makes it so.
@@ -31,7 +32,7 @@ fn fails_at(rule: &Rule, width: Width) -> bool {
 
 impl InLlvm {
     /// `proved` are the widths at which the rule is an equality. `None` if the prover could not tell.
-    pub fn of(rule: &Rule, proved: &[Width]) -> Option<InLlvm> {
+    pub(crate) fn of(rule: &Rule, proved: &[Width]) -> Option<InLlvm> {
         InLlvm::of_fold(rule, proved, &Fold::general(rule, proved)?)
     }
 

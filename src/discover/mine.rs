@@ -6,8 +6,10 @@ use super::novel::{Llvm, Question, are_novel};
 use super::samples::Samples;
 use super::savings;
 use crate::engine::cost::Target;
+use crate::engine::effort::Effort;
 use crate::engine::rules::{Finding, Rule, RuleSet};
-use crate::engine::solve::{Effort, Optimizer};
+use crate::engine::solve::Dialect;
+use crate::engine::solve::Solver;
 use crate::ir::{Op, Program, Width};
 use crate::rewrite::{Item, Win};
 use rayon::prelude::*;
@@ -15,13 +17,16 @@ use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// What became of the wins.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Tally {
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Tally {
+    /// All of them.
     pub wins: usize,
     /// Those that the rules in use, or LLVM, do not find, and that say more than a branch above them does.
     pub new: usize,
-    /// Those of them that became rules, and those that became rules at several widths.
+    /// Those of them that became rules.
     pub ruled: usize,
+    /// Those that became rules at several widths.
     pub general: usize,
 }
 
@@ -39,7 +44,7 @@ pub(crate) struct Miner<'a> {
     /// With this, a core is new if LLVM misses it, whatever bitsat's rules know.
     llvm: Option<Llvm<'a>>,
     /// Has the rules in use.
-    by_rules: Optimizer,
+    by_rules: Solver,
     /// Real code repeats itself, so each core is generalized once.
     rules: Mutex<FxHashMap<CoreKey, Arc<OnceLock<Option<Rule>>>>>,
 }
@@ -85,13 +90,13 @@ impl Core {
 impl<'a> Miner<'a> {
     /// `known` are the rules in use besides the built-in ones.
     pub fn new(known: &[Rule], target: &'a Target, llvm: Option<Llvm<'a>>) -> Self {
-        let by_rules = Optimizer::new(RuleSet::new(known.to_vec()), Effort::Rules);
+        let by_rules = Solver::new(RuleSet::new(known.to_vec()), Effort::Rules);
         Miner { target, llvm, by_rules, rules: Mutex::default() }
     }
 
     fn new_cores(&self, win: &Win) -> Vec<Core> {
         let asks_rules = self.llvm.is_none();
-        if asks_rules && self.by_rules.region_cost(&win.region, self.target) <= win.after {
+        if asks_rules && self.by_rules.solve(&win.region, Dialect::latest(self.target)).cost() <= win.cost_after {
             return Vec::new();
         }
         let is_derived =
@@ -131,14 +136,14 @@ impl<'a> Miner<'a> {
         let candidates_of = |item: &Item| -> Vec<Candidate> {
             let candidate = |win: &Win| Candidate {
                 origin: format!("{file}:{}", item.name),
-                saving: win.before.saturating_sub(win.after),
+                saving: win.cost_before.saturating_sub(win.cost_after),
                 cores: self.new_cores(win),
             };
             item.wins.par_iter().with_max_len(1).map(candidate).collect()
         };
         let mut candidates: Vec<Candidate> = items.par_iter().with_max_len(1).flat_map_iter(candidates_of).collect();
         let mut tally = Tally { wins: candidates.len(), ..Tally::default() };
-        if let Some(llvm) = self.llvm {
+        if let Some(llvm) = &self.llvm {
             let questions: Vec<Question> =
                 candidates.iter().flat_map(|candidate| &candidate.cores).map(Core::question).collect();
             let mut verdicts = are_novel(&questions, llvm, self.target)?.into_iter();

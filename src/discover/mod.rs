@@ -10,14 +10,13 @@
 //! | Each hole becomes a term over the symbols | [`holes`], [`terms`], [`weight`] |
 //! | A guard shuts out the choices that are wrong | [`guard`], [`predicates`], [`cover`] |
 //! | The best sketch that is proved becomes the rule | [`generalize`], [`print`](mod@print), [`widths`] |
-//! | The rule is described, listed and written out | [`entry`], [`necessity`], [`fold`], [`catalog`], [`isle`] |
+//! | The rule is described, listed and written out | [`proved`], [`necessity`], [`fold`], [`catalog`], [`isle`] |
 
 mod catalog;
 mod conjuncts;
 mod core;
 mod cover;
 mod draft;
-mod entry;
 mod enumerate;
 mod examples;
 mod fold;
@@ -33,6 +32,7 @@ mod novel;
 mod pair;
 mod predicates;
 mod print;
+mod proved;
 mod rank;
 mod runner;
 mod samples;
@@ -49,11 +49,13 @@ mod widths;
 mod words;
 
 pub(crate) use catalog::{Catalog, consolidate, make_names_distinct, merge};
-pub(crate) use entry::{Entry, to_json, to_llvm, to_souper};
 pub(crate) use enumerate::enumerate;
-pub(crate) use in_llvm::InLlvm;
+pub use in_llvm::InLlvm;
 pub(crate) use isle::{Isle, to_isle};
-pub(crate) use mine::{Miner, Tally};
-pub(crate) use novel::{Llvm, Sizes};
+pub(crate) use mine::Miner;
+pub use mine::Tally;
+pub(crate) use novel::Llvm;
 pub(crate) use pair::from_pair;
+pub use proved::ProvedRule;
+pub(crate) use proved::{to_json, to_llvm, to_souper};
 pub(crate) use rank::rank;

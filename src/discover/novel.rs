@@ -1,24 +1,35 @@
 //! Asking LLVM whether a fold is new to it, and whether its machine code gains by it.
 
-use super::entry::Entry;
-use crate::engine::cost::Target;
+use super::proved::ProvedRule;
+use crate::engine::cost::{Machine, Target};
+use crate::fix::machine::{Measured, measure};
+use crate::fix::project::assembly::BackEnd;
+use crate::fix::project::tools;
 use crate::ir::{Id, Input, Program, Width};
+use crate::lang::Render;
 use crate::lang::llvm::ModuleWriter;
 use crate::llvm;
 use crate::rewrite::cost_of;
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
 
-/// The instructions of each function of a module, on one machine.
-pub(crate) type Sizes = FxHashMap<String, usize>;
-
-/// LLVM's tools, which each take the text of a module.
-#[derive(Clone, Copy)]
+/// LLVM's `opt` and `llc`.
+#[derive(Clone)]
 pub(crate) struct Llvm<'a> {
-    /// Runs `opt -O2`.
-    pub opt: &'a (dyn Fn(&str) -> Result<String, String> + Sync),
-    /// Runs `llc`, for each machine that counts.
-    pub llc: &'a (dyn Fn(&str) -> Vec<Sizes> + Sync),
+    /// Those whose code a fold must shorten.
+    pub machines: Vec<&'a Machine>,
+}
+
+impl Llvm<'_> {
+    pub fn opt(&self, module: &str) -> Result<String, String> {
+        let scratch = tools::Scratch::new()?;
+        tools::run("opt", &["-O2", "-vectorize-slp=false", "-S", "-o", "-"], &scratch.write("instances.ll", module)?)
+    }
+
+    /// A machine that the user's `llc` has no back end for is left out.
+    pub fn llc(&self, module: &str) -> Vec<FxHashMap<String, Measured>> {
+        self.machines.iter().filter_map(|&machine| measure(module, BackEnd::Llc(Some(machine))).ok()).collect()
+    }
 }
 
 /// Two ways to compute one thing where `assumed`, which are terms of `source`, hold.
@@ -35,13 +46,13 @@ fn with_defined_inputs(program: &Program) -> Program {
 }
 
 /// The questions as the functions `src0`, `tgt0` and so on, once LLVM has optimized them.
-fn optimized(questions: &[Question], llvm: Llvm) -> Result<String, String> {
+fn optimized(questions: &[Question], llvm: &Llvm) -> Result<String, String> {
     let mut module = ModuleWriter::default();
     for (at, question) in questions.iter().enumerate() {
         module.function(&format!("src{at}"), &with_defined_inputs(&question.source), &question.assumed);
         module.function(&format!("tgt{at}"), &with_defined_inputs(&question.target), &[]);
     }
-    (llvm.opt)(&module.finish())
+    llvm.opt(&module.finish())
 }
 
 /// For each question, whether its target is still the cheaper in the `text` that LLVM has made of them. It is not if LLVM
@@ -60,31 +71,37 @@ fn stay_cheaper(questions: &[Question], text: &str, machine: &Target) -> Result<
 
 /// Whether the target of the question with this number is shorter on some machine, and longer on none. LLVM's own count
 /// would have a three-way comparison or a funnel shift stand for any two instructions.
-fn shortens_code(machines: &[Sizes], at: usize) -> bool {
-    let change = |sizes: &Sizes| sizes.get(&format!("tgt{at}")).cmp(&sizes.get(&format!("src{at}")));
-    let changes: Vec<Ordering> = machines.iter().map(change).collect();
+fn shortens_code(machines: &[FxHashMap<String, Measured>], at: usize) -> bool {
+    let change = |code: &FxHashMap<String, Measured>| {
+        Some(code.get(&format!("tgt{at}"))?.size.compare_as_fold(code.get(&format!("src{at}"))?.size))
+    };
+    let changes: Vec<Ordering> = machines.iter().filter_map(change).collect();
     changes.is_empty() || (changes.contains(&Ordering::Less) && !changes.contains(&Ordering::Greater))
 }
 
 /// For each question, whether LLVM misses the fold and would gain by it.
-pub(super) fn are_novel(questions: &[Question], llvm: Llvm, machine: &Target) -> Result<Vec<bool>, String> {
+pub(super) fn are_novel(questions: &[Question], llvm: &Llvm, machine: &Target) -> Result<Vec<bool>, String> {
     if questions.is_empty() {
         return Ok(Vec::new());
     }
     let text = optimized(questions, llvm)?;
-    let machines = (llvm.llc)(&text);
+    let machines = llvm.llc(&text);
     let verdicts = stay_cheaper(questions, &text, machine)?.into_iter().enumerate();
     Ok(verdicts.map(|(at, is_cheaper)| is_cheaper && shortens_code(&machines, at)).collect())
 }
 
-impl Entry {
+impl ProvedRule {
     fn is_for_one_type(&self) -> bool {
         matches!(self.proof.proved[..], [only] if only != Width::BOOL)
     }
 
     /// Keeps the entries whose examples LLVM misses, and that it could take: they are for more than one type, and
     /// shorten the IR and not just one machine's code.
-    pub fn keep_novel(mut entries: Vec<Entry>, llvm: Llvm, machine: &Target) -> Result<Vec<Entry>, String> {
+    pub(crate) fn keep_novel(
+        mut entries: Vec<ProvedRule>,
+        llvm: &Llvm,
+        machine: &Target,
+    ) -> Result<Vec<ProvedRule>, String> {
         entries.retain(|entry| entry.cost_after() < entry.cost_before() && !entry.is_for_one_type());
         let examples = entries.iter().filter_map(|entry| entry.example.clone());
         let questions: Vec<Question> =

@@ -1,7 +1,7 @@
 //! Ordering rules by how useful they are likely to be.
 
 use super::catalog::content;
-use super::entry::Entry;
+use super::proved::ProvedRule;
 use crate::engine::rules::{Finding, Rule};
 use std::cmp::Reverse;
 
@@ -17,7 +17,7 @@ fn breadth(rule: &Rule) -> f64 {
 
 /// The functions that a rule helps, times what it saves at an occurrence, times its [`breadth`]. A loop unrolled 64
 /// times is one place.
-fn worth(entry: &Entry) -> f64 {
+fn worth(entry: &ProvedRule) -> f64 {
     let Finding { occurrences, saving, origins, .. } = &entry.finding;
     if *occurrences == 0 {
         return 0.0;
@@ -28,7 +28,7 @@ fn worth(entry: &Entry) -> f64 {
 }
 
 /// Sorts the most useful first. Rules that were never met keep the order of their files.
-pub(crate) fn rank(entries: &mut [Entry]) {
+pub(crate) fn rank(entries: &mut [ProvedRule]) {
     entries.sort_by_cached_key(|entry| {
         let millionths = (1e6 * worth(entry)).ceil() as u64;
         let tie_break = if millionths > 0 { content(&entry.finding.rule) } else { String::new() };

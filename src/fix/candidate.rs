@@ -9,6 +9,7 @@ use crate::check::{self, Side};
 use crate::engine::cost::Target;
 use crate::engine::solve::Dialect;
 use crate::engine::tactics::quick_prover;
+use crate::fix::project::read_output;
 use crate::fix::project::{Origin, passes};
 use crate::ir::Program;
 use crate::lang::Edit;
@@ -23,8 +24,6 @@ use std::sync::Arc;
 const MOST_OPERATIONS: u32 = 40;
 /// How many times a result is optimized again, so that a second run finds nothing.
 const MAX_PASSES: usize = 3;
-/// What goes into finding the bound of a site's loops, in the units of a [`Meter`].
-const BOUND_WORK: u64 = 400_000;
 /// One instruction may be only the register allocator's luck.
 const LEAST_SAVING: u32 = 2;
 /// A function's name says what a clever body does, but nothing explains a clever expression among others.
@@ -199,7 +198,7 @@ impl Search<'_> {
             Ok(whole) => Some(whole.program),
             Err(_) => {
                 let mut prover = quick_prover();
-                prover.meter = Meter::with_limit(self.fixer.optimizer.effort.scaled(BOUND_WORK));
+                prover.meter = Meter::with_limit(self.fixer.solver.effort.allowance().loop_bound);
                 check::unrolled(self.side, &mut prover).ok()
             }
         }
@@ -207,7 +206,7 @@ impl Search<'_> {
 
     fn settled(&self, mut program: Program, target: &Target) -> Program {
         for _ in 1..MAX_PASSES {
-            let item = self.fixer.optimizer.program(&self.at.function.name, &program, &[], dialect(target));
+            let item = self.fixer.solver.program(&self.at.function.name, &program, &[], dialect(target));
             let Some(win) = item.wins.into_iter().next() else { break };
             program = win.result;
         }
@@ -215,14 +214,14 @@ impl Search<'_> {
     }
 
     fn run(&self) -> Option<Found> {
-        let (at, optimizer) = (self.at, self.fixer.optimizer);
+        let (at, solver) = (self.at, self.fixer.solver);
         if let Some(compound) = &at.site.compound {
-            let (program, accesses) = compound::closed_form(self.side, &at.site, compound, optimizer, self.target)?;
+            let (program, accesses) = compound::closed_form(self.side, &at.site, compound, solver, self.target)?;
             let write = |setting: Setting| setting.compound_code(compound, program.clone(), accesses.clone());
             return Some(Found { candidates: vec![self.candidate(&program, None, write)?], near_misses: Vec::new() });
         }
         let program = self.program()?;
-        let item = optimizer.program(&at.function.name, &program, &[], dialect(self.target));
+        let item = solver.program(&at.function.name, &program, &[], dialect(self.target));
         let mut found = Found::default();
         // An assertion, which this build may leave out, is likely there to rule out just those inputs.
         for miss in item.near_misses.iter().filter(|_| !at.function.has_assertion && at.helpers.is_empty()) {
@@ -235,7 +234,7 @@ impl Search<'_> {
         let Some(win) = item.wins.first() else { return Some(found) };
         // The fewest operations read best, and need no instruction that the language has no safe way to write.
         let generic = Target::generic();
-        let plain = optimizer.program(&at.function.name, &program, &[], dialect(&generic));
+        let plain = solver.program(&at.function.name, &program, &[], dialect(&generic));
         let plainest = plain.wins.first().map(|win| self.settled(win.result.clone(), &generic));
         for result in plainest.into_iter().chain([self.settled(win.result.clone(), self.target)]) {
             let new = self.candidate(&result, Some(win.methods), |setting| setting.code(&result));
@@ -297,8 +296,8 @@ impl Fixer<'_> {
         let located: Vec<Arc<Located>> = sites.all.drain(..).map(Arc::new).collect();
         let is_site = |symbol: &str| symbol.starts_with("bitsat.site.") && !symbol.ends_with(".code");
         let text = passes::optimized(&format!("{promoted}\n{}", sites.definitions), home.unit.language, is_site)?;
-        let module = machine::read(&text)?;
-        let target = (self.target_of)(&module);
+        let module = read_output(&text)?;
+        let target = self.targets.of(Some(&module));
         let search = |at: &Arc<Located>| {
             let side = Side { module: &module, function: module.function(&at.symbol)? };
             Search { fixer: self, at, home, sites: &sites, side, target: &target }.run()

@@ -5,7 +5,7 @@ use super::site::{Compound, Site};
 use super::write::{Access, Accesses};
 use crate::check::Side;
 use crate::engine::cost::Target;
-use crate::engine::solve::Optimizer;
+use crate::engine::solve::Solver;
 use crate::ir::Program;
 use crate::lower::Base;
 use crate::rewrite::closed_form::{Subject, Word};
@@ -28,7 +28,7 @@ pub(super) fn closed_form<'a>(
     side: Side,
     site: &Site,
     compound: &'a Compound,
-    optimizer: &Optimizer,
+    solver: &Solver,
     target: &Target,
 ) -> Option<(Program, Accesses<'a>)> {
     let Side { module, function } = side;
@@ -36,8 +36,8 @@ pub(super) fn closed_form<'a>(
     if instructions > MAX_INSTRUCTIONS {
         return None;
     }
-    let work = optimizer.effort.work_for_whole(instructions);
-    let found = optimizer.closed_form(Subject { module, function, context: 0, dialect: dialect(target), work }).found?;
+    let work = solver.effort.allowance().whole.of(instructions);
+    let found = solver.closed_form(Subject { module, function, context: 0, dialect: dialect(target), work }).found?;
     let accesses = |words: &[Word]| words.iter().map(|word| access(side, site, compound, word)).collect::<Option<_>>();
     let accesses = Accesses { loads: accesses(&found.source.loads)?, stores: accesses(&found.source.stores)? };
     Some((found.result, accesses))

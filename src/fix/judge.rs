@@ -11,6 +11,7 @@ use super::proof::{self, Objection, Proofs};
 use super::{Finding, Gain, Kind};
 use crate::check::Memo;
 use crate::fix::project::Stage;
+use crate::fix::project::read_output;
 use crate::llvm::globals_in;
 use crate::prove::{Methods, Prover};
 use rayon::prelude::*;
@@ -84,7 +85,7 @@ impl<'j> Judge<'j> {
     fn baseline(&self, build: &Build) -> Result<Baseline, String> {
         let own: Vec<&Candidate> = self.candidates.iter().filter(|candidate| Self::is_home(build, candidate)).collect();
         let text = build.compile(Stage::FrontEnd, &own, false)?.promoted()?;
-        let module = machine::read(&text)?;
+        let module = read_output(&text)?;
         // What is inlined may be compiled to a branch there, and not on its own.
         let guarded: FxHashSet<&String> =
             own.iter().filter(|it| it.keeps_timing).map(|it| &it.at.function.symbol).collect();

@@ -1,9 +1,10 @@
-//! Whether compiled code gets better, and whether its time comes to depend on its data.
+//! The one judge of machine code: whether it gets better, and whether its time comes to depend on its data.
 
-use crate::fix::project::assembly::{self, Hazards};
-use crate::fix::project::{Unit, passes};
-use crate::llvm::{self, Module};
+use crate::fix::project::assembly::{BackEnd, Hazards};
+use crate::fix::project::{Unit, passes, read_output};
+use crate::llvm::Function;
 use rustc_hash::FxHashMap;
+use std::cmp::Ordering;
 
 /// About what a routine such as `__popcountsi2` or `__aeabi_uidiv` runs.
 const RUNTIME_CALL: u32 = 40;
@@ -12,8 +13,11 @@ const LOOP_ALLOWANCE: u32 = 16;
 
 /// One function's machine code.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Size {
+pub struct Size {
+    /// How many it has.
     pub instructions: u32,
+    moves: u32,
+    /// How many loops it has.
     pub loops: u32,
     hazards: Hazards,
 }
@@ -21,6 +25,15 @@ pub(crate) struct Size {
 impl Size {
     fn weight(self) -> u32 {
         self.instructions + RUNTIME_CALL * self.hazards.runtime_calls
+    }
+
+    pub(crate) fn is_longer_than(self, old: Size) -> bool {
+        self.instructions > old.instructions
+    }
+
+    /// For a fold on its own, whose moves between registers the code round it would not need.
+    pub(crate) fn compare_as_fold(self, old: Size) -> Ordering {
+        (self.instructions - self.moves).cmp(&(old.instructions - old.moves))
     }
 
     /// Whether it has lost a loop, or so many instructions.
@@ -46,23 +59,31 @@ impl Size {
     }
 }
 
-pub(super) fn read(text: &str) -> Result<Module<'_>, String> {
-    llvm::read(text).map_err(|error| error.render("the compiler's output", text))
+/// A function as a back end has compiled it.
+pub(crate) struct Measured {
+    pub size: Size,
+    pub assembly: String,
 }
 
-/// The `kept` functions of a module as a release build of the unit has them, by their symbols.
+/// Each function of a module that has machine code, by its symbol.
+pub(crate) fn measure(text: &str, back_end: BackEnd) -> Result<FxHashMap<String, Measured>, String> {
+    let module = read_output(text)?;
+    let mut listings = back_end.compile(&module)?;
+    let measured = |function: &Function| {
+        let listing = listings.remove(function.name.trim_start_matches("\\01"))?;
+        let loops = function.cfg.order.iter().filter(|&&block| function.cfg.heads_loop(block)).count() as u32;
+        let size = Size { instructions: listing.instructions, moves: listing.moves, loops, hazards: listing.hazards };
+        Some((function.name.clone(), Measured { size, assembly: listing.text }))
+    };
+    Ok(module.functions.iter().filter_map(measured).collect())
+}
+
+/// The `kept` functions of a module as a release build of the unit has them.
 pub(super) fn sizes(
     text: &str,
     unit: &Unit,
     is_kept: impl Fn(&str) -> bool,
 ) -> Result<FxHashMap<String, Size>, String> {
-    let text = passes::optimized(text, unit.language, is_kept)?;
-    let module = read(&text)?;
-    let listings = assembly::compile(&text, module.triple, unit.machine)?;
-    let size = |function: &llvm::Function| {
-        let listing = listings.get(function.name.trim_start_matches("\\01"))?;
-        let loops = function.cfg.order.iter().filter(|&&block| function.cfg.heads_loop(block)).count() as u32;
-        Some((function.name.clone(), Size { instructions: listing.instructions, loops, hazards: listing.hazards }))
-    };
-    Ok(module.functions.iter().filter_map(size).collect())
+    let all = measure(&passes::optimized(text, unit.language, is_kept)?, BackEnd::Llc(unit.machine.as_deref()))?;
+    Ok(all.into_iter().map(|(symbol, measured)| (symbol, measured.size)).collect())
 }

@@ -9,11 +9,14 @@
 
 mod build;
 mod candidate;
+pub(crate) mod cc;
 mod compound;
+pub(crate) mod confirm;
 mod find;
+mod finding;
 mod ignored;
 mod judge;
-mod machine;
+pub(crate) mod machine;
 pub(crate) mod project;
 mod proof;
 mod site;
@@ -22,32 +25,29 @@ mod source;
 mod tests;
 mod write;
 
-pub(crate) use ignored::{has_ignore_comment, ignored_functions};
-pub(crate) use machine::Size;
+use crate::fix::project::read_output;
+pub use finding::{Finding, Gain, Kind};
 pub(crate) use source::SourceFile;
 
-use crate::engine::cost::Target;
-use crate::engine::solve::Optimizer;
+use crate::engine::solve::Solver;
 use crate::fix::project::{Language, Origin, Stage, Unit};
-use crate::lang::Edit;
-use crate::llvm::Module;
-use crate::prove::{Meter, Methods, Prover};
+use crate::prove::{Meter, Prover};
+use crate::rewrite::targets::Targets;
 use build::Build;
 use candidate::Candidate;
 use find::Claimed;
 use judge::Judge;
 use rayon::prelude::*;
-use source::{Sources, overlap};
-use std::ops::Range;
+use source::Sources;
 use std::path::Path;
 use std::sync::Arc;
 
 /// What a run searches and proves with.
 pub(crate) struct Fixer<'a> {
-    pub optimizer: &'a Optimizer,
+    pub solver: &'a Solver,
     /// It has the last word on every patch.
     pub prover: &'a Prover,
-    pub target_of: &'a (dyn Fn(&Module) -> Target + Sync),
+    pub targets: &'a Targets,
     pub allows_timing_changes: bool,
     /// Whether to look at a function, by its file and its name.
     pub is_wanted: &'a (dyn Fn(&Path, &str) -> bool + Sync),
@@ -57,49 +57,12 @@ pub(crate) struct Fixer<'a> {
     pub fault: Option<write::Fault>,
 }
 
-pub(crate) struct Finding {
-    pub file: Arc<SourceFile>,
-    pub function: String,
-    /// Of the code that it is about.
-    pub span: Range<usize>,
-    pub kind: Kind,
-}
-
-pub(crate) enum Kind {
-    Patch {
-        gain: Gain,
-        edits: Vec<Edit>,
-        /// The builds in which it is proved.
-        builds: Vec<String>,
-    },
-    /// Better code that is not put in place, and why.
-    Unpatched { gain: Gain, reason: String },
-    /// A likely bug, as a sentence.
-    NearMiss(String),
-    /// Code that may hold something to find, and why it was not searched.
-    Unread(String),
-}
-
-pub(crate) struct Gain {
-    /// The code that replaces the finding's span.
-    pub code: String,
-    pub before: Size,
-    pub after: Size,
-    pub methods: Methods,
-}
-
 #[derive(Default)]
 pub(crate) struct Outcome {
     /// By file, and then in the order of the text. No two patches overlap, and they are proved together.
     pub findings: Vec<Finding>,
     /// The units that could not be searched, by their positions.
     pub failures: Vec<(usize, String)>,
-}
-
-impl Finding {
-    fn overlaps(&self, file: &Arc<SourceFile>, span: &Range<usize>) -> bool {
-        Arc::ptr_eq(&self.file, file) && overlap(&self.span, span)
-    }
 }
 
 /// Drops what is only reported, where a patch or a larger report covers the same code.
@@ -141,7 +104,7 @@ impl Fixer<'_> {
             let is_wanted = |file: &SourceFile, function: &str| (self.is_wanted)(&file.path, function);
             let read = compiled.and_then(|(text, origin)| {
                 let sites =
-                    find::sites(&machine::read(&text)?, &origin, &survey.sources, &mut survey.claimed, &is_wanted);
+                    find::sites(&read_output(&text)?, &origin, &survey.sources, &mut survey.claimed, &is_wanted);
                 Ok((text, origin, sites))
             });
             match read {
@@ -203,7 +166,7 @@ impl Fixer<'_> {
     }
 
     /// Patches the files of `units`, calling `done` after each unit. The patches hold in `others` too, which are not searched.
-    pub fn run(&self, units: &[Unit], others: &[Unit], done: &dyn Fn(usize)) -> Outcome {
+    pub fn run(&self, units: &[Unit], others: &[Unit], done: &(dyn Fn(usize) + Sync)) -> Outcome {
         let mut survey = Survey::default();
         // Only so many modules are held at once.
         let at_once = 2 * rayon::current_num_threads();
@@ -226,7 +189,7 @@ impl Fixer<'_> {
         let is_open = survey.candidates.iter().any(|candidate| candidate.obstacle.is_none());
         let builds = if is_open { self.builds(&mut survey, others) } else { Vec::new() };
         let mut prover = self.prover.clone();
-        prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check_of_piece());
+        prover.meter = Meter::with_limit(self.solver.effort.allowance().lone_check.fixed);
         let mut outcome = survey.outcome;
         outcome.findings.extend(without_repeats(Judge::new(&survey.candidates, builds, &prover).findings()));
         outcome.findings.sort_by_key(|finding| (finding.file.path.clone(), finding.span.start));

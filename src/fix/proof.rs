@@ -7,8 +7,8 @@
 
 use super::build::{Build, Variant};
 use super::candidate::Candidate;
-use super::machine;
 use crate::check::{self, Memo, Side, Values};
+use crate::fix::project::read_output;
 use crate::fix::project::{Compiled, Stage, is_same_file, passes};
 use crate::llvm::{Function, Module, Speller};
 use crate::prove::{Methods, Prover};
@@ -167,7 +167,7 @@ impl Trial<'_> {
         } else {
             passes::optimized(source.text, self.build.origin.unit.language, is_open).ok()
         };
-        let Some(optimized) = text.as_deref().and_then(|text| machine::read(text).ok()) else { return Vec::new() };
+        let Some(optimized) = text.as_deref().and_then(|text| read_output(text).ok()) else { return Vec::new() };
         let prove = |&name: &&str| {
             let new = target.function(name)?;
             let has_same_header =
@@ -267,13 +267,7 @@ pub(super) fn prove(
         |failure: String| vec![trial.against(|_| true, format!("the compiled code could not be read: {failure}"))];
     let (source, target) = rayon::join(|| old.promoted(), || new.promoted());
     let (source, target) = (source.map_err(failed)?, target.map_err(failed)?);
-    trial.compare(
-        &old,
-        &machine::read(&source).map_err(failed)?,
-        &machine::read(&target).map_err(failed)?,
-        memo,
-        prover,
-    )
+    trial.compare(&old, &read_output(&source).map_err(failed)?, &read_output(&target).map_err(failed)?, memo, prover)
 }
 
 /// The patches that a compiler's errors point at.

@@ -3,12 +3,15 @@
 use super::write::{FAULTS, Fault};
 use super::{Fixer, Kind, Outcome};
 use crate::engine::cost::{Objective, Target};
+use crate::engine::effort::Effort;
 use crate::engine::rules::RuleSet;
-use crate::engine::solve::{Effort, Optimizer};
-use crate::fix::project::{Machine, Unit};
+use crate::engine::solve::Solver;
+use crate::fix::project::Unit;
 use crate::prove::Engine;
+use crate::rewrite::targets::Targets;
 use crate::testing::has_tools;
 use rayon::prelude::*;
+use std::borrow::Cow;
 
 const TARGET: &str = "x86-64-v3";
 const SOURCE: &str = "\
@@ -55,11 +58,11 @@ const VICTIMS: [&str; FAULTS.len()] = [
 ];
 
 /// The code of a function's patches, and of those that were not proved.
-fn run(unit: &Unit, optimizer: &Optimizer, function: &str, fault: Option<Fault>) -> [Vec<String>; 2] {
+fn run(unit: &Unit, solver: &Solver, function: &str, fault: Option<Fault>) -> [Vec<String>; 2] {
     let fixer = Fixer {
-        optimizer,
+        solver,
         prover: &crate::engine::tactics::prover(Engine::Z3Only),
-        target_of: &|_| Target::built_in(TARGET, Objective::Size).unwrap(),
+        targets: &Targets::One(Cow::Borrowed(Target::built_in(TARGET, Objective::Size).unwrap())),
         allows_timing_changes: true,
         is_wanted: &|_, name| name == function,
         refusal: &|_| None,
@@ -86,12 +89,12 @@ fn each_fault_in_the_printer_is_caught() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("bits.c");
     std::fs::write(&path, SOURCE).unwrap();
-    let unit = Unit::of(&path, &[], Machine::named(TARGET)).unwrap();
-    let optimizer = Optimizer::new(RuleSet::new(Vec::new()), Effort::Normal);
+    let unit = Unit::of(&path, &[], Target::built_in(TARGET, Objective::Size).unwrap().machine.as_ref()).unwrap();
+    let solver = Solver::new(RuleSet::new(Vec::new()), Effort::Normal);
     FAULTS.par_iter().zip(VICTIMS).for_each(|(&(name, fault), function)| {
-        let [right, unproved] = run(&unit, &optimizer, function, None);
+        let [right, unproved] = run(&unit, &solver, function, None);
         assert!(right.len() == 1 && unproved.is_empty(), "{function}: {right:?} {unproved:?}");
-        let [patched, unproved] = run(&unit, &optimizer, function, Some(fault));
+        let [patched, unproved] = run(&unit, &solver, function, Some(fault));
         assert!(patched.is_empty() && unproved.len() == 1, "{name}: {patched:?} {unproved:?}");
     });
 }

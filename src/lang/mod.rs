@@ -1,9 +1,11 @@
 //! S-expressions, infix and Souper's format, in and out; C and Rust out. Knows nothing of egg or Z3.
 
+pub(crate) mod diagnostic;
 mod edit;
 pub(crate) mod expression;
 pub(crate) mod forms;
 pub(crate) mod infix;
+pub(crate) mod lines;
 pub(crate) mod llvm;
 mod names;
 pub(crate) mod sexp;
@@ -14,8 +16,9 @@ pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use bitsat_core::text::{Error, MAX_NESTING, Result, decode, suggestion};
-pub(crate) use edit::Edit;
+pub(crate) use bitsat_core::text::{Error, MAX_NESTING, Result, suggestion};
+pub(crate) use diagnostic::Render;
+pub use edit::Edit;
 use names::Names;
 
 /// White space, or the byte-order mark that some editors put first.

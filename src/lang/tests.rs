@@ -6,6 +6,7 @@ use super::sexp;
 use super::source::{self, Language};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Dag, Input, Llvm, Node, Op, Program, Width, random};
+use crate::lang::Render;
 use crate::lang::llvm::ModuleWriter;
 use crate::llvm;
 use crate::testing::{has_tools, output_of};
@@ -91,7 +92,7 @@ fn an_error_points_at_its_place_and_offers_a_name() {
     let error = |text: &str| Expression::read(text, Width::I32).err().expect(text).render("e", text);
     assert_eq!(
         error("x +\n  popcont(y)"),
-        "e:2:3: unknown function `popcont`; did you mean `popcount`?\n  |   popcont(y)\n  |   ^^^^^^^"
+        "e:2:3: unknown function `popcont`; did you mean `popcount`?\n2 |   popcont(y)\n  |   ^^^^^^^"
     );
     assert!(error("(lshrr x 1)").contains("did you mean `lshr`?"));
     assert!(error("int f(int count) { return cout; }").contains("did you mean `count`?"));

@@ -1,8 +1,9 @@
 //! What `--check` prints: each finding as a compiler would give a warning.
 
-use super::entry::{EXPRESSION, Entry, Formula, Place};
+use super::entry::{Entry, Formula, Place};
 use super::findings::{self, Finding, Occurrence};
-use super::text::inert;
+use crate::EXPRESSION;
+use crate::lang::diagnostic::{self, inert};
 
 /// Longer code is cut short. The report has all of it.
 const LONGEST_CODE: usize = 240;
@@ -58,13 +59,10 @@ fn heading(severity: &str, occurrences: &[&Occurrence]) -> String {
 fn excerpt(place: &Place) -> String {
     let Some(line) = &place.text else { return String::new() };
     // A tab becomes one space, so that the caret's column is right on any terminal.
-    let mut text = format!("{:5} | {}\n", place.line, inert(line.replace('\t', " ").trim_end()));
-    if let Some(column) = place.column
-        && column as usize <= line.len()
-    {
-        text += &format!("      | {:>width$}\n", '^', width = column as usize);
-    }
-    text
+    let line = inert(line.replace('\t', " ").trim_end());
+    let at = place.column.and_then(|column| line.char_indices().nth(column as usize - 1));
+    let span = at.map_or(line.len() - line.trim_start().len()..line.len(), |(at, _)| at..at);
+    diagnostic::excerpt(place.line as usize, &line, span) + "\n"
 }
 
 pub(super) fn shortened(code: &str) -> String {
@@ -74,7 +72,8 @@ pub(super) fn shortened(code: &str) -> String {
     }
 }
 
-fn rewriting(formula: &Formula) -> String {
+/// `margin` is the width of the line numbers above it.
+fn rewriting(formula: &Formula, margin: usize) -> String {
     let mut context = formula.inputs.join(", ");
     if !formula.given.is_empty() {
         context += &format!("; given {}", formula.given.join(", "));
@@ -82,7 +81,7 @@ fn rewriting(formula: &Formula) -> String {
     let mut text = String::new();
     for (label, code) in [("before:", &formula.before), ("after:", &formula.after), ("with:", &context)] {
         if !code.is_empty() {
-            text += &format!("      = {label:7} {}\n", inert(&shortened(code)));
+            text += &format!("{:margin$} = {label:7} {}\n", "", inert(&shortened(code)));
         }
     }
     text
@@ -93,13 +92,15 @@ fn diagnostic(finding: &Finding) -> String {
     let first = places[0][0].change;
     let mut text = heading("warning", &places[0]);
     text.extend(first.source.as_ref().map(excerpt));
-    text.extend(first.formula.as_ref().map(rewriting));
+    let margin = first.source.as_ref().map_or(1, |place| place.line.to_string().len());
+    text.extend(first.formula.as_ref().map(|formula| rewriting(formula, margin)));
     for occurrences in &places[1..] {
         text += &heading("note: also", occurrences);
     }
     text
 }
 
-pub(crate) fn diagnostics(entries: &[Entry]) -> String {
+/// Each win as a compiler's warning, the most valuable first.
+pub fn diagnostics(entries: &[Entry]) -> String {
     findings::ranked(entries).iter().map(diagnostic).collect()
 }

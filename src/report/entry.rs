@@ -1,18 +1,14 @@
 //! One result of any command.
 
-use crate::check::{Finding, Refutation};
-use crate::engine::solve::StepText;
-use crate::ir::{Program, Width};
-use crate::prove::Verdict;
+use crate::{Difference, InLlvm, Judgement, MachineCode, Step, Verification};
 use serde::Serialize;
 use std::fmt;
 
-/// The file of what was given with `-e`.
-pub(crate) const EXPRESSION: &str = "<expression>";
-
+/// What became of an entry, as report JSON has it.
+#[allow(missing_docs, reason = "`docs/formats.md` describes each")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Status {
+pub enum Status {
     Improved,
     #[default]
     Unchanged,
@@ -82,21 +78,6 @@ pub(crate) struct Formula {
     pub group: String,
 }
 
-/// What llc makes of a function before and after its changes.
-#[derive(Serialize)]
-pub(crate) struct MachineCode {
-    pub instructions_before: u32,
-    pub instructions_after: u32,
-    pub assembly_before: String,
-    pub assembly_after: String,
-}
-
-impl MachineCode {
-    pub fn is_longer(&self) -> bool {
-        self.instructions_after > self.instructions_before
-    }
-}
-
 #[derive(Default, Serialize)]
 pub(crate) struct Change {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,15 +95,26 @@ pub(crate) struct Change {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub formula: Option<Formula>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub steps: Vec<StepText>,
+    pub steps: Vec<Step>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub removes_loop: bool,
     /// Of `fix`: the edits to the source file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub patch: Vec<super::patches::Replacement>,
+    pub patch: Vec<Replacement>,
     /// Of `fix`: the builds in which the patch is proved.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub builds: Vec<String>,
+}
+
+/// Lines and columns count from 1, and columns in characters.
+#[derive(Serialize)]
+pub(crate) struct Replacement {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    /// The first that is not replaced.
+    pub end_column: u32,
+    pub text: String,
 }
 
 #[derive(Serialize)]
@@ -142,74 +134,68 @@ pub(crate) struct Argument {
 
 #[derive(Serialize)]
 pub(crate) struct Counterexample {
-    /// `value`, `poison`, `ub`, `undef`, `call` or `memory`.
-    pub fault: &'static str,
+    pub fault: Difference,
     pub inputs: Vec<Argument>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub target: Option<String>,
+    pub source: String,
+    pub target: String,
 }
 
 fn is_zero(count: &u32) -> bool {
     *count == 0
 }
 
+/// One result in a report.
 #[derive(Default, Serialize)]
-pub(crate) struct Entry {
-    pub name: String,
+pub struct Entry {
+    pub(super) name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub demangled: Option<String>,
-    pub file: String,
+    pub(super) demangled: Option<String>,
+    pub(super) file: String,
+    /// Of a claim, as the terminal shows it.
+    #[serde(skip)]
+    pub(super) verdict: String,
+    /// What became of it.
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cost_before: Option<u32>,
+    pub(super) cost_before: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cost_after: Option<u32>,
+    pub(super) cost_after: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    pub(super) reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub method: Option<String>,
+    pub(super) method: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub counterexample: Option<Counterexample>,
+    pub(super) counterexample: Option<Counterexample>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub widths_proved: Option<Vec<u32>>,
+    pub(super) widths_proved: Option<Vec<u32>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub widths_unknown: Vec<u32>,
+    pub(super) widths_unknown: Vec<u32>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub all_widths: bool,
+    pub(super) all_widths: bool,
     #[serde(flatten)]
-    pub in_llvm: Option<crate::discover::InLlvm>,
+    pub(super) in_llvm: Option<InLlvm>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub wins: Vec<Change>,
+    pub(super) wins: Vec<Change>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub near_misses: Vec<NearMiss>,
+    pub(super) near_misses: Vec<NearMiss>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub left_unproved: bool,
+    pub(super) left_unproved: bool,
     /// How many results were found and proved, but not confirmed by the prover that was asked for.
     #[serde(skip_serializing_if = "is_zero")]
-    pub unconfirmed: u32,
+    pub(super) unconfirmed: u32,
     /// How many results would have made the time depend on data.
     #[serde(skip_serializing_if = "is_zero")]
-    pub held_back: u32,
+    pub(super) held_back: u32,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub out_of_budget: bool,
+    pub(super) out_of_budget: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub timed_out: bool,
+    pub(super) timed_out: bool,
     #[serde(flatten)]
-    pub machine_code: Option<MachineCode>,
-}
-
-impl Argument {
-    /// With no value, it is poison.
-    pub(super) fn new(name: &str, width: Width, value: Option<u128>) -> Argument {
-        let value = value.map_or("poison".into(), |value| width.show(value));
-        Argument { name: name.to_owned(), width: width.bits(), value }
-    }
+    pub(super) machine_code: Option<MachineCode>,
 }
 
 impl Entry {
-    pub fn new(name: &str, file: &str, status: Status) -> Entry {
+    pub(super) fn new(name: &str, file: &str, status: Status) -> Entry {
         Entry { name: name.to_owned(), file: file.to_owned(), status, ..Entry::default() }
     }
 
@@ -227,28 +213,36 @@ impl Entry {
     pub(super) fn shown_name(&self) -> &str {
         self.demangled.as_ref().unwrap_or(&self.name)
     }
+}
 
-    pub fn verified(name: &str, file: &str, source: &Program, verdict: &Verdict) -> Entry {
-        Entry::compared(name, file, Finding::of_programs(source, verdict))
-    }
-
-    pub fn compared(name: &str, file: &str, finding: Finding) -> Entry {
-        let entry = |status: Status, reason: Option<String>| Entry { reason, ..Entry::new(name, file, status) };
-        match finding {
-            Finding::Proved(methods) => Entry { method: Some(methods.to_string()), ..entry(Status::Proved, None) },
-            Finding::Vacuous => entry(Status::Vacuous, Some("the source is poison or undefined on every input".into())),
-            Finding::Unknown(reason) => entry(Status::Unknown, Some(reason)),
-            Finding::Unsupported(reason) => entry(Status::Unsupported, Some(reason)),
-            Finding::Refuted(Refutation { fault, reason, inputs, source, target }) => {
-                let inputs = inputs.into_iter().map(|input| Argument {
-                    name: input.name,
-                    width: input.bits,
-                    value: input.value,
-                });
-                let counterexample =
-                    Counterexample { fault, inputs: inputs.collect(), source: Some(source), target: Some(target) };
-                Entry { counterexample: Some(counterexample), ..entry(Status::Refuted, Some(reason)) }
-            }
+impl From<&Verification> for Entry {
+    fn from(verification: &Verification) -> Entry {
+        let (status, refutation) = match &verification.judgement {
+            Judgement::Proved(_) => (Status::Proved, None),
+            Judgement::Vacuous => (Status::Vacuous, None),
+            Judgement::Unknown(_) => (Status::Unknown, None),
+            Judgement::Unsupported(_) => (Status::Unsupported, None),
+            Judgement::Refuted(refutation) => (Status::Refuted, Some(refutation)),
+        };
+        let argument =
+            |it: &crate::Argument| Argument { name: it.name.clone(), width: it.bits, value: it.value.to_string() };
+        let widths = verification.widths.as_ref();
+        Entry {
+            verdict: verification.to_string(),
+            reason: verification.reason().map(str::to_owned),
+            method: verification.methods().map(|methods| methods.to_string()),
+            counterexample: refutation.map(|refutation| Counterexample {
+                fault: refutation.difference,
+                inputs: refutation.inputs.iter().map(argument).collect(),
+                source: refutation.source.to_string(),
+                target: refutation.target.to_string(),
+            }),
+            widths_proved: widths.map(|widths| widths.proved.clone()),
+            widths_unknown: widths.map(|widths| widths.unknown.clone()).unwrap_or_default(),
+            all_widths: widths.is_some_and(|widths| widths.are_all_proved),
+            in_llvm: verification.in_llvm.clone(),
+            timed_out: verification.timed_out,
+            ..Entry::new(&verification.name, &verification.file, status)
         }
     }
 }

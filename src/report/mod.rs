@@ -6,18 +6,18 @@ mod findings;
 mod notation;
 mod optimized;
 mod patches;
-mod proofs;
+mod places;
 mod rules;
 mod sarif;
 mod table;
 mod text;
 
-pub(crate) use diagnostics::diagnostics;
-pub(crate) use entry::{EXPRESSION, Entry, MachineCode, Place, Status};
-pub(crate) use patches::{patch_remark, patch_summary};
-pub(crate) use rules::{general_rule, rules_page};
-pub(crate) use table::table;
-pub(crate) use text::{counts, machine_savings, remarks, savings, verdict};
+pub use diagnostics::diagnostics;
+pub use entry::{Entry, Status};
+pub use patches::{patch_remark, patch_summary};
+pub use rules::{general_rule, rules_page};
+pub use table::table;
+pub use text::{counts, machine_savings, remarks, savings};
 
 use findings::Finding;
 use serde::Serialize;
@@ -33,10 +33,14 @@ struct Report<'a> {
     findings: Vec<Finding<'a>>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Format {
+/// What a report is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Report JSON.
     Json,
+    /// A page of HTML that needs no other file.
     Page,
+    /// SARIF 2.1.
     Sarif,
 }
 
@@ -51,6 +55,7 @@ fn page(report: &Report) -> String {
 }
 
 impl Format {
+    /// The report of one run of a command, such as `optimize`.
     pub fn write(self, command: &str, results: &[Entry]) -> String {
         let report = Report { schema_version: SCHEMA_VERSION, command, results, findings: findings::ranked(results) };
         match self {

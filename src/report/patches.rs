@@ -1,23 +1,11 @@
 //! What `fix` found, as entries and as lines for a terminal.
 
 use super::diagnostics::shortened;
-use super::entry::{Change, Entry, Formula, NearMiss, Place, Status};
-use super::text::inert;
+use super::entry::{Change, Entry, Formula, NearMiss, Place, Replacement, Status};
 use crate::fix::{Finding, Gain, Kind};
 use crate::lang::Edit;
+use crate::lang::diagnostic::inert;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
-
-/// Lines and columns count from 1, and columns in characters.
-#[derive(Serialize)]
-pub(crate) struct Replacement {
-    pub line: u32,
-    pub column: u32,
-    pub end_line: u32,
-    /// The first that is not replaced.
-    pub end_column: u32,
-    pub text: String,
-}
 
 fn replacement(text: &str, edit: &Edit) -> Replacement {
     let [start, end] = [edit.span.start, edit.span.end].map(|offset| Place::at("", text, offset));
@@ -90,7 +78,7 @@ impl Entry {
 }
 
 /// One line on an entry of `fix`, as a compiler would put it.
-pub(crate) fn patch_remark(entry: &Entry) -> String {
+pub fn patch_remark(entry: &Entry) -> String {
     let name = &entry.name;
     let at = |place: &Option<Place>| place.as_ref().map_or(entry.file.clone(), Place::to_string);
     if let Some(miss) = entry.near_misses.first() {
@@ -113,7 +101,7 @@ pub(crate) fn patch_remark(entry: &Entry) -> String {
 }
 
 /// The last line of `fix`.
-pub(crate) fn patch_summary(patches: &[Entry], unread: usize, are_written: bool) -> String {
+pub fn patch_summary(patches: &[Entry], unread: usize, are_written: bool) -> String {
     let unread = match unread {
         0 => String::new(),
         1 => "; 1 function was not searched".to_owned(),

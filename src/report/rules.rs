@@ -1,18 +1,18 @@
 //! Found rules for people: as lines for a terminal, and as a page of reports that are ready to file.
 
-use super::text::{inert, widths};
-use crate::discover::Entry;
+use crate::ProvedRule;
+use crate::api::in_runs;
+use crate::lang::diagnostic::inert;
 
 /// How many of a rule's origins the page lists.
 const MAX_ORIGINS: usize = 12;
 
 /// What is known of a rule, a sentence each.
-fn facts(entry: &Entry) -> Vec<String> {
-    let proved: Vec<u32> = entry.proof.proved.iter().map(|width| width.bits()).collect();
+fn facts(entry: &ProvedRule) -> Vec<String> {
     let mut facts = vec![if entry.proof.all_widths {
         "proved at all widths".to_owned()
     } else {
-        format!("proved at widths {}", widths(&proved))
+        format!("proved at widths {}", in_runs(&entry.widths()))
     }];
     facts.extend(entry.necessity.as_ref().map(ToString::to_string));
     facts.extend(entry.in_llvm.as_ref().map(ToString::to_string));
@@ -20,7 +20,7 @@ fn facts(entry: &Entry) -> Vec<String> {
 }
 
 /// What `generalize` prints under a pair's verdict.
-pub(crate) fn general_rule(entry: &Entry) -> String {
+pub fn general_rule(entry: &ProvedRule) -> String {
     let mut text = format!("  {}\n", inert(&entry.finding.rule.to_string()));
     for fact in facts(entry) {
         text += &format!("    {}\n", inert(&fact));
@@ -33,7 +33,7 @@ fn code_block(language: &str, code: &str) -> String {
 }
 
 /// A report in Markdown, which is what bug trackers take.
-fn report(entry: &Entry) -> String {
+fn report(entry: &ProvedRule) -> String {
     let finding = &entry.finding;
     let mut text = String::from("The general rule, in which capitals are constants:\n\n");
     text += &code_block("lisp", &finding.rule.to_string());
@@ -64,7 +64,8 @@ fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-pub(crate) fn rules_page(entries: &[Entry]) -> String {
+/// A page that gives each rule as a report to file.
+pub fn rules_page(entries: &[ProvedRule]) -> String {
     let mut sections = String::new();
     for (at, entry) in entries.iter().enumerate() {
         let finding = &entry.finding;

@@ -1,10 +1,9 @@
 //! SARIF 2.1.0, which code scanning services and editors read.
 
 use super::diagnostics;
-use super::entry::{Entry, Place, Status};
+use super::entry::{Entry, Place, Replacement, Status};
 use super::findings::{Finding, Occurrence};
-use super::patches::Replacement;
-use super::text;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -29,15 +28,9 @@ const UNPROVED: Rule =
 
 /// A path as a URI reference: relative if the path is.
 fn uri(path: &str) -> String {
-    let mut uri = String::from(if path.starts_with('/') { "file://" } else { "" });
-    for byte in path.trim_start_matches("./").bytes() {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            uri.push(byte.into());
-        } else {
-            uri += &format!("%{byte:02X}");
-        }
-    }
-    uri
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), ESCAPED))
 }
 
 /// In a message, braces mark a placeholder and square brackets a link.
@@ -119,7 +112,7 @@ pub(super) fn log(entries: &[Entry], findings: &[Finding]) -> Value {
             let text = format!("{}: {}", entry.shown_name(), miss.message);
             results.push(result(&NEAR_MISS, &text, entry, miss.source.as_ref()));
         }
-        let verdict = |rule: &Rule| result(rule, text::verdict(entry).trim_end(), entry, None);
+        let verdict = |rule: &Rule| result(rule, entry.verdict.trim_end(), entry, None);
         match entry.status {
             Status::Refuted | Status::Vacuous => results.push(verdict(&REFUTED)),
             Status::Unknown | Status::Unsupported => results.push(verdict(&UNPROVED)),

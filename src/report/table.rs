@@ -1,8 +1,7 @@
 //! What `analyze` prints.
 
-use super::text::inert;
-use crate::engine::analysis::Facts;
-use crate::rewrite::survey::Row;
+use crate::lang::diagnostic::inert;
+use crate::{KnownBits, ValueFacts};
 
 const HEADINGS: [&str; 6] = ["value", "type", "known bits", "sign bits", "range", "demanded"];
 /// A longer cell pushes only its own line out.
@@ -11,30 +10,19 @@ const WIDEST_COLUMN: usize = 128;
 type Line = [String; HEADINGS.len()];
 
 /// The narrower of the signed and the unsigned range.
-fn range(facts: &Facts) -> String {
-    let width = facts.width();
-    let (low, high) = (facts.unsigned.min.value, facts.unsigned.max.value);
-    let (signed_low, signed_high) = (width.signed(facts.signed.min.value), width.signed(facts.signed.max.value));
-    if signed_high.abs_diff(signed_low) < high - low {
-        format!("{signed_low}..={signed_high}")
-    } else {
-        format!("{low}..={high}")
-    }
+fn range(KnownBits { signed, unsigned, .. }: &KnownBits) -> String {
+    let is_signed = signed.end().abs_diff(*signed.start()) < unsigned.end() - unsigned.start();
+    if is_signed { format!("{signed:?}") } else { format!("{unsigned:?}") }
 }
 
-fn cells(row: &Row) -> Line {
-    let value = if row.term.is_empty() { row.name.clone() } else { format!("{} = {}", row.name, row.term) };
-    [
-        inert(&value),
-        row.facts.width().to_string(),
-        row.facts.pattern(),
-        row.facts.sign_bits().to_string(),
-        range(&row.facts),
-        format!("{:#x}", row.demanded),
-    ]
+fn cells(ValueFacts { name, operation, known, demanded, .. }: &ValueFacts) -> Line {
+    let value = if operation.is_empty() { name.clone() } else { format!("{name} = {operation}") };
+    let (width, sign_bits) = (known.width.to_string(), known.sign_bits.to_string());
+    [inert(&value), width, known.pattern.clone(), sign_bits, range(known), format!("{demanded:#x}")]
 }
 
-pub(crate) fn table(title: &str, rows: &[Row]) -> String {
+/// A line for each value, under a title that may be empty.
+pub fn table(title: &str, rows: &[ValueFacts]) -> String {
     let mut lines: Vec<Line> = vec![HEADINGS.map(str::to_owned)];
     lines.extend(rows.iter().map(cells));
     let mut sizes = [0; HEADINGS.len()];

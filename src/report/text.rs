@@ -1,12 +1,9 @@
 //! Results as lines for a terminal.
 
-use super::entry::{Change, Counterexample, EXPRESSION, Entry, MachineCode, Place, Status};
+use super::entry::{Change, Entry, Place, Status};
+use crate::lang::diagnostic::inert;
+use crate::{EXPRESSION, MachineCode};
 use std::collections::BTreeMap;
-
-/// Text from an input, without the characters that a terminal would act on.
-pub(super) fn inert(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
-}
 
 fn word(status: Status) -> String {
     format!("{status:?}").to_lowercase()
@@ -21,59 +18,8 @@ fn subject(entry: &Entry, place: Option<&Place>) -> String {
     }
 }
 
-/// Runs of widths, as in `1-8 16 32`.
-pub(super) fn widths(bits: &[u32]) -> String {
-    let show = |run: &[u32]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    };
-    bits.chunk_by(|a, b| a + 1 == *b).map(show).collect::<Vec<_>>().join(" ")
-}
-
-fn counterexample(entry: &Entry, case: &Counterexample) -> String {
-    let mut text = String::new();
-    for input in &case.inputs {
-        text += &format!("  i{} {} = {}\n", input.width, inert(&input.name), input.value);
-    }
-    let is_rule = entry.widths_proved.is_some();
-    let labels = if is_rule { ["left", "right"] } else { ["source", "target"] };
-    for (label, value) in labels.iter().zip([&case.source, &case.target]) {
-        if let Some(value) = value {
-            text += &format!("  {label}: {value}\n");
-        }
-    }
-    text
-}
-
-/// A result of `verify` or `prove`.
-pub(crate) fn verdict(entry: &Entry) -> String {
-    let mut parts: Vec<String> = entry.reason.iter().cloned().collect();
-    let proved = entry.widths_proved.as_deref().unwrap_or_default();
-    if entry.all_widths {
-        parts.push("at all widths".into());
-    } else if !proved.is_empty() && entry.counterexample.is_none() {
-        parts.push(format!("holds at widths {}", widths(proved)));
-    }
-    if !entry.widths_unknown.is_empty() {
-        parts.push(format!("unknown at {}", widths(&entry.widths_unknown)));
-    }
-    if let Some(method) = &entry.method {
-        parts.push(format!("by {method}"));
-    }
-    parts.extend(entry.in_llvm.as_ref().map(ToString::to_string));
-    if entry.timed_out {
-        parts.push("the clock ended a query".into());
-    }
-
-    let name = if entry.file == EXPRESSION { String::new() } else { format!(" {}", inert(entry.shown_name())) };
-    let mut text = format!("{}{name}: {}\n", word(entry.status), parts.join("; "));
-    if let Some(case) = &entry.counterexample {
-        text += &counterexample(entry, case);
-    }
-    text
-}
-
-pub(crate) fn counts(entries: &[Entry]) -> String {
+/// How many entries have each status.
+pub fn counts(entries: &[Entry]) -> String {
     if entries.is_empty() {
         return "nothing to do".into();
     }
@@ -118,7 +64,7 @@ fn total_outcome(entries: &[Entry], is_confirmed: bool) -> String {
 }
 
 /// The last line of `optimize`.
-pub(crate) fn savings(entries: &[Entry]) -> String {
+pub fn savings(entries: &[Entry]) -> String {
     let is_confirmed = entries.iter().flat_map(|entry| &entry.wins).all(|win| win.confirmed_by.is_some());
     let mut line = match entries {
         [only] => lone_outcome(only, is_confirmed),
@@ -141,9 +87,9 @@ pub(crate) fn savings(entries: &[Entry]) -> String {
 }
 
 /// What `--confirm` found, if it had anything to compile.
-pub(crate) fn machine_savings(entries: &[Entry]) -> Option<String> {
+pub fn machine_savings(entries: &[Entry]) -> Option<String> {
     let compared = entries.iter().filter_map(|entry| entry.machine_code.as_ref());
-    let (dropped, kept): (Vec<&MachineCode>, Vec<&MachineCode>) = compared.partition(|code| code.is_longer());
+    let (dropped, kept): (Vec<&MachineCode>, Vec<&MachineCode>) = compared.partition(|code| code.is_longer);
     if dropped.is_empty() && kept.is_empty() {
         return None;
     }
@@ -178,7 +124,7 @@ fn explanation(entry: &Entry, win: &Change) -> Vec<String> {
 }
 
 /// Near misses and failures, and with `explains` the steps of each win.
-pub(crate) fn remarks(entry: &Entry, explains: bool) -> Vec<String> {
+pub fn remarks(entry: &Entry, explains: bool) -> Vec<String> {
     let mut lines = Vec::new();
     if explains {
         lines.extend(entry.wins.iter().flat_map(|win| explanation(entry, win)));

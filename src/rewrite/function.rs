@@ -1,20 +1,16 @@
 //! Functions and modules of LLVM text. A small function of pure integer logic is one region; any other is cut up.
 
 use super::editor::NewText;
-use super::hazards::Machine;
-use super::partition::{MAX_OWNED, Partition};
+use super::job::{Job, Selection};
+use super::partition::MAX_OWNED;
 use super::price::cost_of;
 use super::replace::Progress;
-use super::splice::{DeadCode, Rewrite, forget_split_pairs, replace_body, splice};
-use super::timing::Timing;
-use super::{Item, Status, Win};
-use crate::check::{Hints, Rejection, check_edit};
+use super::{Item, Status};
 use crate::engine::cost::Target;
-use crate::engine::solve::{Dialect, Optimizer, Region};
-use crate::ir::{Id, IdMap, Op, Program};
-use crate::llvm::{Block, Function, Module, Place, Value};
+use crate::engine::solve::{Dialect, Solver};
+use crate::ir::{Op, Program};
+use crate::llvm::{Function, Module};
 use crate::lower::{self, Whole};
-use crate::prove::Meter;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -25,32 +21,6 @@ const MAX_PRODUCTS: usize = 6;
 /// Each of these steps reads the function again, so their number is bounded to keep the time linear.
 const MAX_REPLACEMENTS: usize = 32;
 const MAX_PRUNINGS: usize = 2;
-
-/// Which functions of a module are optimized, and which of their wins are wanted.
-pub(crate) trait Selection: Sync {
-    fn has_function(&self, function: &str) -> bool;
-
-    /// A win in a part of a function goes by the name of its value.
-    fn has_win(&self, _function: &str, _value: &str) -> bool {
-        true
-    }
-}
-
-impl<F: Fn(&str) -> bool + Sync> Selection for F {
-    fn has_function(&self, function: &str) -> bool {
-        self(function)
-    }
-}
-
-/// The work on one function.
-#[derive(Clone, Copy)]
-pub(super) struct Job<'j> {
-    pub optimizer: &'j Optimizer,
-    pub module: &'j Module<'j>,
-    pub function: &'j Function,
-    pub dialect: Dialect<'j>,
-    pub selection: &'j dyn Selection,
-}
 
 /// A function's text after some steps, and that text as it reads.
 struct Version {
@@ -91,88 +61,6 @@ fn flattened(function: &Function, whole: &Whole) -> Program {
 }
 
 impl Job<'_> {
-    /// The source line of the first of these values that has one.
-    pub(super) fn place(&self, mut values: impl Iterator<Item = Value>) -> Option<Place> {
-        values.find_map(|value| self.module.place(&self.function[value]))
-    }
-
-    pub(super) fn wants(&self, value: Option<&str>) -> bool {
-        value.is_none_or(|value| self.selection.has_win(&self.function.name, value))
-    }
-
-    /// Whether new code would make the time depend on data. `whole` is the old code, if it is a function or a piece.
-    pub(super) fn changes_timing(&self, whole: Option<&Function>, old: &Program, new: &Program, free: &[Id]) -> bool {
-        let (triple, features) = (self.module.triple.unwrap_or_default(), &self.function.attributes.processor.features);
-        self.optimizer.keeps_timing
-            && Machine::of(self.dialect.target, triple, features).gains_hazard(old, new, free)
-            && whole.is_none_or(|function| Timing::of_optimized(self.module, function).hides_data())
-    }
-
-    /// The function with a win's code for its body, unless that is no cheaper once it is counted.
-    fn with_body(&self, whole: &Whole, win: &mut Win) -> Option<NewText> {
-        let function = self.function;
-        let is_one_block = function.blocks.len() == 1;
-        // Where two values have one term, the earlier is used.
-        let usable = function.values.keys().rev().filter(|&value| is_one_block || function[value].is_parameter());
-        let mut existing: IdMap<Value> = usable.filter_map(|value| Some((*whole.terms.get(&value)?, value))).collect();
-        forget_split_pairs(&win.result, &[], &mut existing);
-        if !is_one_block {
-            let names = existing.iter().filter_map(|(&id, &value)| Some((id, function[value].name.clone()?))).collect();
-            return Some(replace_body(self.module, function, 0, |editor| {
-                let mut lines = Vec::new();
-                let results = editor.write_roots(&win.result, names, None, &mut lines);
-                lines.push(format!("ret {} {}", win.result.width(), results[0]));
-                lines
-            }));
-        }
-        let rewrite =
-            Rewrite { root: function.blocks[Block::ENTRY].terminator, program: &win.result, existing: &existing };
-        let spliced = splice(self.module, &Partition::of(function), &[rewrite], self.dialect, DeadCode::Remove);
-        if self.dialect.target.is_additive() {
-            win.after = spliced.cost;
-        }
-        if win.after < win.before { Some(spliced.new) } else { None }
-    }
-
-    fn as_a_whole(&self, whole: &Whole, item: &mut Item) -> Option<NewText> {
-        let function = self.function;
-        let region = Region { program: whole.program.clone(), free: Vec::new(), counted: item.before };
-        let mut outcome = self.optimizer.solve(&region, self.dialect);
-        (item.before, item.after) = (outcome.before, outcome.before);
-        let place = self.place(function.reachable().rev().filter(|&value| function[value].is_logic));
-        item.note(&region, &outcome, &place);
-        for is_first in [true, false] {
-            let mut win = Win::of(&region, &outcome, place.clone())?;
-            let new = self.with_body(whole, &mut win)?;
-            if self.changes_timing(Some(function), &region.program, &win.result, &[]) {
-                item.held_back.insert(None);
-                return None;
-            }
-            let mut prover = self.optimizer.prover.clone();
-            prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check_of_whole(function.values.len()));
-            let checked = check_edit(self.module, function, &new.text, &Hints::Whole, &mut prover);
-            item.clock_struck |= prover.clock_struck;
-            match checked {
-                Ok(proofs) => {
-                    item.after = win.after;
-                    item.program = Some((win.result.clone(), Vec::new()));
-                    item.wins.push(Win { methods: proofs[0], ..win });
-                    return Some(new);
-                }
-                Err(Rejection::Unproved(_)) if is_first => {
-                    item.note_unconfirmed();
-                    outcome = self.optimizer.solve_confirmed(&region, self.dialect);
-                }
-                Err(Rejection::Unproved(_)) => break,
-                Err(rejection) => {
-                    item.reject(&rejection);
-                    break;
-                }
-            }
-        }
-        None
-    }
-
     /// A function that is more than loop-free logic.
     fn in_steps(&self, item: &mut Item) -> Option<NewText> {
         let closed = self.as_closed_form(item);
@@ -205,8 +93,8 @@ impl Job<'_> {
 
     fn run(&self, item: &mut Item) -> Option<NewText> {
         let function = self.function;
-        item.before = cost_of(function, self.dialect.target);
-        item.after = item.before;
+        item.cost_before = cost_of(function, self.dialect.target);
+        item.cost_after = item.cost_before;
         if let Some(reason) = function.not_editable {
             item.status = Status::Skipped(reason.to_owned());
             return None;
@@ -231,7 +119,7 @@ impl Job<'_> {
     }
 }
 
-impl Optimizer {
+impl Solver {
     /// Optimizes the functions that are selected, calling `done` after each, and returns the module's new text.
     pub fn module(
         &self,
@@ -252,7 +140,7 @@ impl Optimizer {
                 needs_alignment: target.needs_alignment || Target::is_strictly_aligned(triple, &processor.features),
                 deadline: self.prover.deadline(),
             };
-            let job = Job { optimizer: self, module, function, dialect, selection };
+            let job = Job { solver: self, module, function, dialect, selection };
             Item::guarded(&function.name, |item| job.run(item))
         };
         let results: Vec<_> = functions.par_iter().with_max_len(1).map(optimize).inspect(|_| done()).collect();

@@ -1,38 +1,12 @@
 //! The operations whose time may depend on their operands: a table lookup, a division, and what a machine can only do with
 //! a branch. A result may not have more of them than the code that it replaces.
 
-use crate::engine::cost::Target;
+use crate::engine::cost::Abilities;
 use crate::ir::{Dag, Id, IdSet, Llvm, Node, Op, Program, Width};
 
-/// What a machine can do without a branch, as LLVM 22 compiles each operator for it.
-#[derive(Clone, Copy)]
-pub(super) struct Machine {
-    word_bits: u32,
-    has_conditional_move: bool,
-    /// Whether an order comparison can set a register.
-    sets_on_less: bool,
-    /// Minima, maxima and counts of zeros.
-    has_zbb: bool,
-}
-
-impl Machine {
-    /// `triple` and `features` are those of the code, and may be empty.
-    pub fn of(target: &Target, triple: &str, features: &str) -> Machine {
-        let is =
-            |starts: &[&str]| starts.iter().any(|&start| target.name.starts_with(start) || triple.starts_with(start));
-        let is_tiny = is(&["cortex-m0", "thumbv6m", "thumbv8m.base", "avr", "msp430"]);
-        let is_riscv = is(&["riscv"]);
-        let word_bits = if is_tiny || is(&["riscv32", "i386", "i486", "i586", "i686"]) { 32 } else { 64 };
-        Machine {
-            word_bits: if is(&["avr", "msp430"]) { 16 } else { word_bits },
-            has_conditional_move: !is_tiny && !is_riscv,
-            sets_on_less: !is_tiny,
-            has_zbb: target.name.ends_with("zbb") || features.contains("+zbb"),
-        }
-    }
-
+impl Abilities {
     fn is_hazard(self, dag: &Dag<Llvm>, node: &Node) -> bool {
-        let is_wide = node.op.arity() > 0 && dag.operand_width(node).bits() > self.word_bits;
+        let is_wide = node.op.arity() > 0 && dag.operand_width(node).bits() > self.register_bits;
         let is_constant = |operand: usize| dag[node.operands[operand]].constant().is_some();
         let is_all_alike = |id: Id| dag[id].constant().is_some_and(|value| value == 0 || value == dag[id].width.mask());
         let lacks_comparison = is_wide || !self.sets_on_less;
@@ -47,8 +21,8 @@ impl Machine {
             Op::Eq | Op::Ne => false,
             // A test of the sign is a shift.
             Op::Slt | Op::Sle if self.sets_on_less && node.args().iter().any(|&side| is_all_alike(side)) => false,
-            Op::Ctlz | Op::Cttz | Op::SAddSat | Op::SSubSat | Op::SShlSat => is_wide || !self.has_zbb,
-            op if op.is_min_max() => is_wide || !self.has_zbb,
+            Op::Ctlz | Op::Cttz | Op::SAddSat | Op::SSubSat | Op::SShlSat => is_wide || !self.has_min_max,
+            op if op.is_min_max() => is_wide || !self.has_min_max,
             Op::Abs => is_wide,
             Op::Fshl | Op::Fshr => is_wide && !is_constant(2),
             Op::UAddSat | Op::USubSat | Op::UShlSat | Op::UCmp | Op::SCmp => lacks_comparison,

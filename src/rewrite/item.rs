@@ -1,47 +1,54 @@
 //! What became of one function or snippet.
 
-use super::hazards::Machine;
 use crate::check::Rejection;
-use crate::engine::solve::{Dialect, JointOutcome, Optimizer, Outcome, Region, StepText};
+use crate::engine::solve::{JointOutcome, Outcome, Region, StepText};
 use crate::ir::{Id, Program};
-use crate::lang::expression::Expression;
-use crate::lang::infix;
 use crate::llvm::Place;
-use crate::prove::{Budget, Methods, Verdict};
+use crate::prove::Methods;
+use serde::Serialize;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// An expression or a snippet with more operations than this is skipped.
-const MAX_OPERATIONS: usize = 5000;
-
+/// What became of an [`Item`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Status {
+#[non_exhaustive]
+pub enum Status {
+    /// It has a cheaper form, which is proved.
     Improved,
+    /// Nothing cheaper was found and proved.
     #[default]
     Unchanged,
+    /// It was not searched, for this reason.
     Skipped(String),
+    /// It could not be read, or bitsat went wrong on it. It stays as it was.
     Failed(String),
 }
 
-/// One region that was replaced.
+/// One cut that was replaced.
 #[derive(Clone, Debug)]
-pub(crate) struct Win {
-    /// The value's name in the input, if the region is only a part of its function.
+pub struct Win {
+    /// The value's name in the input, if the cut is only a part of its function.
     pub value: Option<String>,
+    /// Where debug info puts it.
     pub place: Option<Place>,
-    /// If it is a region, the block that it is now in.
-    pub(super) block: Option<String>,
     /// How many loops it is in.
     pub loop_depth: u32,
-    pub region: Region,
-    pub result: Program,
-    pub before: u32,
-    pub after: u32,
-    /// Those of the proof of the final result.
+    /// What the cut cost on the target.
+    pub cost_before: u32,
+    /// What its replacement costs.
+    pub cost_after: u32,
+    /// How the replacement was proved.
     pub methods: Methods,
+    /// How it was found, if explanations were asked for.
     pub steps: Vec<StepText>,
+    pub(crate) region: Region,
+    pub(crate) result: Program,
     /// If it is more than one term of scalar logic, its code. The programs then have a root for each result.
-    pub excerpts: Option<Excerpts>,
+    pub(crate) excerpts: Option<Excerpts>,
+    /// If it is a region, the block that it is now in.
+    pub(super) block: Option<String>,
+    /// Whether it was found after a first solution failed its check.
+    pub(super) is_second: bool,
 }
 
 /// Code before and after, as LLVM functions.
@@ -52,19 +59,43 @@ pub(crate) struct Excerpts {
     pub removes_loop: bool,
 }
 
+/// Code that is a known function on all but a few inputs, which is likely to be a bug.
 #[derive(Clone, Debug)]
-pub(crate) struct NearMiss {
+#[non_exhaustive]
+pub struct NearMiss {
+    /// The function, and an input on which the code differs from it.
     pub message: String,
+    /// Where debug info puts it.
     pub place: Option<Place>,
 }
 
+/// What a compiler makes of a function before and after its changes.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub struct MachineCode {
+    pub instructions_before: u32,
+    pub instructions_after: u32,
+    pub assembly_before: String,
+    pub assembly_after: String,
+    /// Whether the changes were dropped for making it longer.
+    #[serde(skip)]
+    pub is_longer: bool,
+}
+
+/// The result of optimizing one term or function.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Item {
+pub struct Item {
+    /// A function's symbol, or what else the input calls it.
     pub name: String,
+    /// Whether it changed.
     pub status: Status,
-    pub before: u32,
-    pub after: u32,
+    /// What the input costs on the target.
+    pub cost_before: u32,
+    /// What the result costs.
+    pub cost_after: u32,
+    /// Its changes. A term has at most one.
     pub wins: Vec<Win>,
+    /// Likely bugs in it.
     pub near_misses: Vec<NearMiss>,
     /// Whether something cheaper was found but not proved.
     pub left_unproved: bool,
@@ -74,15 +105,21 @@ pub(crate) struct Item {
     pub held_back: BTreeSet<Option<String>>,
     /// Whether the budget of work ran out, so that more might find more.
     pub out_of_budget: bool,
-    /// How much of that budget has been spent.
-    pub work: u64,
+    /// Whether the clock ended a proof, so that another run may differ.
     pub clock_struck: bool,
-    pub dots: Vec<String>,
+    /// Its e-graphs for Graphviz, if they were asked for.
+    pub drawings: Vec<String>,
+    /// If it changed and a compiler judged that.
+    pub machine_code: Option<MachineCode>,
+    /// What the search and the checks have spent.
+    pub(super) work: u64,
+    pub(super) checking: u64,
     /// If it is one term, what it now computes, and the conditions that it assumes.
-    pub program: Option<(Program, Vec<Id>)>,
+    pub(crate) program: Option<(Program, Vec<Id>)>,
 }
 
 impl Win {
+    /// Whether the cut had a loop.
     pub fn removes_loop(&self) -> bool {
         self.excerpts.as_ref().is_some_and(|excerpts| excerpts.removes_loop)
     }
@@ -93,12 +130,13 @@ impl Win {
         Some(Win {
             value: None,
             block: None,
+            is_second: false,
             place,
             loop_depth: 0,
             region: region.clone(),
             result: solution.program(region),
-            before: outcome.before,
-            after: solution.cost,
+            cost_before: outcome.before,
+            cost_after: solution.cost,
             methods: solution.methods,
             steps: solution.steps.clone(),
             excerpts: None,
@@ -107,13 +145,35 @@ impl Win {
 }
 
 impl Item {
+    pub(crate) fn with_status(name: &str, status: Status) -> Item {
+        Item { name: name.to_owned(), status, ..Item::default() }
+    }
+
+    /// Whether it has a cheaper form.
+    pub fn is_improved(&self) -> bool {
+        self.status == Status::Improved
+    }
+
+    /// Takes back all of its changes.
+    pub(crate) fn undo(&mut self) {
+        self.status = Status::Unchanged;
+        self.cost_after = self.cost_before;
+        if let (Some(win), Some((program, _))) = (self.wins.first(), &mut self.program)
+            && win.value.is_none()
+            && win.excerpts.is_none()
+        {
+            program.clone_from(&win.region.program);
+        }
+        self.wins.clear();
+    }
+
     /// Takes note of all that an outcome says besides its solution.
     pub(super) fn note(&mut self, region: &Region, outcome: &Outcome, place: &Option<Place>) {
         self.left_unproved |= outcome.left_unproved;
         self.work += outcome.work;
         self.out_of_budget |= outcome.out_of_budget;
         self.clock_struck |= outcome.clock_struck;
-        self.dots.extend(outcome.dot.clone());
+        self.drawings.extend(outcome.dot.clone());
         for miss in &outcome.near_misses {
             let inputs = miss.inputs.iter().map(|(at, value)| format!("{} = {value}", region.program.inputs[*at].name));
             let mut message = format!(
@@ -157,8 +217,8 @@ impl Item {
         *self = Item {
             name: std::mem::take(&mut self.name),
             status,
-            before: self.before,
-            after: self.before,
+            cost_before: self.cost_before,
+            cost_after: self.cost_before,
             ..Item::default()
         };
     }
@@ -172,93 +232,5 @@ impl Item {
             T::default()
         });
         (item, done)
-    }
-}
-
-impl Optimizer {
-    /// What a region costs once it is solved.
-    pub fn region_cost(&self, region: &Region, target: &crate::engine::cost::Target) -> u32 {
-        self.solve(region, Dialect::latest(target)).cost()
-    }
-
-    /// The win of a program that stands alone, once the prover that was asked for has proved it.
-    fn confirmed_win(&self, region: &Region, first: &Outcome, dialect: Dialect, item: &mut Item) -> Option<Win> {
-        let mut win = Win::of(region, first, None)?;
-        let mut prover = self.prover.clone();
-        for is_first in [true, false] {
-            let machine = Machine::of(dialect.target, "", "");
-            if self.keeps_timing && machine.gains_hazard(&region.program, &win.result, &region.free) {
-                item.held_back.insert(None);
-                return None;
-            }
-            let verdict =
-                prover.refines(&region.program.with_reads_marked(), &win.result.with_reads_marked(), Budget::Full);
-            item.clock_struck |= prover.clock_struck;
-            match verdict {
-                Verdict::Proved(methods) => return Some(Win { methods, ..win }),
-                Verdict::Refuted(_) => {
-                    item.fail("the new code does not refine the old");
-                    return None;
-                }
-                _ if is_first => item.note_unconfirmed(),
-                _ => break,
-            }
-            win = Win::of(region, &self.solve_confirmed(region, dialect), None)?;
-        }
-        None
-    }
-
-    /// Optimizes a program that stands alone. `assumed` is the part of its requirements that the result may keep.
-    pub fn program(&self, name: &str, program: &Program, assumed: &[Id], dialect: Dialect) -> Item {
-        self.region(name, &Region::of(program.clone(), dialect.target), assumed, dialect)
-    }
-
-    /// Optimizes an expression. A result stands only if its text, read back, is proved too.
-    pub fn expression(&self, name: &str, expression: &Expression, settings: infix::Settings, dialect: Dialect) -> Item {
-        let snippet = &expression.snippet;
-        let mut item = self.program(name, &snippet.program, &snippet.assumed, dialect);
-        let Some(win) = item.wins.first() else { return item };
-        let mut original = expression.clone();
-        let settings = infix::Settings { language: Some(infix::Language::C), ..settings };
-        let written = original.beside(&expression.write(&win.result, settings.width), settings);
-        let is_proved = written.is_ok_and(|written| {
-            // The result is proved already, so the text need only refine that, which is far easier.
-            let olds = [&win.result, &original.snippet.program];
-            let mut comparable = olds.into_iter().filter(|old| old.width() == written.width());
-            comparable
-                .any(|old| matches!(self.prover.clone().verify(old, &written), Verdict::Proved(_) | Verdict::Vacuous))
-        });
-        if !is_proved {
-            item.fail("the result's text, read back, is not proved");
-            item.program = Some((snippet.program.clone(), snippet.assumed.clone()));
-        }
-        item
-    }
-
-    /// As [`Optimizer::program`], where other code needs some of its values.
-    pub fn region(&self, name: &str, region: &Region, assumed: &[Id], dialect: Dialect) -> Item {
-        let dialect = Dialect { deadline: self.prover.deadline(), ..dialect };
-        let program = &region.program;
-        let work = |item: &mut Item| {
-            (item.before, item.after) = (region.counted, region.counted);
-            item.program = Some((program.clone(), assumed.to_vec()));
-            let cone = program.dag.cone(&program.roots);
-            if cone.into_iter().filter(|&id| program.dag[id].op.arity() > 0).count() > MAX_OPERATIONS {
-                let reason =
-                    format!("it has more than {MAX_OPERATIONS} operations; as LLVM IR it would be worked in windows");
-                item.status = Status::Skipped(reason);
-                return;
-            }
-            let outcome = self.solve(region, dialect);
-            (item.before, item.after) = (outcome.before, outcome.before);
-            item.note(region, &outcome, &None);
-            if let Some(win) = self.confirmed_win(region, &outcome, dialect, item) {
-                item.status = Status::Improved;
-                item.after = win.after;
-                item.program = Some((win.result.clone(), assumed.to_vec()));
-                item.wins.push(win);
-            }
-        };
-        Item::guarded(name, work).0
     }
 }

@@ -8,6 +8,7 @@ mod facts;
 mod function;
 mod hazards;
 mod item;
+mod job;
 mod names;
 mod partition;
 mod paste;
@@ -16,16 +17,20 @@ mod price;
 mod prune;
 mod regions;
 mod replace;
+mod settle;
 mod splice;
 pub(crate) mod survey;
+pub(crate) mod targets;
+pub(crate) mod term;
 #[cfg(test)]
 mod tests;
 pub(crate) mod timing;
+mod whole;
 mod window;
 
 pub(crate) use facts::guessed_facts;
-pub(crate) use function::Selection;
-pub(crate) use item::{Item, Status, Win};
+pub use item::{Item, MachineCode, NearMiss, Status, Win};
+pub(crate) use job::Selection;
 pub(crate) use price::cost_of;
 
 /// What helps a comparison of a function with its optimized form.

@@ -1,7 +1,7 @@
 //! Making jumps of the branches whose conditions have turned out constant, and removing what then never runs.
 
 use super::editor::{Editor, NewText};
-use super::function::Job;
+use super::job::Job;
 use super::names::Names;
 use super::{Item, cost_of};
 use crate::check::{Hints, Pruning, Side, check_edit, is_jump, is_removable, only_target};
@@ -146,7 +146,7 @@ impl Job<'_> {
         let new = pruned_text(self.module, function, self.dialect, &running, &staying);
         let kept: Vec<Value> = function.values.keys().filter(|&value| staying.contains(value)).collect();
         if let Err(rejection) =
-            check_edit(self.module, function, &new.text, &Hints::Pruned(&kept), &mut self.optimizer.prover.clone())
+            check_edit(self.module, function, &new.text, &Hints::Pruned(&kept), &mut self.solver.prover.clone())
         {
             item.reject(&rejection);
             return None;
@@ -157,7 +157,7 @@ impl Job<'_> {
         item.wins.retain_mut(|win| win.block.take().is_none_or(|block| !gone.contains(&block)));
         let pruned = self.module.read_function(&new.text).expect("the check has read it");
         let saved = cost_of(function, self.dialect.target).saturating_sub(cost_of(&pruned, self.dialect.target));
-        item.after = item.after.saturating_sub(saved);
+        item.cost_after = item.cost_after.saturating_sub(saved);
         Some(new)
     }
 }

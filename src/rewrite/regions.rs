@@ -2,8 +2,9 @@
 
 use super::editor::NewText;
 use super::facts::FunctionFacts;
-use super::function::Job;
+use super::job::Job;
 use super::partition::{Cone, MAX_OWNED_MIXED, Partition};
+use super::settle::{Placement, Solved, Written, settle};
 use super::splice::{DeadCode, Rewrite, forget_split_pairs, splice};
 use super::window::{View, Windows};
 use super::{Item, Status, Win};
@@ -12,30 +13,29 @@ use crate::engine::solve::Outcome;
 use crate::engine::tactics::quick_prover;
 use crate::ir::{Constraints, Program};
 use crate::llvm::{Constant, Form, Type, Value};
-use crate::prove::{Budget, Meter, Verdict};
+use crate::prove::{Budget, Methods, Prover, Verdict};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-/// A solution that has not been checked yet.
-struct Candidate<'w> {
+/// A region, as it was seen when it was solved.
+struct Seen<'w> {
     windows: &'w Windows<'w>,
     cone: Cone,
     view: View,
-    win: Win,
     relies_on: Vec<Value>,
-    /// Whether it is what was found after the first solution went unproved.
-    is_second: bool,
 }
+
+type Candidate<'w> = Solved<Seen<'w>>;
 
 impl Candidate<'_> {
     fn rewrite(&self) -> Rewrite<'_> {
-        Rewrite { root: self.cone.root, program: &self.win.result, existing: &self.view.existing }
+        Rewrite { root: self.cut.cone.root, program: &self.win.result, existing: &self.cut.view.existing }
     }
 
     fn change(&self) -> Change {
         let root = self.win.result.root();
         let node = &self.win.result.dag[root];
-        let replacement = match self.view.existing.get(&root) {
+        let replacement = match self.cut.view.existing.get(&root) {
             Some(&value) => Replacement::Value(value),
             None if self.rewrite().is_written() => Replacement::Last,
             None => {
@@ -43,7 +43,69 @@ impl Candidate<'_> {
                 Replacement::Constant(Constant { ty: Type::Int(node.width.bits()), form })
             }
         };
-        Change { window: self.view.window.clone(), relies_on: self.relies_on.clone(), replacement }
+        Change { window: self.cut.view.window.clone(), relies_on: self.cut.relies_on.clone(), replacement }
+    }
+}
+
+struct Splicing<'w> {
+    job: &'w Job<'w>,
+    partition: &'w Partition<'w>,
+    facts: &'w FunctionFacts<'w>,
+}
+
+impl<'w> Placement for Splicing<'w> {
+    type Cut = Seen<'w>;
+    type Text = (NewText, Vec<Origin>);
+
+    fn changes_timing(&self, candidate: &Candidate) -> bool {
+        self.job.changes_timing(None, &candidate.win)
+    }
+
+    fn write(&self, candidates: &mut Vec<Candidate>, cost: u32) -> Option<Written<Self::Text>> {
+        let Job { module, dialect, .. } = *self.job;
+        let spliced = loop {
+            let rewrites: Vec<Rewrite> = candidates.iter().map(Candidate::rewrite).collect();
+            let spliced = splice(module, self.partition, &rewrites, dialect, DeadCode::Keep);
+            match self.job.branch_on_rewritten_freeze(candidates, &spliced.origins) {
+                Some(at) => drop(candidates.remove(at)),
+                None => break spliced,
+            }
+        };
+        let mut saved = 0;
+        for (&at, block) in spliced.applied.iter().zip(spliced.blocks) {
+            let win = &mut candidates[at].win;
+            win.block = Some(block);
+            saved += win.cost_before - win.cost_after;
+        }
+        let after = if dialect.target.is_additive() { spliced.cost } else { cost.saturating_sub(saved) };
+        let text = (spliced.new, spliced.origins);
+        (after < cost && !spliced.applied.is_empty()).then_some(Written { text, applied: spliced.applied, cost: after })
+    }
+
+    fn work_for_check(&self, cuts: usize) -> u64 {
+        let allowance = self.job.solver.effort.allowance();
+        allowance.check.max(allowance.shared_check / cuts as u64)
+    }
+
+    fn check(
+        &self,
+        candidates: &[Candidate],
+        written: &Written<Self::Text>,
+        prover: &mut Prover,
+    ) -> Result<Vec<Methods>, Rejection> {
+        let (new, origins) = &written.text;
+        let changes = written.applied.iter().map(|&at| candidates[at].change()).collect();
+        let facts = self.facts;
+        let hints = Hints::Windows { origins: origins.clone(), changes, facts: &|value| facts.constraints(value) };
+        check_edit(self.job.module, self.job.function, &new.text, &hints, prover)
+    }
+
+    /// A solution that needs no facts, and that the prover which was asked for has proved.
+    fn second_try(&self, Solved { cut, .. }: &Candidate<'w>, _: bool) -> Option<Candidate<'w>> {
+        let Job { solver, dialect, .. } = *self.job;
+        let view = cut.windows.view(&cut.cone, None, dialect.target);
+        let outcome = solver.solve_confirmed(&view.region, dialect, solver.effort.allowance().check);
+        self.job.candidate(cut.windows, &cut.cone, view, &outcome)
     }
 }
 
@@ -102,7 +164,7 @@ impl Job<'_> {
         win.loop_depth = function.cfg.loops_round(function[cone.root].block).count() as u32;
         forget_split_pairs(&win.result, &win.region.free, &mut view.existing);
         let relies_on = self.needed_facts(&view, &win);
-        let candidate = Candidate { windows, cone: cone.clone(), view, win, relies_on, is_second: false };
+        let candidate = Solved { cut: Seen { windows, cone: cone.clone(), view, relies_on }, win };
         let reads_private_value =
             candidate.rewrite().reads().into_iter().any(|read| windows.is_private(read, cone.root));
         if reads_private_value { None } else { Some(candidate) }
@@ -118,25 +180,13 @@ impl Job<'_> {
         let views: Vec<View> =
             cones.par_iter().map(|cone| windows.view(cone, Some(facts), self.dialect.target)).collect();
         let regions: Vec<_> = views.iter().map(|view| view.region.clone()).collect();
-        let outcomes = self.optimizer.solve_all(&regions, self.dialect, self.function.values.len(), item.work);
+        let outcomes = self.solver.solve_all(&regions, self.dialect, self.function.values.len(), item.work);
         for ((cone, view), outcome) in cones.iter().zip(&views).zip(&outcomes) {
             let place = if outcome.near_misses.is_empty() { None } else { self.place(cone.owned.iter().copied()) };
             item.note(&view.region, outcome, &place);
         }
         let solved = cones.par_iter().zip(views).zip(outcomes);
         solved.filter_map(|((cone, view), outcome)| self.candidate(windows, cone, view, &outcome)).collect()
-    }
-
-    /// What to try in the place of a candidate that was not proved: a solution that needs no facts, and that the prover
-    /// which was asked for has proved.
-    fn second_try<'w>(&self, first: &Candidate<'w>, item: &mut Item) -> Option<Candidate<'w>> {
-        if first.is_second {
-            return None;
-        }
-        item.note_unconfirmed();
-        let view = first.windows.view(&first.cone, None, self.dialect.target);
-        let outcome = self.optimizer.solve_part_confirmed(&view.region, self.dialect);
-        Some(Candidate { is_second: true, ..self.candidate(first.windows, &first.cone, view, &outcome)? })
     }
 
     /// A candidate that chooses a freeze anew, while a branch that it meant to remove stays and may read the old one.
@@ -147,69 +197,9 @@ impl Job<'_> {
             _ => None,
         };
         let branches: FxHashSet<Value> = origins.iter().filter_map(kept_branch).collect();
-        candidates.iter().map(|candidate| &candidate.cone.owned).position(|owned| {
+        candidates.iter().map(|candidate| &candidate.cut.cone.owned).position(|owned| {
             owned.iter().any(|&value| function[value].is_freeze()) && owned.iter().any(|value| branches.contains(value))
         })
-    }
-
-    /// Splices the candidates in and checks the text, until all that are left are proved.
-    fn apply(
-        &self,
-        partition: &Partition,
-        mut candidates: Vec<Candidate>,
-        facts: &FunctionFacts,
-        item: &mut Item,
-    ) -> Option<NewText> {
-        while !candidates.is_empty() {
-            let changes_timing = |Candidate { win, .. }: &Candidate| {
-                self.changes_timing(None, &win.region.program, &win.result, &win.region.free)
-            };
-            if let Some(at) = candidates.iter().position(changes_timing) {
-                item.held_back.insert(candidates.remove(at).win.value);
-                continue;
-            }
-            let rewrites: Vec<Rewrite> = candidates.iter().map(Candidate::rewrite).collect();
-            let spliced = splice(self.module, partition, &rewrites, self.dialect, DeadCode::Keep);
-            if let Some(at) = self.branch_on_rewritten_freeze(&candidates, &spliced.origins) {
-                candidates.remove(at);
-                continue;
-            }
-            let applied = || spliced.applied.iter().map(|&at| &candidates[at]);
-            let saved: u32 = applied().map(|candidate| candidate.win.before - candidate.win.after).sum();
-            let after = if self.dialect.target.is_additive() { spliced.cost } else { item.after.saturating_sub(saved) };
-            if after >= item.after {
-                return None;
-            }
-            let changes = applied().map(Candidate::change).collect();
-            let hints = Hints::Windows { origins: spliced.origins, changes, facts: &|value| facts.constraints(value) };
-            // Each change is proved with a copy of this.
-            let mut prover = self.optimizer.prover.clone();
-            prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check(candidates.len()));
-            let checked = check_edit(self.module, self.function, &spliced.new.text, &hints, &mut prover);
-            item.clock_struck |= prover.clock_struck;
-            match checked {
-                Ok(proofs) => {
-                    item.after = after;
-                    for ((candidate, methods), block) in applied().zip(proofs).zip(spliced.blocks) {
-                        item.wins.push(Win { methods, block: Some(block), ..candidate.win.clone() });
-                    }
-                    return Some(spliced.new);
-                }
-                Err(Rejection::Unproved(changes)) => {
-                    for at in changes.into_iter().rev().map(|change| spliced.applied[change]) {
-                        match self.second_try(&candidates[at], item) {
-                            Some(second) => candidates[at] = second,
-                            None => drop(candidates.remove(at)),
-                        }
-                    }
-                }
-                Err(rejection) => {
-                    item.reject(&rejection);
-                    return None;
-                }
-            }
-        }
-        None
     }
 
     pub(super) fn by_regions(&self, item: &mut Item) -> Option<NewText> {
@@ -232,7 +222,7 @@ impl Job<'_> {
 
         // Selects can cost more than the phis that they stand for, and so hide a saving in an arm. So where a region
         // with phis gained nothing, its parts get a turn with the phis left in place.
-        let solved: FxHashSet<Value> = candidates.iter().map(|candidate| candidate.cone.root).collect();
+        let solved: FxHashSet<Value> = candidates.iter().map(|candidate| candidate.cut.cone.root).collect();
         let has_phi = |cone: &Cone| cone.owned.iter().any(|&value| function[value].is_phi());
         let unsolved = partition.cones.iter().filter(|cone| !solved.contains(&cone.root) && has_phi(cone));
         let retried: FxHashSet<Value> = unsolved.flat_map(|cone| cone.owned.clone()).collect();
@@ -249,12 +239,12 @@ impl Job<'_> {
             let parts: Vec<Cone> = finer.partition.cones.iter().filter(is_part).cloned().collect();
             let mut more = self.candidates(finer, &parts, &facts, item);
             more.retain(|more| {
-                more.rewrite().reads().into_iter().all(|read| !windows.is_private(read, more.cone.root))
+                more.rewrite().reads().into_iter().all(|read| !windows.is_private(read, more.cut.cone.root))
             });
             candidates.extend(more);
-            candidates.sort_by_key(|candidate| function.position(candidate.cone.root));
+            candidates.sort_by_key(|candidate| function.position(candidate.cut.cone.root));
         }
         candidates.retain(|candidate| self.wants(candidate.win.value.as_deref()));
-        self.apply(partition, candidates, &facts, item)
+        settle(self.solver, &Splicing { job: self, partition, facts: &facts }, candidates, item).map(|text| text.0)
     }
 }

@@ -2,14 +2,15 @@
 
 use super::closed_form::{Attempt, ClosedForm, Subject};
 use super::editor::NewText;
-use super::function::Job;
 use super::item::Excerpts;
+use super::job::Job;
 use super::pieces::Finder;
+use super::settle::{Placement, Solved, Written, settle};
 use super::{Item, Status, Win, paste};
 use crate::check::{Cut, Hints, Rejection, check_edit, may_be_in_piece};
-use crate::engine::solve::{Region, StepText};
+use crate::engine::solve::{Region, StepText, share};
 use crate::llvm::{Function, Kind, Module, Value};
-use crate::prove::{Meter, Methods};
+use crate::prove::{Methods, Prover};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,72 +81,17 @@ impl Job<'_> {
     }
 
     fn attempt(&self, function: &Function, context: usize, work: u64) -> Attempt {
-        self.optimizer.closed_form(Subject { module: self.module, function, context, dialect: self.dialect, work })
-    }
-
-    fn check(&self, new: &NewText, hints: &Hints, item: &mut Item) -> Result<Vec<Methods>, Rejection> {
-        let mut prover = self.optimizer.prover.clone();
-        prover.meter = Meter::with_limit(self.optimizer.effort.work_for_check_of_piece());
-        let checked = check_edit(self.module, self.function, &new.text, hints, &mut prover);
-        item.clock_struck |= prover.clock_struck;
-        item.work += prover.meter.spent();
-        checked
+        self.solver.closed_form(Subject { module: self.module, function, context, dialect: self.dialect, work })
     }
 
     /// The text that `paste` makes of a closed form, if it is proved. The win is then recorded.
-    fn accept(
-        &self,
-        paste: &dyn Fn(&ClosedForm) -> NewText,
-        hints: &Hints,
-        old: Old,
-        form: &mut ClosedForm,
-        item: &mut Item,
-    ) -> Option<NewText> {
-        if self.changes_timing(Some(old.function), &form.source.program, &form.result, &[]) {
-            item.held_back.insert(old.name);
-            return None;
-        }
-        let mut new = paste(form);
-        let mut checked = self.check(&new, hints, item);
-        if matches!(checked, Err(Rejection::Refuted)) && form.freeze_bytes(self.dialect.target) {
-            new = paste(form);
-            checked = self.check(&new, hints, item);
-        }
-        let source = &form.source;
-        // The search knows nothing of poison in one byte of a word, of aliasing, or of a freeze that two roots read.
-        let is_guess = source.program.roots.len() > 1 || source.has_accesses();
-        let methods = match checked {
-            Ok(proofs) => proofs[0],
-            Err(Rejection::Refuted) if is_guess => return None,
-            Err(rejection) => {
-                item.reject(&rejection);
-                return None;
-            }
-        };
-        let after =
-            self.module.read_function(&paste::as_body(self.module, old.function, old.context, form).text).ok()?;
-        item.wins.push(Win {
-            value: old.name,
-            block: None,
-            place: old.place.and_then(|place| self.module.place(&self.function[place])),
-            loop_depth: old.loop_depth,
-            region: Region { program: source.program.clone(), free: Vec::new(), counted: form.counted },
-            result: form.result.clone(),
-            before: form.before,
-            after: form.after,
-            methods,
-            steps: old.steps,
-            excerpts: Some(Excerpts {
-                before: excerpt(self.module, old.function),
-                after: excerpt(self.module, &after),
-                removes_loop: old.function.cfg.has_loop(),
-            }),
-        });
+    fn accept(&self, pasting: &Pasting, form: ClosedForm, item: &mut Item) -> Option<NewText> {
         // A loop that is priced by its rounds was dearer than the count of the function's text said.
         let uncounted = form.before.saturating_sub(form.counted);
-        item.before += uncounted;
-        item.after = (item.after + uncounted).saturating_sub(form.before - form.after);
-        Some(new)
+        let checked_before = item.checking;
+        let new = settle(self.solver, pasting, vec![pasting.solved(form)?], item);
+        item.work += item.checking - checked_before;
+        new.inspect(|_| item.cost_before += uncounted)
     }
 
     /// The last of these instructions that has a source line, or else the last.
@@ -163,18 +109,19 @@ impl Job<'_> {
             return None;
         }
         let function = self.function;
-        let attempt = self.attempt(function, 0, self.optimizer.effort.work_for_whole(function.values.len()));
+        let attempt = self.attempt(function, 0, self.solver.effort.allowance().whole.of(function.values.len()));
         item.note_joint(&attempt.outcome);
-        let mut form = attempt.found?;
+        let form = attempt.found?;
         let paste = |form: &ClosedForm| paste::as_body(self.module, function, 0, form);
         let logic: Vec<Value> = function.reachable().filter(|&value| function[value].is_logic).collect();
         let place = self.last_located(logic.into_iter());
         let old = Old { function, context: 0, name: None, place, loop_depth: 0, steps: attempt.outcome.steps };
-        let new = self.accept(&paste, &Hints::Unrolled, old, &mut form, item)?;
-        let has_only_integers = function.parameters().all(|parameter| function[parameter].width().is_some());
         let is_one_term = function.return_type.width().is_some() && !form.source.has_accesses();
+        let result = form.result.clone();
+        let new = self.accept(&Pasting { job: self, paste: &paste, hints: Hints::Unrolled, old }, form, item)?;
+        let has_only_integers = function.parameters().all(|parameter| function[parameter].width().is_some());
         if has_only_integers && is_one_term {
-            item.program = Some((form.result, Vec::new()));
+            item.program = Some((result, Vec::new()));
         }
         Some(new)
     }
@@ -192,7 +139,10 @@ impl Job<'_> {
         };
         let pieces: Vec<CutOut> = Finder::new(module, function).pieces().into_par_iter().filter_map(cut_out).collect();
         let new: Vec<&CutOut> = pieces.iter().filter(|piece| !progress.waiting.contains_key(&piece.key)).collect();
-        let work = self.optimizer.effort.work_for_piece(function.values.len(), new.len(), item.work);
+        // Together they leave half of what is left to the regions.
+        let allowance = self.solver.effort.allowance();
+        let left = allowance.cuts.of(function.values.len()).saturating_sub(item.work);
+        let work = share(left / 2, new.len()).min(allowance.piece);
         let attempts: Vec<Attempt> =
             new.par_iter().map(|piece| self.attempt(&piece.inner, piece.key.context, work)).collect();
         for (piece, attempt) in new.into_iter().zip(attempts) {
@@ -205,11 +155,12 @@ impl Job<'_> {
     /// The function with the first piece replaced that has a proved closed form.
     pub(super) fn replace_a_piece(&self, progress: &mut Progress, item: &mut Item) -> Option<NewText> {
         let function = self.function;
-        let budget = self.optimizer.effort.work_for_function(function.values.len());
+        let allowance = self.solver.effort.allowance();
+        let budget = allowance.whole.fixed + allowance.cuts.of(function.values.len());
         for CutOut { cut, key, inner } in self.open_pieces(progress, item) {
             let Some(attempt) = progress.waiting.remove(&key) else { continue };
             progress.done.insert(key);
-            let Some(mut form) = attempt.found else { continue };
+            let Some(form) = attempt.found else { continue };
             if item.work > budget {
                 item.out_of_budget = true;
                 break;
@@ -230,7 +181,8 @@ impl Job<'_> {
                 steps: attempt.outcome.steps,
             };
             let paste = |form: &ClosedForm| paste::as_piece(self.module, &cut, form, self.dialect, place);
-            if let Some(new) = self.accept(&paste, &Hints::Piece(&cut), old, &mut form, item) {
+            let pasting = Pasting { job: self, paste: &paste, hints: Hints::Piece(&cut), old };
+            if let Some(new) = self.accept(&pasting, form, item) {
                 return Some(new);
             }
             if item.status != Status::Unchanged {
@@ -250,4 +202,75 @@ struct Old<'f> {
     place: Option<Value>,
     loop_depth: u32,
     steps: Vec<StepText>,
+}
+
+struct Pasting<'j> {
+    job: &'j Job<'j>,
+    paste: &'j dyn Fn(&ClosedForm) -> NewText,
+    hints: Hints<'j>,
+    old: Old<'j>,
+}
+
+impl Pasting<'_> {
+    fn solved(&self, form: ClosedForm) -> Option<Solved<ClosedForm>> {
+        let (module, old) = (self.job.module, &self.old);
+        let after = module.read_function(&paste::as_body(module, old.function, old.context, &form).text).ok()?;
+        let win = Win {
+            value: old.name.clone(),
+            block: None,
+            place: old.place.and_then(|place| module.place(&self.job.function[place])),
+            loop_depth: old.loop_depth,
+            region: Region { program: form.source.program.clone(), free: Vec::new(), counted: form.counted },
+            result: form.result.clone(),
+            cost_before: form.before,
+            cost_after: form.after,
+            methods: Methods::default(),
+            steps: old.steps.clone(),
+            excerpts: Some(Excerpts {
+                before: excerpt(module, old.function),
+                after: excerpt(module, &after),
+                removes_loop: old.function.cfg.has_loop(),
+            }),
+            is_second: false,
+        };
+        Some(Solved { cut: form, win })
+    }
+}
+
+impl Placement for Pasting<'_> {
+    type Cut = ClosedForm;
+    type Text = NewText;
+
+    fn changes_timing(&self, solved: &Solved<ClosedForm>) -> bool {
+        self.job.changes_timing(Some(self.old.function), &solved.win)
+    }
+
+    fn write(&self, solved: &mut Vec<Solved<ClosedForm>>, cost: u32) -> Option<Written<NewText>> {
+        let form = &solved[0].cut;
+        let cost = (cost + form.before.saturating_sub(form.counted)).saturating_sub(form.before - form.after);
+        Some(Written { text: (self.paste)(form), applied: vec![0], cost })
+    }
+
+    fn work_for_check(&self, _: usize) -> u64 {
+        self.job.solver.effort.allowance().lone_check.fixed
+    }
+
+    fn check(
+        &self,
+        _: &[Solved<ClosedForm>],
+        written: &Written<NewText>,
+        prover: &mut Prover,
+    ) -> Result<Vec<Methods>, Rejection> {
+        check_edit(self.job.module, self.job.function, &written.text.text, &self.hints, prover)
+    }
+
+    /// The search knows nothing of poison in one byte of a word, of aliasing, or of a freeze that two roots read.
+    fn is_guess(&self, form: &ClosedForm) -> bool {
+        form.source.program.roots.len() > 1 || form.source.has_accesses()
+    }
+
+    fn second_try(&self, first: &Solved<ClosedForm>, was_refuted: bool) -> Option<Solved<ClosedForm>> {
+        let mut form = first.cut.clone();
+        (was_refuted && form.freeze_bytes(self.job.dialect.target)).then(|| self.solved(form))?
+    }
 }

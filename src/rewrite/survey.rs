@@ -1,22 +1,30 @@
 //! What the analyses say of every value, for people to read.
 
 use super::facts::{FunctionFacts, operation};
-use crate::engine::analysis::{self, Demand, Facts, Uses};
+use crate::engine::analysis::{self, Demand, Facts, KnownBits, Uses};
 use crate::ir::{Id, IdMap, Node, Op};
 use crate::lang::sexp::{self, Snippet};
 use crate::llvm::{Function, Kind, Module, Value};
 use crate::lower;
 use cranelift_entity::EntityRef;
 
-pub(crate) struct Row {
+/// What the analyses say of one value.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ValueFacts {
+    /// Which node of a term it is. A value of an LLVM function has only its name.
+    pub id: Option<Id>,
+    /// As the input has it, or else made up.
     pub name: String,
     /// How it is computed.
-    pub term: String,
-    pub facts: Facts,
+    pub operation: String,
+    /// Its known bits and ranges.
+    pub known: KnownBits,
+    /// The bits of it that anything depends on.
     pub demanded: u128,
 }
 
-pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
+pub(crate) fn snippet(snippet: &Snippet) -> Vec<ValueFacts> {
     let Snippet { program, assumed, .. } = snippet;
     let (dag, root) = (&program.dag, program.root());
     let cone = dag.cone(&[root]);
@@ -39,7 +47,7 @@ pub(crate) fn snippet(snippet: &Snippet) -> Vec<Row> {
             _ => format!("%{}", rows.len()),
         };
         names.insert(id, name.clone());
-        rows.push(Row { name, term, facts: facts[&id], demanded: demands[&id] });
+        rows.push(ValueFacts { id: Some(id), name, operation: term, known: facts[&id].into(), demanded: demands[&id] });
     }
     rows
 }
@@ -102,7 +110,7 @@ fn facts_under_assumptions(module: &Module, function: &Function) -> Vec<(Value, 
     whole.terms.iter().map(|(&value, term)| (value, facts[term])).collect()
 }
 
-pub(crate) fn function(module: &Module, function: &Function) -> Vec<Row> {
+pub(crate) fn function(module: &Module, function: &Function) -> Vec<ValueFacts> {
     let facts = FunctionFacts::of(function);
     let demands = demands(function, &facts);
     let assumed: rustc_hash::FxHashMap<Value, Facts> = facts_under_assumptions(module, function).into_iter().collect();
@@ -118,7 +126,8 @@ pub(crate) fn function(module: &Module, function: &Function) -> Vec<Row> {
             None => "",
         };
         let demanded = demands.get(&id_of(value)).map_or(0, |bits| bits & width.mask());
-        rows.push(Row { name, term: term.to_owned(), facts: if both.conflict() { own } else { both }, demanded });
+        let known = if both.conflict() { own } else { both }.into();
+        rows.push(ValueFacts { id: None, name, operation: term.to_owned(), known, demanded });
     }
     rows
 }

@@ -2,16 +2,17 @@
 
 use super::*;
 use crate::engine::cost::{Objective, Target};
+use crate::engine::effort::Effort;
 use crate::engine::rules::RuleSet;
-use crate::engine::solve::{Dialect, Effort, Optimizer};
+use crate::engine::solve::{Dialect, Solver};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Op, Program, Width, random};
 use crate::lang::llvm::ModuleWriter;
 use crate::lang::sexp;
 use crate::llvm;
 
-fn optimizer(effort: Effort) -> Optimizer {
-    Optimizer::new(RuleSet::new(Vec::new()), effort)
+fn solver(effort: Effort) -> Solver {
+    Solver::new(RuleSet::new(Vec::new()), effort)
 }
 
 fn assert_refines(rng: &mut fastrand::Rng, source: &Program, result: &Program) {
@@ -33,7 +34,7 @@ fn assert_refines(rng: &mut fastrand::Rng, source: &Program, result: &Program) {
 
 #[test]
 fn random_programs_keep_their_meaning_through_llvm_text() {
-    let (mut rng, optimizer) = (fastrand::Rng::with_seed(1), optimizer(Effort::Normal));
+    let (mut rng, solver) = (fastrand::Rng::with_seed(1), solver(Effort::Normal));
     for (name, objective) in
         [("generic", Objective::Size), ("riscv64", Objective::Size), ("aarch64", Objective::Latency)]
     {
@@ -42,11 +43,11 @@ fn random_programs_keep_their_meaning_through_llvm_text() {
         let mut writer = ModuleWriter::default();
         programs.iter().enumerate().for_each(|(at, program)| writer.function(&format!("f{at}"), program, &[]));
         let (text, target) = (writer.finish(), Target::built_in(name, objective).unwrap());
-        let (output, items) = optimizer.module(&llvm::read(&text).unwrap(), &target, &|_: &str| true, || ());
+        let (output, items) = solver.module(&llvm::read(&text).unwrap(), &target, &|_: &str| true, || ());
         let module = llvm::read(&output).unwrap();
         for ((program, function), item) in programs.iter().zip(&module.functions).zip(&items) {
             assert!(matches!(item.status, Status::Improved | Status::Unchanged), "{item:?}");
-            assert_eq!(item.status == Status::Improved, item.after < item.before);
+            assert_eq!(item.status == Status::Improved, item.cost_after < item.cost_before);
             assert_refines(&mut rng, program, &crate::lower::whole(&module, function).unwrap().program);
         }
         assert!(items.iter().filter(|item| item.status == Status::Improved).count() > 50);
@@ -56,7 +57,7 @@ fn random_programs_keep_their_meaning_through_llvm_text() {
 fn optimized(text: &str, target: &str, effort: Effort) -> (Program, Item) {
     let snippet = sexp::read_one(text, Width::I32, &|_| None).unwrap();
     let target = Target::built_in(target, Objective::Size).unwrap();
-    let item = optimizer(effort).program("f", &snippet.program, &snippet.assumed, Dialect::latest(&target));
+    let item = solver(effort).program("f", &snippet.program, &snippet.assumed, Dialect::latest(&target));
     (item.program.clone().unwrap().0, item)
 }
 
@@ -76,7 +77,7 @@ fn the_parallel_popcount_is_recognized_at_every_whole_number_of_bytes() {
             bits - 8
         );
         let (program, item) = optimized(&text, "generic", Effort::Quick);
-        assert_eq!((program.dag[program.root()].op, item.after), (Op::Ctpop, 1), "at {bits} bits");
+        assert_eq!((program.dag[program.root()].op, item.cost_after), (Op::Ctpop, 1), "at {bits} bits");
     }
 }
 
@@ -86,7 +87,7 @@ fn a_chain_of_bit_tests_is_one_masked_comparison() {
         let shifts: String = (0..length).map(|at| format!(" (lshr x {})", 1 + at * 7 % 31)).collect();
         for test in ["ne", "eq"] {
             let (_, item) = optimized(&format!("({test} (and ({op}{shifts}) 1) 0)"), "generic", Effort::Quick);
-            assert_eq!(item.after, 2, "{test} of {length} joined by {op}");
+            assert_eq!(item.cost_after, 2, "{test} of {length} joined by {op}");
         }
     }
 }

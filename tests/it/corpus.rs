@@ -1,33 +1,7 @@
-//! Each file in `corpus/` against the `.expected` file beside it. `BITSAT_UPDATE=1` rewrites those.
+//! What is found, and what is refuted, in the corpus.
 
 use crate::testing::has_tools;
-use crate::{Sandbox, own, read};
-
-pub fn assert_expected(path: &str, found: &str) {
-    if std::env::var_os("BITSAT_UPDATE").is_some() {
-        std::fs::write(own(path), found).unwrap();
-    }
-    let expected = read(own(path));
-    let difference = expected.lines().zip(found.lines()).enumerate().find(|(_, (expected, found))| expected != found);
-    assert!(expected == found, "{path} differs: {difference:?}");
-}
-
-#[test]
-fn the_corpus_gives_its_expected_results() {
-    let sandbox = Sandbox::new();
-    sandbox.ok("bitsat optimize $ROOT/corpus -o out");
-    let names = sandbox.ok("ls out");
-    assert!(names.lines().count() > 8);
-    for name in names.lines() {
-        assert_expected(&format!("corpus/{name}.expected"), &sandbox.read(&format!("out/{name}")));
-        if name != "loops.ll" {
-            sandbox.ok(&format!("bitsat verify $ROOT/corpus/{name} out/{name}"));
-        }
-    }
-    if has_tools(&["opt-22"]) {
-        sandbox.ok("for file in out/*.ll; do opt-22 -passes=verify -disable-output $file; done");
-    }
-}
+use crate::{Sandbox, assert_expected};
 
 #[test]
 fn wrong_folds_are_refuted_for_the_right_reason() {

@@ -1,6 +1,6 @@
 //! Discovering, exporting and loading rules.
 
-use crate::corpus::assert_expected;
+use crate::assert_expected;
 use crate::testing::has_tools;
 use crate::{Sandbox, own, read};
 use serde_json::Value;

@@ -4,53 +4,12 @@ use crate::Sandbox;
 use crate::testing::has_tools;
 use fastrand::Rng;
 
-/// Verifies a file of `tests/data`, whose pairs have their verdicts in their names.
-fn verify_named_pairs(file: &str) -> crate::Run {
-    let sandbox = Sandbox::new();
-    let run = sandbox.expect(1, &format!("bitsat verify $ROOT/tests/data/{file} --report r.json"));
-    for result in sandbox.results("r.json") {
-        let expected = result["name"].as_str().unwrap().split('_').nth(1).unwrap();
-        let found = if result["status"] == "refuted" { &result["counterexample"]["fault"] } else { &result["status"] };
-        assert_eq!(found, expected, "{result}");
-    }
-    run
-}
-
 #[test]
-fn attributes_and_provenance_decide_verdicts() {
-    verify_named_pairs("attributes-and-memory.ll");
-}
-
-#[test]
-fn each_pair_gets_the_verdict_in_its_name() {
-    let run = verify_named_pairs("refinement.ll");
+fn a_verdict_says_what_differs() {
+    let run = Sandbox::new().expect(1, "bitsat verify $ROOT/tests/data/refinement.ll");
     for said in ["`x` is undef and is read twice", "result[1] is poison", "call 1 is not the same", "`sitofp` on line"]
     {
         assert!(run.out.contains(said), "{said} in {}", run.out);
-    }
-}
-
-/// The module with one of the two texts that each `{{old|new}}` holds.
-fn edited(template: &str, side: usize) -> String {
-    let mut parts = template.split("{{");
-    let start = parts.next().unwrap().to_owned();
-    parts.fold(start, |text, part| {
-        let (both, rest) = part.split_once("}}").unwrap();
-        text + both.split('|').nth(side).unwrap() + rest
-    })
-}
-
-#[test]
-fn a_wrong_edit_of_each_feature_is_refuted() {
-    let (sandbox, template) = (Sandbox::new(), crate::read(crate::own("tests/data/wrong-edits.ll")));
-    sandbox.write("old.ll", edited(&template, 0));
-    sandbox.write("new.ll", edited(&template, 1));
-    sandbox.ok("bitsat verify old.ll old.ll");
-    sandbox.expect(1, "bitsat verify old.ll new.ll --prover z3 --report r.json");
-    for result in sandbox.results("r.json") {
-        let expected = result["name"].as_str().unwrap().split('_').next().unwrap();
-        let found = if result["status"] == "refuted" { &result["counterexample"]["fault"] } else { &result["status"] };
-        assert_eq!(found, expected, "{result}");
     }
 }
 

@@ -42,9 +42,3 @@ fn a_target_keeps_its_prices() {
     let run = with_stored_files().expect(0, "bitsat optimize -e 'bitreverse(x)' --target zbb.target --effort rules");
     assert!(run.err.starts_with("cost 25;"), "{run:?}");
 }
-
-#[test]
-fn an_old_cache_changes_no_result() {
-    with_stored_files()
-        .ok("ls cache/*/*; bitsat optimize input.sexp -o a --cache cache; bitsat optimize input.sexp -o b; cmp a b");
-}

@@ -8,7 +8,7 @@ mod constants;
 mod meaning;
 mod text;
 
-use super::Entry;
+use super::ProvedRule;
 use crate::engine::rules::Rule;
 use crate::ir::{Op, Width};
 use crate::lang::template::Kind;
@@ -99,7 +99,7 @@ pub(crate) struct LeftOut {
     pub reason: Refusal,
 }
 
-pub(crate) fn to_isle(entries: &[Entry]) -> Isle {
+pub(crate) fn to_isle(entries: &[ProvedRule]) -> Isle {
     let translations: Vec<_> = entries.par_iter().with_max_len(1).map(|entry| translate(&entry.finding.rule)).collect();
     let mut isle = Isle { text: String::new(), left_out: Vec::new() };
     for (entry, translation) in entries.iter().zip(translations) {

@@ -6,6 +6,7 @@ mod implied;
 pub(crate) mod known;
 mod program;
 mod range;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod word;
@@ -15,4 +16,5 @@ pub(crate) use implied::implied;
 pub(crate) use known::Known;
 pub(crate) use program::{Demand, Uses, demands, facts, operand_uses, propagate_demands};
 pub(crate) use range::{Order, Range, SIGNED, UNSIGNED};
+pub use summary::KnownBits;
 pub(crate) use word::{Bits, Word, word_operators};

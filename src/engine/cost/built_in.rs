@@ -1,7 +1,11 @@
 //! The targets that come with bitsat, and which of them a module is for.
 
+use super::machine::architecture;
 use super::{Objective, Target};
 use crate::ir::{Op, OpSet};
+use crate::lang::Render;
+use std::sync::OnceLock;
+use target_lexicon::Architecture;
 
 macro_rules! embedded {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../../targets/", $name, ".target"))),)*] };
@@ -56,20 +60,23 @@ impl Target {
         FILES.iter().map(|(name, _)| *name)
     }
 
-    pub fn built_in(name: &str, objective: Objective) -> Option<Target> {
-        let &(name, text) = FILES.iter().find(|(known, _)| *known == name)?;
-        let target = Target::read(text, objective).unwrap_or_else(|error| panic!("{}", error.render(name, text)));
-        Some(Target { name, ..target })
+    /// Each file is read once for each objective.
+    pub fn built_in(name: &str, objective: Objective) -> Option<&'static Target> {
+        static READ: [[OnceLock<Target>; 2]; FILES.len()] = [const { [const { OnceLock::new() }; 2] }; FILES.len()];
+        let at = FILES.iter().position(|(known, _)| *known == name)?;
+        let text = FILES[at].1;
+        let read = || Target::read(text, objective).unwrap_or_else(|error| panic!("{}", error.render(name, text)));
+        Some(READ[at][objective as usize].get_or_init(read))
     }
 
-    pub fn generic() -> Target {
+    pub fn generic() -> &'static Target {
         Target::built_in("generic", Objective::Size).expect("it is built in")
     }
 
     /// The operators that LLVM could not compile in a function for this processor, whatever the target prices.
     pub fn missing_instructions(triple: &str, cpu: &str, features: &str) -> OpSet {
         let processor = Processor { name: cpu, features };
-        let is_x86_64 = triple.starts_with("x86_64") || triple.starts_with("amd64");
+        let is_x86_64 = architecture(triple) == Architecture::X86_64;
         let needed_feature = |op: Op| match op {
             Op::Pdep | Op::Pext => Some("bmi2"),
             _ => op.crc_bits().map(|_| "crc32"),
@@ -90,21 +97,20 @@ impl Target {
     /// The name of the built-in target nearest to what a module says that it is for.
     pub fn detect(triple: &str, cpu: &str, features: &str) -> &'static str {
         let processor = Processor { name: cpu, features };
-        let architecture = triple.split('-').next().unwrap_or_default();
-        match architecture {
-            "x86_64" | "amd64" if processor.is_x86_64_v3() => "x86-64-v3",
-            "x86_64" | "amd64" => "x86-64",
-            "aarch64" | "arm64" | "arm64e" => "aarch64",
-            "riscv64" if processor.has("zbb") || processor.has("b") => "riscv64-zbb",
-            "riscv64" => "riscv64",
-            "riscv32" => "riscv32",
-            "wasm32" => "wasm32",
-            "amdgcn" => "amdgpu",
-            _ => match architecture.strip_prefix("thumb").or(architecture.strip_prefix("arm")) {
-                Some(version) if processor.is_like_cortex_m4(version) => "cortex-m4",
-                Some(version) if version.starts_with('v') => "cortex-m0",
-                _ => "generic",
-            },
+        // The versions of 32-bit Arm are too many to list.
+        let name = triple.split('-').next().unwrap_or_default();
+        match (architecture(triple), name.strip_prefix("thumb").or(name.strip_prefix("arm"))) {
+            (Architecture::X86_64, _) if processor.is_x86_64_v3() => "x86-64-v3",
+            (Architecture::X86_64, _) => "x86-64",
+            (Architecture::Aarch64(_), _) => "aarch64",
+            (Architecture::Riscv64(_), _) if processor.has("zbb") || processor.has("b") => "riscv64-zbb",
+            (Architecture::Riscv64(_), _) => "riscv64",
+            (Architecture::Riscv32(_), _) => "riscv32",
+            (Architecture::Wasm32, _) => "wasm32",
+            (Architecture::AmdGcn, _) => "amdgpu",
+            (_, Some(version)) if processor.is_like_cortex_m4(version) => "cortex-m4",
+            (_, Some(version)) if version.starts_with('v') => "cortex-m0",
+            _ => "generic",
         }
     }
 }
@@ -133,7 +139,8 @@ mod tests {
     #[test]
     fn every_built_in_target_is_well_formed() {
         for name in Target::names() {
-            assert_eq!(Target::built_in(name, Objective::Size).unwrap().is_additive(), name == "generic");
+            let target = Target::built_in(name, Objective::Size).unwrap();
+            assert_eq!((target.is_additive(), target.machine.is_none()), (name == "generic", name == "generic"));
         }
     }
 }

@@ -2,10 +2,13 @@
 
 mod built_in;
 mod fold;
+mod machine;
 mod price;
 mod read;
 mod shape;
 mod target;
 
+pub(crate) use machine::{Abilities, Machine};
 pub(crate) use price::Cost;
-pub(crate) use target::{Objective, Target};
+pub use target::Objective;
+pub(crate) use target::Target;

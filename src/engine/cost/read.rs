@@ -1,6 +1,7 @@
 //! Reading a target file. `docs/targets.md` describes the format.
 
 use super::fold::Fold;
+use super::machine::Machine;
 use super::shape::Shape;
 use super::target::{ImmediateForm, Objective, Operator, Price, Prices, RegisterForm, Target};
 use crate::engine::matcher::Pattern;
@@ -8,6 +9,7 @@ use crate::ir::{Op, Width};
 use crate::lang::forms::{self, Form};
 use crate::lang::template::Template;
 use crate::lang::{Error, Result, suggestion};
+use std::sync::Arc;
 
 /// Keeps the sum over any program far from overflow.
 const MAX_PRICE: u32 = 1000;
@@ -106,7 +108,7 @@ impl Target {
     fn of_forms(forms: &[Form], objective: Objective, digest: blake3::Hash) -> Result<Target> {
         let mut default = Price::of_instructions(1);
         let mut needs_alignment = false;
-        let mut vectors = None;
+        let (mut machine, mut vectors) = (None, None);
         let mut operators = vec![Operator::default(); Op::ALL.len()];
         let mut constants = Vec::new();
         for form in forms {
@@ -118,18 +120,19 @@ impl Target {
                     let fold = fold(term, rest)?;
                     operators[fold.pattern.op() as usize].folds.push(fold);
                 }
+                Some(("machine", facts)) => machine = Some(Arc::new(Machine::read(form, facts)?)),
                 Some(("aligned-words", [])) => needs_alignment = true,
                 Some(("vectors", prices)) => {
                     let digest = blake3::hash(digest.as_bytes());
                     vectors = Some(Box::new(Target::of_forms(prices, objective, digest)?));
                 }
                 _ => {
-                    let expected = "`(default ...)`, `(constant ...)`, `(op ...)`, `(fold ...)`, `(vectors ...)` or `(aligned-words)`";
+                    let expected = "`(machine ...)`, `(default ...)`, `(constant ...)`, `(op ...)`, `(fold ...)`, `(vectors ...)` or `(aligned-words)`";
                     return Err(form.error(format!("expected {expected}")));
                 }
             }
         }
         let is_machine = !constants.is_empty() || operators.iter().any(|operator| !operator.folds.is_empty());
-        Ok(Target { name: "", objective, digest, default, operators, constants, is_machine, needs_alignment, vectors })
+        Ok(Target { machine, objective, digest, default, operators, constants, is_machine, needs_alignment, vectors })
     }
 }

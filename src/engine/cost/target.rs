@@ -1,12 +1,15 @@
 //! A target's tables, and the price of one node.
 
 use super::fold::Fold;
+use super::machine::{Abilities, Machine};
 use super::shape::Shape;
 use crate::ir::{Node, Op, Width};
+use std::sync::Arc;
 
 /// What to make small.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
-pub(crate) enum Objective {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Objective {
     /// Instructions
     #[default]
     Size,
@@ -96,8 +99,8 @@ pub(super) struct Instruction {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
-    /// Empty unless it is built in.
-    pub name: &'static str,
+    /// If the file says which it is for.
+    pub machine: Option<Arc<Machine>>,
     pub objective: Objective,
     /// Of the file that it was read from.
     pub digest: blake3::Hash,
@@ -132,6 +135,11 @@ impl Target {
         !(op.is_mul24() || op.is_bit_instruction())
             || !operator.in_registers.is_empty()
             || !operator.constant_last.is_empty()
+    }
+
+    /// What the machine does without a branch, in code with this triple and these features. Either may be empty.
+    pub fn abilities(&self, triple: &str, features: &str) -> Abilities {
+        self.machine.as_ref().map_or(Abilities::default(), |machine| machine.abilities).for_code(triple, features)
     }
 
     /// The prices for one lane of a vector. A machine with no vector instructions does each lane on its own.

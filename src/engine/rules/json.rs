@@ -2,6 +2,7 @@
 
 use super::{Rule, Texts};
 use crate::ir::Width;
+use crate::lang::Render;
 use serde::{Deserialize, Serialize};
 
 const SCHEMA_VERSION: u64 = 1;

@@ -2,6 +2,7 @@
 
 use super::{Rule, read};
 use crate::ir::{Op, OpSet};
+use crate::lang::Render;
 use std::sync::LazyLock;
 
 macro_rules! embedded {

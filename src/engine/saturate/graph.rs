@@ -24,6 +24,13 @@ impl Graph {
         Graph { egraph, classes: IdMap::default(), allowed, log, steps: 0 }
     }
 
+    pub fn into_egraph(mut self, dag: &Dag, root: Id) -> (EGraph, Class) {
+        self.add(dag, root);
+        self.egraph.rebuild();
+        let root = self.class(dag, root);
+        (self.egraph, root)
+    }
+
     /// The work done since this was last called, in steps of a few tens of nanoseconds.
     pub fn take_steps(&mut self) -> u64 {
         std::mem::take(&mut self.steps)

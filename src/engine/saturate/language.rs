@@ -1,17 +1,19 @@
 //! bitsat's nodes as an egg language, with known bits and ranges as the analysis.
 
-use crate::engine::analysis::Facts;
+use crate::engine::analysis::{Facts, KnownBits};
 use crate::engine::matcher::Terms;
 use crate::ir::{Dag, Node, Op, Width};
 use egg::{Analysis, DidMerge, Language};
 use std::borrow::Borrow;
 use std::ops::Deref;
 
-pub(super) type Class = egg::Id;
-pub(super) type EGraph = egg::EGraph<ENode, FactAnalysis>;
+pub(crate) type Class = egg::Id;
+/// Its nodes have no flags, and the terms of a class are equal wherever the optimized term has a value.
+pub type EGraph = egg::EGraph<ENode, FactAnalysis>;
 
+/// An operation on e-classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct ENode(pub Node<Class>);
+pub struct ENode(pub Node<Class>);
 
 impl Deref for ENode {
     type Target = Node<Class>;
@@ -52,31 +54,38 @@ const MAX_NARROWINGS: u8 = 6;
 
 /// What is known of every term in a class.
 #[derive(Clone, Debug)]
-pub(super) struct ClassData {
-    pub facts: Facts,
-    /// This and `constant` follow from `facts`. The matcher reads them too often to work them out each time.
+pub struct ClassData {
+    pub(crate) facts: Facts,
+    /// Of its terms.
     pub width: Width,
+    /// Its value, if it has only one. The matcher reads this too often to work it out from the facts each time.
     pub constant: Option<u128>,
     /// How often the ranges have shrunk with no bit becoming known.
     narrowings: u8,
 }
 
 impl ClassData {
-    pub fn new(facts: Facts) -> ClassData {
+    /// Its known bits and ranges.
+    pub fn known(&self) -> KnownBits {
+        self.facts.into()
+    }
+
+    pub(super) fn new(facts: Facts) -> ClassData {
         ClassData { facts, width: facts.width(), constant: facts.constant(), narrowings: 0 }
     }
 }
 
-pub(super) struct FactAnalysis {
+/// The e-class analysis: known bits, and a signed and an unsigned range.
+pub struct FactAnalysis {
     /// Holds the tables that loads read.
-    pub tables: Dag,
+    pub(super) tables: Dag,
     /// Two facts of one class contradicted each other, so no input meets the assumptions. Neither fact is used.
-    pub conflict: bool,
+    pub(super) conflict: bool,
 }
 
 impl FactAnalysis {
     /// Adds to what is known of a class, and says whether that changed anything.
-    pub fn learn(&mut self, data: &mut ClassData, facts: &Facts) -> bool {
+    pub(super) fn learn(&mut self, data: &mut ClassData, facts: &Facts) -> bool {
         if data.facts == *facts {
             return false;
         }

@@ -15,4 +15,5 @@ mod tests;
 
 pub(crate) use explain::Step;
 pub(crate) use graph::Graph;
+pub use language::{ClassData, EGraph, ENode, FactAnalysis};
 pub(crate) use rewrite::{Limits, RuleUse, StopReason};

@@ -54,7 +54,7 @@ impl Bench {
     fn extract(&mut self, term: &str, free: &[&str]) -> Id {
         let term = self.term(term);
         let free: IdSet = free.iter().map(|text| self.term(text)).collect();
-        self.graph.extract(&mut self.dag, term, &Target::generic(), &free)
+        self.graph.extract(&mut self.dag, term, Target::generic(), &free)
     }
 }
 

@@ -14,12 +14,10 @@ mod recognize;
 mod schedule;
 mod site;
 mod synthesis;
-mod throughput;
 mod verifier;
 
 pub(crate) use near_miss::NearMiss;
-pub(crate) use schedule::{Depth, Start, start};
-pub(crate) use throughput::throughput;
+pub(crate) use schedule::{Start, start};
 
 use crate::engine::analysis::Facts;
 use crate::engine::cost::{Cost, Target};

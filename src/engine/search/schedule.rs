@@ -6,42 +6,14 @@ use super::site::{Site, Survey};
 use super::synthesis::{self, Layer, Limits, Problem};
 use super::verifier::{Replacement, Reply, Verifier};
 use super::{NearMiss, Workspace, forms};
+use crate::engine::effort::Effort;
 use crate::ir::{Id, IdSet, Lane, Op, Width, with_lane};
-use crate::prove::Budget;
 use rustc_hash::FxHashSet;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Depth {
-    /// Idioms, normal forms and closed forms of the region's own values. Nothing is enumerated.
-    Forms,
-    Normal,
-    Deep,
-}
-
-/// What one region may spend.
-struct Allowance {
-    /// For each proof.
-    budget: Budget,
-    /// How many proofs may end undecided.
-    failure_limit: u32,
-    /// For all the stages that enumerate.
-    fuel: i64,
-}
-
-impl Depth {
-    fn allowance(self) -> Allowance {
-        match self {
-            Depth::Forms => Allowance { budget: Budget::Quick, failure_limit: 1, fuel: 0 },
-            Depth::Normal => Allowance { budget: Budget::Normal, failure_limit: 2, fuel: 500_000 },
-            Depth::Deep => Allowance { budget: Budget::Full, failure_limit: 4, fuel: 80_000_000 },
-        }
-    }
-}
 
 /// One pass of synthesis over the sites.
 struct Stage {
-    /// The least depth that runs it.
-    depth: Depth,
+    /// The least effort that runs it.
+    effort: Effort,
     /// The least saving that it can be of use for.
     saving: u32,
     /// Whether it is also tried on the inner values of a term.
@@ -60,19 +32,19 @@ static METHODS: &[Method] = &[
     Method::Idioms,
     Method::NormalForms,
     Method::Synthesis(Stage {
-        depth: Depth::Forms,
+        effort: Effort::Quick,
         saving: 1,
         looks_inside: true,
         limits: Limits { layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
     }),
     Method::Synthesis(Stage {
-        depth: Depth::Normal,
+        effort: Effort::Normal,
         saving: 3,
         looks_inside: true,
         limits: Limits { layers: &[Layer::any(3_000)], breadth: &[400, 4_000], fuel: 150_000 },
     }),
     Method::Synthesis(Stage {
-        depth: Depth::Normal,
+        effort: Effort::Normal,
         saving: 4,
         looks_inside: false,
         limits: Limits {
@@ -82,7 +54,7 @@ static METHODS: &[Method] = &[
         },
     }),
     Method::Synthesis(Stage {
-        depth: Depth::Deep,
+        effort: Effort::Deep,
         saving: 4,
         looks_inside: true,
         limits: Limits {
@@ -92,7 +64,7 @@ static METHODS: &[Method] = &[
         },
     }),
     Method::Synthesis(Stage {
-        depth: Depth::Deep,
+        effort: Effort::Deep,
         saving: 5,
         looks_inside: true,
         limits: Limits {
@@ -139,7 +111,7 @@ struct Attempt {
 struct Search<L> {
     verifier: Verifier<L>,
     recognizer: Recognizer,
-    depth: Depth,
+    effort: Effort,
     /// What the stages that enumerate may still spend on this region.
     fuel: i64,
     failed: FxHashSet<Attempt>,
@@ -155,23 +127,23 @@ fn search_width(work: &Workspace) -> Width {
     if products.count() >= 3 { Width::new(2 * widest.bits()).unwrap_or(widest) } else { widest }
 }
 
-pub(crate) fn start(work: &mut Workspace, depth: Depth) -> Start {
-    with_lane!(search_width(work), L => start_with::<L>(work, depth))
+pub(crate) fn start(work: &mut Workspace, effort: Effort) -> Start {
+    with_lane!(search_width(work), L => start_with::<L>(work, effort))
 }
 
-fn start_with<L: Lane + 'static>(work: &mut Workspace, depth: Depth) -> Start {
+fn start_with<L: Lane + 'static>(work: &mut Workspace, effort: Effort) -> Start {
     work.prover.meter.charge(work_to_sample(work.dag.len()));
     let pool = match Pool::<L>::new(work) {
         Ok(pool) => pool,
         Err(NoSamples::EmptyCareSet) => return Start::EmptyCareSet,
         Err(NoSamples::NoneFound) => return Start::NoSamples,
     };
-    let Allowance { budget, failure_limit, fuel } = depth.allowance();
+    let allowance = effort.allowance();
     Start::Ready(Box::new(Search {
-        verifier: Verifier::new(pool, budget, failure_limit),
+        verifier: Verifier::new(pool, allowance.guess_proof, allowance.undecided_guesses),
         recognizer: Recognizer::default(),
-        depth,
-        fuel,
+        effort,
+        fuel: allowance.fuel,
         failed: FxHashSet::default(),
     }))
 }
@@ -211,7 +183,7 @@ impl<L: Lane> Search<L> {
                 work.prover.meter.charge(work_to_sample(site.cone.len()));
                 self.normal_forms(work, survey, site)
             }
-            Method::Synthesis(stage) if stage.depth > self.depth || site.saving < stage.saving => None,
+            Method::Synthesis(stage) if stage.effort > self.effort || site.saving < stage.saving => None,
             Method::Synthesis(stage) if !stage.looks_inside && site.id != survey.root => None,
             Method::Synthesis(stage) => self.synthesize(work, survey, site, &stage.limits),
         }

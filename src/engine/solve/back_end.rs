@@ -12,6 +12,7 @@ use crate::engine::saturate::{Graph, Limits};
 use crate::engine::search::Workspace;
 use crate::ir::poison::CareForm;
 use crate::ir::{Dag, Flags, Id, Node, Op};
+use crate::lang::Render;
 use std::sync::LazyLock;
 
 const RULES_TEXT: &str = include_str!("../../../targets/back-end.rules");

@@ -1,8 +1,8 @@
 //! Looking for cheaper terms: the rules and the search take turns on the cheapest so far.
 
-use super::{Effort, Optimizer};
+use super::Solver;
 use crate::engine::saturate::{Limits, RuleUse, StopReason};
-use crate::engine::search::{self, Depth, NearMiss, Start, Workspace};
+use crate::engine::search::{self, NearMiss, Start, Workspace};
 use crate::ir::{Id, Node, Op};
 
 /// How many times the search may hand a better term back to the rules.
@@ -22,26 +22,6 @@ const SIMPLE_RESULT: usize = 2;
 const WORK_PER_NORMALIZED_NODE: u64 = 3;
 const GRAPH_STEPS_PER_UNIT: u64 = 30;
 
-impl Effort {
-    /// For one pass of the rules over a term of `size` nodes.
-    fn rule_limits(self, size: usize) -> Limits {
-        match self {
-            Effort::Rules | Effort::Quick => Limits { rounds: 4, nodes: 30 + 5 * size },
-            Effort::Normal => Limits { rounds: 5, nodes: 60 + 6 * size },
-            Effort::Deep => Limits { rounds: 10, nodes: 600 + 30 * size },
-        }
-    }
-
-    fn search_depth(self) -> Option<Depth> {
-        match self {
-            Effort::Rules => None,
-            Effort::Quick => Some(Depth::Forms),
-            Effort::Normal => Some(Depth::Normal),
-            Effort::Deep => Some(Depth::Deep),
-        }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Findings {
     /// The source, and then the terms that were found for it, none dearer than the last.
@@ -49,7 +29,7 @@ pub(super) struct Findings {
     pub near_misses: Vec<NearMiss>,
 }
 
-impl Optimizer {
+impl Solver {
     pub(super) fn explore(&self, work: &mut Workspace) -> Findings {
         let counted_rules = if self.rule_uses.is_some() { self.rules.len() } else { 0 };
         let mut uses = vec![RuleUse::default(); counted_rules];
@@ -58,7 +38,7 @@ impl Optimizer {
         let mut best = work.source;
         let mut terms = vec![best];
         // The rules would only scramble a large disguise, so it is taken off first.
-        if self.effort.search_depth().is_some() {
+        if self.effort.searches() {
             best = work.simplify_mixed(best);
             terms.push(best);
         }
@@ -66,8 +46,8 @@ impl Optimizer {
         let mut start = None;
         let limit = work.prover.meter.limit;
         if operation_count(work, best) >= LARGE_TERM
-            && let Some(depth) = self.effort.search_depth()
-            && let Start::Ready(searcher) = start.insert(search::start(work, depth))
+            && self.effort.searches()
+            && let Start::Ready(searcher) = start.insert(search::start(work, self.effort))
             && let Some(closed_form) = searcher.replace_whole(work, best)
         {
             best = closed_form;
@@ -80,11 +60,10 @@ impl Optimizer {
                 terms.push(poison);
                 break;
             }
-            let Some(depth) = self.effort.search_depth() else { break };
-            if work.price(best).value == 0 || !work.prover.meter.has_any_left() {
+            if !self.effort.searches() || work.price(best).value == 0 || !work.prover.meter.has_any_left() {
                 break;
             }
-            let searcher = match start.get_or_insert_with(|| search::start(work, depth)) {
+            let searcher = match start.get_or_insert_with(|| search::start(work, self.effort)) {
                 Start::Ready(searcher) => searcher,
                 Start::NoSamples => break,
                 Start::EmptyCareSet => {
@@ -126,7 +105,9 @@ impl Optimizer {
                 break;
             }
             previous_size = size;
-            let stop = work.graph.saturate(&work.dag, best, &self.rules, self.effort.rule_limits(size), uses);
+            let allowance = self.effort.allowance();
+            let limits = Limits { rounds: allowance.rounds, nodes: allowance.nodes.of(size) as usize };
+            let stop = work.graph.saturate(&work.dag, best, &self.rules, limits, uses);
             if stop == StopReason::Contradiction {
                 break;
             }

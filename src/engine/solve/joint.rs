@@ -3,7 +3,7 @@
 //! Each root is first solved as if it owned all that it needs, which lets shared work die. Then each is solved again with
 //! the others' terms for free, which lets them share new work. A step is kept if the price of all of them falls.
 
-use super::{Dialect, Optimizer, Region, StepText};
+use super::{Dialect, Region, Solver, StepText};
 use crate::ir::{Id, IdMap, IdSet, Op, Program};
 
 /// What there is to say of the search, besides its result.
@@ -16,7 +16,7 @@ pub(crate) struct JointOutcome {
 }
 
 struct Joint<'a> {
-    optimizer: &'a Optimizer,
+    solver: &'a Solver,
     dialect: Dialect<'a>,
     /// Its DAG gains the nodes of every solution.
     program: Program,
@@ -46,7 +46,7 @@ impl Joint<'_> {
         let counted =
             self.dialect.target.price(&self.program.dag, root, &free.iter().copied().collect::<IdSet>()).value;
         let region = Region { program: Program { roots: vec![root], ..self.program.clone() }, free, counted };
-        let outcome = self.optimizer.solve_within(&region, self.dialect, self.work);
+        let outcome = self.solver.solve_within(&region, self.dialect, self.work);
         self.outcome.work += outcome.work;
         self.outcome.left_unproved |= outcome.left_unproved;
         self.outcome.clock_struck |= outcome.clock_struck;
@@ -85,7 +85,7 @@ impl Joint<'_> {
     }
 }
 
-impl Optimizer {
+impl Solver {
     /// The program with the cheapest roots that are found with so much work. `free` are the nodes that exist anyway.
     pub(crate) fn solve_jointly(
         &self,
@@ -95,8 +95,8 @@ impl Optimizer {
         work: u64,
         outcome: &mut JointOutcome,
     ) -> Program {
-        let work = super::budget::share(work, program.roots.len());
-        let mut joint = Joint { optimizer: self, dialect, program: program.clone(), free, work, outcome };
+        let work = super::share(work, program.roots.len());
+        let mut joint = Joint { solver: self, dialect, program: program.clone(), free, work, outcome };
         let apart: Vec<Id> = program.roots.iter().map(|&root| joint.solve(root, &[])).collect();
         let apart = joint.with_shared_freezes(&apart);
         let mut best = joint.share_work(apart.clone());

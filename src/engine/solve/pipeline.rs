@@ -3,11 +3,12 @@
 
 use super::explore::Findings;
 use super::legalize::Legalizer;
-use super::optimizer::Means;
 use super::region::{Dialect, Outcome, Region};
-use super::{Effort, Optimizer, back_end, steps};
-use crate::engine::saturate::Graph;
+use super::solver::Means;
+use super::{Solver, back_end, steps};
+use crate::engine::saturate::{EGraph, Graph};
 use crate::engine::search::Workspace;
+use crate::engine::tactics::quick_prover;
 use crate::ir::poison::{self, CareForm};
 use crate::ir::{Dag, Flags, Id, Node, Op};
 use crate::prove::{Answer, Budget, Claim, Engine, Meter, Prover};
@@ -70,7 +71,7 @@ fn cost_to_beat(region: &Region, work: &Workspace) -> u32 {
     work.price(work.source).value.min(region.counted)
 }
 
-impl Optimizer {
+impl Solver {
     pub(super) fn run(&self, region: &Region, dialect: Dialect, means: Means) -> Outcome {
         if let Some(region) = region.with_shared_freezes_as_inputs() {
             // A near miss would name inputs that the caller does not have.
@@ -103,7 +104,7 @@ impl Optimizer {
         prover.dump.clone_from(&self.prover.dump);
         prover.engine = means.engine;
         prover.meter = Meter::with_limit(means.work.saturating_sub(work.prover.meter.spent()).max(means.work / 3));
-        let budget = if self.effort == Effort::Deep { Budget::Full } else { Budget::Normal };
+        let budget = self.effort.allowance().result_proof;
         for term in gains {
             let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
             let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {
@@ -120,6 +121,18 @@ impl Optimizer {
         outcome.work = prover.meter.spent() + guess_prover.meter.spent();
         outcome.out_of_budget = prover.meter.ran_out || guess_prover.meter.ran_out;
         outcome
+    }
+
+    /// The e-graph of a region once the rules and the search are done with it, and the class of the region's value.
+    pub(crate) fn explored(&self, region: &Region, dialect: Dialect) -> (EGraph, egg::Id) {
+        let mut dag = region.program.dag.sibling();
+        let total = lower(region, &mut dag);
+        let mut prover = quick_prover();
+        prover.meter = Meter::with_limit(self.effort.allowance().whole.of(region.instruction_count()));
+        let mut work = self.workspace(region, dialect, dag, &total, &mut prover);
+        bound_shift_amounts(&mut work);
+        self.explore(&mut work);
+        work.graph.into_egraph(&work.dag, total.root)
     }
 
     /// A graph that holds the region and assumes its care set, and all else that the rules and the search share.

@@ -30,7 +30,7 @@ impl Region {
     }
 
     /// How many instructions the region could replace.
-    pub(super) fn instruction_count(&self) -> usize {
+    pub fn instruction_count(&self) -> usize {
         let dag = &self.program.dag;
         let cone = dag.cone_until(&self.program.roots, |id| self.free.contains(&id));
         cone.into_iter().filter(|id| dag[*id].op.arity() > 0 && !self.free.contains(id)).count()

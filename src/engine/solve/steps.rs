@@ -10,11 +10,17 @@ use serde::{Deserialize, Serialize};
 /// How many levels of a term a step shows.
 const SHOWN_DEPTH: usize = 3;
 
+/// One step of an explanation.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct StepText {
+#[non_exhaustive]
+pub struct StepText {
+    /// The rule, or the method of the search.
     pub name: String,
+    /// The top of the term that is replaced, as an s-expression.
     pub from: String,
+    /// The same of what replaces it.
     pub to: String,
+    /// The facts or the proof that allow it. It may be empty.
     pub because: String,
 }
 

@@ -1,24 +1,25 @@
 //! Regions solved on their own, and what their solutions do with inputs that may be undef.
 
-use super::{Dialect, Effort, Optimizer, Region};
+use super::{Dialect, Region, Solver};
 use crate::engine::cost::Target;
+use crate::engine::effort::Effort;
 use crate::engine::rules::RuleSet;
 use crate::ir::{Id, Op, Program, Width};
 use crate::lang::sexp;
 use crate::prove::Engine;
 
-fn optimizer() -> Optimizer {
-    Optimizer::new(RuleSet::new(Vec::new()), Effort::Normal)
+fn solver() -> Solver {
+    Solver::new(RuleSet::new(Vec::new()), Effort::Normal)
 }
 
 /// A region over `x` and `y`, which may be undef, and `z`, which is not.
 fn region(body: &str) -> Region {
     let text = format!("(snippet f (inputs (x i8 maybe-poison) (y i8 maybe-poison) (z i8)) {body})");
-    Region::of(sexp::read_one(&text, Width::I32, &|_| None).unwrap().program, &Target::generic())
+    Region::of(sexp::read_one(&text, Width::I32, &|_| None).unwrap().program, Target::generic())
 }
 
 fn solved(region: &Region) -> Option<Program> {
-    let outcome = optimizer().solve(region, Dialect::latest(&Target::generic()));
+    let outcome = solver().solve(region, Dialect::latest(Target::generic()));
     Some(outcome.solution.as_ref()?.program(region))
 }
 
@@ -63,13 +64,13 @@ fn two_freezes_that_other_code_reads_are_not_taken_for_one() {
 
 #[test]
 fn only_a_confirmed_solution_is_put_to_the_chosen_engine() {
-    let mut optimizer = optimizer();
-    optimizer.prover.engine = Engine::Z3Only;
+    let mut solver = solver();
+    solver.prover.engine = Engine::Z3Only;
     let region = region("(sub (or z 5) (and z 5))");
     let target = Target::generic();
     let dialect = Dialect::latest(&target);
-    assert!(!optimizer.solve(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
-    assert!(optimizer.solve_confirmed(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
+    assert!(!solver.solve(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
+    assert!(solver.solve_confirmed(&region, dialect, 1_000_000).solution.as_ref().unwrap().methods.confirmed_by_z3());
 }
 
 /// A chain of remainders and products, on which every proof stalls.
@@ -77,20 +78,20 @@ fn hard_region(seed: u32) -> Region {
     let step = |at: u32| format!("(let v{} (srem (mul (urem v{at} {}) y) {})) ", at + 1, 101 + seed + at, 977 - at);
     let steps: String = (0..6).map(step).collect();
     let text = format!("(snippet f (inputs (v0 i64) (y i64)) {steps} v6)");
-    Region::of(sexp::read_one(&text, Width::I32, &|_| None).unwrap().program, &Target::generic())
+    Region::of(sexp::read_one(&text, Width::I32, &|_| None).unwrap().program, Target::generic())
 }
 
 #[test]
 fn a_region_keeps_to_its_share_and_says_when_that_ran_out() {
     let target = Target::generic();
     let dialect = Dialect::latest(&target);
-    let optimizer = optimizer();
-    let hard = optimizer.solve_within(&hard_region(0), dialect, 20_000);
+    let solver = solver();
+    let hard = solver.solve_within(&hard_region(0), dialect, 20_000);
     assert!(hard.out_of_budget && hard.work < 40_000, "{hard:?}");
 
     let easy = region("(sub (or z 5) (and z 5))");
-    assert!(optimizer.solve_within(&easy, dialect, 0).out_of_budget);
-    let with_more = optimizer.solve_within(&easy, dialect, 20_000);
+    assert!(solver.solve_within(&easy, dialect, 0).out_of_budget);
+    let with_more = solver.solve_within(&easy, dialect, 20_000);
     assert!(!with_more.out_of_budget && with_more.cost() == 1, "{with_more:?}");
 }
 
@@ -99,7 +100,7 @@ fn the_regions_of_a_function_share_its_fixed_work() {
     let target = Target::generic();
     let dialect = Dialect::latest(&target);
     let regions: Vec<Region> = (0..12).map(hard_region).collect();
-    let outcomes = optimizer().solve_all(&regions, dialect, 12 * 18, 0);
+    let outcomes = solver().solve_all(&regions, dialect, 12 * 18, 0);
     let spent: u64 = outcomes.iter().map(|outcome| outcome.work).sum();
-    assert!(spent < Effort::Normal.work_for_whole(regions[0].instruction_count()), "{spent}");
+    assert!(spent < Effort::Normal.allowance().whole.of(regions[0].instruction_count()), "{spent}");
 }

@@ -1,7 +1,10 @@
 //! The machine code that `llc` or clang makes of a module.
 
+use super::Origin;
 use super::tools::{self, Scratch};
-use super::{Machine, Origin};
+use crate::engine::cost::Machine;
+use crate::lang::Edit;
+use crate::llvm::Module;
 use rustc_hash::FxHashMap;
 
 /// What starts a comment on one machine or another. Without its spaces, `#` would also match an immediate of Arm.
@@ -11,6 +14,8 @@ const COMMENT_MARKS: [&str; 4] = [" # ", "// ", "@ ", "; "];
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Assembly {
     pub instructions: u32,
+    /// Those of them that only copy a register.
+    pub moves: u32,
     /// Its instructions and the labels of its blocks, a line each.
     pub text: String,
     pub hazards: Hazards,
@@ -45,9 +50,13 @@ fn is_conditional_branch(mnemonic: &str) -> bool {
 }
 
 impl Assembly {
-    fn count_hazards(&mut self, instruction: &str) {
+    fn classify(&mut self, instruction: &str) {
         let mut words = instruction.split_whitespace();
         let (mnemonic, operand) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let is_register = |word: &str| word.starts_with(|first: char| first == '%' || first.is_alphabetic());
+        let copies =
+            matches!(mnemonic, "mov" | "movl" | "movq" | "mv") && is_register(operand) && words.all(is_register);
+        self.moves += u32::from(copies);
         self.hazards.branches += u32::from(is_conditional_branch(mnemonic));
         self.hazards.divisions += u32::from(mnemonic.contains("div") || mnemonic.contains("rem"));
         self.hazards.runtime_calls += u32::from(operand.starts_with("__") && !operand.starts_with("__Z"));
@@ -64,7 +73,7 @@ impl Assembly {
         let is_instruction = code.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
         if is_instruction {
             self.instructions += 1;
-            self.count_hazards(code);
+            self.classify(code);
             self.text += &format!("  {}\n", code.trim().replace('\t', " "));
         } else if code.starts_with("\t.ascii") {
             self.hazards.tables += 1;
@@ -88,39 +97,53 @@ fn functions(listing: &str) -> FxHashMap<String, Assembly> {
     functions
 }
 
-/// Each function of a module with this `triple`, by name. Without a machine, the module says what it is for.
-pub(crate) fn compile(
-    text: &str,
-    triple: Option<&str>,
-    machine: Option<&Machine>,
-) -> Result<FxHashMap<String, Assembly>, String> {
-    let scratch = Scratch::new()?;
-    let mut command = tools::command("llc")?;
-    command.args(["-O2", "-asm-verbose", "-o", "-"]);
-    let Some(machine) = machine else {
-        return Ok(functions(&tools::output(command.arg(scratch.write("module.ll", text)?))?));
-    };
-
-    // A function's own attributes would overrule the options, so they get names that mean nothing.
-    let mut text = text.replace("\"target-cpu\"=", "\"former-cpu\"=");
-    if !triple.is_some_and(|triple| machine.matches(triple)) {
-        command.arg(format!("-mtriple={}", machine.triple));
-        text =
-            text.replace("\"target-features\"=", "\"former-features\"=").replace("\"tune-cpu\"=", "\"former-tune\"=");
-    }
-    command.arg(format!("-mcpu={}", machine.cpu)).arg(format!("-mattr={}", machine.features));
-    Ok(functions(&tools::output(command.arg(scratch.write("module.ll", &text)?))?))
+/// What makes machine code of a module.
+#[derive(Clone, Copy)]
+pub(crate) enum BackEnd<'a> {
+    /// Without a machine, the module says what it is for.
+    Llc(Option<&'a Machine>),
+    /// The compiler that the module came from, which optimizes it again first.
+    Clang(&'a Origin),
 }
 
-/// Each function of a module that came from C or C++, as the same compiler optimizes and compiles it.
-pub(crate) fn recompile(text: &str, origin: &Origin) -> Result<FxHashMap<String, Assembly>, String> {
-    let scratch = Scratch::new()?;
-    let mut command = origin.unit.command(origin.platform)?;
-    if !origin.unit.has_flag("-O") {
-        command.arg("-O2");
+/// The module's text without its functions' processors, which would overrule the options of `llc`.
+fn for_machine(module: &Module, keeps_features: bool) -> String {
+    let is_dropped = |key: &str| match key {
+        "\"target-cpu\"" => true,
+        "\"target-features\"" | "\"tune-cpu\"" => !keeps_features,
+        _ => false,
+    };
+    let keys = module.group_words().filter(|span| is_dropped(&module.text[span.clone()]));
+    // Under another name they mean nothing.
+    let edits: Vec<Edit> = keys.map(|key| Edit { span: key.start..key.start + 1, text: "\"former-".into() }).collect();
+    Edit::apply(module.text, &edits)
+}
+
+impl BackEnd<'_> {
+    /// Each function's machine code, by name.
+    pub fn compile(self, module: &Module) -> Result<FxHashMap<String, Assembly>, String> {
+        let mut text = module.text.to_owned();
+        let mut command;
+        match self {
+            BackEnd::Llc(machine) => {
+                command = tools::command("llc")?;
+                command.args(["-O2", "-asm-verbose"]);
+                if let Some(machine) = machine {
+                    let is_own = module.triple.is_some_and(|triple| machine.matches(triple));
+                    command.args((!is_own).then(|| format!("-mtriple={}", machine.triple)));
+                    command.arg(format!("-mcpu={}", machine.cpu)).arg(format!("-mattr={}", machine.features));
+                    text = for_machine(module, is_own);
+                }
+            }
+            BackEnd::Clang(origin) => {
+                command = origin.unit.command(origin.platform)?;
+                command.args((!origin.unit.has_flag("-O")).then_some("-O2"));
+                command.args(["-S", "-fverbose-asm", "-w", "-x", "ir"]);
+            }
+        }
+        let scratch = Scratch::new()?;
+        Ok(functions(&tools::output(command.args(["-o", "-"]).arg(scratch.write("module.ll", text)?))?))
     }
-    command.args(["-S", "-fverbose-asm", "-w", "-o", "-", "-x", "ir"]).arg(scratch.write("module.ll", text)?);
-    Ok(functions(&tools::output(&mut command)?))
 }
 
 #[cfg(test)]

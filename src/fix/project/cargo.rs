@@ -5,12 +5,14 @@
 
 use super::tools::{self, Scratch};
 use super::workspace::BuildFolder;
-use super::{Language, Machine, Unit};
+use super::{Language, Unit};
+use crate::engine::cost::Machine;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::sync::Arc;
 use std::{env, fs, io};
 
 pub(crate) const MANIFEST: &str = "Cargo.toml";
@@ -49,7 +51,7 @@ impl Record {
     }
 
     /// The crate with the flags that say what it means, and none that say what to write.
-    fn unit(self, machine: Option<&'static Machine>) -> Option<Unit> {
+    fn unit(self, machine: Option<&Arc<Machine>>) -> Option<Unit> {
         let mut file = None;
         let mut flags = Vec::new();
         let mut words = self.arguments.into_iter().peekable();
@@ -98,8 +100,9 @@ fn run_and_record(rustc: &Path, arguments: &[OsString], folder: &Path) -> io::Re
     Ok(ExitCode::SUCCESS)
 }
 
+/// A program that gives a `Cargo.toml` as an input calls this first, since it is run again to see how Cargo compiles.
 /// If Cargo started this process in place of rustc, does that job. `arguments` leave out the program's own name.
-pub(crate) fn stand_in_for_rustc(arguments: &[OsString]) -> Option<io::Result<ExitCode>> {
+pub fn stand_in_for_rustc(arguments: &[OsString]) -> Option<io::Result<ExitCode>> {
     let folder = env::var_os(RECORDS)?;
     let (rustc, arguments) = arguments.split_first()?;
     // A build script inherits the variable, and may run `bitsat cc`.
@@ -135,7 +138,7 @@ pub(crate) struct Package {
 }
 
 /// Builds a package, or all of a workspace, with `flags` for `cargo build`. Cargo writes nothing in it.
-pub(crate) fn build(manifest: &Path, flags: &[String], machine: Option<&'static Machine>) -> Result<Package, String> {
+pub(crate) fn build(manifest: &Path, flags: &[String], machine: Option<&Arc<Machine>>) -> Result<Package, String> {
     let manifest = manifest.canonicalize().map_err(|error| error.to_string())?;
     let has_flag = |starts: &[&str]| flags.iter().any(|flag| starts.iter().any(|start| flag.starts_with(start)));
     let scratch = Scratch::new()?;

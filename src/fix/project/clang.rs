@@ -3,6 +3,7 @@
 use super::tools::{self, Scratch};
 use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
 use super::{definitions, depfile, passes};
+use crate::lang::Edit;
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 use std::process::Command;
@@ -29,11 +30,11 @@ fn machine_flags(unit: &Unit, platform: Platform) -> Vec<String> {
     if has_own_triple {
         return Vec::new();
     }
-    let Some(machine) = unit.machine else { return Vec::new() };
+    let Some(machine) = &unit.machine else { return Vec::new() };
     if platform == Platform::Host {
         return vec![if machine.has_signed_char { "-fsigned-char" } else { "-funsigned-char" }.to_owned()];
     }
-    let mut flags: Vec<String> = machine.clang_flags.iter().map(|&flag| flag.to_owned()).collect();
+    let mut flags = machine.clang_flags.clone();
     if !machine.is_host() {
         // Freestanding, <stdint.h> and <limits.h> are clang's own, so most bit tricks need no C library of the target.
         flags.extend([format!("--target={}", machine.triple), "-ffreestanding".into(), "-fbuiltin".into()]);
@@ -133,10 +134,12 @@ fn optimized_header(
         let file = file.strip_prefix(".").unwrap_or(file);
         emitted.own_files.iter().any(|own| own.strip_prefix(".").unwrap_or(own) == file)
     };
-    let own = definitions::scan(&emitted.text).into_iter().filter(|defined| defined.file.as_ref().is_some_and(is_own));
+    let module = definitions::read_output(&emitted.text)?;
+    let own = definitions::of(&module).into_iter().filter(|defined| defined.file.as_ref().is_some_and(is_own));
     let own: FxHashSet<String> = own.map(|defined| defined.symbol).collect();
     let scratch = Scratch::new()?;
-    let module = scratch.write("header.ll", passes::keeping(&emitted.text, |symbol| own.contains(symbol)))?;
+    let edits = passes::keeping(&module, |symbol| own.contains(symbol));
+    let module = scratch.write("header.ll", Edit::apply(&emitted.text, &edits))?;
     let mut command = command(unit, platform)?;
     let text = tools::output(command.arg("-O2").args(options).args(EMIT).args(["-o", "-", "-x", "ir"]).arg(module))?;
     // The first line names the module by its temporary file, which would make the output differ from run to run.

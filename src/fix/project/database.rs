@@ -1,8 +1,10 @@
 //! A compilation database, `compile_commands.json`: the flags with which a build compiles each of its files.
 
-use super::{Language, Machine, Unit, invocation};
+use super::{Language, Unit, invocation};
+use crate::engine::cost::Machine;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 #[derive(Deserialize)]
 struct Entry {
@@ -34,7 +36,7 @@ impl Database {
         text: &str,
         folder: &Path,
         flags: &[String],
-        machine: Option<&'static Machine>,
+        machine: Option<&Arc<Machine>>,
     ) -> Result<Database, String> {
         let entries: Vec<Entry> =
             serde_json::from_str(text).map_err(|error| format!("this is no compilation database: {error}"))?;

@@ -1,16 +1,12 @@
 //! The functions in a compiler's output, and where the source defines each.
-//!
-//! Compilers print one definition or metadata node to a line, which is all that this relies on. It decides only which
-//! functions are looked at and what they are called, never what they mean.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
+use crate::lang::Render;
+use crate::llvm::{self, Function, Module};
+use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Definition {
-    /// Without its `@` and its quotes.
     pub symbol: String,
     /// As the debug info has it. Code that the compiler made up has none.
     pub file: Option<PathBuf>,
@@ -27,7 +23,7 @@ impl Definition {
 }
 
 /// A Rust or C++ symbol as its source spells it.
-pub(crate) fn demangled(symbol: &str) -> Option<String> {
+pub fn demangled(symbol: &str) -> Option<String> {
     // Rust's older scheme is a subset of C++'s, so it is tried first.
     if let Ok(name) = rustc_demangle::try_demangle(symbol) {
         return Some(format!("{name:#}"));
@@ -39,87 +35,32 @@ pub(crate) fn demangled(symbol: &str) -> Option<String> {
     cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok()
 }
 
-/// The bytes that LLVM writes as `\C3\A9`, and its `\\`.
-fn unescaped(text: &str) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut rest = text;
-    while let Some((plain, escape)) = rest.split_once('\\') {
-        bytes.extend(plain.bytes());
-        match escape.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => {
-                bytes.push(byte);
-                rest = &escape[2..];
-            }
-            None => {
-                bytes.push(b'\\');
-                rest = escape.strip_prefix('\\').unwrap_or(escape);
-            }
+pub(crate) fn read_output(text: &str) -> Result<Module<'_>, String> {
+    llvm::read(text).map_err(|error| error.render("the compiler's output", text))
+}
+
+/// From `define` up to the body.
+pub(super) fn header<'a>(module: &Module<'a>, function: &Function) -> &'a str {
+    &module.text[function.span.start..function.body_start]
+}
+
+pub(super) fn of(module: &Module) -> Vec<Definition> {
+    let bodies = module.functions.iter().map(|function| &module.text[function.body_start..function.span.end]);
+    let variables = module.symbols().filter(|symbol| !module.declares(symbol)).filter_map(|it| module.symbol_text(it));
+    let used: FxHashSet<_> = bodies.chain(variables).flat_map(llvm::global_uses).map(|(name, _)| name).collect();
+    let definition = |function: &Function| {
+        let subprogram = module.subprogram(function);
+        let is_private = ["define internal ", "define private ", "define linkonce_odr "]
+            .iter()
+            .any(|start| header(module, function).starts_with(start));
+        Definition {
+            symbol: function.name.clone(),
+            file: subprogram.and_then(|node| node.file()),
+            line: subprogram.and_then(|node| node.number("line")).unwrap_or(0) as u32,
+            is_helper: is_private && used.contains(function.name.as_str()),
         }
-    }
-    bytes.extend(rest.bytes());
-    bytes
-}
-
-/// The quoted string or the word that `text` starts with, as it is written there.
-pub(super) fn first_word(text: &str) -> &str {
-    let is_in_word = |character: char| character.is_ascii_alphanumeric() || "_.$-!".contains(character);
-    let length = match text.strip_prefix('"') {
-        Some(quoted) => quoted.find('"').map(|inside| inside + 2),
-        None => text.find(|character| !is_in_word(character)),
     };
-    &text[..length.unwrap_or(text.len())]
-}
-
-/// What a word from [`first_word`] stands for.
-pub(super) fn meaning(word: &str) -> String {
-    String::from_utf8_lossy(&unescaped(word.trim_matches('"'))).into_owned()
-}
-
-fn word_after<'a>(line: &'a str, mark: &str) -> Option<&'a str> {
-    line.split_once(mark).map(|(_, rest)| first_word(rest))
-}
-
-/// The symbol that a line starts to define.
-pub(super) fn defined_symbol(line: &str) -> Option<String> {
-    word_after(line.strip_prefix("define")?, " @").map(meaning)
-}
-
-/// The nodes of debug info, by their numbers.
-struct Nodes<'a> {
-    by_number: FxHashMap<&'a str, &'a str>,
-}
-
-impl<'a> Nodes<'a> {
-    fn of(text: &'a str) -> Nodes<'a> {
-        let metadata = text.lines().filter(|line| line.starts_with('!'));
-        Nodes { by_number: metadata.filter_map(|line| line.split_once(" = ")).collect() }
-    }
-
-    /// The node whose number follows `mark`.
-    fn after(&self, line: &str, mark: &str) -> Option<&'a str> {
-        self.by_number.get(word_after(line, mark)?).copied()
-    }
-}
-
-pub(super) fn scan(text: &str) -> Vec<Definition> {
-    let nodes = Nodes::of(text);
-    let uses = text.lines().filter(|line| !line.starts_with("define")).flat_map(|line| line.split('@').skip(1));
-    let used: FxHashSet<String> = uses.map(|rest| meaning(first_word(rest))).collect();
-
-    let mut definitions = Vec::new();
-    for header in text.lines() {
-        let Some(symbol) = defined_symbol(header) else { continue };
-        let subprogram = nodes.after(header, " !dbg ").unwrap_or_default();
-        let file = nodes.after(subprogram, " file: ").and_then(|file| word_after(file, "filename: "));
-        let is_private = subprogram.contains("DISPFlagLocalToUnit") || header.starts_with("define linkonce_odr");
-        definitions.push(Definition {
-            file: file.map(|name| OsString::from_vec(unescaped(name.trim_matches('"'))).into()),
-            line: word_after(subprogram, " line: ").and_then(|line| line.parse().ok()).unwrap_or(0),
-            is_helper: is_private && used.contains(&symbol),
-            symbol,
-        });
-    }
-    definitions
+    module.functions.iter().map(definition).collect()
 }
 
 #[cfg(test)]
@@ -135,13 +76,17 @@ mod tests {
 
     #[test]
     fn a_definition_has_its_file_and_line() {
-        let text = r#"define internal i8 @"\C3\A9"(i8 %x) #0 !dbg !4 {
+        let text = r#"define internal i8 @"\C3\A9"(i8 %x) !dbg !4 {
+  ret i8 %x
+}
 define void @made_up() {
   call i8 @"\C3\A9"(i8 0)
+  ret void
+}
 !4 = distinct !DISubprogram(name: "g", scope: !5, file: !5, line: 7, spFlags: DISPFlagLocalToUnit)
 !5 = !DIFile(filename: "a\\b\22.c", directory: ".")"#;
-        let [first, second] = &scan(text)[..] else { panic!("there are two") };
-        assert_eq!((first.symbol.as_str(), first.line, first.is_helper), ("é", 7, true));
+        let [first, second] = &of(&read_output(text).unwrap())[..] else { panic!("there are two") };
+        assert_eq!((first.symbol.as_str(), first.line, first.is_helper), (r"\C3\A9", 7, true));
         assert_eq!(first.file, Some("a\\b\".c".into()));
         assert_eq!((second.symbol.as_str(), &second.file), ("made_up", &None));
     }

@@ -1,8 +1,10 @@
 //! LLVM's passes, run by `opt` on what a front end wrote.
 
-use super::definitions::defined_symbol;
+use super::Language;
+use super::definitions::{header, read_output};
 use super::tools::{self, Scratch};
-use super::{Compiled, Language};
+use crate::lang::Edit;
+use crate::llvm::Module;
 
 const LINKAGES: [&str; 6] =
     ["internal ", "private ", "linkonce_odr ", "linkonce ", "available_externally ", "weak_odr "];
@@ -19,63 +21,55 @@ fn run(text: &str, options: &[&str]) -> Result<String, String> {
     tools::output(tools::command("opt")?.args(options).args(["-S", "-o", "-"]).arg(scratch.write("module.ll", text)?))
 }
 
-/// The text with the `kept` functions external, so that passes keep them and assume nothing of their callers. Any other
-/// goes once nothing calls it.
-pub(crate) fn keeping(text: &str, is_kept: impl Fn(&str) -> bool) -> String {
-    let mut new = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        let Some((symbol, rest)) = defined_symbol(line).zip(line.strip_prefix("define ")) else {
-            new += line;
-            continue;
-        };
-        match LINKAGES.iter().find_map(|linkage| rest.strip_prefix(linkage)) {
-            Some(rest) if is_kept(&symbol) => new.extend(["define ", rest]),
-            None if !is_kept(&symbol) && !rest.starts_with("weak ") => new.extend(["define linkonce_odr ", rest]),
-            _ => new += line,
-        }
-    }
-    new
-}
-
-impl Compiled {
-    /// Whether a function is the user's, and one that they named. A Rust closure is a part of the function that has it.
-    pub fn is_named_function(&self, symbol: &str) -> bool {
-        let is_closure = || super::demangled(symbol).is_some_and(|name| name.contains("{closure"));
-        self.origin.own_functions.contains_key(symbol) && !is_closure()
-    }
-
-    /// The user's functions with their locals in registers. In Rust, where an iterator or a conversion is a call, those of
-    /// libraries are inlined first. No pass runs that could drop a check, or that looks from one of them into another.
-    pub fn promoted(&self) -> Result<String, String> {
-        let text = keeping(&self.text, |symbol| self.is_named_function(symbol));
-        if self.origin.unit.language != Language::Rust {
-            return run(&text, &["-passes=globaldce,function(sroa)"]);
-        }
-        let pinned = |line: &str| match defined_symbol(line) {
-            Some(symbol) if self.is_named_function(&symbol) => {
-                line.replacen(" unnamed_addr ", " unnamed_addr noinline ", 1)
+/// Makes the `kept` functions external, so that passes keep them and assume nothing of their callers. Any other goes once
+/// nothing calls it.
+pub(super) fn keeping(module: &Module, is_kept: impl Fn(&str) -> bool) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for function in &module.functions {
+        let (rest, start) = (&header(module, function)["define ".len()..], function.span.start + "define ".len());
+        match (LINKAGES.iter().find(|&linkage| rest.starts_with(linkage)), is_kept(&function.name)) {
+            (Some(linkage), true) => edits.push(Edit::remove(start..start + linkage.len())),
+            (None, false) if !rest.starts_with("weak ") => {
+                edits.push(Edit { span: start..start, text: "linkonce_odr ".into() });
             }
-            None if line.starts_with("attributes ") => line.replace(" alwaysinline", ""),
-            _ => line.to_owned(),
-        };
-        let text: String = text.split_inclusive('\n').map(pinned).collect();
-        run(
-            &text,
-            &["-passes=globaldce,function(sroa),cgscc(inline,function(sroa)),globaldce", "-inline-threshold=1000"],
-        )
+            _ => {}
+        }
     }
+    edits
 }
 
-/// The `kept` functions of a module that was [`Compiled::promoted`], as a release build has them, but in scalar code.
+/// Takes an attribute out of every group.
+fn without_attribute(module: &Module, attribute: &str) -> Vec<Edit> {
+    module.group_words().filter(|span| module.text[span.clone()] == *attribute).map(Edit::remove).collect()
+}
+
+/// The `kept` functions with their locals in registers. In Rust, where an iterator or a conversion is a call, all others
+/// are inlined first. No pass runs that could drop a check, or that looks from one of them into another.
+pub(super) fn promoted(text: &str, language: Language, is_kept: impl Fn(&str) -> bool) -> Result<String, String> {
+    let module = read_output(text)?;
+    let mut edits = keeping(&module, &is_kept);
+    if language != Language::Rust {
+        return run(&Edit::apply(text, &edits), &["-passes=globaldce,function(sroa)"]);
+    }
+    for function in module.functions.iter().filter(|function| is_kept(&function.name)) {
+        let at = header(&module, function).find(" unnamed_addr ").map(|at| function.span.start + at);
+        edits.extend(at.map(|at| Edit { span: at..at + " unnamed_addr".len(), text: " unnamed_addr noinline".into() }));
+    }
+    edits.extend(without_attribute(&module, "alwaysinline"));
+    let passes = "-passes=globaldce,function(sroa),cgscc(inline,function(sroa)),globaldce";
+    run(&Edit::apply(text, &edits), &[passes, "-inline-threshold=1000"])
+}
+
+/// The `kept` functions of a module that was [`promoted`], as a release build has them, but in scalar code.
 pub(crate) fn optimized(text: &str, language: Language, is_kept: impl Fn(&str) -> bool) -> Result<String, String> {
-    let mut text = keeping(text, is_kept);
+    let module = read_output(text)?;
+    let mut edits = keeping(&module, is_kept);
     let mut level = "-passes=globaldce,default<O2>";
     if language == Language::Rust {
-        let unpinned =
-            |line: &str| if line.starts_with("attributes ") { line.replace(" noinline", "") } else { line.to_owned() };
-        text = text.split_inclusive('\n').map(unpinned).collect();
+        edits.extend(without_attribute(&module, "noinline"));
         level = "-passes=globaldce,default<O3>";
     }
+    let text = Edit::apply(text, &edits);
     let options = [&[level, "-strip-debug"][..], &SCALAR].concat();
     // An older `opt` has neither the pass nor its option.
     run(&text, &[&options[..], &[NO_CRC_TABLES]].concat())

@@ -3,6 +3,8 @@
 use super::tools::{self, Scratch};
 use super::unit::{Emitted, Overlay, Platform, Stage, Unit};
 use super::{definitions, depfile};
+use crate::lang::Edit;
+use crate::llvm;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
@@ -26,12 +28,12 @@ pub(super) fn command(unit: &Unit, platform: Platform) -> Result<Command, String
             command.args([option, value]);
         }
     }
-    if let Some(machine) = unit.machine
+    if let Some(machine) = &unit.machine
         && platform == Platform::Target
         && !unit.has_flag("--target")
     {
         if !machine.is_host() {
-            command.args(["--target", machine.rust_triple]);
+            command.args(["--target", &machine.rust_triple]);
         }
         if !machine.cpu.is_empty() {
             command.arg(format!("-Ctarget-cpu={}", machine.cpu));
@@ -161,32 +163,19 @@ pub(super) fn is_helper(symbol: &str, source: &str, line: u32) -> bool {
 }
 
 /// Calls each function by its path within its crate, so that two versions of a crate use the same names.
-fn with_plain_names(text: &str) -> String {
-    let globals = || text.split('@').skip(1).map(definitions::first_word);
-    let mut taken: FxHashSet<String> = globals().map(definitions::meaning).collect();
+fn with_plain_names(text: &str) -> Result<String, String> {
+    let mut taken: FxHashSet<String> = llvm::globals_in(text).into_iter().collect();
     let mut names: FxHashMap<String, String> = FxHashMap::default();
-    for definition in definitions::scan(text) {
-        let Some(path) = definitions::demangled(&definition.symbol) else { continue };
+    for function in definitions::read_output(text)?.functions {
+        let Some(path) = definitions::demangled(&function.name) else { continue };
         let name = path.replace("input::", "");
         if name.is_ascii() && !name.contains(['"', '\\']) && taken.insert(name.clone()) {
-            names.insert(definition.symbol, name);
+            names.insert(function.name, format!("@\"{name}\""));
         }
     }
-
-    let mut renamed = String::new();
-    for line in text.split_inclusive('\n') {
-        let mut parts = line.split('@');
-        renamed.extend(parts.next());
-        for part in parts {
-            let word = definitions::first_word(part);
-            match names.get(word) {
-                // In a string constant, the same text is data.
-                Some(name) if !line.contains(" c\"") => renamed.extend(["@\"", name, "\"", &part[word.len()..]]),
-                _ => renamed.extend(["@", part]),
-            }
-        }
-    }
-    renamed
+    let renamed =
+        llvm::global_uses(text).filter_map(|(old, span)| Some(Edit { span, text: names.get(&*old)?.clone() }));
+    Ok(Edit::apply(text, &renamed.collect::<Vec<_>>()))
 }
 
 /// Safe Rust has no undefined behaviour for LLVM to lose or exploit, so LLVM may clear away its iterators and closures.
@@ -197,7 +186,7 @@ fn as_written(unit: &Unit, platform: Platform, overlays: &[Overlay]) -> Result<E
     if emitted.own_files.iter().any(is_unsafe) {
         emitted = emit(unit, platform, overlays, &[&AS_WRITTEN[..], &["-Cno-prepopulate-passes"]].concat())?;
     }
-    Ok(Emitted { text: with_plain_names(&emitted.text), ..emitted })
+    Ok(Emitted { text: with_plain_names(&emitted.text)?, ..emitted })
 }
 
 pub(super) fn compile(unit: &Unit, stage: Stage, platform: Platform, overlays: &[Overlay]) -> Result<Emitted, String> {

@@ -80,7 +80,7 @@ pub(crate) fn run(tool: &str, options: &[&str], file: &Path) -> Result<String, S
 }
 
 /// Where bitsat keeps what makes a second run quick. It may not exist yet.
-pub(crate) fn cache_folder() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     let caches = match env::var_os("XDG_CACHE_HOME") {
         Some(stated) if !stated.is_empty() => PathBuf::from(stated),
         _ => env::home_dir()?.join(".cache"),

@@ -2,7 +2,7 @@
 
 use super::definitions::{self, Definition};
 use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
-use super::{cargo, clang, rustc};
+use super::{cargo, clang, passes, rustc};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
@@ -61,10 +61,10 @@ impl Origin {
 }
 
 impl Compiled {
-    fn new(unit: &Unit, emitted: Emitted, platform: Platform) -> Compiled {
+    fn new(unit: &Unit, emitted: Emitted, platform: Platform) -> Result<Compiled, String> {
         let mut origin = Origin::new(unit, platform, emitted.own_files);
         let mut sources: FxHashMap<PathBuf, String> = FxHashMap::default();
-        for mut definition in definitions::scan(&emitted.text) {
+        for mut definition in definitions::of(&definitions::read_output(&emitted.text)?) {
             // A function with no debug info may be the user's, marked `nodebug`. Those of the compiler start with `_`.
             let is_own = match &definition.file {
                 Some(file) => origin.own_file(file).is_some(),
@@ -82,7 +82,18 @@ impl Compiled {
             }
             origin.own_functions.insert(definition.symbol.clone(), definition);
         }
-        Compiled { text: emitted.text, origin, messages: emitted.messages }
+        Ok(Compiled { text: emitted.text, origin, messages: emitted.messages })
+    }
+
+    /// Whether a function is the user's, and one that they named. A Rust closure is a part of the function that has it.
+    pub fn is_named_function(&self, symbol: &str) -> bool {
+        let is_closure = || definitions::demangled(symbol).is_some_and(|name| name.contains("{closure"));
+        self.origin.own_functions.contains_key(symbol) && !is_closure()
+    }
+
+    /// The user's functions with their locals in registers.
+    pub fn promoted(&self) -> Result<String, String> {
+        passes::promoted(&self.text, self.origin.unit.language, |symbol| self.is_named_function(symbol))
     }
 }
 
@@ -101,13 +112,14 @@ impl Unit {
             Language::Rust => rustc::compile(self, stage, platform, overlays)?,
             Language::C | Language::Cpp => clang::compile(self, stage, platform, overlays)?,
         };
-        Ok(Compiled::new(self, emitted, platform))
+        Compiled::new(self, emitted, platform)
     }
 
     /// Whether the host may stand in for the unit's machine. A proof about the source needs types of the same sizes.
     fn may_use_host(&self, stage: Stage) -> bool {
-        let Some(machine) = self.machine else { return false };
-        !machine.is_host() && (matches!(stage, Stage::Optimized | Stage::Scalar) || machine.pointer_bits == usize::BITS)
+        let Some(machine) = &self.machine else { return false };
+        !machine.is_host()
+            && (matches!(stage, Stage::Optimized | Stage::Scalar) || machine.pointer_bits() == Some(usize::BITS))
     }
 
     /// Compiles the unit for its machine, or with the host's libraries if only those will do.

@@ -1,9 +1,10 @@
 //! A source file, with all that is needed to compile it.
 
-use super::Machine;
 use super::tools;
+use crate::engine::cost::Machine;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -57,7 +58,7 @@ pub(crate) struct Unit {
     pub directory: PathBuf,
     /// The user's or the build's. They come after the machine's flags, and before those of the [`Stage`].
     pub flags: Vec<String>,
-    pub machine: Option<&'static Machine>,
+    pub machine: Option<Arc<Machine>>,
     /// Whether the flags are those of a build, which may be meant for another compiler.
     pub(super) is_from_build: bool,
     /// The rustc that Cargo chose, and the variables that it set.
@@ -67,17 +68,21 @@ pub(crate) struct Unit {
 
 impl Unit {
     /// A file on its own, if it is source code.
-    pub fn of(path: &Path, flags: &[String], machine: Option<&'static Machine>) -> Option<Unit> {
-        Some(Unit {
+    pub fn of(path: &Path, flags: &[String], machine: Option<&Arc<Machine>>) -> Option<Unit> {
+        Some(Unit::in_language(path, Language::of(path)?, flags, machine))
+    }
+
+    pub fn in_language(path: &Path, language: Language, flags: &[String], machine: Option<&Arc<Machine>>) -> Unit {
+        Unit {
             file: path.to_owned(),
-            language: Language::of(path)?,
+            language,
             directory: PathBuf::new(),
             flags: flags.to_vec(),
-            machine,
+            machine: machine.cloned(),
             is_from_build: false,
             compiler: None,
             environment: Vec::new(),
-        })
+        }
     }
 
     /// The file, from the working folder.

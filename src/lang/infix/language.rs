@@ -3,8 +3,10 @@
 use super::lexer::Token;
 use super::types::Type;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Language {
+/// The language of an infix expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Language {
     /// C, and what Ghidra and IDA print.
     C,
     /// Java: shift amounts are masked, and undeclared names are signed.

@@ -16,7 +16,7 @@ mod tests;
 mod types;
 mod write;
 
-pub(crate) use language::Language;
+pub use language::Language;
 pub(crate) use types::Type;
 pub(crate) use write::write;
 

@@ -14,7 +14,7 @@ pub(in crate::rewrite) use write::Body;
 use super::price::{cost_of, instruction_cost};
 use crate::check::{self, Side};
 use crate::engine::cost::Target;
-use crate::engine::solve::{Dialect, JointOutcome, Optimizer};
+use crate::engine::solve::{Dialect, JointOutcome, Solver};
 use crate::engine::tactics::quick_prover;
 use crate::ir::{IdSet, Program};
 use crate::llvm::{Block, Function, Kind, Module};
@@ -39,6 +39,7 @@ pub(crate) struct Subject<'a> {
     pub work: u64,
 }
 
+#[derive(Clone)]
 pub(crate) struct ClosedForm {
     pub source: Terms,
     /// With the inputs of the source's program, and a root for each of its roots.
@@ -132,12 +133,12 @@ impl Subject<'_> {
         Bar { counted, size: counted, by_rounds, most }
     }
 
-    fn solve(&self, optimizer: &Optimizer, terms: Terms, bar: &Bar, dialect: Dialect, attempt: &mut Attempt) {
+    fn solve(&self, solver: &Solver, terms: Terms, bar: &Bar, dialect: Dialect, attempt: &mut Attempt) {
         let limit = attempt.found.as_ref().map_or(bar.most, |found| found.after);
         let accesses = terms.access_cost(dialect.target);
         let Some(bound) = limit.checked_sub(accesses).filter(|&bound| bound > 0) else { return };
         let work = self.work.saturating_sub(attempt.outcome.work);
-        let mut result = optimizer.solve_jointly(&terms.program, &terms.free(), dialect, work, &mut attempt.outcome);
+        let mut result = solver.solve_jointly(&terms.program, &terms.free(), dialect, work, &mut attempt.outcome);
         // A root that the search has left alone is still as it was lowered, and now runs whatever the branches were.
         let unchanged: Vec<_> =
             result.roots.iter().copied().filter(|root| terms.program.roots.contains(root)).collect();
@@ -163,7 +164,7 @@ impl Subject<'_> {
     }
 }
 
-impl Optimizer {
+impl Solver {
     /// The cheapest straight-line code that is found for a function, if that is cheaper than the function.
     pub(crate) fn closed_form(&self, subject: Subject) -> Attempt {
         let Subject { module, function, context, .. } = subject;

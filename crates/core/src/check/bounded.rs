@@ -2,7 +2,7 @@
 
 use super::Side;
 use super::compare::BOUNDS;
-use super::finding::NO_METHOD;
+use super::judgement::NO_METHOD;
 use super::lowered::Lowered;
 use crate::ir::{Id, Op, Program};
 use crate::lower::{self, Behaviour, Builder, Options, Unsupported};

@@ -1,6 +1,6 @@
 //! Whether one function refines another: which bounds are tried for their loops, and whether their callees are inlined.
 
-use super::finding::Finding;
+use super::judgement::Judgement;
 use super::lowered::Lowered;
 use crate::ir::{Op, Program};
 use crate::llvm::{Attributes, Function, Module};
@@ -47,7 +47,7 @@ fn bounds(settings: &Settings) -> Vec<usize> {
     BOUNDS.into_iter().filter(|&rounds| rounds < most).chain([most]).collect()
 }
 
-fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, prover: &mut Prover) -> Finding {
+fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, prover: &mut Prover) -> Judgement {
     let is_piece = matches!(scope, Scope::Piece | Scope::PieceWithCallees);
     let undef_inputs = if is_piece { UndefInputs::InPart } else { UndefInputs::Wholly };
     let lowered_to = |rounds: usize| {
@@ -65,7 +65,7 @@ fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, p
     for rounds in bounds(settings) {
         let mut lowered = match lowered_to(rounds) {
             Ok(lowered) => lowered,
-            Err(reason) if tried == 0 => return Finding::Unsupported(reason),
+            Err(reason) if tried == 0 => return Judgement::Unsupported(reason),
             // It was lowered to a smaller bound, which may still hold a counterexample.
             Err(_) => break,
         };
@@ -73,7 +73,7 @@ fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, p
         match lowered.ends(prover) {
             Verdict::Proved(of_bound) => {
                 return match lowered.decide(prover, Budget::Full) {
-                    Finding::Proved(methods) => Finding::Proved(methods.and(of_bound)),
+                    Judgement::Proved(methods) => Judgement::Proved(methods.and(of_bound)),
                     other => other,
                 };
             }
@@ -91,15 +91,15 @@ fn compare_with(source: Side, target: Side, settings: &Settings, scope: Scope, p
     // A piece may start in a state that its function never gives it, so its counterexamples are of no use.
     searched.retain(|_| !is_piece && !prover.meter.is_late());
     for rounds in searched {
-        let finding = match lowered_to(rounds) {
+        let judgement = match lowered_to(rounds) {
             Ok(lowered) => lowered.decide(prover, Budget::Quick),
-            Err(reason) => return Finding::Unsupported(reason),
+            Err(reason) => return Judgement::Unsupported(reason),
         };
-        if matches!(finding, Finding::Refuted(_)) {
-            return finding;
+        if matches!(judgement, Judgement::Refuted(_)) {
+            return judgement;
         }
     }
-    Finding::Unknown(format!("{why} {tried} rounds; `--unroll` sets how many are tried"))
+    Judgement::Unknown(format!("{why} {tried} rounds; `--unroll` sets how many are tried"))
 }
 
 pub(super) fn calls_own_function(side: Side) -> bool {
@@ -107,9 +107,9 @@ pub(super) fn calls_own_function(side: Side) -> bool {
 }
 
 /// Whether one expression or snippet may replace another.
-pub fn compare_programs(source: &Program, target: &Program, settings: &Settings, prover: &mut Prover) -> Finding {
+pub fn compare_programs(source: &Program, target: &Program, settings: &Settings, prover: &mut Prover) -> Judgement {
     if !settings.undef {
-        return Finding::of_programs(source, &prover.verify(source, target));
+        return Judgement::of_programs(source, &prover.verify(source, target));
     }
     let mut marked = target.with_reads_marked();
     for (at, (old, new)) in source.inputs.iter().zip(&target.inputs).enumerate() {
@@ -120,14 +120,14 @@ pub fn compare_programs(source: &Program, target: &Program, settings: &Settings,
             marked.requires.push(marked.dag.op(Op::Eq, &reads));
         }
     }
-    Finding::of_programs(source, &prover.verify(&source.with_reads_marked(), &marked))
+    Judgement::of_programs(source, &prover.verify(&source.with_reads_marked(), &marked))
 }
 
 /// Whether `target` may replace `source`.
-pub fn compare(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
+pub fn compare(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Judgement {
     prover.allow(prover.meter.limit.min(MAX_WORK));
     guarded(|| compare_functions(source, target, settings, prover))
-        .unwrap_or_else(|| Finding::Unknown("bitsat failed on this pair, which is a bug".into()))
+        .unwrap_or_else(|| Judgement::Unknown("bitsat failed on this pair, which is a bug".into()))
 }
 
 /// A fault in bitsat costs one pair, and not the batch.
@@ -136,7 +136,7 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// As [`compare`], for two functions with one header that were cut out of others.
-pub(super) fn compare_pieces(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
+pub(super) fn compare_pieces(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Judgement {
     with_or_without_callees(source, target, settings, [Scope::PieceWithCallees, Scope::Piece], prover)
 }
 
@@ -169,9 +169,9 @@ pub(super) fn mismatch(source: Side, target: Side) -> Option<&'static str> {
     None
 }
 
-fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Finding {
+fn compare_functions(source: Side, target: Side, settings: &Settings, prover: &mut Prover) -> Judgement {
     if let Some(reason) = mismatch(source, target) {
-        return Finding::Unsupported(reason.into());
+        return Judgement::Unsupported(reason.into());
     }
     with_or_without_callees(source, target, settings, [Scope::WithCallees, Scope::Alone], prover)
 }
@@ -182,15 +182,15 @@ fn with_or_without_callees(
     settings: &Settings,
     [with, without]: [Scope; 2],
     prover: &mut Prover,
-) -> Finding {
+) -> Judgement {
     let inlined = compare_with(source, target, settings, with, prover);
-    let is_open = matches!(inlined, Finding::Unknown(_) | Finding::Unsupported(_));
+    let is_open = matches!(inlined, Judgement::Unknown(_) | Judgement::Unsupported(_));
     if !is_open || !(calls_own_function(source) || calls_own_function(target)) {
         return inlined;
     }
     // A callee may be beyond us and its caller not. If it is one function in both, it can be taken as unknown.
     match compare_with(source, target, settings, without, prover) {
-        proved @ Finding::Proved(_) => proved,
+        proved @ Judgement::Proved(_) => proved,
         _ => inlined,
     }
 }

@@ -12,7 +12,7 @@
 use super::compare::{compare, compare_pieces};
 use super::facts::FactChecker;
 use super::outline::Outline;
-use super::{Cut, Finding, Settings, Side, pruned, replaced, window};
+use super::{Cut, Judgement, Settings, Side, pruned, replaced, window};
 use crate::ir::{Constraints, Input, Program, Width};
 use crate::llvm::{Constant, Function, Module, Value};
 use crate::lower::{self, Builder, Unsupported, Window};
@@ -124,10 +124,10 @@ fn check_whole(
     proof.map(|methods| vec![methods]).ok_or(Rejection::Unproved(vec![0]))
 }
 
-fn conclude(finding: Finding) -> Result<Vec<Methods>, Rejection> {
-    match finding {
-        Finding::Proved(methods) => Ok(vec![methods]),
-        Finding::Refuted(_) => Err(Rejection::Refuted),
+fn conclude(judgement: Judgement) -> Result<Vec<Methods>, Rejection> {
+    match judgement {
+        Judgement::Proved(methods) => Ok(vec![methods]),
+        Judgement::Refuted(_) => Err(Rejection::Refuted),
         _ => Err(Rejection::Unproved(vec![0])),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Side;
 use super::definitions::{differing_definition, is_variable_of_source_alone};
-use super::finding::{Finding, Legend, NO_METHOD};
+use super::judgement::{Judgement, Legend, NO_METHOD};
 use super::library::{self, library_callee};
 use super::roots::Roots;
 use crate::ir::{Id, IdSet, Program};
@@ -157,7 +157,7 @@ impl Lowered {
     }
 
     /// The verdict on the runs in which every loop ends within its bound.
-    pub fn decide(mut self, prover: &mut Prover, budget: Budget) -> Finding {
+    pub fn decide(mut self, prover: &mut Prover, budget: Budget) -> Judgement {
         let roots = self.roots();
         let mut assumed = self.source_requires();
         if let Some(overruns) = self.overruns() {
@@ -178,26 +178,26 @@ impl Lowered {
         if matches!(verdict, Verdict::Refuted(_))
             && let Some(what) = self.inexact()
         {
-            return Finding::Unknown(format!(
+            return Judgement::Unknown(format!(
                 "a counterexample was found, but {what} is not modelled exactly and may rule it out"
             ));
         }
         if let Verdict::Proved(methods) = &mut verdict {
             match self.complete_proof(&source, &roots, prover) {
                 Ok(more) => *methods = methods.and(more),
-                Err(reason) => return Finding::Unsupported(reason),
+                Err(reason) => return Judgement::Unsupported(reason),
             }
             if self.confirm_folds(prover).is_none() {
-                return Finding::Unknown(NO_METHOD.into());
+                return Judgement::Unknown(NO_METHOD.into());
             }
             // A function with effects does something even if its result is poison.
             let has_effects = !self.old.calls.is_empty() || self.old.writes_memory;
             let results = if has_effects { Vec::new() } else { roots.results };
             if prover.is_vacuous(&Program { roots: results, ..source.clone() }) {
-                return Finding::Vacuous;
+                return Judgement::Vacuous;
             }
         }
         let legend = Legend { roles: &self.build.roles, unknowns: &self.build.unknowns, subjects: &roots.subjects };
-        Finding::of(&source, &verdict, &legend)
+        Judgement::of(&source, &verdict, &legend)
     }
 }

@@ -10,7 +10,7 @@ mod cut_writer;
 mod definitions;
 mod edit;
 mod facts;
-mod finding;
+mod judgement;
 mod library;
 mod lowered;
 mod modules;
@@ -29,7 +29,7 @@ pub use chain::{Chain, End, Step, chains, condition, is_jump, is_pure, is_quiet}
 pub use compare::{Settings, Side, compare_programs};
 pub use cut_writer::{CutWriter, Wanted};
 pub use edit::{Change, Hints, Origin, Rejection, Replacement, check_edit};
-pub use finding::{Finding, Refutation};
+pub use judgement::{Argument, Difference, Judgement, Observed, Refutation};
 pub use modules::{Comparison, Guesses, Pruning};
 pub use piece::{Cut, Piece, may_be_context, may_be_in_piece};
 pub use places::{Memo, Values, compare_bodies, compare_in_places, differing_symbol};

@@ -5,7 +5,7 @@
 
 use super::compare::{calls_own_function, compare, guarded};
 use super::places::{Facts, Memo, Proof, Values, compare_in_places, differing_symbol};
-use super::{Finding, Hints, Settings, Side, check_edit};
+use super::{Hints, Judgement, Settings, Side, check_edit};
 use crate::llvm::{Function, Value};
 use crate::prove::{Methods, Prover};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -55,7 +55,7 @@ pub struct Comparison {
     guesses: Guesses,
     memo: Memo,
     by_places: Table<Option<Partial>>,
-    whole: Table<Finding>,
+    whole: Table<Judgement>,
 }
 
 fn is_small(side: Side) -> bool {
@@ -102,7 +102,7 @@ impl Comparison {
         })
     }
 
-    fn whole(&self, source: Side, target: Side, prover: &mut Prover) -> Arc<Finding> {
+    fn whole(&self, source: Side, target: Side, prover: &mut Prover) -> Arc<Judgement> {
         once(&self.whole, source, || {
             prover.allow(u64::MAX);
             compare(source, target, &self.settings, prover)
@@ -125,7 +125,7 @@ impl Comparison {
                 methods = methods.and(partial.methods);
                 pending.extend_from_slice(&partial.callees);
             } else if (may_unroll || (is_small(old) && is_small(new)))
-                && let Finding::Proved(more) = *self.whole(old, new, prover)
+                && let Judgement::Proved(more) = *self.whole(old, new, prover)
             {
                 methods = methods.and(more);
             } else {
@@ -136,21 +136,21 @@ impl Comparison {
     }
 
     /// The verdict, unless it would take unrolling or inlining the whole of a function.
-    pub fn try_quickly(&self, source: Side, target: Side, prover: &mut Prover) -> Option<Finding> {
+    pub fn try_quickly(&self, source: Side, target: Side, prover: &mut Prover) -> Option<Judgement> {
         let is_small = is_small(source) && is_small(target);
-        let whole = |prover: &mut Prover| is_small.then(|| Finding::clone(&self.whole(source, target, prover)));
+        let whole = |prover: &mut Prover| is_small.then(|| Judgement::clone(&self.whole(source, target, prover)));
         if source.function.values.len() <= MAX_TINY
-            && let decided @ Some(Finding::Proved(_) | Finding::Vacuous | Finding::Refuted(_)) = whole(prover)
+            && let decided @ Some(Judgement::Proved(_) | Judgement::Vacuous | Judgement::Refuted(_)) = whole(prover)
         {
             return decided;
         }
-        self.with_callees(source, target, false, prover).map(Finding::Proved).or_else(|| whole(prover))
+        self.with_callees(source, target, false, prover).map(Judgement::Proved).or_else(|| whole(prover))
     }
 
     /// Whether `target` may replace `source`.
-    pub fn decide(&self, source: Side, target: Side, prover: &mut Prover) -> Finding {
+    pub fn decide(&self, source: Side, target: Side, prover: &mut Prover) -> Judgement {
         self.try_quickly(source, target, prover)
-            .or_else(|| self.with_callees(source, target, true, prover).map(Finding::Proved))
-            .unwrap_or_else(|| Finding::clone(&self.whole(source, target, prover)))
+            .or_else(|| self.with_callees(source, target, true, prover).map(Judgement::Proved))
+            .unwrap_or_else(|| Judgement::clone(&self.whole(source, target, prover)))
     }
 }

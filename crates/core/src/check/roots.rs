@@ -3,7 +3,7 @@
 //! They are which function each call is of, its arguments, the result, and a byte of memory at each call and at the
 //! return. The byte's address is an input, so the proof covers every byte.
 
-use super::finding::Subject;
+use super::judgement::Subject;
 use super::lowered::Lowered;
 use crate::ir::{Id, Op, Width};
 use crate::lower::{Builder, Event};

@@ -1,6 +1,7 @@
 //! Terms as hash-consed DAGs. A node's operands always come before it.
 
 use super::{Flags, Op, Signature, Width, lane};
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
@@ -266,12 +267,10 @@ impl<M: Meaning> Dag<M> {
 
     /// As [`Dag::cone`], but without looking inside the nodes where `stop` holds.
     pub fn cone_until(&self, roots: &[Id], stop: impl Fn(Id) -> bool) -> Vec<Id> {
-        let mut seen = vec![0u64; self.len().div_ceil(64)];
+        let mut seen = FixedBitSet::with_capacity(self.len());
         let (mut found, mut pending) = (Vec::with_capacity(16), roots.to_vec());
         while let Some(id) = pending.pop() {
-            let (word, bit) = (&mut seen[id.index() / 64], 1 << (id.index() % 64));
-            if *word & bit == 0 {
-                *word |= bit;
+            if !seen.put(id.index()) {
                 found.push(id);
                 if !stop(id) {
                     pending.extend(self[id].args());

@@ -126,9 +126,14 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     std::iter::from_fn(move || lexer.token().ok()?)
 }
 
-/// The names of the globals and functions that such a part mentions.
+/// Each global or function that such a part mentions, with its span.
+pub fn global_uses(text: &str) -> impl Iterator<Item = (Cow<'_, str>, Range<usize>)> {
+    tokens(text).filter(Token::is_global).map(|token| (token.name(), token.span()))
+}
+
+/// Their names alone.
 pub fn globals_in(text: &str) -> Vec<String> {
-    tokens(text).filter(Token::is_global).map(|token| token.name().into_owned()).collect()
+    global_uses(text).map(|(name, _)| name.into_owned()).collect()
 }
 
 pub(super) struct Lexer<'a> {

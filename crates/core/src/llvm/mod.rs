@@ -36,7 +36,7 @@ pub use debug::{Binding, DebugNode, Place};
 pub use function::{Block, Call, Function, Gep, Instruction, Kind, Operand, TableLoad, Value};
 pub use global::Global;
 pub use layout::Layout;
-pub use lexer::{canonical_name, escape, globals_in, quoted};
+pub use lexer::{canonical_name, escape, global_uses, globals_in, quoted};
 pub use metadata::{AliasTag, without_hints};
 pub use module::{Module, read};
 pub use spelling::Speller;

@@ -5,13 +5,14 @@ use super::body::{self, Header};
 use super::cursor::Cursor;
 use super::debug::DebugInfo;
 use super::global::Global;
-use super::lexer::{KEYWORDS, Lexer, Token};
+use super::lexer::{KEYWORDS, Lexer, Token, tokens};
 use super::tuples::Tuples;
 use super::types::Types;
 use super::{Constant, Function, Instruction, Layout};
 use crate::text::{Error, Result, suggestion};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 
 pub struct Module<'a> {
     pub text: &'a str,
@@ -110,6 +111,15 @@ impl<'a> Module<'a> {
     /// Of a group such as `#0`.
     pub(super) fn group_text(&self, name: &str) -> Option<&'a str> {
         self.definitions.get(name).copied()
+    }
+
+    /// Where the words and strings of all attribute groups are in the text.
+    pub fn group_words(&self) -> impl Iterator<Item = Range<usize>> {
+        let groups = self.definitions.iter().filter(|(name, _)| name.starts_with('#'));
+        groups.flat_map(|(_, group)| {
+            let start = group.as_ptr().addr() - self.text.as_ptr().addr();
+            tokens(group).map(move |token| start + token.start..start + token.span().end)
+        })
     }
 
     /// The line of its text that one of a function's instructions starts on.

@@ -21,7 +21,7 @@ fn an_ill_formed_body_is_refused_with_its_cause() {
     ];
     for (body, cause) in cases {
         let text = format!("define i1 @f(i1 %x) {{\n{body}\n}}");
-        let said = read(&text).err().map(|error| error.render("f.ll", &text));
+        let said = read(&text).err().map(|error| error.message);
         assert!(said.as_ref().is_some_and(|said| said.contains(cause)), "{body}: {said:?}");
     }
 }

@@ -5,7 +5,7 @@
 
 use super::bank::EntryId;
 use super::goal::{Goal, Span, smeared};
-use super::solver::{Best, Solver, Step};
+use super::solver::{Best, Step, Synthesizer};
 use crate::ir::lane::Shape;
 use crate::ir::{Batch, Lane, Op, Width};
 
@@ -112,7 +112,7 @@ fn binary<L: Lane>(shape: Shape<L>, op: Op, a: L, b: L) -> L {
     if op.is_funnel() { shape.apply(op, a, a, b) } else { shape.apply(op, a, b, L::ZERO) }
 }
 
-impl<L: Lane> Solver<'_, '_, L> {
+impl<L: Lane> Synthesizer<'_, '_, L> {
     pub fn fit(&mut self, goal: &Goal<L>, best: &mut Best, breadth: usize) {
         let bank = self.bank;
         let landmarks = Landmarks::of(goal);

@@ -2,7 +2,7 @@
 
 use super::bank::EntryId;
 use super::goal::{Goal, Span, smeared};
-use super::solver::{Best, Solver, Step};
+use super::solver::{Best, Step, Synthesizer};
 use crate::ir::{Lane, Op, Width};
 
 /// The lanes of one truth value have keys in an interval that holds no key of the other.
@@ -34,7 +34,7 @@ fn equality(truth: bool) -> Op {
     if truth { Op::Eq } else { Op::Ne }
 }
 
-impl<L: Lane> Solver<'_, '_, L> {
+impl<L: Lane> Synthesizer<'_, '_, L> {
     pub fn fit_test(&mut self, goal: &Goal<L>, best: &mut Best, entry: EntryId) {
         self.fit_interval(goal, best, entry, Op::Ult);
         self.fit_interval(goal, best, entry, Op::Slt);

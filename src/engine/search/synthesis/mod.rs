@@ -21,7 +21,7 @@ use super::site::{Site, Survey};
 use crate::ir::{Id, Lane};
 use bank::Bank;
 use goal::Goal;
-use solver::{Found, Solver};
+use solver::{Found, Synthesizer};
 
 /// What one attempt at one site may do.
 pub(super) struct Limits {
@@ -75,7 +75,7 @@ pub(super) fn synthesize<L: Lane>(
     let values = pool.gather(&work.dag, site.id, &selection);
     let goal = Goal::new(&pool.kernel, work.dag[site.id].width, &values, observed);
 
-    let mut solver = Solver::new(work, &bank, limits);
+    let mut solver = Synthesizer::new(work, &bank, limits);
     let found = solver.solve(&goal, cost_bound, limits.breadth.len() - 1);
     Outcome { found, fuel_spent: limits.fuel - solver.fuel + FUEL_PER_BANK_CANDIDATE * bank.tried as i64 }
 }

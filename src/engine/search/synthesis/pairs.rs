@@ -6,7 +6,7 @@
 
 use super::bank::{EntryId, Group};
 use super::goal::Goal;
-use super::solver::{Best, Solver, binary_node};
+use super::solver::{Best, Synthesizer, binary_node};
 use crate::engine::search::{domain, has_lane, ones_of};
 use crate::ir::{BATCH_SIZE, Batch, Lane, Op, Width};
 use std::ops::Range;
@@ -65,7 +65,7 @@ impl Section {
     }
 }
 
-impl<L: Lane> Solver<'_, '_, L> {
+impl<L: Lane> Synthesizer<'_, '_, L> {
     pub fn pair(&mut self, goal: &Goal<L>, best: &mut Best, breadth: usize) {
         let bank = self.bank;
         let Some(room) = best.room(1) else { return };

@@ -2,7 +2,7 @@
 
 use super::bank::EntryId;
 use super::goal::{Goal, Span, Wanted, smeared};
-use super::solver::{Best, Solver, Step};
+use super::solver::{Best, Step, Synthesizer};
 use crate::ir::lane::Shape;
 use crate::ir::{Lane, Op, Width};
 
@@ -23,7 +23,7 @@ enum WithValue {
     Left(EntryId, Op),
 }
 
-impl<L: Lane> Solver<'_, '_, L> {
+impl<L: Lane> Synthesizer<'_, '_, L> {
     pub fn peel(&mut self, goal: &Goal<L>, best: &mut Best, depth: usize) {
         let outer = &mut Peeling { goal, best, depth };
         self.peel_casts(outer);
@@ -161,7 +161,7 @@ impl<L: Lane> Solver<'_, '_, L> {
         }
     }
 
-    /// As [`Solver::undo`]. `change` is also given the value of the other operand.
+    /// As [`Synthesizer::undo`]. `change` is also given the value of the other operand.
     fn undo_with(&mut self, outer: &mut Peeling<L>, step: WithValue, change: &dyn Fn(Wanted<L>, L) -> Wanted<L>) {
         let bank = self.bank;
         let width = outer.goal.width;

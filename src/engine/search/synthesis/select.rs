@@ -3,7 +3,7 @@
 use super::bank::EntryId;
 use super::goal::{Goal, Wanted};
 use super::peel::Peeling;
-use super::solver::Solver;
+use super::solver::Synthesizer;
 use crate::engine::search::has_lane;
 use crate::ir::{BATCH_SIZE, Id, Lane, Op, Width};
 
@@ -34,7 +34,7 @@ fn lane_mask<L: Lane>(lanes: u64, lane: usize) -> L {
     if has_lane(lanes, lane) { !L::ZERO } else { L::ZERO }
 }
 
-impl<L: Lane> Solver<'_, '_, L> {
+impl<L: Lane> Synthesizer<'_, '_, L> {
     pub fn peel_select(&mut self, outer: &mut Peeling<L>) {
         let width = outer.goal.width;
         if width == Width::BOOL {

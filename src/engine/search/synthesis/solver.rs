@@ -105,7 +105,7 @@ struct Failure {
     depth: usize,
 }
 
-pub(super) struct Solver<'s, 'a, L> {
+pub(super) struct Synthesizer<'s, 'a, L> {
     pub work: &'s mut Workspace<'a>,
     pub bank: &'s Bank<L>,
     pub limits: &'s Limits,
@@ -116,9 +116,16 @@ pub(super) struct Solver<'s, 'a, L> {
     pub columns: FxHashMap<(Width, usize), Vec<Batch<L>>>,
 }
 
-impl<'s, 'a, L: Lane> Solver<'s, 'a, L> {
+impl<'s, 'a, L: Lane> Synthesizer<'s, 'a, L> {
     pub fn new(work: &'s mut Workspace<'a>, bank: &'s Bank<L>, limits: &'s Limits) -> Self {
-        Solver { work, bank, limits, fuel: limits.fuel, failures: FxHashMap::default(), columns: FxHashMap::default() }
+        Synthesizer {
+            work,
+            bank,
+            limits,
+            fuel: limits.fuel,
+            failures: FxHashMap::default(),
+            columns: FxHashMap::default(),
+        }
     }
 
     /// What the steps cost on a term of some width, if they are allowed there.

@@ -7,6 +7,7 @@ use crate::engine::tactics::never_true;
 use crate::engine::tactics::quick_prover;
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Program, Width};
+use crate::lang::Render;
 use crate::lang::expression::Expression;
 use crate::lang::sexp;
 use crate::prove::Verdict;

@@ -11,8 +11,8 @@ use super::selection::{Selection, all_values};
 use crate::check::chain::{Step, is_static_alloca, phis};
 use crate::check::compare::compare_pieces;
 use crate::check::facts::FactChecker;
-use crate::check::finding::NO_METHOD;
-use crate::check::{CutWriter, Finding, Settings, Side, Wanted};
+use crate::check::judgement::NO_METHOD;
+use crate::check::{CutWriter, Judgement, Settings, Side, Wanted};
 use crate::ir::Constraints;
 use crate::llvm::{Access, Attributes, Form, Function, Kind, Type, Value};
 use crate::lower;
@@ -312,11 +312,11 @@ impl<'c, 'f> Context<'c, 'f> {
         }
         let [old, new] = [(modules.old, &old), (modules.new, &new)].map(|(module, function)| Side { module, function });
         let mut own = prover.clone();
-        let finding = compare_pieces(old, new, &Settings { undef, unroll: None }, &mut own);
-        let answer = match finding {
-            Finding::Proved(methods) => Answer::Proved { methods, cut: None },
-            Finding::Vacuous => Answer::Proved { methods: Methods::default(), cut: None },
-            Finding::Unknown(reason) if reason == NO_METHOD || own.meter.ran_out => Answer::OutOfWork,
+        let judgement = compare_pieces(old, new, &Settings { undef, unroll: None }, &mut own);
+        let answer = match judgement {
+            Judgement::Proved(methods) => Answer::Proved { methods, cut: None },
+            Judgement::Vacuous => Answer::Proved { methods: Methods::default(), cut: None },
+            Judgement::Unknown(reason) if reason == NO_METHOD || own.meter.ran_out => Answer::OutOfWork,
             _ => Answer::Failed,
         };
         prover.clock_struck |= own.clock_struck;

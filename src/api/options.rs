@@ -1,0 +1,89 @@
+//! The settings of an optimizer.
+
+use crate::engine::cost::{Objective, Target};
+use crate::engine::effort::Effort;
+use crate::lang::infix::Language;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Who has the last word on a proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Prover {
+    /// Z3 confirms every step, and what it cannot confirm is not proved
+    Z3,
+    /// The quickest complete method, which may be one of bitsat's own
+    Any,
+}
+
+/// Settings, to be changed from their [`Default`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How hard to look.
+    pub effort: Effort,
+    /// The name of a built-in target, or `auto` for the one that each module is for; `generic` by default.
+    pub target: String,
+    /// What to make small.
+    pub objective: Objective,
+    /// The width of whatever an expression leaves unstated; 32 by default.
+    pub width: u32,
+    /// The language of infix expressions. By default it is told from their text.
+    pub language: Option<Language>,
+    /// By default [`Prover::Z3`] where code is changed, and [`Prover::Any`] where it is only verified.
+    pub prover: Option<Prover>,
+    /// Whether a result may gain a branch, a table index or a division on its data.
+    pub allow_timing_changes: bool,
+    /// Whether a change to a source is kept only if `llc` makes no more instructions of it.
+    pub confirm_with_llc: bool,
+    /// Whether an argument may be undef when a pair is verified, unless it is `noundef`; true by default.
+    pub undef: bool,
+    /// The most rounds to try for a loop when a pair is verified.
+    pub unroll: Option<usize>,
+    /// How long one function or rule may take. What is proved by then stands.
+    pub timeout: Option<Duration>,
+    /// By default, one for each core. Results do not depend on it.
+    pub threads: Option<usize>,
+    /// A folder that keeps results between runs.
+    pub cache: Option<PathBuf>,
+    /// Whether each win has its [`steps`](crate::Win::steps).
+    pub explain: bool,
+    /// Whether each item has its [`drawings`](crate::Item::drawings).
+    pub draw: bool,
+    /// Whether to keep the [`rule_counts`](crate::Optimizer::rule_counts).
+    pub count_rules: bool,
+    /// Whether to put each step to Z3 first, and keep the [`queries`](crate::Optimizer::queries).
+    pub keep_queries: bool,
+}
+
+impl Options {
+    /// Whether [`Options::target`] may have this name.
+    pub fn is_built_in_target(name: &str) -> bool {
+        name == "auto" || Target::names().any(|known| known == name)
+    }
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            effort: Effort::default(),
+            target: "generic".into(),
+            objective: Objective::default(),
+            width: 32,
+            language: None,
+            prover: None,
+            allow_timing_changes: false,
+            confirm_with_llc: false,
+            undef: true,
+            unroll: None,
+            timeout: None,
+            threads: None,
+            cache: None,
+            explain: false,
+            draw: false,
+            count_rules: false,
+            keep_queries: false,
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Optimizing a term that stands alone: an expression, a snippet, or a replacement in Souper's format.
+
+use super::settle::{Placement, Solved, Written, settle};
+use super::{Item, Status, Win};
+use crate::check::Rejection;
+use crate::engine::solve::{Dialect, Region, Solver};
+use crate::ir::{Id, Program};
+use crate::lang::expression::Expression;
+use crate::lang::infix;
+use crate::lang::souper::{self, Replacement};
+use crate::prove::{Budget, Methods, Prover, Verdict};
+
+/// A term with more operations than this is skipped.
+const MAX_OPERATIONS: usize = 5000;
+
+/// The text that a term came from. Its result is written in the same notation, read back, and proved again.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    /// The result is data, or is a snippet, which says just what the term does.
+    Term,
+    Expression(&'a Expression, infix::Settings),
+    /// With the text of the replacement.
+    Souper(&'a Replacement, &'a str),
+}
+
+struct Alone<'a> {
+    solver: &'a Solver,
+    dialect: Dialect<'a>,
+    origin: Origin<'a>,
+}
+
+/// A result in Souper's own instructions: its lines, and the replacement that they complete.
+fn answered(question: &Replacement, text: &str, win: &Win) -> Option<(Vec<String>, Replacement)> {
+    let lines = souper::write_result(question, &souper::expressible(&win.result)?);
+    let answered = souper::read(&format!("{text}\n{}", lines.join("\n"))).ok()?.into_iter().next()?;
+    Some((lines, answered))
+}
+
+fn is_proved(verdict: &Verdict) -> bool {
+    matches!(verdict, Verdict::Proved(_) | Verdict::Vacuous)
+}
+
+impl Alone<'_> {
+    /// Whether the text of a proved result is proved too.
+    fn check_text(&self, win: &Win, lines: &[String], prover: &mut Prover) -> Result<(), Rejection> {
+        match self.origin {
+            Origin::Term => Ok(()),
+            Origin::Expression(expression, settings) => {
+                let mut original = expression.clone();
+                let written =
+                    original.beside(&lines[0], infix::Settings { language: Some(infix::Language::C), ..settings });
+                // The text need only refine the result, which is far easier than the input.
+                let olds = [&win.result, &original.snippet.program];
+                let holds = written.is_ok_and(|new| {
+                    olds.into_iter().any(|old| old.width() == new.width() && is_proved(&prover.verify(old, &new)))
+                });
+                if holds { Ok(()) } else { Err("the result's text, read back, is not proved".into()) }
+            }
+            Origin::Souper(question, text) => {
+                let pair = answered(question, text, win).and_then(|(_, answered)| answered.pair());
+                let holds = pair.is_some_and(|[source, target]| is_proved(&prover.verify(&source, &target)));
+                if holds { Ok(()) } else { Err(Rejection::Unproved(vec![0])) }
+            }
+        }
+    }
+}
+
+impl Placement for Alone<'_> {
+    type Cut = ();
+    type Text = Vec<String>;
+
+    fn changes_timing(&self, Solved { win, .. }: &Solved<()>) -> bool {
+        self.dialect.target.abilities("", "").gains_hazard(&win.region.program, &win.result, &win.region.free)
+    }
+
+    fn write(&self, solved: &mut Vec<Solved<()>>, cost: u32) -> Option<Written<Vec<String>>> {
+        let win = &mut solved[0].win;
+        let text = match self.origin {
+            Origin::Term => Vec::new(),
+            Origin::Expression(expression, settings) => vec![expression.write(&win.result, settings.width)],
+            Origin::Souper(question, text) => {
+                let (lines, answered) = answered(question, text, win)?;
+                win.cost_after = Region::beside(answered.target?, answered.free, self.dialect.target).counted;
+                lines
+            }
+        };
+        (win.cost_after < cost).then(|| Written { text, applied: vec![0], cost: win.cost_after })
+    }
+
+    fn work_for_check(&self, _: usize) -> u64 {
+        u64::MAX
+    }
+
+    fn check(
+        &self,
+        solved: &[Solved<()>],
+        written: &Written<Vec<String>>,
+        prover: &mut Prover,
+    ) -> Result<Vec<Methods>, Rejection> {
+        let win = &solved[0].win;
+        match prover.refines(&win.region.program.with_reads_marked(), &win.result.with_reads_marked(), Budget::Full) {
+            Verdict::Proved(methods) => self.check_text(win, &written.text, prover).map(|()| vec![methods]),
+            Verdict::Refuted(_) => Err(Rejection::Refuted),
+            Verdict::Unknown | Verdict::Vacuous => Err(Rejection::Unproved(vec![0])),
+        }
+    }
+
+    fn second_try(&self, first: &Solved<()>, _: bool) -> Option<Solved<()>> {
+        let region = &first.win.region;
+        let work = self.solver.effort.allowance().whole.of(region.instruction_count());
+        let outcome = self.solver.solve_confirmed(region, self.dialect, work);
+        Some(Solved { cut: (), win: Win::of(region, &outcome, None)? })
+    }
+}
+
+impl Solver {
+    /// As [`Solver::term`], for a program that has no text and shares no value.
+    pub fn program(&self, name: &str, program: &Program, assumed: &[Id], dialect: Dialect) -> Item {
+        self.term(name, &Region::of(program.clone(), dialect.target), assumed, Origin::Term, dialect).0
+    }
+
+    /// `assumed` is the part of the region's requirements that the result may keep. If it improves, this also gives the
+    /// lines of the result in the notation of its origin.
+    pub fn term(
+        &self,
+        name: &str,
+        region: &Region,
+        assumed: &[Id],
+        origin: Origin,
+        dialect: Dialect,
+    ) -> (Item, Vec<String>) {
+        let dialect = Dialect { deadline: self.prover.deadline(), ..dialect };
+        let program = &region.program;
+        let (mut item, lines) = Item::guarded(name, |item| {
+            (item.cost_before, item.cost_after) = (region.counted, region.counted);
+            let cone = program.dag.cone(&program.roots);
+            if cone.into_iter().filter(|&id| program.dag[id].op.arity() > 0).count() > MAX_OPERATIONS {
+                let reason =
+                    format!("it has more than {MAX_OPERATIONS} operations; as LLVM IR it would be worked in windows");
+                item.status = Status::Skipped(reason);
+                return None;
+            }
+            let outcome = self.solve(region, dialect);
+            (item.cost_before, item.cost_after) = (outcome.before, outcome.before);
+            item.note(region, &outcome, &None);
+            let solved = vec![Solved { cut: (), win: Win::of(region, &outcome, None)? }];
+            let lines = settle(self, &Alone { solver: self, dialect, origin }, solved, item)?;
+            item.status = Status::Improved;
+            Some(lines)
+        });
+        let result = item.wins.first().map_or(program, |win| &win.result);
+        item.program = Some((result.clone(), assumed.to_vec()));
+        (item, lines.unwrap_or_default())
+    }
+}

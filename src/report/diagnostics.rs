@@ -62,7 +62,8 @@ fn excerpt(place: &Place) -> String {
     let line = inert(line.replace('\t', " ").trim_end());
     let at = place.column.and_then(|column| line.char_indices().nth(column as usize - 1));
     let span = at.map_or(line.len() - line.trim_start().len()..line.len(), |(at, _)| at..at);
-    diagnostic::excerpt(place.line as usize, &line, span) + "\n"
+    let indent = " ".repeat(5usize.saturating_sub(place.line.to_string().len()));
+    diagnostic::excerpt(place.line as usize, &line, span).lines().map(|line| format!("{indent}{line}\n")).collect()
 }
 
 pub(super) fn shortened(code: &str) -> String {
@@ -72,8 +73,7 @@ pub(super) fn shortened(code: &str) -> String {
     }
 }
 
-/// `margin` is the width of the line numbers above it.
-fn rewriting(formula: &Formula, margin: usize) -> String {
+fn rewriting(formula: &Formula) -> String {
     let mut context = formula.inputs.join(", ");
     if !formula.given.is_empty() {
         context += &format!("; given {}", formula.given.join(", "));
@@ -81,7 +81,7 @@ fn rewriting(formula: &Formula, margin: usize) -> String {
     let mut text = String::new();
     for (label, code) in [("before:", &formula.before), ("after:", &formula.after), ("with:", &context)] {
         if !code.is_empty() {
-            text += &format!("{:margin$} = {label:7} {}\n", "", inert(&shortened(code)));
+            text += &format!("      = {label:7} {}\n", inert(&shortened(code)));
         }
     }
     text
@@ -92,8 +92,7 @@ fn diagnostic(finding: &Finding) -> String {
     let first = places[0][0].change;
     let mut text = heading("warning", &places[0]);
     text.extend(first.source.as_ref().map(excerpt));
-    let margin = first.source.as_ref().map_or(1, |place| place.line.to_string().len());
-    text.extend(first.formula.as_ref().map(|formula| rewriting(formula, margin)));
+    text.extend(first.formula.as_ref().map(rewriting));
     for occurrences in &places[1..] {
         text += &heading("note: also", occurrences);
     }

@@ -7,7 +7,7 @@ use crate::engine::solve::Solver;
 use crate::ir::Width;
 use crate::lang::Render;
 use crate::lang::expression::Expression;
-use crate::lang::{self, Error, source};
+use crate::lang::{self, Error, write};
 use crate::llvm;
 use crate::rewrite::survey;
 
@@ -38,8 +38,8 @@ pub fn sexp(text: &str) {
 pub fn infix(text: &str) {
     let Some(mut expression) = shown(Expression::read(text, Width::I32), text) else { return };
     expression.write(&expression.snippet.program, Width::I32);
-    for language in [source::Language::C, source::Language::Rust] {
-        source::write(language, &[("f", Ok(&expression.snippet.program))], &|_| true);
+    for language in [write::Language::C, write::Language::Rust] {
+        write::functions(language, &[("f", Ok(&expression.snippet.program))]);
     }
     shown(expression.beside(text, Width::of(7)), text);
 }

@@ -1,10 +1,9 @@
 //! Results in another form than their input's. Only what is one term can be written so.
 
 use super::{Optimization, Optimizer};
-use crate::engine::tactics::never_true;
 use crate::ir::Width;
 use crate::lang::llvm::ModuleWriter;
-use crate::lang::source::{self, Language};
+use crate::lang::write::{self, Language};
 use crate::lang::{forms, sexp, speculate};
 use crate::rewrite::{Item, Status};
 
@@ -32,7 +31,7 @@ fn as_source(language: Language, items: &[Item]) -> String {
         let program = item.program.as_ref().map(|(program, _)| program);
         definitions.push((item.name.as_str(), program.ok_or(why_left_out(item))));
     }
-    source::write(language, &definitions, &never_true)
+    write::functions(language, &definitions)
 }
 
 fn as_snippet(item: &Item, width: Width) -> String {

@@ -1,32 +1,6 @@
 //! What a part of a source file takes and gives, in terms that do not depend on its language.
 
-use crate::ir::Width;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct IntType {
-    /// As the source writes it.
-    pub name: String,
-    pub width: Width,
-    pub is_signed: bool,
-}
-
-impl IntType {
-    pub fn new(name: impl Into<String>, bits: u32, is_signed: bool) -> IntType {
-        IntType { name: name.into(), width: Width::of(bits), is_signed }
-    }
-
-    pub fn bits(&self) -> u32 {
-        self.width.bits()
-    }
-
-    pub fn is_bool(&self) -> bool {
-        self.width == Width::BOOL
-    }
-
-    pub fn is_like(&self, other: &IntType) -> bool {
-        self.width == other.width && self.is_signed == other.is_signed
-    }
-}
+pub(super) use crate::lang::write::IntType;
 
 /// A value that a site reads: a variable, or something like `state->bits`.
 #[derive(Clone, Debug)]

@@ -10,16 +10,16 @@ pub(crate) mod llvm;
 mod names;
 pub(crate) mod sexp;
 pub(crate) mod souper;
-pub(crate) mod source;
 pub(crate) mod speculate;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;
+pub(crate) mod write;
 
 pub(crate) use bitsat_core::text::{Error, MAX_NESTING, Result, suggestion};
 pub(crate) use diagnostic::Render;
 pub use edit::Edit;
-use names::Names;
+pub(crate) use names::Names;
 
 /// White space, or the byte-order mark that some editors put first.
 fn is_blank(letter: char) -> bool {

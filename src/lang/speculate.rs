@@ -3,7 +3,7 @@
 //! In a program, a division under a select may be by zero where that arm is not chosen. A snippet, straight-line LLVM
 //! and a temporary in C all run it regardless, so there it must first be made harmless.
 
-use crate::ir::{Dag, Id, IdSet, Llvm, Node, Op, Program};
+use crate::ir::{Dag, Id, IdSet, Llvm, Meaning, Node, Op, Program};
 
 /// The nodes whose poison always reaches one of `roots`, so that none of them can fail where the roots have values.
 pub(super) fn unguarded(dag: &Dag<Llvm>, roots: &[Id]) -> IdSet {
@@ -22,7 +22,7 @@ pub(super) fn unguarded(dag: &Dag<Llvm>, roots: &[Id]) -> IdSet {
 }
 
 /// Whether an operand can be seen at a glance to be below `limit`.
-pub(super) fn is_plainly_below(dag: &Dag<Llvm>, id: Id, limit: u128) -> bool {
+pub(super) fn is_plainly_below(dag: &Dag<impl Meaning>, id: Id, limit: u128) -> bool {
     let node = &dag[id];
     match node.op {
         Op::Const => node.imm < limit,

@@ -3,7 +3,7 @@
 use super::expression::Expression;
 use super::infix::{self, Type};
 use super::sexp;
-use super::source::{self, Language};
+use super::write::{self, Language};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Dag, Input, Llvm, Node, Op, Program, Width, random};
 use crate::lang::Render;
@@ -145,7 +145,7 @@ fn check_compiled(
         definitions.push((name.as_str(), Ok(program)));
         expected.extend(runs.into_iter().map(|run| (program, run)));
     }
-    let text = source::write(language, &definitions, &|_| true) + &main.replace("CALLS", &calls);
+    let text = write::functions(language, &definitions) + &main.replace("CALLS", &calls);
 
     let folder = tempfile::tempdir().unwrap();
     let binary = folder.path().join("program");
@@ -158,7 +158,7 @@ fn check_compiled(
             assert!(
                 outcome.is_none_or(|outcome| outcome.allows(found)),
                 "{command:?}: {found:?}, not {outcome:?}, on {arguments:?}:\n{}",
-                source::write(language, &[("f", Ok(program))], &|_| true)
+                write::functions(language, &[("f", Ok(program))])
             );
         }
     }
@@ -256,8 +256,8 @@ fn emitted_c_takes_no_name_that_a_compiler_has() {
         return;
     }
     let program = Expression::read("u8 linux, y1; linux + y1", Width::I32).unwrap().snippet.program;
-    let names = ["va_end", "strlen", "sqrtf", "main", "int", "uint8_t", "UINT8_MAX", "bitsat_reverse", "f", "f"];
-    let text = source::write(Language::C, &names.map(|name| (name, Ok(&program))), &|_| true);
+    let names = ["va_end", "strlen", "sqrtf", "main", "int", "uint8_t", "UINT8_MAX", "bitsat_pdep", "f", "f"];
+    let text = write::functions(Language::C, &names.map(|name| (name, Ok(&program))));
     for compiler in ["gcc", "clang-22"] {
         output_of(compiler, &["-xc", "-Wall", "-Werror", "-fsyntax-only", "-"], &text);
     }

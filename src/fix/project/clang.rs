@@ -1,7 +1,8 @@
 //! C and C++ to LLVM text.
 
+use super::Language;
 use super::tools::{self, Scratch};
-use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
+use super::unit::{Emitted, Overlay, Platform, Stage, Unit};
 use super::{definitions, depfile, passes};
 use crate::lang::Edit;
 use rustc_hash::FxHashSet;

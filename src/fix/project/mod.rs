@@ -22,6 +22,7 @@ mod translate;
 mod unit;
 mod workspace;
 
+pub(crate) use crate::lang::write::Language;
 pub(crate) use database::Database;
 pub use definitions::demangled;
 pub(crate) use definitions::read_output;
@@ -29,4 +30,4 @@ pub(crate) use flags::harmless_flags;
 pub(crate) use other_machines::OtherMachines;
 pub(crate) use read::read_text;
 pub(crate) use translate::{Compiled, Origin, is_same_file};
-pub(crate) use unit::{Language, Overlay, Platform, Stage, Unit};
+pub(crate) use unit::{Overlay, Platform, Stage, Unit};

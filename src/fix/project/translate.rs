@@ -1,7 +1,8 @@
 //! Compiling a unit, and telling its own code from that of its libraries.
 
+use super::Language;
 use super::definitions::{self, Definition};
-use super::unit::{Emitted, Language, Overlay, Platform, Stage, Unit};
+use super::unit::{Emitted, Overlay, Platform, Stage, Unit};
 use super::{cargo, clang, passes, rustc};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;

@@ -2,29 +2,10 @@
 
 use super::tools;
 use crate::engine::cost::Machine;
+use crate::lang::write::Language;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
-    C,
-    Cpp,
-    Rust,
-}
-
-impl Language {
-    pub fn of(path: &Path) -> Option<Language> {
-        let extension = path.extension()?.to_str()?;
-        match extension.to_lowercase().as_str() {
-            // To a compiler, `.C` is C++.
-            "c" | "h" if extension.chars().all(char::is_lowercase) => Some(Language::C),
-            "c" | "cc" | "cpp" | "cxx" | "h" | "hh" | "hpp" | "hxx" => Some(Language::Cpp),
-            "rs" => Some(Language::Rust),
-            _ => None,
-        }
-    }
-}
 
 /// How far the compiler takes the code. Every stage has debug info.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

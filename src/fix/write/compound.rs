@@ -3,14 +3,14 @@
 //! A word is put together from its elements, and taken apart into them, by shifts. Compilers make one access of that, and
 //! unlike a `memcpy` it means the same in either byte order.
 
-use super::draft::{Draft, Wanted};
 use super::scope::Scope;
-use super::terms::is_fixed;
-use super::tree::{Declarator, Expr, Form, Kind, Literal, Operator, Statement, Suffix};
 use super::{Code, Setting};
 use crate::fix::project::Language;
 use crate::fix::site::{Compound, Field, IntType, Pointer, Returned};
 use crate::ir::{Id, Op, Program, Width};
+use crate::lang::write::draft::Draft;
+use crate::lang::write::terms::{Wanted, is_fixed};
+use crate::lang::write::tree::{Declarator, Expr, Form, Kind, Literal, Operator, Statement, Suffix};
 
 /// A load or a store of one element, or of several that are side by side.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl Setting<'_> {
     /// The program's first inputs are the site's operands, and its first roots are what the function returns.
     pub fn compound_code(self, compound: &Compound, mut program: Program, mut accesses: Accesses) -> Option<Code> {
         absorb_swaps(&mut program, &mut accesses);
-        let mut scope = Scope::of(self);
+        let mut scope = Scope::of(self.language, self.site, self.surroundings);
         let mut inputs = self.operands();
         let mut words = Vec::new();
         for load in &accesses.loads {
@@ -107,7 +107,7 @@ impl Setting<'_> {
         let mut wanted = self.wanted_results(compound);
         let returned = wanted.len();
         let places = self.split_stores(&mut program, &accesses.stores, &mut wanted);
-        let draft = Draft::of(self, &program, &inputs, scope.len(), &wanted)?;
+        let draft = Draft::of(self.context(), &program, &inputs, scope.len(), &wanted)?;
 
         let mut rest = scope.define(&draft);
         let stored = places.into_iter().zip(draft.results[returned..].iter().cloned());

@@ -1,7 +1,7 @@
 //! Faults that a test plants in the printer, to see that the proof catches each.
 
-use super::tree::{Callee, Expr, Kind, Operator, Prefix, Statement};
 use crate::fix::site::IntType;
+use crate::lang::write::tree::{Callee, Expr, Kind, Operator, Prefix, Statement};
 
 /// Spoils an expression, and says whether it could.
 #[derive(Clone, Copy)]

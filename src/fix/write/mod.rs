@@ -1,41 +1,28 @@
 //! A program as the code that a person would write at a site: with the site's own names and types, and no more casts,
 //! brackets or variables than it needs. Nothing here is trusted, since the patched file is compiled and proved.
-//!
-//! The program is first put in terms that the language and the style have (`expand`, `phrase`, `branch_free`). Each node
-//! then becomes an expression of the `tree` (`draft`, with `c` or `rust`), variables get their names (`scope`), and the
-//! statements are printed (`print`).
 
-mod bounds;
-mod branch_free;
-mod c;
 mod compound;
-mod draft;
-mod expand;
 #[cfg(test)]
 mod faults;
-mod phrase;
-mod print;
-mod rust;
 mod scope;
-mod style;
-mod terms;
 #[cfg(test)]
 mod tests;
-mod tree;
 
-use super::site::{IntType, Operand, Shape, Site};
-use crate::fix::project::Language;
-use crate::ir::Program;
-use draft::{Draft, Wanted};
-use print::Printer;
-use scope::Scope;
-use tree::{Declarator, Expr, Form, Kind, Statement, Suffix};
-
-pub(super) use c::Model;
+pub(super) use crate::lang::write::{Model, Style};
 pub(super) use compound::{Access, Accesses};
+
+use super::project::Language;
+use super::site::{IntType, Operand, Shape, Site};
+use crate::ir::Program;
+use crate::lang::write::draft::{Context, Draft};
+use crate::lang::write::print::Printer;
+use crate::lang::write::terms::Wanted;
+use crate::lang::write::tree::{Declarator, Expr, Form, Kind, Statement, Suffix};
+use crate::lang::write::{print, rust};
+use scope::Scope;
+
 #[cfg(test)]
 pub(crate) use faults::{FAULTS, Fault};
-pub(super) use style::Style;
 
 /// The code for one site.
 pub(super) struct Code {
@@ -61,14 +48,19 @@ pub(super) struct Setting<'a> {
     pub fault: Option<Fault>,
 }
 
-impl Setting<'_> {
+impl<'a> Setting<'a> {
+    fn context(self) -> Context<'a> {
+        let Setting { language, site, types, style, .. } = self;
+        Context { language, style, types, result: &site.result, has_statements: !site.shape.is_expression() }
+    }
+
     /// The program's inputs are the site's operands.
     pub fn code(self, program: &Program) -> Option<Code> {
         let site = self.site;
         let is_converted = !matches!(site.shape, Shape::Expression { is_converted: false, .. } | Shape::BytesBody);
-        let mut scope = Scope::of(self);
+        let mut scope = Scope::of(self.language, self.site, self.surroundings);
         let wanted = [Wanted { ty: site.result.clone(), is_converted }];
-        let mut draft = Draft::of(self, program, &self.operands(), scope.len(), &wanted)?;
+        let mut draft = Draft::of(self.context(), program, &self.operands(), scope.len(), &wanted)?;
         for definition in &mut draft.definitions {
             self.use_characters(&mut definition.value, false);
         }

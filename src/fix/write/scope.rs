@@ -1,11 +1,10 @@
 //! The variables that a patch reads and makes, and their names.
 
-use super::Setting;
-use super::draft::{Definition, Draft};
-use super::tree::{Declarator, Expr, Kind, Statement};
 use crate::fix::project::Language;
-use crate::fix::site::{IntType, Operand};
+use crate::fix::site::{IntType, Operand, Site};
 use crate::fix::source::words;
+use crate::lang::write::draft::{Definition, Draft};
+use crate::lang::write::tree::{Declarator, Expr, Kind, Statement};
 
 struct Variable {
     /// Several have the same, where one takes over from another.
@@ -15,19 +14,24 @@ struct Variable {
 }
 
 pub(super) struct Scope<'a> {
-    setting: Setting<'a>,
+    language: Language,
+    /// Whether types that are only alike must be told apart, as C++ does between braces.
+    is_strict: bool,
+    /// A text that holds the names that are taken.
+    surroundings: &'a str,
     /// The site's operands, and then those of the patch.
     variables: Vec<Variable>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn of(setting: Setting<'a>) -> Self {
+    pub fn of(language: Language, site: &Site, surroundings: &'a str) -> Self {
         let variable = |operand: &Operand| Variable {
             name: operand.text.clone(),
             ty: operand.ty.clone(),
             is_reusable: operand.is_reusable && !operand.is_bytes,
         };
-        Scope { setting, variables: setting.site.operands.iter().map(variable).collect() }
+        let is_strict = language == Language::Cpp && site.compound.is_some();
+        Scope { language, is_strict, surroundings, variables: site.operands.iter().map(variable).collect() }
     }
 
     pub fn len(&self) -> usize {
@@ -47,7 +51,7 @@ impl<'a> Scope<'a> {
 
     /// One of `plain` that is free, or else the first of them with a number.
     fn fresh_name(&self, plain: &[&str], first_number: u32) -> String {
-        let taken: Vec<&str> = words(self.setting.surroundings).chain(self.names()).collect();
+        let taken: Vec<&str> = words(self.surroundings).chain(self.names()).collect();
         let numbered = (first_number..).map(|number| format!("{}{number}", plain[0]));
         let mut names = plain.iter().map(|&name| name.to_owned()).chain(numbered);
         names.find(|name| !taken.contains(&name.as_str())).expect("numbers do not run out")
@@ -64,7 +68,7 @@ impl<'a> Scope<'a> {
                 None => self.fresh_name(&["t", "u", "v", "w"], 1),
             };
             self.variables.push(Variable { name, ty: ty.clone(), is_reusable: true });
-            statements.push(if reused.is_some() && self.setting.language != Language::Rust {
+            statements.push(if reused.is_some() && self.language != Language::Rust {
                 self.assignment(variable, value.clone())
             } else {
                 let declarator = Declarator::Typed(ty.name.clone());
@@ -80,9 +84,7 @@ impl<'a> Scope<'a> {
         let is_input = number < self.len() - position;
         // `b = a + b` would leave the reader guessing what `b` is.
         let is_clear = !is_input || new.value.first_variable() == Some(number);
-        // Between braces, C++ tells apart types that are only alike.
-        let is_strict = self.setting.language == Language::Cpp && self.setting.site.compound.is_some();
-        let has_type = if is_strict { old.ty == new.ty } else { old.ty.is_like(&new.ty) };
+        let has_type = if self.is_strict { old.ty == new.ty } else { old.ty.is_like(&new.ty) };
         let is_last_read = draft.reads_from(position, number) && !draft.reads_from(position + 1, number);
         old.is_reusable && is_clear && has_type && is_last_read
     }

@@ -89,18 +89,19 @@ fn statements(program: &Program, types: &[Type], default: Width, mut risks: IdMa
             risk => risk,
         };
         risks.insert(id, risk);
+        let printed = text.printed();
         let is_inner = node.op.arity() > 0 && id != program.root();
-        if risk != Risk::None && text.text.len() > LONGEST_GUARDED {
+        if risk != Risk::None && printed.len() > LONGEST_GUARDED {
             return None;
         }
-        if is_inner && risk == Risk::None && (uses[&id] > 1 || text.text.len() > LONGEST) {
+        if is_inner && risk == Risk::None && (uses[&id] > 1 || printed.len() > LONGEST) {
             let name = names.temporary();
-            statements += &format!("{name} = {}; ", text.text);
+            statements += &format!("{name} = {printed}; ");
             text = Text::atom(name, text.of);
         }
         writer.texts.insert(id, text);
     }
-    Some(statements + &writer.texts[&program.root()].text)
+    Some(statements + &writer.texts[&program.root()].printed())
 }
 
 fn declare_tables(program: &Program, cone: &[Id], names: &mut Names, writer: &mut Writer) -> String {

@@ -3,31 +3,37 @@
 use crate::ir::{Dag, Id, IdMap, Llvm, Node, Op, Signature, Width};
 use crate::lang::infix::evaluate::intrinsic_name;
 use crate::lang::infix::{Language, Type, literal};
+use crate::lang::write::print::Printer;
+use crate::lang::write::tree::{Callee, Expr, Kind, Operator, Prefix};
+use crate::lang::write::{self, IntType};
 
 #[derive(Clone)]
 pub(super) struct Text {
-    pub text: String,
-    /// The binary operator at its top, or `?`.
-    top: Option<&'static str>,
+    expr: Expr,
     pub of: Type,
 }
 
 impl Text {
-    /// A text that needs no brackets.
-    pub fn atom(text: String, of: Type) -> Text {
-        Text { text, top: None, of }
+    fn new(kind: Kind, operands: impl IntoIterator<Item = Text>, of: Type) -> Text {
+        let ty = IntType { name: of.to_string(), width: of.width, is_signed: of.is_signed };
+        Text { expr: Expr::new(kind, operands.into_iter().map(|operand| operand.expr).collect(), &ty), of }
     }
 
-    fn bracketed(&self) -> String {
-        if self.top.is_some() { format!("({})", self.text) } else { self.text.clone() }
+    /// A name or a number.
+    pub fn atom(text: String, of: Type) -> Text {
+        Text::new(Kind::Name(text), [], of)
+    }
+
+    pub fn printed(&self) -> String {
+        Printer { language: write::Language::C, names: &[], may_wrap: false }.expr(&self.expr)
     }
 
     fn cast(self, to: Type) -> Text {
-        if self.of == to { self } else { Text::atom(format!("({to}){}", self.bracketed()), to) }
+        if self.of == to { self } else { Text::new(Kind::Cast, [self], to) }
     }
 
     fn is_negated(&self) -> bool {
-        self.text.starts_with('-')
+        self.expr.is_negated()
     }
 }
 
@@ -45,30 +51,14 @@ enum Sign {
     Signed,
 }
 
-/// The mark for an operator that C writes between its operands.
-fn infix_mark(op: Op) -> Option<(&'static str, Sign)> {
-    Some(match op {
-        Op::Add => ("+", Sign::Either),
-        Op::Sub => ("-", Sign::Either),
-        Op::Mul => ("*", Sign::Either),
-        Op::UDiv => ("/", Sign::Unsigned),
-        Op::SDiv => ("/", Sign::Signed),
-        Op::URem => ("%", Sign::Unsigned),
-        Op::SRem => ("%", Sign::Signed),
-        Op::And => ("&", Sign::Either),
-        Op::Or => ("|", Sign::Either),
-        Op::Xor => ("^", Sign::Either),
-        Op::Shl => ("<<", Sign::Either),
-        Op::LShr => (">>", Sign::Unsigned),
-        Op::AShr => (">>", Sign::Signed),
-        Op::Eq => ("==", Sign::Either),
-        Op::Ne => ("!=", Sign::Either),
-        Op::Ult => ("<", Sign::Unsigned),
-        Op::Ule => ("<=", Sign::Unsigned),
-        Op::Slt => ("<", Sign::Signed),
-        Op::Sle => ("<=", Sign::Signed),
-        _ => return None,
-    })
+impl Sign {
+    fn of(op: Op) -> Sign {
+        match op {
+            Op::UDiv | Op::URem | Op::LShr | Op::Ult | Op::Ule => Sign::Unsigned,
+            Op::SDiv | Op::SRem | Op::AShr | Op::Slt | Op::Sle => Sign::Signed,
+            _ => Sign::Either,
+        }
+    }
 }
 
 pub(super) struct Writer<'a> {
@@ -93,19 +83,19 @@ impl<'a> Writer<'a> {
             Op::Const if node.width == self.default => self.convertible_constant(unsigned, node.imm),
             Op::Const => self.typed_constant(unsigned, node.imm),
             Op::Poison => Text::atom("poison".into(), Type::unsigned(self.default)).cast(unsigned),
-            Op::Xor if self.dag.complemented(id).is_some() => self.unary('~', first),
-            Op::Sub if self.dag[first].constant() == Some(0) => self.unary('-', node.operands[1]),
+            Op::Xor if self.dag.complemented(id).is_some() => self.unary(Prefix::Complement, first),
+            Op::Sub if self.dag[first].constant() == Some(0) => self.unary(Prefix::Negate, node.operands[1]),
             Op::Trunc => self.operand(first, Sign::Either).cast(unsigned),
             Op::ZExt => self.operand(first, Sign::Unsigned).cast(unsigned),
             Op::SExt => self.operand(first, Sign::Signed).cast(Type::signed(node.width)),
             Op::Load => {
                 let index = self.operand(first, Sign::Either);
-                Text::atom(format!("{}[{}]", self.table_names[node.imm as usize], index.text), unsigned)
+                Text::new(Kind::Lookup(self.table_names[node.imm as usize].clone()), [index], unsigned)
             }
             Op::Select => self.conditional(node),
-            op => match infix_mark(op) {
-                Some((mark, sign)) if op.is_shift() => self.shift(node, mark, sign),
-                Some((mark, sign)) => self.binary(node, mark, sign),
+            op => match Operator::of(op) {
+                Some(operator) if op.is_shift() => self.shift(node, operator),
+                Some(operator) => self.binary(node, operator),
                 None => self.call(node),
             },
         }
@@ -142,7 +132,7 @@ impl<'a> Writer<'a> {
             let number = if plain.of.is_signed { plain } else { self.literal(format!("{value:#x}")) };
             return number.cast(of);
         }
-        let suffixed = self.literal(format!("{}u", plain.text));
+        let suffixed = self.literal(format!("{}u", plain.printed()));
         if suffixed.of == of { suffixed } else { plain.cast(of) }
     }
 
@@ -182,52 +172,46 @@ impl<'a> Writer<'a> {
         self.operands(&[id], sign).texts.remove(0)
     }
 
-    fn unary(&self, mark: char, id: Id) -> Text {
+    fn unary(&self, prefix: Prefix, id: Id) -> Text {
         let operand = self.operand(id, Sign::Either);
-        let inner = if operand.is_negated() { format!("({})", operand.text) } else { operand.bracketed() };
-        if mark == '~' && operand.of == Type::BOOL {
-            return Text::atom(format!("!{inner}"), Type::BOOL);
+        match (prefix, operand.of) {
+            (Prefix::Complement, Type::BOOL) => Text::new(Kind::Prefix(Prefix::Not), [operand], Type::BOOL),
+            (_, of) => Text::new(Kind::Prefix(prefix), [operand], of.promoted(self.default)).cast(of),
         }
-        Text::atom(format!("{mark}{inner}"), operand.of.promoted(self.default)).cast(operand.of)
     }
 
-    fn shift(&self, node: &Node, mark: &'static str, sign: Sign) -> Text {
-        let value = self.operand(node.operands[0], sign);
+    fn shift(&self, node: &Node, operator: Operator) -> Text {
+        let value = self.operand(node.operands[0], Sign::of(node.op));
         let amount = match self.dag[node.operands[1]].constant() {
             Some(amount) => self.literal(amount.to_string()),
             None => self.operand(node.operands[1], Sign::Either),
         };
-        let text = format!("{} {mark} {}", value.bracketed(), amount.bracketed());
-        Text { text, top: Some(mark), of: value.of.promoted(self.default) }.cast(value.of)
+        let of = value.of;
+        Text::new(Kind::Binary(operator), [value, amount], of.promoted(self.default)).cast(of)
     }
 
-    fn binary(&self, node: &Node, mut mark: &'static str, sign: Sign) -> Text {
-        let Operands { texts: mut sides, of } = self.operands(node.args(), sign);
+    fn binary(&self, node: &Node, mut operator: Operator) -> Text {
+        let Operands { texts: mut sides, of } = self.operands(node.args(), Sign::of(node.op));
         let can_swap = node.op.is_commutative() || node.op.is_comparison();
         if can_swap && self.dag[node.operands[0]].op == Op::Const {
             sides.reverse();
-            mark = match mark {
-                "<" => ">",
-                "<=" => ">=",
+            operator = match operator {
+                Operator::Lt => Operator::Gt,
+                Operator::Le => Operator::Ge,
                 symmetric => symmetric,
             };
         }
-        let (left, right) = (&sides[0], &sides[1]);
-        let mut right_text = right.bracketed();
-        if node.op == Op::Add
-            && let Some(magnitude) = right.text.strip_prefix('-')
-            && magnitude.parse::<u8>().is_ok()
-        {
-            mark = "-";
-            right_text = magnitude.to_owned();
-        }
-        let continues_chain = left.top == Some(mark) && node.op.is_associative();
-        let left_text = if continues_chain { left.text.clone() } else { left.bracketed() };
-        let text = format!("{left_text} {mark} {right_text}");
         if node.op.is_comparison() || (node.op.is_bitwise() && of == Type::BOOL) {
-            return Text { text, top: Some(mark), of: Type::BOOL };
+            return Text::new(Kind::Binary(operator), sides, Type::BOOL);
         }
-        Text { text, top: Some(mark), of: self.balanced(left, right) }.cast(of)
+        let read_as = self.balanced(&sides[0], &sides[1]);
+        if let (Op::Add, Kind::Name(number)) = (node.op, &mut sides[1].expr.kind)
+            && number.strip_prefix('-').is_some_and(|magnitude| magnitude.parse::<u8>().is_ok())
+        {
+            operator = Operator::Sub;
+            number.remove(0);
+        }
+        Text::new(Kind::Binary(operator), sides, read_as).cast(of)
     }
 
     fn balanced(&self, a: &Text, b: &Text) -> Type {
@@ -236,12 +220,9 @@ impl<'a> Writer<'a> {
 
     fn conditional(&self, node: &Node) -> Text {
         let condition = self.operand(node.operands[0], Sign::Either).cast(Type::BOOL);
-        let condition = if condition.top == Some("?") { condition.bracketed() } else { condition.text };
         let Operands { texts: arms, of } = self.operands(&node.args()[1..], Sign::Either);
-        let (yes, no) = (&arms[0], &arms[1]);
-        let text = format!("{condition} ? {} : {}", yes.bracketed(), no.bracketed());
-        let read_as = if yes.of == no.of { yes.of } else { self.balanced(yes, no) };
-        Text { text, top: Some("?"), of: read_as }.cast(of)
+        let read_as = if arms[0].of == arms[1].of { arms[0].of } else { self.balanced(&arms[0], &arms[1]) };
+        Text::new(Kind::Conditional, [condition].into_iter().chain(arms), read_as).cast(of)
     }
 
     fn call(&self, node: &Node) -> Text {
@@ -253,15 +234,14 @@ impl<'a> Writer<'a> {
             op => (intrinsic_name(op), node.args()),
         };
         let Operands { texts: arguments, of } = self.operands(operands, Sign::Either);
-        let arguments: Vec<String> = arguments.into_iter().map(|argument| argument.text).collect();
-        let text = format!("{name}({})", arguments.join(", "));
+        let call = |of| Text::new(Kind::Call(Callee::Function(name)), arguments, of);
         match node.op.signature() {
-            Signature::Predicate => Text::atom(text, Type::BOOL),
+            Signature::Predicate => call(Type::BOOL),
             Signature::Ordering => {
                 let read_as = Type::signed(self.default.max(Width::of(2)));
-                Text::atom(text, read_as).cast(Type::signed(node.width))
+                call(read_as).cast(Type::signed(node.width))
             }
-            _ => Text::atom(text, of),
+            _ => call(of),
         }
     }
 }

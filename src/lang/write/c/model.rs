@@ -1,12 +1,12 @@
 //! C's promotions, conversions and literals, for given sizes of `int` and `long`.
 
-use crate::fix::site::IntType;
-use crate::fix::write::Style;
-use crate::fix::write::tree::{Expr, Form, Kind, Literal, Suffix};
 use crate::ir::{Op, Width};
+use crate::lang::write::IntType;
+use crate::lang::write::Style;
+use crate::lang::write::tree::{Expr, Form, Kind, Literal, Suffix};
 
 #[derive(Clone, Copy)]
-pub(in crate::fix) struct Model {
+pub(crate) struct Model {
     pub int_bits: u32,
     pub long_bits: u32,
 }

@@ -1,16 +1,16 @@
 //! What is known of the value of an expression.
 
-use crate::fix::site::IntType;
 use crate::ir::{Op, Width};
+use crate::lang::write::IntType;
 
 /// The least and the greatest value, as plain numbers. The top half of `u128` counts as `i128::MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     pub min: i128,
     pub max: i128,
 }
 
-pub(super) fn saturated(value: u128) -> i128 {
+pub(crate) fn saturated(value: u128) -> i128 {
     value.try_into().unwrap_or(i128::MAX)
 }
 
@@ -27,8 +27,8 @@ impl Bounds {
         if !is_signed {
             return Bounds::up_to(width.mask());
         }
-        let max = saturated(width.sign_bit() - 1);
-        Bounds { min: -max - 1, max }
+        // `i128::MAX` stands for more, and so is not within a signed type.
+        Bounds { min: width.signed(width.sign_bit()), max: saturated(width.sign_bit() - 1).min(i128::MAX - 1) }
     }
 
     pub fn of_type(ty: &IntType) -> Bounds {

@@ -2,7 +2,7 @@
 
 use crate::ir::{Dag, Flags, Id, Llvm, Node, Op, Program};
 
-pub(super) fn rephrased(program: &Program) -> Program {
+pub(crate) fn rephrased(program: &Program) -> Program {
     let mut new = program.clone();
     let moved = new.dag.rebuild(&program.roots, |dag, _, node| {
         as_difference(dag, node).or_else(|| as_bit_position(dag, node)).unwrap_or_else(|| dag.add(node))

@@ -4,13 +4,13 @@ use super::Style;
 use super::bounds::{Bounds, saturated};
 use super::tree::Expr;
 use crate::engine::analysis::{self, Facts};
-use crate::fix::project::Language;
-use crate::fix::site::IntType;
-use crate::ir::{Dag, Id, IdMap, Input, Llvm, Program, Width};
+use crate::ir::{Dag, Id, IdMap, Input, Llvm, Node, Program, Width};
+use crate::lang::write::IntType;
+use crate::lang::write::Language;
 
 /// Whether a type has one width and sign on every machine, as far as its name tells. One that has not, such as `size_t`
 /// or plain `char`, is right for its own values and wrong as a way to get a width.
-pub(super) fn is_fixed(ty: &IntType) -> bool {
+pub(crate) fn is_fixed(ty: &IntType) -> bool {
     let name = ty.name.to_ascii_lowercase();
     let is_long = name.matches("long").count() == 1;
     let is_unsized_alias = name.ends_with("_t") && !name.contains(|letter: char| letter.is_ascii_digit());
@@ -19,13 +19,27 @@ pub(super) fn is_fixed(ty: &IntType) -> bool {
 }
 
 /// What holds for any inputs.
-pub(super) fn facts(program: &Program) -> IdMap<Facts> {
+pub(crate) fn facts(program: &Program) -> IdMap<Facts> {
     let inputs: Vec<Input> = program.inputs.iter().map(|input| Input::plain("", input.width)).collect();
     analysis::facts(&program.dag, &inputs, &program.roots, &[])
 }
 
+/// The values of the constants, and nothing that an analysis would have to be trusted for.
+pub(crate) fn no_facts(program: &Program) -> IdMap<Facts> {
+    let of =
+        |node: &Node| node.constant().map_or(Facts::nothing(node.width), |value| Facts::exactly(node.width, value));
+    program.dag.ids().map(|id| (id, of(&program.dag[id]))).collect()
+}
+
+/// What a root is written as.
+pub(crate) struct Wanted {
+    pub ty: IntType,
+    /// Whether the code round it converts it to that type.
+    pub is_converted: bool,
+}
+
 /// What the writers of both languages work on.
-pub(super) struct Terms<'a> {
+pub(crate) struct Terms<'a> {
     pub dag: &'a Dag<Llvm>,
     pub facts: IdMap<Facts>,
     /// Of each node so far that is no constant.

@@ -3,7 +3,7 @@
 use crate::ir::{Dag, Flags, Id, Llvm, Node, Op, Program, Width};
 
 /// The program without flags or freezes, and with each operator that the language does not `have` written out.
-pub(super) fn expanded(program: &Program, has: impl Fn(&Node) -> bool) -> Program {
+pub(crate) fn expanded(program: &Program, has: impl Fn(&Node) -> bool) -> Program {
     let mut dag = program.dag.sibling();
     let moved = program.dag.copy(&program.roots, &mut dag, |dag, _, mut node| {
         // That a count is never of zero saves a test.

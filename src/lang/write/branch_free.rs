@@ -11,7 +11,7 @@ fn rebuilt(program: &Program, build: impl FnMut(&mut Dag<Llvm>, Id, Node) -> Id)
 }
 
 /// Writes each select with a mask. Both arms are then always evaluated, so what is in them must be defined for any input.
-pub(super) fn without_selects(program: &Program) -> Program {
+pub(crate) fn without_selects(program: &Program) -> Program {
     let old = &program.dag;
     let selects = old.cone(&program.roots).into_iter().filter(|&id| old[id].op == Op::Select);
     let arms: Vec<Id> = selects.flat_map(|id| [old[id].operands[1], old[id].operands[2]]).collect();
@@ -61,7 +61,7 @@ fn bitwise(dag: &mut Dag<Llvm>, op: Op, a: Id, b: Id) -> Id {
 }
 
 /// C's builtins must not count the zeros of zero. This sets a bit that ends the count, in place of a test.
-pub(super) fn without_zero_tests(program: &Program, int_bits: u32) -> Program {
+pub(crate) fn without_zero_tests(program: &Program, int_bits: u32) -> Program {
     let facts = facts(program);
     rebuilt(program, |dag, id, node| {
         if !matches!(node.op, Op::Ctlz | Op::Cttz) || node.flags == Flags::NONZERO {

@@ -1,32 +1,37 @@
 //! A program as expressions, with a variable for each value that is used twice or is too long to write in place.
 
-use super::terms::{Terms, facts, is_fixed};
+use super::terms::{Terms, Wanted, facts, is_fixed, no_facts};
 use super::tree::{Expr, Kind};
-use super::{Setting, Style, branch_free, c, expand, phrase, print, rust};
-use crate::fix::project::Language;
-use crate::fix::site::IntType;
+use super::{Style, branch_free, c, expand, phrase, print, rust};
 use crate::ir::{Id, IdMap, Op, Program};
+use crate::lang::write::IntType;
+use crate::lang::write::Language;
 
 /// A longer expression is split over statements.
 const LONGEST_STATEMENT: usize = 72;
 /// What has no statements to split over is not written if it is longer than this.
 const LONGEST_EXPRESSION: usize = 200;
 
-/// What a root is written as.
-pub(super) struct Wanted {
-    pub ty: IntType,
-    /// Whether the code round it converts it to that type.
-    pub is_converted: bool,
+/// Where code is to stand.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub language: Language,
+    pub style: Style,
+    /// Those that may be named, best first.
+    pub types: &'a [IntType],
+    /// The type that constants follow.
+    pub result: &'a IntType,
+    pub has_statements: bool,
 }
 
-pub(super) struct Definition {
+pub(crate) struct Definition {
     /// Of the variable. In C the value may have another, and is converted.
     pub ty: IntType,
     pub value: Expr,
 }
 
 /// Code whose variables have numbers, and no names yet.
-pub(super) struct Draft {
+pub(crate) struct Draft {
     pub definitions: Vec<Definition>,
     /// One for each root.
     pub results: Vec<Expr>,
@@ -36,29 +41,29 @@ pub(super) struct Draft {
 impl Draft {
     /// `None` if the language cannot say it well.
     pub fn of(
-        setting: Setting,
+        context: Context,
         program: &Program,
         inputs: &[Expr],
         first_variable: usize,
         wanted: &[Wanted],
     ) -> Option<Draft> {
-        let Setting { language, site, mut style, .. } = setting;
-        style.is_branch_free |= !rust::versions::has_branches(style);
+        let Context { language, mut style, .. } = context;
+        style.is_branch_free |= !style.has_branches();
         let program = prepared(program, language, style);
         let dag = &program.dag;
         let cone = dag.cone(&program.roots);
-        let types = inputs.iter().map(|input| &input.ty).chain([&site.result]).chain(setting.types);
+        let types = inputs.iter().map(|input| &input.ty).chain([context.result]).chain(context.types);
         let mut terms = Terms {
             dag,
-            facts: facts(&program),
+            facts: if style.is_total { no_facts(&program) } else { facts(&program) },
             exprs: IdMap::default(),
             types: types.filter(|ty| is_fixed(ty)).cloned().collect(),
-            result: &site.result,
+            result: context.result,
             language,
             style,
         };
         let uses = mentions(&program, &cone);
-        let has_statements = !site.shape.is_expression() && !style.is_one_expression;
+        let has_statements = context.has_statements && !style.is_one_expression;
         let mut definitions = Vec::new();
         for &id in cone.iter().filter(|&&id| dag[id].op != Op::Const) {
             let node = &dag[id];
@@ -74,7 +79,7 @@ impl Draft {
                 definitions.push(Definition { ty, value: expr });
                 expr = terms.settled(id, variable);
             }
-            if print::length(language, &expr) > LONGEST_EXPRESSION {
+            if !style.is_total && print::length(language, &expr) > LONGEST_EXPRESSION {
                 return None;
             }
             terms.exprs.insert(id, expr);

@@ -5,14 +5,15 @@ mod exact;
 mod model;
 
 use super::bounds::Bounds;
-use super::draft::Wanted;
+use super::helpers;
+use super::terms::Wanted;
 use super::terms::{Terms, is_fixed};
 use super::tree::{Callee, Expr, Kind, Operator, Prefix};
-use crate::fix::site::IntType;
 use crate::ir::{Flags, Id, Node, Op, Width};
-pub(in crate::fix) use model::Model;
+use crate::lang::write::IntType;
+pub(crate) use model::Model;
 
-pub(super) struct Writer<'a> {
+pub(crate) struct Writer<'a> {
     terms: &'a Terms<'a>,
     model: Model,
 }
@@ -22,10 +23,18 @@ impl<'a> Writer<'a> {
         Writer { terms, model: Model::of(terms.style) }
     }
 
+    /// C has no literal of more than 64 bits.
+    fn wide_literal(&self, value: u128) -> Option<Expr> {
+        let ty = self.terms.named_type(Width::MAX, false).filter(|_| self.terms.style.is_total)?;
+        let [high, low] = [value >> 64, value & Width::I64.mask()].map(|half| self.model.literal(half, Op::And));
+        let high = Expr::binary(&Expr::cast(high?, &ty), Operator::Shl, &self.model.literal(64, Op::Shl)?, &ty);
+        Some(Expr::binary(&high, Operator::Or, &low?, &ty))
+    }
+
     /// A node, right in its own bits. `user` decides how a constant looks.
     fn low(&self, id: Id, user: Op) -> Option<Expr> {
         match self.terms.dag[id].constant() {
-            Some(value) => self.model.literal(value, user),
+            Some(value) => self.model.literal(value, user).or_else(|| self.wide_literal(value)),
             None => self.terms.exprs.get(&id).cloned(),
         }
     }
@@ -52,7 +61,11 @@ impl<'a> Writer<'a> {
     fn signed(&self, id: Id, user: Op) -> Option<Expr> {
         let width = self.terms.width(id);
         if let Some(value) = self.terms.dag[id].constant() {
-            return self.model.signed_literal(width.signed(value), user);
+            let by_cast = || Some(Expr::cast(self.low(id, user)?, &self.terms.named_type(width, true)?));
+            return self
+                .model
+                .signed_literal(width.signed(value), user)
+                .or_else(|| by_cast().filter(|_| self.terms.style.is_total));
         }
         if width == Width::BOOL {
             let bit = self.unsigned(id, user)?;
@@ -276,12 +289,13 @@ impl<'a> Writer<'a> {
                 let parity = self.count("parity", dag[a].operands[0])?;
                 Some(parity.within(Some(Bounds::up_to(1u8))))
             }
-            Op::Add if self.terms.subtracted(b).is_some() => self.arithmetic(
-                Op::Sub,
-                self.low(a, Op::Sub)?,
-                self.model.literal(self.terms.subtracted(b)?, Op::Sub)?,
-                node.width,
-            ),
+            Op::Add if self.terms.subtracted(b).is_some_and(|magnitude| magnitude <= Width::I64.mask()) => self
+                .arithmetic(
+                    Op::Sub,
+                    self.low(a, Op::Sub)?,
+                    self.model.literal(self.terms.subtracted(b)?, Op::Sub)?,
+                    node.width,
+                ),
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
                 self.arithmetic(node.op, self.low(a, node.op)?, self.low(b, node.op)?, node.width)
             }
@@ -297,6 +311,14 @@ impl<'a> Writer<'a> {
             Op::Ctlz | Op::Cttz => self.count_zeros(node),
             Op::Bswap if node.width <= Width::I64 => self.builtin(&format!("bswap{}", node.width.bits()), node),
             op if op.is_comparison() => self.compare(node),
+            Op::Load if self.terms.style.is_total => {
+                let entry = self.terms.named_type(node.width, false)?;
+                Some(Expr::new(Kind::Lookup(helpers::table_name(node)), vec![self.unsigned(a, node.op)?], &entry))
+            }
+            op if op.is_bit_instruction() && self.terms.style.is_total => {
+                let ty = self.terms.named_type(helpers::width(op), false)?;
+                Some(helpers::call(op, [self.unsigned(a, Op::And)?, self.unsigned(b, Op::And)?], &ty))
+            }
             // Only a target that has these instructions offers them.
             op => match op.name() {
                 name @ ("pdep" | "pext") => self.builtin(&format!("ia32_{name}_{x86_size}"), node),

@@ -1,7 +1,11 @@
 //! The functions that written code calls for the machine's bit instructions. Each uses the instruction where the compiler
 //! is told that there is one, and otherwise a loop.
 
-use crate::ir::Op;
+use super::IntType;
+use super::tree::{Callee, Expr, Kind};
+use crate::ir::{Node, Op, Width};
+
+pub(super) const TABLE_PREFIX: &str = "BITSAT_TABLE";
 
 pub(super) const NAMES: [&str; 4] = ["bitsat_pdep", "bitsat_pext", "bitsat_clmul", "bitsat_crc32c"];
 
@@ -19,12 +23,20 @@ pub(super) fn of(op: Op) -> Option<Helper> {
     }
 }
 
-/// A call of an operator's helper, which reads the same in both languages.
-pub(super) fn call(op: Op, a: &str, b: &str) -> String {
-    match op.crc_bits() {
-        Some(bits) => format!("bitsat_crc32c({a}, {b}, {bits})"),
-        None => format!("bitsat_{}({a}, {b})", op.name()),
-    }
+/// The name of the table that a load reads.
+pub(super) fn table_name(load: &Node) -> String {
+    format!("{TABLE_PREFIX}{}", load.imm)
+}
+
+/// Of the parameters and the result of an operator's helper.
+pub(super) fn width(op: Op) -> Width {
+    if op.crc_bits().is_some() { Width::I32 } else { Width::I64 }
+}
+
+pub(super) fn call(op: Op, operands: [Expr; 2], ty: &IntType) -> Expr {
+    let bits = op.crc_bits().map(|bits| Expr::new(Kind::Name(bits.to_string()), Vec::new(), ty));
+    let name = format!("bitsat_{}", op.name().split('.').next().unwrap_or_default());
+    Expr::new(Kind::Call(Callee::Function(name)), operands.into_iter().chain(bits).collect(), ty)
 }
 
 const PDEP: Helper = Helper {

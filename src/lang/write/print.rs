@@ -1,14 +1,14 @@
 //! The tree as text. Nothing else knows brackets or spelling.
 
 use super::tree::{Callee, Declarator, Expr, Form, Kind, Literal, Operator, Prefix, Statement, Suffix};
-use crate::fix::project::Language;
+use crate::lang::write::Language;
 
 /// How many elements of a word go on a line.
 const ELEMENTS_PER_LINE: usize = 4;
 /// What a variable is measured as, before it has a name.
 const USUAL_NAME: &str = "xyz";
 
-pub(super) struct Printer<'a> {
+pub(crate) struct Printer<'a> {
     pub language: Language,
     /// Of each variable.
     pub names: &'a [&'a str],
@@ -17,7 +17,7 @@ pub(super) struct Printer<'a> {
 }
 
 /// About how many characters an expression will take.
-pub(super) fn length(language: Language, expr: &Expr) -> usize {
+pub(crate) fn length(language: Language, expr: &Expr) -> usize {
     Printer { language, names: &[], may_wrap: false }.expr(expr).len()
 }
 
@@ -114,13 +114,16 @@ impl Printer<'_> {
         self.names.get(variable).unwrap_or(&USUAL_NAME)
     }
 
-    fn expr(&self, expr: &Expr) -> String {
+    pub fn expr(&self, expr: &Expr) -> String {
         let operands = &expr.operands[..];
         let ty = &expr.ty.name;
         match &expr.kind {
             Kind::Literal(literal) => self.literal(literal, ty),
             Kind::Bool(value) => value.to_string(),
             Kind::Variable(number) => self.name(*number).to_owned(),
+            Kind::Name(name) => name.clone(),
+            Kind::Lookup(table) => format!("{table}[{}]", self.list(operands)),
+            Kind::Call(Callee::Function(name)) => format!("{name}({})", self.list(operands)),
             Kind::Prefix(prefix) => self.prefix(*prefix, &operands[0]),
             Kind::Cast if !self.is_rust() => format!("({ty}){}", self.tight(&operands[0])),
             Kind::Cast if operands[0].kind == Kind::Cast => format!("{} as {ty}", self.expr(&operands[0])),
@@ -148,7 +151,8 @@ impl Printer<'_> {
 
     fn binding(&self, expr: &Expr) -> Binding {
         match expr.kind {
-            Kind::Literal(Literal { is_negative: true, .. }) | Kind::Index { index: None, .. } => Binding::Prefix,
+            _ if expr.is_negated() => Binding::Prefix,
+            Kind::Index { index: None, .. } => Binding::Prefix,
             Kind::Variable(number) if self.name(number).starts_with('*') => Binding::Prefix,
             Kind::Cast if self.is_rust() => Binding::As,
             Kind::Cast | Kind::Prefix(_) => Binding::Prefix,
@@ -201,9 +205,10 @@ impl Printer<'_> {
             Prefix::Complement | Prefix::Not => '!',
         };
         // In C, `--x` is something else.
-        let has_minus =
-            matches!(operand.kind, Kind::Prefix(Prefix::Negate) | Kind::Literal(Literal { is_negative: true, .. }));
-        format!("{mark}{}", if has_minus && !self.is_rust() { self.atom(operand) } else { self.tight(operand) })
+        format!(
+            "{mark}{}",
+            if operand.is_negated() && !self.is_rust() { self.atom(operand) } else { self.tight(operand) }
+        )
     }
 
     fn conditional(&self, condition: &Expr, yes: &Expr, no: &Expr) -> String {
@@ -239,7 +244,7 @@ impl Printer<'_> {
 }
 
 /// The literal for a letter or a digit.
-pub(super) fn character(language: Language, code: u8) -> String {
+pub(crate) fn character(language: Language, code: u8) -> String {
     format!("{}'{}'", if language == Language::Rust { "b" } else { "" }, char::from(code))
 }
 

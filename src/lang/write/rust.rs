@@ -1,25 +1,23 @@
 //! One operation in safe Rust. An operator that can panic is used only where the bounds of its operands show that it
 //! never does, so a debug build gains no panic either.
 
-pub(super) mod versions;
-
-use super::Style;
 use super::bounds::Bounds;
-use super::draft::Wanted;
+use super::terms::Wanted;
 use super::terms::{Terms, is_fixed};
 use super::tree::{Callee, Expr, Form, Kind, Literal, Operator, Prefix, Suffix};
-use crate::fix::site::IntType;
+use super::{Style, helpers};
 use crate::ir::{Id, Node, Op, Width};
+use crate::lang::write::IntType;
 
 /// Whether an operator is better left as it is than expanded.
-pub(super) fn has(node: &Node, style: Style) -> bool {
+pub(crate) fn has(node: &Node, style: Style) -> bool {
     match node.op {
         Op::Fshl | Op::Fshr => node.operands[0] == node.operands[1],
         Op::UCmp | Op::SCmp | Op::USubO => false,
-        Op::Abs => versions::has(style, "unsigned_abs"),
-        Op::Bitreverse => versions::has(style, "reverse_bits"),
-        Op::UAddSat | Op::SAddSat | Op::USubSat | Op::SSubSat => versions::has(style, "saturating_add"),
-        op if op.is_min_max() => !style.is_branch_free && versions::has(style, "min"),
+        Op::Abs => style.has("unsigned_abs"),
+        Op::Bitreverse => style.has("reverse_bits"),
+        Op::UAddSat | Op::SAddSat | Op::USubSat | Op::SSubSat => style.has("saturating_add"),
+        op if op.is_min_max() => !style.is_branch_free && style.has("min"),
         _ => true,
     }
 }
@@ -55,12 +53,12 @@ fn method(receiver: Expr, name: &'static str, argument: Option<&Expr>, ty: &IntT
 }
 
 /// An array of bytes as a little-endian integer.
-pub(super) fn from_bytes(array: Expr, ty: &IntType) -> Expr {
+pub(crate) fn from_bytes(array: Expr, ty: &IntType) -> Expr {
     associated("from_le_bytes", array, ty)
 }
 
 /// An integer as its bytes, the lowest first.
-pub(super) fn to_bytes(mut value: Expr) -> Expr {
+pub(crate) fn to_bytes(mut value: Expr) -> Expr {
     let ty = value.ty.clone();
     match value.kind {
         Kind::Method("swap_bytes") => method(value.operands.remove(0), "to_be_bytes", None, &ty),
@@ -76,7 +74,7 @@ fn swap_bytes(mut value: Expr) -> Expr {
     }
 }
 
-pub(super) struct Writer<'a> {
+pub(crate) struct Writer<'a> {
     pub terms: &'a Terms<'a>,
 }
 
@@ -89,7 +87,7 @@ impl Writer<'_> {
             let bit = Expr::binary(&expr, Operator::And, &literal(1, &expr.ty, Op::And), &expr.ty);
             return Expr::binary(&bit, Operator::Ne, &literal(0, &expr.ty, Op::Ne), to);
         }
-        if expr.ty.is_bool() && versions::has(self.terms.style, "from") {
+        if expr.ty.is_bool() && self.terms.style.has("from") {
             let bounds = expr.bounds;
             return associated("from", expr, to).within(Some(bounds));
         }
@@ -298,7 +296,7 @@ impl Writer<'_> {
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => {
                 let is_signed = matches!(node.op, Op::SDiv | Op::SRem);
                 let [left, right] = self.exact_pair(node, is_signed)?;
-                (self.terms.bounds(b, is_signed).min > 0).then_some(Expr::binary(
+                (self.terms.style.is_total || self.terms.bounds(b, is_signed).min > 0).then_some(Expr::binary(
                     &left,
                     Operator::of(node.op)?,
                     &right,
@@ -334,6 +332,14 @@ impl Writer<'_> {
             Op::UMax | Op::SMax => self.binary_method(node, "max", node.op == Op::SMax),
             Op::UAddSat | Op::SAddSat => self.binary_method(node, "saturating_add", node.op == Op::SAddSat),
             Op::USubSat | Op::SSubSat => self.binary_method(node, "saturating_sub", node.op == Op::SSubSat),
+            Op::Load if self.terms.style.is_total => {
+                let index = Expr::cast(self.exact(a, false)?, &IntType::new("usize", 64, false));
+                Some(Expr::new(Kind::Lookup(helpers::table_name(node)), vec![index], &self.own_type(id, false)?))
+            }
+            op if op.is_bit_instruction() && self.terms.style.is_total => {
+                let ty = self.terms.named_type(helpers::width(op), false)?;
+                Some(helpers::call(op, [self.at(a, &ty, Op::And)?, self.at(b, &ty, Op::And)?], &ty))
+            }
             _ => None,
         }
     }

@@ -1,13 +1,13 @@
-//! A patch as a tree. It says what is computed and in which types; only the printer knows how that is spelt.
+//! Code as a tree. It says what is computed and in which types; only the printer knows how that is spelt.
 
 use super::bounds::{Bounds, saturated};
-use crate::fix::site::IntType;
 use crate::ir::Op;
+use crate::lang::write::IntType;
 
 /// The expression for a node. Its value, as a plain number, equals the node's in all of the node's bits; above them it
 /// may have any. So a truncation is no code at all, and a cast is written only where something needs it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Expr {
+pub(crate) struct Expr {
     pub kind: Kind,
     /// In the order in which they are written.
     pub operands: Vec<Expr>,
@@ -17,11 +17,15 @@ pub(super) struct Expr {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Literal(Literal),
     Bool(bool),
     /// By its number in the scope, where the site's operands come first.
     Variable(usize),
+    /// A name or a number, as it is to be written.
+    Name(String),
+    /// An entry of the table with this name.
+    Lookup(String),
     Prefix(Prefix),
     /// To the expression's type.
     Cast,
@@ -45,7 +49,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Literal {
+pub(crate) struct Literal {
     pub magnitude: u128,
     pub is_negative: bool,
     pub form: Form,
@@ -53,7 +57,7 @@ pub(super) struct Literal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Decimal,
     Hexadecimal,
     Character,
@@ -74,7 +78,7 @@ impl Form {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Suffix {
+pub(crate) enum Suffix {
     None,
     Unsigned,
     Long,
@@ -86,22 +90,23 @@ pub(super) enum Suffix {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Prefix {
+pub(crate) enum Prefix {
     Negate,
     Complement,
     Not,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Callee {
+pub(crate) enum Callee {
     /// Of GCC and clang, without its `__builtin_`.
     Builtin(String),
+    Function(String),
     /// Of the expression's type, as in `u32::from`.
     Associated(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Operator {
+pub(crate) enum Operator {
     Add,
     Sub,
     Mul,
@@ -222,6 +227,14 @@ impl Expr {
         }
     }
 
+    /// Whether its text starts with a minus sign.
+    pub fn is_negated(&self) -> bool {
+        match &self.kind {
+            Kind::Name(text) => text.starts_with('-'),
+            kind => matches!(kind, Kind::Prefix(Prefix::Negate) | Kind::Literal(Literal { is_negative: true, .. })),
+        }
+    }
+
     pub fn is_literal(&self) -> bool {
         matches!(self.kind, Kind::Literal(_))
     }
@@ -240,7 +253,7 @@ impl Expr {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Declarator {
+pub(crate) enum Declarator {
     /// With the name of a type, which Rust leaves out.
     Typed(String),
     /// The source's own declaration, up to its `=`.
@@ -248,7 +261,7 @@ pub(super) enum Declarator {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Statement {
+pub(crate) enum Statement {
     Declare {
         variable: usize,
         declarator: Declarator,

@@ -1,0 +1,1 @@
+//! Cranelift's types, and why a rule may not fit them.

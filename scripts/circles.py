@@ -31,7 +31,7 @@ class Crate:
         for file in root.rglob("*.rs"):
             module = file.relative_to(root).with_suffix("").parts
             if not any(part.endswith("tests") for part in module):
-                code = re.split(r"#\[cfg\(test\)\]\n(?:pub\S* )?mod \w+ \{", file.read_text())[0]
+                code = re.split(r"#\[cfg\(.*test.*\)\]\n(?:pub\S* )?mod \w+ \{", file.read_text())[0]
                 self.code[module[:-1] if module[-1] in ("mod", "lib") else module] = re.sub(r"//.*", "", code)
         self.imported = {module: self.imports(module) for module in self.code}
 

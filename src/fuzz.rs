@@ -5,9 +5,8 @@ use crate::engine::effort::Effort;
 use crate::engine::rules::RuleSet;
 use crate::engine::solve::Solver;
 use crate::ir::Width;
-use crate::lang::Render;
 use crate::lang::expression::Expression;
-use crate::lang::{self, Error, write};
+use crate::lang::{self, Error, Render, write};
 use crate::llvm;
 use crate::rewrite::survey;
 

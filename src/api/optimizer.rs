@@ -122,7 +122,7 @@ impl Optimizer {
         let uses = uses.lock().unwrap_or_else(PoisonError::into_inner);
         let count = |number: usize| {
             let used = uses.get(number).copied().unwrap_or_default();
-            RuleCount { name: rules.get(number).name.clone(), fired: used.fired as u64, nodes: used.nodes as u64 }
+            RuleCount { name: rules.get(number).name.clone(), fired: used.fired, nodes: used.nodes }
         };
         let mut counts: Vec<RuleCount> = (0..rules.len()).map(count).collect();
         counts.sort_by_key(|count| Reverse(count.fired));

@@ -1,8 +1,7 @@
 //! Finding the widths at which a rule is proved.
 
 use crate::engine::rules::Rule;
-use crate::engine::tactics::quick_prover;
-use crate::engine::tactics::{RuleProof, WIDTHS, holds_at_all_widths, prove_rule};
+use crate::engine::tactics::{RuleProof, WIDTHS, holds_at_all_widths, prove_rule, quick_prover};
 use crate::ir::Width;
 use crate::prove::Budget;
 

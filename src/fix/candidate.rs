@@ -1,16 +1,15 @@
 //! From sites to candidates: cheaper code, as text, that is not yet known to be better in place, nor right.
 
+use super::compound::dialect;
 use super::find::{Located, Sites};
 use super::machine::{self, Size};
+use super::project::{Origin, passes, read_output};
 use super::source::{overlap, words};
 use super::write::{Code, Setting, Style};
 use super::{Finding, Fixer, Gain, Kind, compound};
 use crate::check::{self, Side};
 use crate::engine::cost::Target;
-use crate::engine::solve::Dialect;
 use crate::engine::tactics::quick_prover;
-use crate::fix::project::read_output;
-use crate::fix::project::{Origin, passes};
 use crate::ir::Program;
 use crate::lang::Edit;
 use crate::lang::llvm::ModuleWriter;
@@ -50,11 +49,6 @@ pub(super) struct Candidate {
     meaning: Option<(Program, Methods)>,
     /// The machine code of the old and the new code, each as a function of its own.
     pub alone: Option<(Size, Size)>,
-}
-
-/// What results may be made of. Source has no three-way comparison and no carry-less product, and nor has LLVM 18.
-pub(super) fn dialect(target: &Target) -> Dialect<'_> {
-    Dialect { version: Some(18), ..Dialect::latest(target) }
 }
 
 impl Candidate {
@@ -234,8 +228,8 @@ impl Search<'_> {
         let Some(win) = item.wins.first() else { return Some(found) };
         // The fewest operations read best, and need no instruction that the language has no safe way to write.
         let generic = Target::generic();
-        let plain = solver.program(&at.function.name, &program, &[], dialect(&generic));
-        let plainest = plain.wins.first().map(|win| self.settled(win.result.clone(), &generic));
+        let plain = solver.program(&at.function.name, &program, &[], dialect(generic));
+        let plainest = plain.wins.first().map(|win| self.settled(win.result.clone(), generic));
         for result in plainest.into_iter().chain([self.settled(win.result.clone(), self.target)]) {
             let new = self.candidate(&result, Some(win.methods), |setting| setting.code(&result));
             found.candidates.extend(new.filter(|new| found.candidates.iter().all(|known| known.code != new.code)));
@@ -300,7 +294,7 @@ impl Fixer<'_> {
         let target = self.targets.of(Some(&module));
         let search = |at: &Arc<Located>| {
             let side = Side { module: &module, function: module.function(&at.symbol)? };
-            Search { fixer: self, at, home, sites: &sites, side, target: &target }.run()
+            Search { fixer: self, at, home, sites: &sites, side, target: target }.run()
         };
         let mut candidates = Vec::new();
         let mut near_misses: Vec<Finding> = Vec::new();

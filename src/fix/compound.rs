@@ -1,11 +1,10 @@
 //! The closed form of a body that has pointer parameters or returns a record, in the terms of its source.
 
-use super::candidate::dialect;
 use super::site::{Compound, Site};
 use super::write::{Access, Accesses};
 use crate::check::Side;
 use crate::engine::cost::Target;
-use crate::engine::solve::Solver;
+use crate::engine::solve::{Dialect, Solver};
 use crate::ir::Program;
 use crate::lower::Base;
 use crate::rewrite::closed_form::{Subject, Word};
@@ -41,4 +40,9 @@ pub(super) fn closed_form<'a>(
     let accesses = |words: &[Word]| words.iter().map(|word| access(side, site, compound, word)).collect::<Option<_>>();
     let accesses = Accesses { loads: accesses(&found.source.loads)?, stores: accesses(&found.source.stores)? };
     Some((found.result, accesses))
+}
+
+/// What results may be made of. Source has no three-way comparison and no carry-less product, and nor has LLVM 18.
+pub(super) fn dialect(target: &Target) -> Dialect<'_> {
+    Dialect { version: Some(18), ..Dialect::latest(target) }
 }

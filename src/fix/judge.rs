@@ -7,11 +7,10 @@
 use super::build::{Build, Variant, files_of};
 use super::candidate::{CHANGES_TIMING, Candidate};
 use super::machine::{self, Size};
+use super::project::{Stage, read_output};
 use super::proof::{self, Objection, Proofs};
 use super::{Finding, Gain, Kind};
 use crate::check::Memo;
-use crate::fix::project::Stage;
-use crate::fix::project::read_output;
 use crate::llvm::globals_in;
 use crate::prove::{Methods, Prover};
 use rayon::prelude::*;

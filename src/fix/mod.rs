@@ -14,6 +14,7 @@ mod compound;
 pub(crate) mod confirm;
 mod find;
 mod finding;
+mod fixer;
 mod ignored;
 mod judge;
 pub(crate) mod machine;
@@ -25,37 +26,19 @@ mod source;
 mod tests;
 mod write;
 
-use crate::fix::project::read_output;
 pub use finding::{Finding, Gain, Kind};
+pub(crate) use fixer::Fixer;
 pub(crate) use source::SourceFile;
 
-use crate::engine::solve::Solver;
-use crate::fix::project::{Language, Origin, Stage, Unit};
-use crate::prove::{Meter, Prover};
-use crate::rewrite::targets::Targets;
+use crate::prove::Meter;
 use build::Build;
 use candidate::Candidate;
 use find::Claimed;
 use judge::Judge;
+use project::{Language, Origin, Stage, Unit, read_output};
 use rayon::prelude::*;
 use source::Sources;
-use std::path::Path;
 use std::sync::Arc;
-
-/// What a run searches and proves with.
-pub(crate) struct Fixer<'a> {
-    pub solver: &'a Solver,
-    /// It has the last word on every patch.
-    pub prover: &'a Prover,
-    pub targets: &'a Targets,
-    pub allows_timing_changes: bool,
-    /// Whether to look at a function, by its file and its name.
-    pub is_wanted: &'a (dyn Fn(&Path, &str) -> bool + Sync),
-    /// Why a file must not be patched.
-    pub refusal: &'a (dyn Fn(&Path) -> Option<String> + Sync),
-    #[cfg(test)]
-    pub fault: Option<write::Fault>,
-}
 
 #[derive(Default)]
 pub(crate) struct Outcome {

@@ -7,9 +7,8 @@
 
 use super::build::{Build, Variant};
 use super::candidate::Candidate;
+use super::project::{Compiled, Stage, is_same_file, passes, read_output};
 use crate::check::{self, Memo, Side, Values};
-use crate::fix::project::read_output;
-use crate::fix::project::{Compiled, Stage, is_same_file, passes};
 use crate::llvm::{Function, Module, Speller};
 use crate::prove::{Methods, Prover};
 use crate::rewrite::guessed_facts;

@@ -128,7 +128,7 @@ pub(crate) fn guessed_pruning(source: Side, target: &Function) -> Option<Pruning
     let running = running_blocks(&decided);
     let staying = staying_values(&decided, &running);
     let generic = Target::generic();
-    let dialect = Dialect { version: module.version, ..Dialect::latest(&generic) };
+    let dialect = Dialect { version: module.version, ..Dialect::latest(generic) };
     let text = pruned_text(module, &decided, dialect, &running, &staying).text;
     let kept = decided.values.keys().filter(|&value| staying.contains(value)).collect();
     Some(Pruning { decided, text, kept })

@@ -7,6 +7,7 @@
 mod constants;
 mod meaning;
 mod text;
+mod types;
 
 use super::ProvedRule;
 use crate::engine::rules::Rule;
@@ -14,16 +15,7 @@ use crate::ir::{Op, Width};
 use crate::lang::template::Kind;
 use rayon::prelude::*;
 use text::Naming;
-
-const TYPES: [Width; 4] = [Width::of(8), Width::of(16), Width::of(32), Width::of(64)];
-
-/// Why a rule is left out.
-type Refusal = String;
-
-/// The type that Cranelift holds a value in.
-fn stored(width: Width) -> Width {
-    width.max(TYPES[0])
-}
+use types::{Refusal, TYPES, stored};
 
 /// Whether Cranelift has well-typed code of the left side's shape at these widths.
 fn can_match(rule: &Rule, widths: &[Width]) -> bool {

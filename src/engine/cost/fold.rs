@@ -1,6 +1,6 @@
 //! Folds: operators that the target does as one.
 
-use super::target::{Price, Prices, register};
+use super::table::{Price, Prices, register};
 use crate::engine::matcher::{Match, Pattern};
 use crate::ir::{Dag, Id, Meaning, Node, Op, Width};
 use crate::lang::template::{Kind, NodeId, Template};

@@ -6,6 +6,7 @@ mod machine;
 mod price;
 mod read;
 mod shape;
+mod table;
 mod target;
 
 pub(crate) use machine::{Abilities, Machine};

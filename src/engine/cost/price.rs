@@ -1,7 +1,8 @@
 //! The price of a whole term: each shared value once, with folds where they pay.
 
 use super::fold::Fold;
-use super::target::{Instruction, Objective, Price, Target};
+use super::table::Price;
+use super::target::{Instruction, Objective, Target};
 use crate::engine::matcher::Match;
 use crate::ir::{Dag, Id, IdSet, Meaning, Op, Width};
 use smallvec::SmallVec;

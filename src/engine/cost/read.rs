@@ -3,7 +3,8 @@
 use super::fold::Fold;
 use super::machine::Machine;
 use super::shape::Shape;
-use super::target::{ImmediateForm, Objective, Operator, Price, Prices, RegisterForm, Target};
+use super::table::{Price, Prices};
+use super::target::{ImmediateForm, Objective, Operator, RegisterForm, Target};
 use crate::engine::matcher::Pattern;
 use crate::ir::{Op, Width};
 use crate::lang::forms::{self, Form};

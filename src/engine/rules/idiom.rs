@@ -1,10 +1,9 @@
 //! Well-known functions that the search recognizes by their values.
 
 use crate::ir::{Dag, Id, Width};
-use crate::lang::Render;
-use crate::lang::Result;
 use crate::lang::forms::{self, Form};
 use crate::lang::template::{NodeId, Template};
+use crate::lang::{Render, Result};
 use std::sync::LazyLock;
 
 pub(crate) struct Idiom {

@@ -4,31 +4,16 @@
 //! logged, and afterwards replayed in a second graph, from which egg picks those that the result rests on.
 
 use super::Graph;
+use super::cause::{Binding, Cause, Union};
 use super::instance::Instance;
-use super::language::ENode;
-use super::language::{Class, EGraph};
-use crate::engine::analysis::Facts;
+use super::language::{Class, EGraph, ENode};
 use crate::engine::rules::{Rule, RuleSet};
-use crate::ir::{Dag, Id, Node, Op, Width};
+use crate::ir::{Dag, Id, Node, Op};
 use crate::lang::template::Kind;
 use egg::TreeTerm;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::rc::Rc;
-
-/// What a rule's variable matched, and what was known of that at the time.
-pub(super) struct Binding {
-    class: Class,
-    facts: Facts,
-}
-
-/// Why two classes were joined.
-pub(super) enum Cause {
-    Rule { number: usize, bindings: Vec<Binding>, widths: Vec<Width> },
-    Given { old: Id, new: Id, name: String, because: String },
-    Analysis,
-    Commuted,
-}
 
 impl Cause {
     pub fn of_rule(egraph: &EGraph, number: usize, Instance { rule, found }: Instance) -> Cause {
@@ -36,12 +21,6 @@ impl Cause {
         let bindings = classes.map(|class| Binding { class, facts: egraph[class].data.facts }).collect();
         Cause::Rule { number, bindings, widths: found.widths.iter().flatten().copied().collect() }
     }
-}
-
-pub(super) struct Union {
-    pub a: Class,
-    pub b: Class,
-    pub cause: Cause,
 }
 
 /// One equality, between two terms of the caller's DAG.

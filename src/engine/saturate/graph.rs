@@ -1,6 +1,6 @@
 //! One region's e-graph, fed from and read back into a DAG that the caller keeps.
 
-use super::explain::{Cause, Union};
+use super::cause::{Cause, Union};
 use super::language::{Class, EGraph, ENode, FactAnalysis};
 use crate::engine::analysis::{self, Facts};
 use crate::ir::{Dag, Id, IdMap, Node, Op, OpSet};

@@ -2,6 +2,7 @@
 //!
 //! Invariant: nodes are flagless total functions, and a class means "equal wherever the graph's assumptions hold".
 
+mod cause;
 mod choices;
 mod dot;
 mod explain;

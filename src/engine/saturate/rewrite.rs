@@ -4,7 +4,7 @@
 //! is applied before one that grows the graph, and is still applied when the graph is full.
 
 use super::Graph;
-use super::explain::Cause;
+use super::cause::Cause;
 use super::instance::Instance;
 use super::language::Class;
 use crate::engine::matcher::{Match, Terms};

@@ -8,6 +8,7 @@ mod cut;
 mod demand;
 mod domain;
 mod forms;
+mod instance;
 mod near_miss;
 mod pool;
 mod recognize;
@@ -15,89 +16,17 @@ mod schedule;
 mod site;
 mod synthesis;
 mod verifier;
+mod workspace;
 
 pub(crate) use near_miss::NearMiss;
 pub(crate) use schedule::{Start, start};
+pub(crate) use workspace::Workspace;
 
-use crate::engine::analysis::Facts;
-use crate::engine::cost::{Cost, Target};
-use crate::engine::saturate::Graph;
+use crate::ir::Id;
 use crate::ir::lane::ones_of;
-use crate::ir::{Dag, Id, IdMap, IdSet, OpSet, Width};
-use crate::prove::Prover;
-
-/// What the rules and the search share while they work on one region.
-pub(crate) struct Workspace<'a> {
-    /// Every total term that has come up.
-    pub dag: Dag,
-    pub graph: Graph,
-    pub prover: &'a mut Prover,
-    pub target: &'a Target,
-    pub allowed: OpSet,
-    /// Of the inputs.
-    pub widths: Vec<Width>,
-    /// The conditions that make up the care set.
-    pub care: Vec<Id>,
-    /// Values that exist whatever the result is.
-    pub free: IdSet,
-    pub source: Id,
-}
+use workspace::{Guess, has_lane};
 
 impl Workspace<'_> {
-    pub fn price(&self, root: Id) -> Cost {
-        self.target.price(&self.dag, root, &self.free)
-    }
-
-    /// The nodes that computing `root` takes, with the free values and leaves that they read.
-    pub fn cone(&self, root: Id) -> Vec<Id> {
-        self.dag.cone_until(&[root], |id| self.free.contains(&id))
-    }
-
-    /// Whether the node is an operation that the result would have to do itself.
-    pub fn is_work(&self, id: Id) -> bool {
-        self.dag[id].op.arity() > 0 && !self.free.contains(&id)
-    }
-
-    /// Whether a result may have every operator that computing `root` takes.
-    fn allows(&self, root: Id) -> bool {
-        self.operations(root).into_iter().all(|id| self.allowed.has(self.dag[id].op))
-    }
-
-    /// What the node adds to a result that needs it.
-    fn node_cost(&self, id: Id) -> u32 {
-        if !self.is_work(id) {
-            return 0;
-        }
-        let node = &self.dag[id];
-        self.target.node_cost(node, self.dag.operand_width(node), |arg| self.dag[arg].constant())
-    }
-
-    /// The operations that computing `root` takes, operands first.
-    fn operations(&self, root: Id) -> Vec<Id> {
-        let mut cone = self.cone(root);
-        cone.retain(|&id| self.is_work(id));
-        cone
-    }
-
-    /// `root` with `new` for `old`, except inside free values, which stay as they are.
-    fn replaced(&mut self, root: Id, old: Id, new: Id) -> Id {
-        let free = &self.free;
-        let rebuilt = self.dag.rebuild(&[root], |dag, id, node| {
-            if id == old {
-                new
-            } else if free.contains(&id) || dag[id] == node {
-                id
-            } else {
-                dag.fold(node)
-            }
-        });
-        rebuilt[&root]
-    }
-
-    fn facts(&mut self, nodes: &[Id]) -> IdMap<Facts> {
-        nodes.iter().map(|&id| (id, self.graph.facts(&self.dag, id))).collect()
-    }
-
     /// Adds the equalities that hold by construction: regrouped chains, and operands simplified for their users.
     /// Says whether the graph changed.
     pub fn normalize(&mut self, root: Id) -> bool {
@@ -106,17 +35,4 @@ impl Workspace<'_> {
         changed |= demand::simplify(self, root);
         changed
     }
-}
-
-/// A term that may have a site's value.
-struct Guess {
-    /// How it was found, as `--explain` shows it.
-    method: &'static str,
-    term: Id,
-}
-
-/// Whether a set of lanes holds a lane.
-#[inline(always)]
-fn has_lane(lanes: u64, lane: usize) -> bool {
-    lanes >> lane & 1 == 1
 }

@@ -1,8 +1,8 @@
 //! Code that is almost an idiom, and so may have been meant to be one.
 
 use super::Workspace;
+use super::instance::{Instance, TOO_MANY_MISMATCHES, mismatches};
 use super::pool::Pool;
-use super::recognize::{Instance, TOO_MANY_MISMATCHES, mismatches};
 use super::site::Site;
 use crate::ir::{Id, Lane, Op};
 use crate::prove::{Answer, Budget, Claim};

@@ -2,32 +2,17 @@
 
 use super::Workspace;
 use super::cut::cuts;
+use super::instance::{Instance, TOO_MANY_MISMATCHES, mismatches};
 use super::near_miss::{self, NearMiss};
-use super::pool::{Pool, SAMPLES};
+use super::pool::Pool;
 use super::site::Site;
 use super::verifier::{Replacement, Verifier};
 use crate::engine::cost::Cost;
-use crate::engine::rules::{Idiom, idioms};
+use crate::engine::rules::idioms;
 use crate::ir::{Id, IdSet, Lane, Op, Width};
 
 /// Code with fewer operations than this is left to the other methods.
 const MIN_SIZE: usize = 4;
-
-/// A term that is wrong on this many samples is nothing like the site.
-pub(super) const TOO_MANY_MISMATCHES: usize = SAMPLES / 8;
-
-/// An idiom applied to some of the region's values.
-pub(super) struct Instance {
-    pub idiom: &'static Idiom,
-    pub operands: Vec<Id>,
-    pub term: Id,
-}
-
-impl Instance {
-    fn method(&self) -> String {
-        format!("idiom:{}", self.idiom.name)
-    }
-}
 
 /// An instance at the site's width that gives its value on most samples.
 struct Candidate {
@@ -96,11 +81,6 @@ pub(super) fn seeds(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<Id
     }
     seeds.truncate(MAX_SEEDS);
     seeds
-}
-
-/// The samples on which `term` differs from the site in a demanded bit, up to [`TOO_MANY_MISMATCHES`].
-pub(super) fn mismatches<L: Lane>(work: &Workspace, pool: &mut Pool<L>, site: &Site, term: Id) -> Vec<usize> {
-    pool.differences(&work.dag, term, site.id, site.demand).take(TOO_MANY_MISMATCHES).collect()
 }
 
 /// The instances that are close to the site: the closest first, and then the cheapest.

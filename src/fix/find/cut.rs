@@ -2,7 +2,7 @@
 
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
-use super::signature::{Input, Passing, Results, Signature};
+use super::signature::{Cut, Input, Passing, Results, Signature};
 use super::syntax::{self, field};
 use super::types;
 use crate::check::{self, CutWriter, End, Step, Wanted};
@@ -26,15 +26,6 @@ pub(super) struct Cutter<'a> {
     /// The values that have a name, each with the position of its input.
     named: FxHashMap<Value, usize>,
     inputs: Vec<Input>,
-}
-
-pub(super) struct Cut {
-    pub signature: Signature,
-    /// The blocks of a function over the signature's inputs, and what ends the last.
-    pub body: String,
-    pub ending: String,
-    /// The functions that it calls, and that those do.
-    pub callees: Vec<String>,
 }
 
 impl<'a> Cutter<'a> {

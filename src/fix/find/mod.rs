@@ -15,26 +15,26 @@ mod tidy;
 mod types;
 mod unit;
 
+pub(super) use tidy::Tidying;
+
+use super::project::{Language, Origin, Unit};
 use super::site::{IntType, Shape, Site};
 use super::source::{SourceFile, Sources, words};
 use super::write::Style;
 use super::{Finding, Kind};
-use crate::fix::project::{Language, Origin, Unit};
 use crate::llvm::{Function, Module};
 use crate::rewrite::timing::Timing;
-use cut::{Cut, Cutter};
+use cut::Cutter;
 use extent::{Extent, FEWEST_OPERATORS, extents};
 use function::FunctionReader;
 use rustc_hash::FxHashSet;
-use signature::Passing;
+use signature::{Cut, Passing};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tree_sitter::Node;
 use unit::UnitReader;
-
-pub(super) use tidy::Tidying;
 
 /// The words with which C's meaning may depend on the machine, besides those that end in `L`, `_MAX` or the like.
 const UNPORTABLE_C: [&str; 6] = ["sizeof", "long", "char", "union", "memcpy", "reinterpret_cast"];

@@ -3,9 +3,9 @@
 //! A proof is of one build. A macro, a named constant, an assertion or a directive may mean something else in the next, so
 //! a patch must not take the place of one, nor fold a value that comes from one, nor drop a value that one may read.
 
-use super::cut::Cut;
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
+use super::signature::Cut;
 use super::syntax::{self, ancestors, descendants, field};
 use crate::fix::project::Language;
 use crate::fix::source::{SourceFile, words};

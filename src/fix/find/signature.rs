@@ -1,6 +1,5 @@
 //! What a cut takes and gives in the terms of its source, apart from any calling convention.
 
-use super::cut::Cut;
 use super::function::FunctionReader;
 use super::types;
 use crate::check::CutWriter;
@@ -202,4 +201,13 @@ impl Cut {
         let start = format!("  %result = alloca [{RESULT_BYTES} x i8], align 16\n");
         Some(format!("{own_code}define {header} {{\n{start}{code}{ending}}}\n"))
     }
+}
+
+pub(super) struct Cut {
+    pub signature: Signature,
+    /// The blocks of a function over the signature's inputs, and what ends the last.
+    pub body: String,
+    pub ending: String,
+    /// The functions that it calls, and that those do.
+    pub callees: Vec<String>,
 }

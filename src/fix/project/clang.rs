@@ -1,9 +1,8 @@
 //! C and C++ to LLVM text.
 
-use super::Language;
 use super::tools::{self, Scratch};
 use super::unit::{Emitted, Overlay, Platform, Stage, Unit};
-use super::{definitions, depfile, passes};
+use super::{Language, definitions, depfile, passes};
 use crate::lang::Edit;
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;

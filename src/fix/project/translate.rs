@@ -1,9 +1,8 @@
 //! Compiling a unit, and telling its own code from that of its libraries.
 
-use super::Language;
 use super::definitions::{self, Definition};
 use super::unit::{Emitted, Overlay, Platform, Stage, Unit};
-use super::{cargo, clang, passes, rustc};
+use super::{Language, cargo, clang, passes, rustc};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;

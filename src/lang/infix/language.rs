@@ -1,17 +1,7 @@
 //! Telling Java from C. The same expression can mean different things in the two.
 
 use super::lexer::Token;
-use super::types::Type;
-
-/// The language of an infix expression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Language {
-    /// C, and what Ghidra and IDA print.
-    C,
-    /// Java: shift amounts are masked, and undeclared names are signed.
-    Java,
-}
+use super::types::{Language, Type};
 
 const JAVA_WORDS: [&str; 9] =
     ["public", "private", "protected", "final", "boolean", "package", "import", "throws", "@"];

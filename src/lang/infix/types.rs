@@ -1,6 +1,5 @@
 //! C's integer types and conversions, at any width.
 
-use super::Language;
 use crate::ir::Width;
 use std::fmt;
 
@@ -148,4 +147,14 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", if self.is_signed { 'i' } else { 'u' }, self.width.bits())
     }
+}
+
+/// The language of an infix expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Language {
+    /// C, and what Ghidra and IDA print.
+    C,
+    /// Java: shift amounts are masked, and undeclared names are signed.
+    Java,
 }

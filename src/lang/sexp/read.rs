@@ -1,10 +1,10 @@
 //! Reading snippets.
 
-use super::Snippet;
-use crate::ir::{Dag, Id, Input, Interval, Llvm, Program, Table, Width};
+use crate::ir::{Dag, Id, IdMap, Input, Interval, Llvm, Program, Table, Width};
 use crate::lang::forms::{self, Form};
 use crate::lang::template::{DeclaredTable, Kind, NodeId, Template, Variable};
 use crate::lang::{Error, Result, suggestion};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Gives the width of an input that a snippet does not declare, if it is known from elsewhere.
@@ -185,4 +185,16 @@ fn ill_typed(template: &Template, node: NodeId, widths: &[Width]) -> Error {
         _ => format!("this number does not fit in {width}"),
     };
     Error::at(template.spans[node].clone(), message)
+}
+
+#[derive(Clone)]
+pub(crate) struct Snippet {
+    /// `None` for a bare term.
+    pub name: Option<String>,
+    pub span: Range<usize>,
+    pub program: Program,
+    /// What `assume` states, which is a part of the program's requirements.
+    pub assumed: Vec<Id>,
+    /// What the text calls its inner values.
+    pub names: IdMap<String>,
 }

@@ -5,19 +5,17 @@
 
 mod read;
 mod shorthand;
+mod state;
 
 pub(crate) use read::is_reserved;
+pub(crate) use state::NodeId;
 
 use super::{Error, Result};
 use crate::ir::{Dag, Id, Meaning, Node, Signature, Width};
-use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashMap;
+use state::State;
 use std::ops::Range;
-
-/// A node of a template.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct NodeId(u32);
-entity_impl!(NodeId, "node");
 
 /// A number that takes its width from its context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +77,7 @@ pub(crate) struct Template {
     pub tables: FxHashMap<String, DeclaredTable>,
     /// Whether a name that was not declared is an error, and not a new variable.
     pub closed: bool,
-    reading: read::State,
+    reading: State,
 }
 
 impl Template {

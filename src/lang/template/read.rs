@@ -5,7 +5,6 @@ use super::{Kind, Literal, NodeId, Template, Variable};
 use crate::ir::{Flags, Node, Op, Signature, Width};
 use crate::lang::forms::Form;
 use crate::lang::{Error, MAX_NESTING, Result, number, suggestion};
-use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 /// Whether an atom means something other than a name.
@@ -14,27 +13,6 @@ pub(crate) fn is_reserved(atom: &str) -> bool {
         || Flags::named(atom).is_some()
         || Width::parse(atom).is_some()
         || atom.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit())
-}
-
-/// What is needed only until the template is finished.
-#[derive(Clone, Debug, Default)]
-pub(super) struct State {
-    names: FxHashMap<String, NodeId>,
-    /// A union-find forest, in which the nodes of one tree have one width.
-    parents: PrimaryMap<NodeId, NodeId>,
-    /// For the root of each tree, its width if that was stated.
-    stated: PrimaryMap<NodeId, Option<Width>>,
-}
-
-impl State {
-    fn root(&mut self, mut node: NodeId) -> NodeId {
-        while self.parents[node] != node {
-            let grandparent = self.parents[self.parents[node]];
-            self.parents[node] = grandparent;
-            node = grandparent;
-        }
-        node
-    }
 }
 
 /// One use of a shorthand, whose body is being read.

@@ -2,10 +2,8 @@
 
 use super::terms::{Terms, Wanted, facts, is_fixed, no_facts};
 use super::tree::{Expr, Kind};
-use super::{Style, branch_free, c, expand, phrase, print, rust};
+use super::{IntType, Language, Style, branch_free, c, expand, phrase, print, rust};
 use crate::ir::{Id, IdMap, Op, Program};
-use crate::lang::write::IntType;
-use crate::lang::write::Language;
 
 /// A longer expression is split over statements.
 const LONGEST_STATEMENT: usize = 72;

@@ -2,12 +2,10 @@
 //! never does, so a debug build gains no panic either.
 
 use super::bounds::Bounds;
-use super::terms::Wanted;
-use super::terms::{Terms, is_fixed};
+use super::terms::{Terms, Wanted, is_fixed};
 use super::tree::{Callee, Expr, Form, Kind, Literal, Operator, Prefix, Suffix};
-use super::{Style, helpers};
+use super::{IntType, Style, helpers};
 use crate::ir::{Id, Node, Op, Width};
-use crate::lang::write::IntType;
 
 /// Whether an operator is better left as it is than expanded.
 pub(crate) fn has(node: &Node, style: Style) -> bool {

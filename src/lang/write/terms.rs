@@ -1,12 +1,10 @@
 //! The nodes of a program, with the expressions that have been written for them so far.
 
-use super::Style;
 use super::bounds::{Bounds, saturated};
 use super::tree::Expr;
+use super::{IntType, Language, Style};
 use crate::engine::analysis::{self, Facts};
 use crate::ir::{Dag, Id, IdMap, Input, Llvm, Node, Program, Width};
-use crate::lang::write::IntType;
-use crate::lang::write::Language;
 
 /// Whether a type has one width and sign on every machine, as far as its name tells. One that has not, such as `size_t`
 /// or plain `char`, is right for its own values and wrong as a way to get a width.

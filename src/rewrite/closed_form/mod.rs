@@ -10,13 +10,14 @@ mod write;
 pub(crate) use terms::Terms;
 pub(crate) use words::Word;
 pub(in crate::rewrite) use write::Body;
+pub(crate) use write::ClosedForm;
 
 use super::price::{cost_of, instruction_cost};
 use crate::check::{self, Side};
 use crate::engine::cost::Target;
 use crate::engine::solve::{Dialect, JointOutcome, Solver};
 use crate::engine::tactics::quick_prover;
-use crate::ir::{IdSet, Program};
+use crate::ir::IdSet;
 use crate::llvm::{Block, Function, Kind, Module};
 use crate::prove::Meter;
 use terms::Lowered;
@@ -37,31 +38,6 @@ pub(crate) struct Subject<'a> {
     pub dialect: Dialect<'a>,
     /// What the search may spend, in the units of a [`Meter`].
     pub work: u64,
-}
-
-#[derive(Clone)]
-pub(crate) struct ClosedForm {
-    pub source: Terms,
-    /// With the inputs of the source's program, and a root for each of its roots.
-    pub result: Program,
-    /// What the instructions that it replaces cost.
-    pub counted: u32,
-    /// What it is priced against. That is more than `counted` if it takes a loop's rounds to make it cheaper.
-    pub before: u32,
-    pub after: u32,
-    /// Whether a word is loaded as a vector of bytes and frozen, so that poison in one byte does not spread.
-    freezes_bytes: bool,
-}
-
-impl ClosedForm {
-    /// Has the form freeze the bytes that it loads as words, and says whether that changes it and leaves it cheaper.
-    pub(super) fn freeze_bytes(&mut self, target: &Target) -> bool {
-        let words = self.source.loads.iter().filter(|word| word.is_merged()).count() as u32;
-        self.freezes_bytes = true;
-        // Each takes a `bitcast`, which is no instruction on a machine.
-        self.after += if target.is_machine() { 0 } else { words };
-        words > 0 && self.after < self.before
-    }
 }
 
 /// What the search for a closed form came to.

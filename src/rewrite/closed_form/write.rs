@@ -1,8 +1,9 @@
 //! A closed form as lines of LLVM text.
 
-use super::ClosedForm;
+use super::terms::Terms;
 use super::words::Word;
-use crate::ir::{IdMap, Node, Op};
+use crate::engine::cost::Target;
+use crate::ir::{IdMap, Node, Op, Program};
 use crate::lang::llvm::identifier;
 use crate::llvm::Value;
 use crate::lower::Base;
@@ -60,5 +61,30 @@ impl ClosedForm {
             lines.push(format!("store {} {value}, ptr {address}, align {}", word.width, word.alignment));
         }
         Body { lines, results }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct ClosedForm {
+    pub source: Terms,
+    /// With the inputs of the source's program, and a root for each of its roots.
+    pub result: Program,
+    /// What the instructions that it replaces cost.
+    pub counted: u32,
+    /// What it is priced against. That is more than `counted` if it takes a loop's rounds to make it cheaper.
+    pub before: u32,
+    pub after: u32,
+    /// Whether a word is loaded as a vector of bytes and frozen, so that poison in one byte does not spread.
+    pub(super) freezes_bytes: bool,
+}
+
+impl ClosedForm {
+    /// Has the form freeze the bytes that it loads as words, and says whether that changes it and leaves it cheaper.
+    pub(in crate::rewrite) fn freeze_bytes(&mut self, target: &Target) -> bool {
+        let words = self.source.loads.iter().filter(|word| word.is_merged()).count() as u32;
+        self.freezes_bytes = true;
+        // Each takes a `bitcast`, which is no instruction on a machine.
+        self.after += if target.is_machine() { 0 } else { words };
+        words > 0 && self.after < self.before
     }
 }

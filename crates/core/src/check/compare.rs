@@ -2,8 +2,9 @@
 
 use super::judgement::Judgement;
 use super::lowered::Lowered;
+use super::side::{Settings, Side};
 use crate::ir::{Op, Program};
-use crate::llvm::{Attributes, Function, Module};
+use crate::llvm::{Attributes, Function};
 use crate::lower::{self, Options};
 use crate::prove::{Budget, Prover, UndefInputs, Verdict};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,20 +15,6 @@ pub(super) const BOUNDS: [usize; 6] = [3, 9, 17, 33, 65, 129];
 const SHORT_RUNS: usize = 9;
 /// The most work on one pair, in the units of a [`Meter`].
 const MAX_WORK: u64 = 20_000_000;
-
-#[derive(Clone, Copy)]
-pub struct Side<'a> {
-    pub module: &'a Module<'a>,
-    pub function: &'a Function,
-}
-
-#[derive(Clone, Copy)]
-pub struct Settings {
-    /// Whether an argument may be undef, unless it is `noundef`.
-    pub undef: bool,
-    /// The most rounds to try for a loop.
-    pub unroll: Option<usize>,
-}
 
 /// What is compared.
 #[derive(Clone, Copy, PartialEq)]

@@ -11,43 +11,14 @@
 
 use super::compare::{compare, compare_pieces};
 use super::facts::FactChecker;
+use super::hints::{Change, Origin, Rejection, prove};
 use super::outline::Outline;
 use super::{Cut, Judgement, Settings, Side, pruned, replaced, window};
-use crate::ir::{Constraints, Input, Program, Width};
-use crate::llvm::{Constant, Function, Module, Value};
-use crate::lower::{self, Builder, Unsupported, Window};
-use crate::prove::{Budget, Methods, Prover, Verdict};
+use crate::ir::{Constraints, Input, Width};
+use crate::llvm::{Function, Module, Value};
+use crate::lower::{self, Builder, Unsupported};
+use crate::prove::{Methods, Prover};
 use rayon::prelude::*;
-
-/// Where an instruction of the target came from.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    Kept(Value),
-    /// A jump to the join of this branch, whose arms did nothing but compute.
-    Jump(Value),
-    /// Part of a change, by its number. For each operand, the source's value that it stands for, if any.
-    New {
-        change: usize,
-        reads: Vec<Option<Value>>,
-    },
-}
-
-/// What takes the place of a changed value.
-#[derive(Clone, Debug)]
-pub enum Replacement {
-    Value(Value),
-    Constant(Constant),
-    /// The last new instruction of its change.
-    Last,
-}
-
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub window: Window,
-    /// The inputs of the window whose facts the proof needs.
-    pub relies_on: Vec<Value>,
-    pub replacement: Replacement,
-}
 
 pub enum Hints<'h> {
     /// Both functions are loop-free scalar logic, and are compared as a whole.
@@ -66,42 +37,6 @@ pub enum Hints<'h> {
         /// What is said to hold of a value unless it is poison.
         facts: &'h (dyn Fn(Value) -> Constraints + Sync),
     },
-}
-
-#[derive(Debug)]
-pub enum Rejection {
-    /// These changes were not proved within the budget. For a whole function, it is change 0.
-    Unproved(Vec<usize>),
-    /// The new code does not refine the old.
-    Refuted,
-    /// The new text is invalid, or is not what the hints say, for this reason.
-    Wrong(String),
-}
-
-impl Rejection {
-    /// What is wrong with the new text, unless it is only unproved.
-    pub fn fault(&self) -> Option<&str> {
-        match self {
-            Rejection::Unproved(_) => None,
-            Rejection::Refuted => Some("the new code does not refine the old"),
-            Rejection::Wrong(reason) => Some(reason),
-        }
-    }
-}
-
-impl<T: Into<String>> From<T> for Rejection {
-    fn from(reason: T) -> Rejection {
-        Rejection::Wrong(reason.into())
-    }
-}
-
-/// The methods of a proof, or `None` if it is unknown.
-pub(super) fn prove(source: &Program, target: &Program, prover: &mut Prover) -> Result<Option<Methods>, Rejection> {
-    match prover.refines(source, target, Budget::Full) {
-        Verdict::Proved(methods) => Ok(Some(methods)),
-        Verdict::Refuted(_) => Err(Rejection::Refuted),
-        Verdict::Unknown | Verdict::Vacuous => Ok(None),
-    }
 }
 
 fn check_whole(

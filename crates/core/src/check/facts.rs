@@ -1,7 +1,7 @@
 //! The proof of facts about a function's values, by induction over a run: each value has its facts, or is poison,
 //! provided that its operands have theirs. For a loop's phi, that is both the base case and the step.
 
-use super::edit::prove;
+use super::hints::prove;
 use crate::ir::{Constraints, Id, Input, Width};
 use crate::llvm::{Function, Kind, Module, Operand, Value};
 use crate::lower::{Builder, Frame, Lowerer, Role};

@@ -2,9 +2,8 @@
 
 use super::Side;
 use super::definitions::{differing_definition, is_variable_of_source_alone};
-use super::judgement::{Judgement, Legend, NO_METHOD};
+use super::judgement::{Judgement, Legend, NO_METHOD, Subject};
 use super::library::{self, library_callee};
-use super::roots::Roots;
 use crate::ir::{Id, IdSet, Program};
 use crate::lower::{self, Behaviour, Builder, Event, Options, Unsupported};
 use crate::prove::{Budget, Engine, Methods, Prover, UndefInputs, Verdict};
@@ -200,4 +199,18 @@ impl Lowered {
         let legend = Legend { roles: &self.build.roles, unknowns: &self.build.unknowns, subjects: &roots.subjects };
         Judgement::of(&source, &verdict, &legend)
     }
+}
+
+/// The roots of the two programs, pair by pair.
+#[derive(Default)]
+pub(super) struct Roots {
+    pub old: Vec<Id>,
+    pub new: Vec<Id>,
+    pub subjects: Vec<Subject>,
+    /// All of the source's results, whether or not they need a proof.
+    pub results: Vec<Id>,
+    /// That the target shows no argument that it promises not to capture, where the source shows poison.
+    pub adds_no_capture: Vec<Id>,
+    /// That the target stores only to bytes that the source does. Another thread may own any other.
+    pub adds_no_store: Vec<Id>,
 }

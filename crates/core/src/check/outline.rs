@@ -1,6 +1,6 @@
 //! The part of an edit's check that needs no prover: outside its changes, the target is the source.
 
-use super::edit::{Change, Origin, Rejection, Replacement};
+use super::hints::{Change, Origin, Rejection, Replacement, ensure};
 use crate::llvm::{Block, Function, Instruction, Kind, Operand, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -49,10 +49,6 @@ fn segments(function: &Function) -> SecondaryMap<Value, usize> {
         }
     }
     segments
-}
-
-pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Rejection> {
-    if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 
 impl<'a> Outline<'a> {

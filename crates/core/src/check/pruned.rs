@@ -3,8 +3,7 @@
 //! Each of the target's blocks is one of the source's, less some instructions that have no effect. Since each branch leads
 //! where the source's does, a run of the two goes through the same blocks, and never comes to one that is gone.
 
-use super::edit::Rejection;
-use super::outline::ensure;
+use super::hints::{Rejection, ensure};
 use crate::llvm::{Block, Function, Instruction, Kind, Module, Operand, Value};
 use cranelift_entity::EntityRef;
 

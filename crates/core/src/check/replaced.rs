@@ -4,8 +4,7 @@
 //! the target may read anything, and that is what the new code is taken to return. The piece and the new code are then
 //! compared as two functions.
 
-use super::edit::Rejection;
-use super::outline::ensure;
+use super::hints::{Rejection, ensure};
 use super::piece::{Cut, may_be_in_piece, renamed};
 use crate::llvm::{Block, Function, Kind, Operand, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};

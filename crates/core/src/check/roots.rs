@@ -4,24 +4,10 @@
 //! return. The byte's address is an input, so the proof covers every byte.
 
 use super::judgement::Subject;
-use super::lowered::Lowered;
+use super::lowered::{Lowered, Roots};
 use crate::ir::{Id, Op, Width};
 use crate::lower::{Builder, Event};
 use std::collections::BTreeSet;
-
-/// The roots of the two programs, pair by pair.
-#[derive(Default)]
-pub(super) struct Roots {
-    pub old: Vec<Id>,
-    pub new: Vec<Id>,
-    pub subjects: Vec<Subject>,
-    /// All of the source's results, whether or not they need a proof.
-    pub results: Vec<Id>,
-    /// That the target shows no argument that it promises not to capture, where the source shows poison.
-    pub adds_no_capture: Vec<Id>,
-    /// That the target stores only to bytes that the source does. Another thread may own any other.
-    pub adds_no_store: Vec<Id>,
-}
 
 impl Roots {
     /// Whether the source's memory depends on a freeze.

@@ -3,8 +3,8 @@
 //! New code reads images, and the proof has it read the source's values instead. That is sound because an image
 //! refines its value, and no instruction does anything new when an operand is refined.
 
-use super::edit::{Change, Rejection, Replacement};
-use super::outline::{Outline, ensure};
+use super::hints::{Change, Rejection, Replacement, ensure};
+use super::outline::Outline;
 use crate::ir::{Input, Program, Width};
 use crate::llvm::{Function, Kind, Module, Operand, Value};
 use crate::lower::{Builder, Condition, Frame, Lowerer, Unsupported, Window};

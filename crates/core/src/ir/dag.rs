@@ -152,6 +152,10 @@ impl<M: Meaning> Dag<M> {
         self.nodes.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }

@@ -2,35 +2,17 @@
 
 use super::attributes::Position;
 use super::cfg::Cfg;
+use super::context::{Context, Header, Parameter};
 use super::cursor::Cursor;
 use super::function::BlockData;
 use super::lexer::{Token, canonical_name};
-use super::module::Context;
 use super::opcode::{is_opcode, is_terminator, opcodes};
 use super::reader::Reader;
-use super::{Attributes, Block, Function, Instruction, Kind, Operand, Type, Value};
+use super::{Block, Function, Instruction, Kind, Operand, Type, Value};
 use crate::text::{Error, Result, suggestion};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
-
-pub(super) struct Parameter {
-    pub ty: Type,
-    pub attributes: Attributes,
-    /// As written, without its `%`.
-    name: Option<String>,
-    span: Range<usize>,
-}
-
-/// What `declare` or `define` says before any body.
-pub(super) struct Header {
-    pub name: String,
-    pub return_type: Type,
-    pub return_attributes: Attributes,
-    pub parameters: Vec<Parameter>,
-    pub attributes: Attributes,
-    pub is_interposable: bool,
-}
 
 /// Skips attachments such as `!dbg !7`.
 fn skip_attachments(cursor: &mut Cursor) {
@@ -236,7 +218,7 @@ pub(super) fn read<'a>(tokens: &[Token<'a>], text: &str, context: &Context<'a>) 
     let header = Header::read(&mut cursor, context)?;
     let body_start = cursor.token().map_or(0, |brace| brace.start);
     let mut inside = cursor.bracketed("{")?;
-    super::module::expect_statement_end(&cursor)?;
+    super::context::expect_statement_end(&cursor)?;
 
     let mut body = Body {
         context,

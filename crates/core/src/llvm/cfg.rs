@@ -1,7 +1,6 @@
 //! The control-flow graph: order, dominance and loops.
 
-use super::Block;
-use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
@@ -184,4 +183,12 @@ impl Cfg {
         found.sort_unstable_by_key(|&block| self.rank[block]);
         Some(found)
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(pub(super) u32);
+entity_impl!(Block, "block");
+
+impl Block {
+    pub const ENTRY: Block = Block(0);
 }

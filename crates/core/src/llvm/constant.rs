@@ -3,7 +3,8 @@
 use super::cursor::Cursor;
 use super::lexer::unescape;
 use super::opcode::is_opcode;
-use super::types::{Type, Types};
+use super::type_reader::Types;
+use super::types::Type;
 use crate::text::Result;
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;

@@ -1,8 +1,8 @@
 //! Debug metadata: where an instruction comes from, and which source variable holds a value.
 
-use super::lexer::{Token, tokens, unescape};
+use super::debug_info::Entry;
+use super::lexer::{tokens, unescape};
 use super::{Function, Instruction, Module};
-use rustc_hash::FxHashMap;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::os::unix::ffi::OsStringExt;
@@ -20,26 +20,6 @@ pub struct Place {
     pub column: u32,
     /// The call that this code was inlined at.
     pub inlined_at: Option<Box<Place>>,
-}
-
-struct Entry<'a> {
-    kind: &'a str,
-    /// The first token of each field's value, by a name such as `line:`.
-    fields: Vec<(&'a str, &'a str)>,
-}
-
-#[derive(Default)]
-pub(super) struct DebugInfo<'a> {
-    entries: FxHashMap<&'a str, Entry<'a>>,
-}
-
-impl<'a> DebugInfo<'a> {
-    /// Takes note of a metadata statement.
-    pub fn record(&mut self, statement: &[Token<'a>]) {
-        let Some(kind) = statement.iter().take(4).find(|token| token.text.starts_with("!DI")) else { return };
-        let fields = statement.windows(2).filter_map(|pair| Some((pair[0].label()?, pair[1].text))).collect();
-        self.entries.insert(statement[0].text, Entry { kind: &kind.text[1..], fields });
-    }
 }
 
 /// A node such as `!DILocalVariable(name: "x", type: !7)`.

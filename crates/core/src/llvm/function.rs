@@ -1,7 +1,7 @@
 //! A function as it was read: its instructions and blocks, each with its place in the text.
 
-use super::cfg::Cfg;
-use super::{AliasTag, Attributes, Constant, Form, Type};
+use super::cfg::{Block, Cfg};
+use super::{Attributes, Constant, Form, Type};
 use crate::ir::{Flags, Op, Table, Width};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use std::ops::Range;
@@ -11,14 +11,6 @@ use std::sync::Arc;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);
 entity_impl!(Value, "value");
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Block(u32);
-entity_impl!(Block, "block");
-
-impl Block {
-    pub const ENTRY: Block = Block(0);
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -363,4 +355,13 @@ impl Function {
             }
         }
     }
+}
+
+/// An attachment that makes a promise about aliasing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct AliasTag {
+    /// As in `!tbaa`.
+    pub kind: String,
+    /// As in `!4`.
+    pub node: String,
 }

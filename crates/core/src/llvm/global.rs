@@ -1,37 +1,13 @@
 //! Global variables, and the bytes of those that are constant.
 
+use super::context::{Context, Global, expect_statement_end};
 use super::cursor::Cursor;
-use super::module::{Context, expect_statement_end};
 use super::types::address_space;
 use super::{Constant, Form, Layout, Type};
 use crate::text::Result;
-use std::ops::Range;
-use std::sync::Arc;
 
 /// The bytes of a larger constant are not kept: each entry of a table is a case in a proof.
 const MAX_BYTES: u64 = 4096;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Global {
-    /// Its type as it is written, for typed pointers.
-    pub(super) type_text: String,
-    /// In bytes. `None` if another definition may have another size.
-    pub size: Option<u64>,
-    /// That of its type, which any other definition must have at least.
-    pub least_size: u64,
-    pub alignment: u64,
-    pub is_constant: bool,
-    /// Whether its address does not matter, so that it may be merged with an equal constant.
-    pub is_unnamed: bool,
-    /// Whether it is such a constant and private too, so that its name does not matter either.
-    pub is_anonymous: bool,
-    /// Whether it is an ordinary variable: not weak and perhaps absent, nor one for each thread.
-    pub is_plain: bool,
-    /// What it holds, if it is constant, small, made of integers, and nothing can replace it.
-    pub bytes: Option<Arc<[u8]>>,
-    /// Where its type and its initializer are in the module's text. `None` if it is only declared.
-    pub definition: Option<Range<usize>>,
-}
 
 /// Appends a constant to `bytes`. `None` if any of its bytes is not a known number, as padding is not.
 fn write_bytes(constant: &Constant, layout: &Layout, bytes: &mut Vec<u8>) -> Option<()> {

@@ -1,8 +1,9 @@
 //! The data layout: byte order, the width of pointers and indices, sizes and padding.
 
-use super::types::{Placement, Type};
+use super::types::{Placement, Struct, Type};
 use crate::ir::Width;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Of address space 0. Alignments are in bytes, by the size in bits that they are stated for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -180,5 +181,12 @@ impl Layout {
             placement.size = placement.size.checked_next_multiple_of(placement.alignment)?;
         }
         Some(placement)
+    }
+}
+
+impl Type {
+    pub(super) fn structure(fields: Vec<Type>, is_packed: bool, layout: &Layout) -> Type {
+        let placement = layout.place(&fields, is_packed);
+        Type::Struct(Arc::new(Struct { fields, placement }))
     }
 }

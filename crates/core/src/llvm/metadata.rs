@@ -2,6 +2,7 @@
 
 use super::attributes::intervals;
 use super::catalog::{self, Treatment};
+use super::function::AliasTag;
 use super::lexer::{Token, tokens};
 use super::reader::Reader;
 use super::{Constant, Kind};
@@ -26,15 +27,6 @@ pub fn without_hints(instruction: &str) -> String {
 }
 
 const ALIAS_TAGS: [&str; 5] = ["!tbaa", "!tbaa.struct", "!alias.scope", "!noalias", "!invariant.load"];
-
-/// An attachment that makes a promise about aliasing.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct AliasTag {
-    /// As in `!tbaa`.
-    pub kind: String,
-    /// As in `!4`.
-    pub node: String,
-}
 
 impl Reader<'_, '_, '_> {
     /// Reads metadata such as `!4` or `!DIArgList(i32 %a)`. The values that it names become operands.

@@ -1,17 +1,16 @@
 //! The top level of a module.
 
-use super::attributes::{Groups, Position};
-use super::body::{self, Header};
+use super::attributes::Position;
+use super::body::{self};
+use super::context::{Context, Global, Header, expect_statement_end, not_a_statement};
 use super::cursor::Cursor;
-use super::debug::DebugInfo;
-use super::global::Global;
-use super::lexer::{KEYWORDS, Lexer, Token, tokens};
+use super::debug_info::DebugInfo;
+use super::lexer::{Lexer, Token, tokens};
 use super::tuples::Tuples;
-use super::types::Types;
-use super::{Constant, Function, Instruction, Layout};
-use crate::text::{Error, Result, suggestion};
+use super::{Function, Instruction, Layout};
+use crate::text::{Error, Result};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 pub struct Module<'a> {
@@ -32,42 +31,6 @@ pub struct Module<'a> {
     pub(super) debug: DebugInfo<'a>,
     /// What follows the name of each attribute group, named type, variable and declaration, by that name with its sigil.
     definitions: FxHashMap<String, &'a str>,
-}
-
-/// What reading a function needs from the rest of the module.
-#[derive(Default)]
-pub(super) struct Context<'a> {
-    pub types: Types<'a>,
-    pub groups: Groups<'a>,
-    pub globals: FxHashMap<String, Global>,
-    /// Of every function that is declared or defined.
-    pub headers: FxHashMap<String, Header>,
-    /// The metadata nodes that are lists of integers, by names such as `!3`.
-    pub integer_lists: FxHashMap<&'a str, Vec<Constant>>,
-    /// The functions whose blocks are named from outside.
-    addressed: FxHashSet<String>,
-    fixes_use_lists: bool,
-    /// Whether the module flag says that the loader may replace any definition that is not `dso_local`.
-    has_semantic_interposition: bool,
-}
-
-impl Context<'_> {
-    /// Whether a definition with this linkage and visibility may be replaced by one that means something else.
-    pub fn is_interposable(&self, words: &[Token]) -> bool {
-        let has_any = |wanted: &[&str]| words.iter().any(|token| wanted.contains(&token.text));
-        let is_local = has_any(&["private", "internal", "dso_local", "hidden", "protected"]);
-        has_any(&["weak", "linkonce", "common", "extern_weak"]) || (self.has_semantic_interposition && !is_local)
-    }
-
-    pub fn not_editable(&self, function: &str) -> Option<&'static str> {
-        if self.fixes_use_lists {
-            return Some("its module fixes the order of use lists");
-        }
-        if self.addressed.contains(function) {
-            return Some("the addresses of its blocks are taken");
-        }
-        None
-    }
 }
 
 impl<'a> Module<'a> {
@@ -153,15 +116,6 @@ fn producer_version(text: &str) -> Option<u32> {
     let (_, version) = text.split_once("rustc version ")?;
     let minor: u32 = version.split('.').nth(1)?.parse().ok()?;
     Some(14 + RUST_RELEASES.iter().filter(|&&first| minor >= first).count() as u32)
-}
-
-fn not_a_statement(token: &Token) -> Error {
-    token.error(format!("expected an LLVM definition or declaration{}", suggestion(token.text, KEYWORDS)))
-}
-
-/// What is left over after a statement was meant as the start of another.
-pub(super) fn expect_statement_end(cursor: &Cursor) -> Result<()> {
-    cursor.token().map_or(Ok(()), |token| Err(not_a_statement(token)))
 }
 
 /// The string in `KEY = "STRING"`.

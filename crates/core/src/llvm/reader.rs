@@ -1,7 +1,7 @@
 //! What the grammar of every instruction is made of: operands, labels, flags and lists.
 
+use super::context::Context;
 use super::cursor::Cursor;
-use super::module::Context;
 use super::opcode::is_well_typed;
 use super::{Block, Instruction, Kind, Operand, Type, Value};
 use crate::ir::{Flags, Op};

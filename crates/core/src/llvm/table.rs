@@ -1,7 +1,7 @@
 //! Loads from constant tables, which are integer logic.
 
+use super::context::Context;
 use super::lexer::quoted;
-use super::module::Context;
 use super::{Form, Function, Gep, Instruction, Kind, Layout, TableLoad, Type};
 use crate::ir::{Table, Width};
 use rustc_hash::FxHashMap;

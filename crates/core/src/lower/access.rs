@@ -1,21 +1,10 @@
 //! What an access requires: that its bytes are there, that it is aligned, and that it keeps to the attributes.
 
-use super::memory::Location;
-use super::object::{ObjectId, Origin};
-use super::pointer::Pointer;
+use super::heap::{Location, ObjectId, Origin, Pointer, Touch};
 use super::{Builder, Lowerer};
 use crate::ir::{Id, Op, Width};
 use crate::llvm::Access;
 use cranelift_entity::EntityRef;
-
-/// An access that was made, for the promises about aliasing.
-#[derive(Clone, Copy)]
-pub(super) struct Touch {
-    pub at: Location,
-    pub size: u64,
-    pub writes: bool,
-    pub happens: Id,
-}
 
 impl Builder {
     /// Whether two accesses have no byte in common. `None` if they cannot conflict, as two reads cannot.

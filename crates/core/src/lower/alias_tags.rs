@@ -4,14 +4,12 @@
 //! the source makes each tagged access of the target too, on the same run and with the same tags, the target breaks no
 //! promise that the source keeps. The accesses to a local that never escapes are all in sight, and are checked directly.
 
-use super::access::Touch;
-use super::memory::Location;
-use super::object::{ObjectId, Origin};
-use super::pointer::Pointer;
+use super::heap::{ObjectId, Origin, Pointer, Touch};
+use super::observed::TaggedAccess;
+use super::run::Shape;
 use super::{Behaviour, Builder, Lowerer};
 use crate::ir::{Id, Op};
 use crate::llvm::{Access, AliasTag};
-use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How the meaning of clang's tag for `char` starts. It may alias anything, and so promises nothing.
@@ -21,32 +19,6 @@ const CHAR: &str = "#1 #1 i64 0; !\"omnipotent char\" #2 i64 0;";
 const MAX_PAIRS: usize = 250_000;
 
 const INVARIANT: &str = "!invariant.load";
-
-/// An access with tags, to memory that the outside may know.
-pub(super) struct TaggedAccess {
-    /// By the numbers of their meanings.
-    tags: Vec<usize>,
-    address: Id,
-    touch: Touch,
-}
-
-/// All that tells two accesses apart, but when they happen.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Shape {
-    tags: Vec<AliasTag>,
-    at: Location,
-    size: u64,
-    writes: bool,
-}
-
-/// What is known of one function's tags.
-#[derive(Default)]
-pub(super) struct Tags {
-    /// `None` for a tag that promises nothing.
-    numbers: FxHashMap<AliasTag, Option<usize>>,
-    accesses: Vec<(Vec<AliasTag>, Touch)>,
-    positions: FxHashMap<Shape, usize>,
-}
 
 impl Builder {
     /// Whether one of `others` happens, and reaches all bytes of `access` with all of its tags.

@@ -1,8 +1,7 @@
 //! What attributes promise. One that has no model here is noted, so that no verdict can rest on ignoring it.
 
-use super::memory::Location;
-use super::object::{ObjectId, Origin, Uncaptured};
-use super::pointer::Pointer;
+use super::heap::{Location, ObjectId, Origin, Pointer};
+use super::run::Uncaptured;
 use super::shape::{limb_widths, parts};
 use super::{Frame, Lanes, Lowerer, Result, Role, unsupported};
 use crate::ir::{Constraints, Id, Input, Interval, Op, Width};

@@ -2,8 +2,7 @@
 //! they have in common is the same term.
 
 use super::Lanes;
-use super::memory::{Memory, State};
-use super::object::{Object, ObjectId};
+use super::heap::{Memory, Object, ObjectId, State};
 use crate::ir::{Dag, Id, IdMap, Input, Llvm, Node, Op, PINNED, Program, Width};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;

@@ -1,8 +1,7 @@
 //! `getelementptr`, and what its flags promise.
 
+use super::heap::{Object, Pointer};
 use super::instruction::Typed;
-use super::object::Object;
-use super::pointer::Pointer;
 use super::{Lanes, Lowerer, Result, Unsupported, unsupported};
 use crate::ir::{Flags, Id, Node, Op, Width};
 use crate::llvm::{Gep, Type};

@@ -3,25 +3,15 @@
 //! It is kept if each byte that it names is written through the argument before it is read through it, and before the
 //! function returns. A target that makes the promise is proved to keep it.
 
-use super::access::Touch;
-use super::object::ObjectId;
+use super::heap::{Initialized, ObjectId, Touch};
 use super::{Builder, Lowerer};
 use crate::ir::{Id, Op};
 
 /// Each byte takes conditions of its own.
 const MAX_BYTES: usize = 256;
 
-/// One argument's promise, and the accesses through that argument in the order of a run.
-pub(super) struct Initialized {
-    promise: String,
-    object: ObjectId,
-    /// `None` if there are too many.
-    offsets: Option<Vec<i64>>,
-    touches: Vec<Touch>,
-}
-
 /// The bytes that an attribute such as `initializes((0, 4), (8, 12))` names.
-fn offsets(attribute: &str) -> Option<Vec<i64>> {
+pub(super) fn offsets(attribute: &str) -> Option<Vec<i64>> {
     let words = attribute.split(['(', ')', ',', ' ']).skip(1).filter(|word| !word.is_empty());
     let ends: Vec<i64> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
     let (ranges, []) = ends.as_chunks::<2>() else { return None };

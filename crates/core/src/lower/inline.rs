@@ -3,16 +3,15 @@
 //! Those promises are of one run of the callee, so that the source makes them of another run shows nothing. They are
 //! checked of the callee's own accesses, and each unknown call that it makes carries them as promises of its own.
 
-use super::access::Touch;
 use super::attributes::{
     allows_address, hidden_memory_promises, is_about_calls, is_about_captures, memory_promises, parameter_of,
 };
-use super::object::{ObjectId, Origin};
-use super::pointer::Pointer;
+use super::heap::{Capture, ObjectId, Origin, Pointer, Touch};
+use super::run::{Callee, Given};
 use super::shape::parts;
 use super::{Frame, Lanes, Lowerer, Result};
 use crate::ir::Id;
-use crate::llvm::{Access, AliasTag, Attributes, Call, Function, Instruction, Type, attribute_name, is_convention};
+use crate::llvm::{Access, Attributes, Call, Function, Instruction, Type, attribute_name, is_convention};
 use cranelift_entity::EntityRef;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,43 +20,6 @@ const OF_EVERY_RUN: [&str; 2] = ["speculatable", "nocreateundeforpoison"];
 
 /// They hold of any pointer to a local, since nothing that is modelled catches an exception.
 const TRUE_OF_LOCALS: [&str; 3] = ["sret", "writable", "dead_on_unwind"];
-
-/// A pointer that a callee is given.
-struct Given {
-    objects: Vec<ObjectId>,
-    allowed: Access,
-    is_noalias: bool,
-    /// The attribute that limits how it is captured.
-    captures: Option<String>,
-}
-
-/// A way for a pointer to outlive a call.
-#[derive(Clone, Copy)]
-pub(super) enum Capture {
-    /// Its address is looked at.
-    Address,
-    StoredIn(ObjectId),
-    Returned,
-}
-
-/// An inlined function that is running.
-pub(super) struct Callee {
-    name: String,
-    /// Locals from this one on are its own.
-    first_local: ObjectId,
-    given: Vec<Given>,
-    other_memory: Access,
-    pub alias_tags: Vec<AliasTag>,
-    /// What only an unknown call could break.
-    promises: Vec<String>,
-    /// Whether some of those limit what such a call does to memory, which the model does not.
-    limits_calls: bool,
-    /// The objects that it has got a pointer to in another way than as an argument.
-    found: BTreeSet<ObjectId>,
-    accessed: BTreeMap<ObjectId, Access>,
-    /// Listed only if some argument is `noalias`.
-    touches: Vec<Touch>,
-}
 
 impl Callee {
     fn given_into(&self, object: ObjectId) -> impl Iterator<Item = &Given> {

@@ -1,8 +1,7 @@
 //! The intrinsics that are not operators: hints, and copies of memory.
 
 use super::attributes::is_about_calls;
-use super::memory::{Stored, Want};
-use super::pointer::Pointer;
+use super::heap::{Pointer, Stored, Want};
 use super::{Lanes, Lowerer, Result, unsupported};
 use crate::ir::{Id, Op};
 use crate::llvm::{Access, Call, Instruction};

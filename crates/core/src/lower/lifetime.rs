@@ -2,24 +2,11 @@
 //!
 //! A load from a dead local gives poison, and a store to one is undefined. A local starts each life as undef.
 
-use super::memory::{Memory, State};
-use super::object::{ObjectId, Origin};
-use super::pointer::Pointer;
+use super::heap::{Memory, ObjectId, Origin, Pointer, State};
 use super::{Frame, Lowerer, Result, callee_name, unsupported};
 use crate::ir::Id;
 use crate::llvm::{Function, Instruction, Kind, Layout, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
-
-/// What is known of the lifetimes of one function's locals.
-#[derive(Default)]
-pub(super) struct Lifetimes {
-    /// The locals that have met a marker.
-    marked: FxHashSet<ObjectId>,
-    /// The locals of inlined functions that have returned.
-    pub ended: FxHashSet<ObjectId>,
-    /// The answers to earlier questions.
-    is_alive: FxHashMap<(ObjectId, Option<Memory>), Id>,
-}
+use rustc_hash::FxHashMap;
 
 /// What an instruction does to the lifetime of a local.
 #[derive(Clone, Copy)]

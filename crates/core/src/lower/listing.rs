@@ -1,58 +1,15 @@
 //! A function as the optimizer wants it: its loads as inputs and its stores as results, with no model of the memory that
 //! they reach. No proof uses this, since it says nothing of aliasing or of what may be accessed.
 
-use super::object::{ObjectId, Origin};
-use super::pointer::Pointer;
+use super::heap::{ObjectId, Origin, Pointer};
+use super::observed::{Base, ListedAccess};
 use super::shape::POINTER_LANES;
-use super::{Lanes, Lowerer, Result, Role, unsupported};
-use crate::ir::{Id, Input, Width};
-use crate::llvm::{Block, Type, Value};
-use rustc_hash::FxHashMap;
+use super::{Lowerer, Result, Role, unsupported};
+use crate::ir::{Id, Input};
+use crate::llvm::Type;
 
 /// More than a few words hold, so it is likely a loop over an array.
 const MAX_ACCESSES: usize = 64;
-
-/// What an access is at a constant offset from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Base {
-    Parameter(Value),
-    /// With its `@`.
-    Global(String),
-}
-
-/// A load or a store of an integer, in memory that is not a local or a constant.
-#[derive(Clone, Debug)]
-pub struct ListedAccess {
-    pub base: Base,
-    pub offset: i64,
-    pub width: Width,
-    pub alignment: u64,
-    /// The input that is loaded, or the term that is stored.
-    pub term: Id,
-    /// The condition under which it happens.
-    pub reached: Id,
-}
-
-impl ListedAccess {
-    pub fn end(&self) -> i64 {
-        self.offset + i64::from(self.width.bits() / 8)
-    }
-}
-
-#[derive(Default)]
-pub struct Listing {
-    /// Each in order. No load reads what a store wrote, so all of them may come first.
-    pub loads: Vec<ListedAccess>,
-    pub stores: Vec<ListedAccess>,
-    /// Each parameter as it is passed.
-    pub arguments: FxHashMap<Value, Lanes>,
-    /// Each value, as of the last round.
-    pub terms: FxHashMap<Value, Lanes>,
-    /// How often each block is entered on the longest run.
-    pub visits: FxHashMap<Block, u32>,
-    /// Whether some loop may end sooner than on that run.
-    pub may_end_early: bool,
-}
 
 impl Lowerer<'_> {
     pub(super) fn lists_accesses(&self) -> bool {

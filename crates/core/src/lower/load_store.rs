@@ -1,8 +1,7 @@
 //! Loads and stores of any type, as reads and writes of integers and pointers.
 
+use super::heap::{Pointer, Stored, Want};
 use super::instruction::Typed;
-use super::memory::{Stored, Want};
-use super::pointer::Pointer;
 use super::shape::{POINTER_LANES, lane_count, limb_widths};
 use super::{Lanes, Lowerer, Result, unsupported};
 use crate::ir::{Id, Op, Width};

@@ -1,95 +1,13 @@
 //! Memory, as the history of what was done to it. A load goes back through that history, and selects among the stores
 //! that may have written its bytes.
 
-use super::inline::Capture;
-use super::object::{OBJECT_WIDTH, Object, ObjectId, Origin, Place};
-use super::pointer::Pointer;
+use super::heap::{
+    BYTE, Capture, Location, Memory, OBJECT_WIDTH, Object, ObjectId, Origin, Place, Pointer, Query, State, Stored, Want,
+};
 use super::{Builder, Lanes, Lowerer};
 use crate::ir::{Id, Op, Table, Width};
 use crate::llvm::elements;
-use cranelift_entity::entity_impl;
 use std::sync::Arc;
-
-const BYTE: Width = Width::of(8);
-
-/// The memory at one point of a run.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Memory(u32);
-entity_impl!(Memory, "memory");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Location {
-    pub object: ObjectId,
-    pub offset: Id,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Stored {
-    /// A whole number of bytes. `odd_bits` is the size of the value that they hold, if that is not.
-    Int {
-        bytes: Id,
-        odd_bits: u32,
-    },
-    Pointer(Pointer),
-    /// One byte, which is part of whatever kind of value it was at `from` in `memory`.
-    Copied {
-        byte: Id,
-        from: Pointer,
-        memory: Option<Memory>,
-    },
-}
-
-/// The last thing that was done to a memory. `None` is the memory that the function starts with.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum State {
-    Store {
-        earlier: Option<Memory>,
-        at: Location,
-        value: Stored,
-    },
-    /// A call may have written all that the outside knows of. `call` selects among the numbers of calls.
-    Call {
-        earlier: Option<Memory>,
-        call: Id,
-        escaped_locals: usize,
-    },
-    /// The life of a local starts or ends.
-    Marker {
-        earlier: Option<Memory>,
-        local: ObjectId,
-        starts: bool,
-    },
-    /// One of several memories. `which` selects among their positions.
-    Merge {
-        which: Id,
-        memories: Vec<Option<Memory>>,
-    },
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Want {
-    /// A whole number of bytes, with `odd_bits` as in [`Stored::Int`].
-    Int {
-        width: Width,
-        odd_bits: u32,
-    },
-    Pointer,
-    /// What kind of value a byte is part of: the identity of a pointer, an odd size, or zero.
-    Tag,
-    /// Whether the function has stored to a byte since the last call that may write.
-    IsWritten,
-}
-
-impl Want {
-    pub const BYTE: Want = Want::Int { width: BYTE, odd_bits: 0 };
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Query {
-    pub memory: Option<Memory>,
-    pub at: Location,
-    pub want: Want,
-}
 
 impl Builder {
     pub(super) fn state(&mut self, state: State) -> Option<Memory> {

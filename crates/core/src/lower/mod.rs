@@ -15,19 +15,25 @@ mod call;
 mod decision;
 mod effects;
 mod gep;
+mod heap;
 mod initializes;
 mod inline;
 mod instruction;
 mod intrinsic;
+mod lanes;
 mod lifetime;
 mod listing;
 mod load_store;
+mod lowerer;
 mod memory;
 mod object;
+mod observed;
 mod pointer;
+mod run;
 mod shape;
 mod undef;
 mod unknown_call;
+mod unsupported;
 mod vector;
 mod visit;
 mod walk;
@@ -38,118 +44,13 @@ mod x86;
 
 pub use builder::{Builder, Role};
 pub use call::callee_name;
-pub use effects::{Behaviour, Event};
-pub use listing::{Base, ListedAccess, Listing};
+pub use lowerer::{Frame, Lowerer};
+pub use observed::{Base, Behaviour, Event, ListedAccess, Listing};
+pub use run::Options;
 pub use shape::Lanes;
 pub use undef::may_be_undef;
-pub use whole::{Options, Whole, behaviour, logic, scalar_arguments, whole};
+pub use unsupported::Unsupported;
+pub use whole::{Whole, behaviour, logic, scalar_arguments, whole};
 pub use window::{Condition, Member, Window};
 
-use crate::ir::Id;
-use crate::llvm::{Function, Module, Value};
-use rustc_hash::FxHashMap;
-
-/// What a function has that is not modelled, as a noun phrase.
-#[derive(Clone, Debug)]
-pub struct Unsupported(pub String);
-
-type Result<T> = std::result::Result<T, Unsupported>;
-
-fn unsupported<T>(what: impl Into<String>) -> Result<T> {
-    Err(Unsupported(what.into()))
-}
-
-/// The values of one run of a function.
-pub struct Frame<'f> {
-    pub function: &'f Function,
-    /// In a loop, those of the latest round.
-    pub terms: FxHashMap<Value, Lanes>,
-    /// What stands for some operands of the next instruction, by their positions, whatever its text says.
-    pub operands: FxHashMap<usize, Lanes>,
-}
-
-impl<'f> Frame<'f> {
-    pub fn new(function: &'f Function) -> Self {
-        Frame { function, terms: FxHashMap::default(), operands: FxHashMap::default() }
-    }
-}
-
-/// Lowers code of one module into a [`Builder`], which the code that it is compared with shares.
-pub struct Lowerer<'a> {
-    pub build: &'a mut Builder,
-    module: &'a Module<'a>,
-    /// `None` where there is only scalar logic, and so no memory, no call and no loop.
-    options: Option<Options>,
-    /// Where the run is now.
-    path: effects::Path,
-    visits: visit::Visits,
-    /// The functions that are being lowered, each inlined into the one before.
-    call_stack: Vec<&'a str>,
-    /// One for each of them but the first.
-    callees: Vec<inline::Callee>,
-    objects: object::ObjectUse,
-    lifetimes: lifetime::Lifetimes,
-    tags: alias_tags::Tags,
-    /// What has been seen so far.
-    pub behaviour: Behaviour,
-}
-
-impl<'a> Lowerer<'a> {
-    /// A lowerer of scalar logic.
-    pub fn new(build: &'a mut Builder, module: &'a Module<'a>) -> Self {
-        Lowerer {
-            path: effects::Path::default(),
-            build,
-            module,
-            options: None,
-            visits: visit::Visits::new(),
-            call_stack: Vec::new(),
-            callees: Vec::new(),
-            objects: object::ObjectUse::default(),
-            lifetimes: lifetime::Lifetimes::default(),
-            tags: alias_tags::Tags::default(),
-            behaviour: Behaviour::default(),
-        }
-    }
-
-    /// The condition under which the run gets here.
-    fn reached(&mut self) -> Id {
-        self.path.reached.unwrap_or_else(|| self.build.dag.truth(true))
-    }
-
-    /// That `condition` holds if the run gets here.
-    fn if_reached(&mut self, condition: Id) -> Id {
-        match self.path.reached {
-            Some(reached) => {
-                let always = self.build.dag.truth(true);
-                self.build.choose(reached, condition, always)
-            }
-            None => condition,
-        }
-    }
-
-    /// Behaviour is undefined if the run gets here, and `condition` is false or poison.
-    fn require(&mut self, condition: Id) {
-        let guarded = self.if_reached(condition);
-        if self.build.dag[guarded].constant() != Some(1) {
-            self.behaviour.requires.push(guarded);
-        }
-    }
-
-    /// Behaviour is undefined if the run gets here.
-    fn require_unreachable(&mut self) {
-        let never = self.build.dag.truth(false);
-        self.require(never);
-    }
-
-    fn require_all_defined(&mut self, lanes: &[Id]) -> Lanes {
-        lanes.iter().map(|&lane| self.require_defined(lane)).collect()
-    }
-
-    /// Requires that `value` is neither poison nor undef, and returns it as such.
-    fn require_defined(&mut self, value: Id) -> Id {
-        let is_defined = self.build.is_defined(value);
-        self.require(is_defined);
-        self.build.pinned(value)
-    }
-}
+use unsupported::{Result, unsupported};

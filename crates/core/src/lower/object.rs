@@ -4,100 +4,11 @@
 //! a call returns. An object says which offsets may be accessed. It does not own its bytes: two objects share those
 //! whose addresses are equal, so arguments may alias.
 
-use super::access::Touch;
-use super::effects::COUNT_WIDTH;
-use super::initializes::Initialized;
-use super::memory::{Memory, Query};
-use super::pointer::Pointer;
-use super::{Builder, Lanes, Result, Role, unsupported};
+use super::heap::{OBJECT_WIDTH, Object, ObjectId, Origin, Place, Pointer};
+use super::observed::COUNT_WIDTH;
+use super::{Builder, Result, Role, unsupported};
 use crate::ir::{Id, Input, Op, Width};
-use crate::llvm::{Access, Global, Type};
-use cranelift_entity::entity_impl;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::Arc;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct ObjectId(u32);
-entity_impl!(ObjectId, "object");
-
-/// Of an object's number, and of its identity.
-pub(super) const OBJECT_WIDTH: Width = Width::I32;
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Origin {
-    Null,
-    Argument,
-    /// It was loaded or returned, so it may be any object that the outside knows.
-    Outside,
-    Variable,
-    /// A global that is never written, with its bytes if they are known.
-    Constant(Option<Arc<[u8]>>),
-    Local,
-}
-
-#[derive(Clone)]
-pub(super) struct Object {
-    pub name: String,
-    pub origin: Origin,
-    /// A local has none until it escapes.
-    pub place: Option<Place>,
-    /// What its address is known to be a multiple of.
-    pub alignment: u64,
-    /// The signed offsets at which its bytes start and end.
-    pub start: Id,
-    pub end: Id,
-    pub is_writable: Id,
-    /// The number of the last call that it outlives, if a call may free it.
-    pub lifetime: Option<Id>,
-    /// How many locals had escaped before it did.
-    pub escape_rank: Option<usize>,
-}
-
-/// An object as the outside sees it.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub address: Id,
-    /// Pointers that are equal but have different identities may not replace one another.
-    pub identity: Id,
-}
-
-/// An argument that is promised not to be captured in some way.
-pub(super) struct Uncaptured {
-    pub promise: String,
-    /// Whether that rules out a look at its address.
-    pub hides_address: bool,
-}
-
-/// What one function may do, and has done, with the objects.
-#[derive(Default)]
-pub(super) struct ObjectUse {
-    /// What attributes allow, where they limit it.
-    pub allowed: FxHashMap<ObjectId, Access>,
-    pub allowed_outside: Access,
-    pub noalias: FxHashSet<ObjectId>,
-    /// Whether it promises to free nothing that was there when it was called.
-    pub keeps_arguments: bool,
-    /// In the order in which they escaped.
-    pub escaped_locals: Vec<ObjectId>,
-    /// The objects that pointers stored in each local point to.
-    pub contents: FxHashMap<ObjectId, Vec<ObjectId>>,
-    /// Listed only if some argument is `noalias`.
-    pub accesses: Vec<Touch>,
-    pub initialized: Vec<Initialized>,
-    /// The answers to earlier queries.
-    pub loads: FxHashMap<Query, Lanes>,
-    /// The objects whose pointers were passed to a call or left in memory, and so may come back as outside pointers.
-    pub passed_out: FxHashSet<ObjectId>,
-    /// Whether memory was accessed through an outside pointer that may be one of those.
-    pub has_lost_track: bool,
-    pub uncaptured: FxHashMap<ObjectId, Uncaptured>,
-    /// What each load of a pointer or of an odd size gave, by its memory and its address.
-    pub tagged_loads: FxHashMap<(Option<Memory>, Pointer), (Type, Lanes)>,
-    /// The locals that hold more than whole bytes of integers.
-    pub tagged: FxHashSet<ObjectId>,
-    /// The constants that have an initializer whose bytes are not kept.
-    pub unread_constants: FxHashSet<ObjectId>,
-}
+use crate::llvm::Global;
 
 impl Builder {
     /// The object that both functions know by `key`.

@@ -1,33 +1,11 @@
 //! Pointers: each is an offset from the address of an [`Object`]. The outside sees one as an address and an identity.
 
-use super::inline::Capture;
+use super::heap::{Capture, OBJECT_WIDTH, Object, ObjectId, Origin, Place, Pointer};
 use super::instruction::Typed;
-use super::object::{OBJECT_WIDTH, Object, ObjectId, Origin, Place};
-use super::shape::POINTER_LANES;
 use super::{Builder, Lanes, Lowerer, Result, unsupported};
 use crate::ir::{Flags, Id, Op, Width};
 use crate::llvm::{Form, Global, Instruction, Type};
 use cranelift_entity::EntityRef;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Pointer {
-    /// It selects among the numbers of objects.
-    pub object: Id,
-    pub offset: Id,
-    /// True, or poison if the pointer is.
-    pub is_valid: Id,
-}
-
-impl Pointer {
-    pub fn of(lanes: &[Id]) -> Pointer {
-        assert_eq!(lanes.len(), POINTER_LANES);
-        Pointer { object: lanes[0], offset: lanes[1], is_valid: lanes[2] }
-    }
-
-    pub fn lanes(self) -> Lanes {
-        [self.object, self.offset, self.is_valid].into_iter().collect()
-    }
-}
 
 /// An offset as a variable part and a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

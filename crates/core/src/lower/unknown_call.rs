@@ -5,11 +5,9 @@
 
 use super::attributes::{hidden_memory_promises, is_about_calls, is_passed_as_copy, memory_promises};
 use super::decision::Test;
-use super::effects::{COUNT_WIDTH, Event, Observed};
+use super::heap::{ObjectId, Origin, Pointer, State};
 use super::instruction::Typed;
-use super::memory::State;
-use super::object::{ObjectId, Origin};
-use super::pointer::Pointer;
+use super::observed::{COUNT_WIDTH, Event, Observed};
 use super::shape::parts;
 use super::{Frame, Lanes, Lowerer, Result, callee_name, unsupported};
 use crate::ir::{Id, Input, Op, Width};

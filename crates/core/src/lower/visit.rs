@@ -3,11 +3,11 @@
 //! They form a graph without loops, in which a join is a [`Decision`] over the visits since its dominator.
 
 use super::decision::{Arm, Decision, Fork, Test};
-use super::effects::{COUNT_WIDTH, Path};
-use super::memory::State;
+use super::heap::State;
+use super::observed::COUNT_WIDTH;
+use super::run::{Edge, Path, Visit, VisitId};
 use super::{Lanes, Lowerer, Result, unsupported};
 use crate::ir::{Id, Width};
-use cranelift_entity::{PrimaryMap, entity_impl};
 use std::collections::BTreeSet;
 
 /// The most terms and visits that one function is unrolled to.
@@ -15,31 +15,6 @@ const MAX_TERMS: usize = 200_000;
 /// The optimizer could do nothing with more.
 const MAX_LISTED_TERMS: usize = 8_000;
 const MAX_VISITS: usize = 20_000;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct VisitId(u32);
-entity_impl!(VisitId, "visit");
-
-pub(super) type Visits = PrimaryMap<VisitId, Visit>;
-
-#[derive(Default)]
-pub(super) struct Visit {
-    dominator: Option<VisitId>,
-    predecessors: Vec<VisitId>,
-    pub reached: Option<Id>,
-    pub test: Test,
-    /// For each arm, the visit that it leads to, once there is one.
-    successors: Vec<Option<VisitId>>,
-}
-
-/// An arm of a visit that a run may take, and what it carries.
-#[derive(Clone)]
-pub(super) struct Edge {
-    pub from: VisitId,
-    arm: usize,
-    pub path: Path,
-    values: Vec<Lanes>,
-}
 
 impl Lowerer<'_> {
     fn current(&self) -> VisitId {

@@ -4,7 +4,7 @@
 
 use super::decision::Test;
 use super::lifetime::Marker;
-use super::visit::{Edge, Visit};
+use super::run::{Edge, Visit};
 use super::{Frame, Lanes, Lowerer, Result, Unsupported, unsupported};
 use crate::llvm::{Block, Function, Instruction, Kind, Value};
 use cranelift_entity::SecondaryMap;

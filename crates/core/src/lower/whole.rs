@@ -1,7 +1,8 @@
 //! A whole function: as one program of scalar logic for the optimizer, or as all that it does for a proof.
 
 use super::attributes::parameter_of;
-use super::object::Origin;
+use super::heap::Origin;
+use super::run::Options;
 use super::{Behaviour, Builder, Frame, Lanes, Lowerer, Result, Role, Unsupported, unsupported};
 use crate::ir::{Id, Input, Program, Width};
 use crate::llvm::{Function, Instruction, Kind, Module, Value};
@@ -10,21 +11,6 @@ use rustc_hash::FxHashMap;
 
 /// A function with this many branch targets is not read as one term of scalar logic.
 const MAX_EDGES: usize = 512;
-
-/// How a function is lowered for a proof.
-#[derive(Clone, Copy)]
-pub struct Options {
-    /// Whether an argument may be undef, unless it is `noundef`.
-    pub undef: bool,
-    /// The most times that a loop's header is entered.
-    pub rounds: usize,
-    /// Whether that counts the rounds of a loop with a constant count too.
-    pub counts_every_round: bool,
-    /// Whether a function of the module is lowered in the place of a call of it.
-    pub inlines: bool,
-    /// Whether accesses go into a [`Listing`](super::Listing), and not through the model of memory. No proof sets this.
-    pub lists_accesses: bool,
-}
 
 /// A function of scalar logic as a program over its integer parameters.
 pub struct Whole {

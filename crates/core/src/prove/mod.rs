@@ -10,8 +10,8 @@ mod refine;
 mod tables;
 
 pub use claim::{Claim, Statement};
-pub use kernel::{Dump, Theorem, z3_advice};
+pub use kernel::{Dump, Proposal, Theorem, z3_advice};
 pub use meter::Meter;
 pub use methods::{Method, Methods};
-pub use prover::{Answer, Budget, Engine, Proposal, Prover, Tactics};
+pub use prover::{Answer, Budget, Engine, Prover, Tactics};
 pub use refine::{Counterexample, Fault, UndefInputs, Verdict};

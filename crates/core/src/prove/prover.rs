@@ -2,7 +2,7 @@
 //!
 //! Budgets count steps and not time, so an answer never depends on load.
 
-use super::kernel::{self, Ask, Dump, Plan, Query, Reply, Theorem, Z3};
+use super::kernel::{self, Ask, Dump, Plan, Proposal, Query, Reply, Theorem, Z3};
 use super::{Claim, Meter, Method, Methods, tables};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -42,13 +42,6 @@ impl<P> Answer<P> {
     pub fn is_unknown(&self) -> bool {
         matches!(self, Answer::Unknown)
     }
-}
-
-/// A plan, and what to call it in a report.
-#[derive(Clone, Debug)]
-pub struct Proposal {
-    pub plan: Plan,
-    pub methods: Methods,
 }
 
 /// Looks for a plan for the [expanded](Claim::expanded) claim, or for a counterexample. It may be as wrong as it likes.

@@ -44,3 +44,6 @@ pub(super) fn working_widths(own: Width) -> impl Iterator<Item = Width> {
 pub(super) fn cheapest(work: &Workspace, terms: impl IntoIterator<Item = Id>) -> Option<Id> {
     terms.into_iter().filter(|&term| work.allows(term)).min_by_key(|&term| work.price(term))
 }
+
+/// The saving from which the longer constructions can pay.
+pub(super) const DEAR: u32 = 8;

@@ -2,14 +2,12 @@
 //! count of its bits. The site is run on every small value, on those near its constants and on words of every shape, and
 //! a key stands if it decides the result on all of them.
 
-use super::DEAR;
 use super::bits::{length, low_mask};
-use super::sets;
 use super::table::{self, Results, Table};
+use super::{DEAR, sets};
 use crate::engine::analysis::{self, Demand};
-use crate::engine::search::Workspace;
-use crate::engine::search::has_lane;
 use crate::engine::search::site::Site;
+use crate::engine::search::{Workspace, has_lane};
 use crate::ir::{BATCH_SIZE, Dag, Evaluator, Id, Lane, Op, Width, lane};
 use rustc_hash::FxHashSet;
 

@@ -11,6 +11,7 @@ mod linear;
 mod mixed;
 mod moves;
 mod packed;
+mod permutation;
 mod prefix;
 mod probe;
 mod sets;
@@ -23,10 +24,8 @@ use super::cut::cuts;
 use super::site::Site;
 use super::{Guess, Workspace};
 use crate::ir::{Id, Lane, Op};
+use bits::DEAR;
 use probe::Probe;
-
-/// The saving from which the longer constructions can pay.
-const DEAR: u32 = 8;
 
 pub(super) fn guesses<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<Guess> {
     let mut guesses = Vec::new();

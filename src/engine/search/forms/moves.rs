@@ -4,33 +4,11 @@
 //! values.
 
 use super::bits::{cheapest, keep, length, low_mask, moved, shift, working_widths};
+use super::permutation::{Move, Moves};
 use super::probe::{Affine, Share};
 use super::swaps;
 use crate::engine::search::{Workspace, ones_of};
-use crate::ir::{Dag, Id, Op, Width, lane};
-
-#[derive(Clone, Copy)]
-pub(super) struct Move {
-    pub from: u32,
-    pub to: u32,
-}
-
-impl Move {
-    fn distance(self) -> i32 {
-        self.to as i32 - self.from as i32
-    }
-}
-
-/// Moves within a word.
-#[derive(Clone)]
-pub(super) struct Moves {
-    pub width: Width,
-    pub moves: Vec<Move>,
-    /// The bits of the source that can be one.
-    pub possible: u128,
-    /// The bits of the result that matter.
-    demand: u128,
-}
+use crate::ir::{Dag, Id, Op, lane};
 
 /// `((source >> before) & mask) * factor >> after`, and then masked to the targets.
 struct Product {

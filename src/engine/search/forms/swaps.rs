@@ -1,7 +1,7 @@
 //! Permutations of the bits of a word, as delta swaps.
 
 use super::bits::{keep, low_mask, shift};
-use super::moves::Moves;
+use super::permutation::Moves;
 use crate::engine::search::ones_of;
 use crate::ir::{Dag, Id, Op};
 

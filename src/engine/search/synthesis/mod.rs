@@ -10,44 +10,20 @@ mod goal;
 mod grow;
 mod pairs;
 mod peel;
+mod problem;
 mod select;
 mod solver;
 
 pub(super) use grow::Layer;
+pub(super) use problem::Problem;
+pub(super) use solver::Limits;
 
 use super::Workspace;
 use super::pool::Pool;
-use super::site::{Site, Survey};
-use crate::ir::{Id, Lane};
+use crate::ir::Lane;
 use bank::Bank;
 use goal::Goal;
 use solver::{Found, Synthesizer};
-
-/// What one attempt at one site may do.
-pub(super) struct Limits {
-    /// The layers of the bank above the region's own values.
-    pub layers: &'static [Layer],
-    /// How many entries are looked at for a goal, by the number of operators that may still be undone. So its length
-    /// bounds that number.
-    pub breadth: &'static [usize],
-    /// Roughly the candidates that the solver may try.
-    pub fuel: i64,
-}
-
-impl Limits {
-    pub fn enumerates(&self) -> bool {
-        !self.layers.is_empty()
-    }
-}
-
-pub(super) struct Problem<'p> {
-    pub survey: &'p Survey,
-    pub site: &'p Site,
-    /// Terms for the bank to start from, besides the region's own.
-    pub seeds: &'p [Id],
-    /// A term is wanted that costs less than this.
-    pub cost_bound: u32,
-}
 
 pub(super) struct Outcome {
     pub found: Option<Found>,

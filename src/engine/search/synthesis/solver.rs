@@ -4,9 +4,9 @@
 //! by an operator over two entries ([`super::pairs`]); or by undoing an operator and meeting the goal that this leaves
 //! for its operand ([`super::peel`]).
 
-use super::Limits;
 use super::bank::{Bank, EntryId};
 use super::goal::{Goal, smeared};
+use super::grow::Layer;
 use crate::engine::search::Workspace;
 use crate::ir::{Batch, Id, Lane, Node, Op, Width};
 use rustc_hash::FxHashMap;
@@ -215,5 +215,22 @@ impl<'s, 'a, L: Lane> Synthesizer<'s, 'a, L> {
             self.failures.insert(digest, Failure { cost_bound, depth });
         }
         best.found
+    }
+}
+
+/// What one attempt at one site may do.
+pub(in crate::engine::search) struct Limits {
+    /// The layers of the bank above the region's own values.
+    pub layers: &'static [Layer],
+    /// How many entries are looked at for a goal, by the number of operators that may still be undone. So its length
+    /// bounds that number.
+    pub breadth: &'static [usize],
+    /// Roughly the candidates that the solver may try.
+    pub fuel: i64,
+}
+
+impl Limits {
+    pub fn enumerates(&self) -> bool {
+        !self.layers.is_empty()
     }
 }

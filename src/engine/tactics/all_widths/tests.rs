@@ -1,7 +1,6 @@
 use super::*;
 use crate::engine::rules::{built_in, read};
-use crate::engine::tactics::prove_rule;
-use crate::engine::tactics::quick_prover;
+use crate::engine::tactics::{prove_rule, quick_prover};
 use crate::ir::Width;
 use crate::prove::Budget;
 

@@ -1,7 +1,6 @@
 //! A claim as a circuit of if-then-else gates, with constants propagated and equal gates shared.
 
 use super::ite::{Canonical, Edge, Ite};
-use super::words::Word;
 use crate::engine::tactics::goal::Goal;
 use crate::ir::{Id, IdMap};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -102,3 +101,6 @@ impl Circuit {
         self.ite(a, !b, b)
     }
 }
+
+/// The wires of a value, lowest bit first.
+pub(super) type Word = Vec<Wire>;

@@ -1,10 +1,7 @@
 //! The circuit of each basic operator.
 
-use super::circuit::{Circuit, InputBit, Wire};
+use super::circuit::{Circuit, InputBit, Wire, Word};
 use crate::ir::{Node, Op};
-
-/// The wires of a value, lowest bit first.
-pub(super) type Word = Vec<Wire>;
 
 fn constant(width: usize, value: u128) -> Word {
     (0..width).map(|bit| Wire::constant(value >> bit & 1 == 1)).collect()

@@ -5,46 +5,22 @@
 mod complete;
 mod obstacles;
 mod passes;
+mod planner;
 mod reduce;
 mod tactic;
 #[cfg(test)]
 mod tests;
 
 use super::goal::Goal;
-use crate::prove::kernel::{Plan, Step};
-use crate::prove::{self, Budget, Claim, Engine, Method, Methods, Proposal, Prover};
+use crate::prove::kernel::Plan;
+use crate::prove::{Budget, Claim, Engine, Methods, Proposal, Prover};
 use obstacles::Obstacles;
 use passes::Pass;
+use planner::{Answer, Planner, believed, by_step, trivial};
 use tactic::{Attempt, Tactic};
 
 /// Of one node on one batch of samples, in a unit of the meter.
 const BATCH_OPERATIONS_PER_UNIT: u64 = 10;
-
-type Answer = prove::Answer<Proposal>;
-
-struct Planner<'p> {
-    prover: &'p mut Prover,
-}
-
-/// That one of bitsat's own methods has proved a goal.
-fn believed(method: Method) -> Proposal {
-    Proposal { plan: Plan::Believe, methods: Methods::default().with(method) }
-}
-
-fn trivial() -> Proposal {
-    Proposal { plan: Plan::Trivial, methods: Methods::default() }
-}
-
-/// A step, with the proposal for each run of so many of its goals.
-fn by_step(step: Step, parts: impl IntoIterator<Item = (usize, Proposal)>, method: Option<Method>) -> Proposal {
-    let mut methods = method.into_iter().fold(Methods::default(), Methods::with);
-    let mut plans = Vec::new();
-    for (count, part) in parts {
-        methods = methods.and(part.methods);
-        plans.push((count, part.plan));
-    }
-    Proposal { plan: Plan::Reduce(Box::new(step), Box::new(Plan::Each(plans))), methods }
-}
 
 pub(super) fn propose(claim: &Claim, budget: Budget, prover: &mut Prover) -> Answer {
     let folded = Goal::folded(claim);

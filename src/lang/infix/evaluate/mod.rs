@@ -7,12 +7,17 @@
 mod builtins;
 mod calls;
 mod decompiled;
+mod evaluator;
 mod expression;
+mod frame;
+mod names;
 mod operators;
 mod state;
 mod statement;
 mod terms;
 mod variables;
+
+pub(super) use calls::intrinsic_name;
 
 use super::ast::{Expr, ExprKind, Function, Statement, StatementKind, Unit};
 use super::lexer::Token;
@@ -20,44 +25,17 @@ use super::{Context, Language, Reading, Settings, Type};
 use crate::ir::{Id, IdMap, IdSet, Input, Op, Program, Width};
 use crate::lang::sexp::Snippet;
 use crate::lang::{Error, MAX_NESTING, Result};
+use evaluator::Evaluator;
+use frame::Frame;
 use rustc_hash::FxHashSet;
-use state::State;
-use statement::Frame;
+use state::{ITEMS_PER_STEP, State};
 use terms::{Terms, Value};
 use variables::Variables;
 
-pub(super) use calls::intrinsic_name;
-
 /// The most expressions and statements that are run, with loops unrolled and calls inlined.
 const MAX_STEPS: usize = 1_000_000;
-/// Copying or scanning this many items counts as one step.
-const ITEMS_PER_STEP: usize = 16;
 /// Between two brackets there can be operators of several precedences.
 const MAX_DEPTH: usize = 4 * MAX_NESTING;
-
-struct Evaluator<'a> {
-    settings: Settings,
-    language: Language,
-    context: &'a Context,
-    functions: &'a [Function<'a>],
-    terms: Terms,
-    variables: Variables<'a>,
-    state: State,
-    frame: Frame<'a>,
-    /// The functions that are being inlined.
-    callers: Vec<&'a str>,
-    /// All that have been inlined so far.
-    called: FxHashSet<&'a str>,
-    requires: Vec<Id>,
-    /// Inside `freeze`, an oversized shift is only poison.
-    is_freezing: bool,
-    names: IdMap<String>,
-    notes: Vec<String>,
-    /// Whether a literal is too large for 32 bits.
-    has_64_bit_literal: bool,
-    steps: usize,
-    depth: usize,
-}
 
 pub(super) fn unit<'a>(
     unit: &'a Unit<'a>,

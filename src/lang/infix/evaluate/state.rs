@@ -3,9 +3,8 @@
 //! Any two states that meet are never both reached. So either one's condition can choose between their values, and
 //! the part of it that they share can be left out. That keeps the selects as small as the `if`s that the user wrote.
 
-use super::ITEMS_PER_STEP;
 use super::terms::{Terms, Value};
-use super::variables::{VariableId, Variables};
+use super::variables::{Binding, TypedInput, VariableId, Variables};
 use crate::ir::{Id, Op};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -180,4 +179,34 @@ fn join_contents(terms: &mut Terms, condition: Id, yes: Contents, no: Contents) 
         terms.op(Op::Select, &[condition, yes.value, no.value])
     };
     Contents { value, is_set: terms.choose(condition, yes.is_set, no.is_set) }
+}
+
+/// Copying or scanning this many items counts as one step.
+pub(super) const ITEMS_PER_STEP: usize = 16;
+
+impl Variables<'_> {
+    pub fn close_block(&mut self, state: &mut State) {
+        for binding in self.blocks.pop().unwrap_or_default().into_values() {
+            if let Binding::Variable(variable) = binding {
+                self.all[variable].is_in_scope = false;
+                state.contents.remove(&variable);
+            }
+        }
+    }
+
+    /// What a variable holds in a state.
+    pub fn contents(&mut self, id: VariableId, state: &State, terms: &mut Terms) -> Contents {
+        if let Some(&contents) = state.contents.get(&id) {
+            return contents;
+        }
+        let variable = &mut self.all[id];
+        if !variable.is_global {
+            return Contents { value: terms.dag.poison(variable.of.width), is_set: terms.dag.truth(false) };
+        }
+        let number = *variable.input.get_or_insert(self.inputs.len());
+        if number == self.inputs.len() {
+            self.inputs.push(TypedInput { name: variable.name, of: variable.of });
+        }
+        Contents { value: terms.dag.input(variable.of.width, number), is_set: terms.dag.truth(true) }
+    }
 }

@@ -2,6 +2,7 @@
 //! joins the current one when the run gets to its target.
 
 use super::expression::string;
+use super::frame::{Frame, Jump, Target};
 use super::state::State;
 use super::terms::Value;
 use super::variables::{Binding, Scope};
@@ -19,37 +20,6 @@ use std::sync::Arc;
 const MAX_OPEN_ROUNDS: usize = 1024;
 /// As large as a table that a 16-bit value indexes.
 const MAX_TABLE_LENGTH: u128 = 1 << 16;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Target<'a> {
-    Return,
-    /// Out of the loop or switch at this depth.
-    Break(usize),
-    /// To the next round of the loop at this depth.
-    Continue(usize),
-    Label(&'a str),
-    Case(usize),
-}
-
-pub(super) struct Jump<'a> {
-    pub token: Token<'a>,
-    target: Target<'a>,
-    state: State,
-}
-
-/// What belongs to one call, or to the statements outside any function.
-#[derive(Default)]
-pub(super) struct Frame<'a> {
-    /// The jumps whose targets are still ahead.
-    pub jumps: Vec<Jump<'a>>,
-    returns: Option<Type>,
-    open_loops: usize,
-    open_loops_and_switches: usize,
-    /// How many times a `goto` or a `case` has brought a state into the code.
-    entries: usize,
-    /// The value of the latest statement.
-    last: Option<Value>,
-}
 
 /// Whether to ask if a loop has ended after so many rounds. Each question is a proof, so they grow rarer; a loop over
 /// the bits of a word ends after a power of two, or one round more.

@@ -3,13 +3,11 @@
 mod random_c;
 
 use super::{Language, Settings};
-use crate::engine::tactics::never_true;
-use crate::engine::tactics::quick_prover;
+use crate::engine::tactics::{never_true, quick_prover};
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::{Program, Width};
-use crate::lang::Render;
 use crate::lang::expression::Expression;
-use crate::lang::sexp;
+use crate::lang::{Render, sexp};
 use crate::prove::Verdict;
 
 const SETTINGS: Settings = Settings { width: Width::I32, language: None, never_true };

@@ -4,9 +4,8 @@
 //! `long long` differ even where they are alike, and C++ has `bool` tests and does not promote the arms of `?:`.
 
 use super::model::Model;
-use crate::lang::write::IntType;
-use crate::lang::write::Language;
 use crate::lang::write::tree::{Callee, Expr, Kind, Prefix};
+use crate::lang::write::{IntType, Language};
 
 /// The expression, with a cast unless it is certain to have the type. `None` if that would name plain `char`.
 pub(super) fn with_type(model: Model, language: Language, expr: Expr, to: &IntType) -> Option<Expr> {

@@ -4,14 +4,13 @@
 mod exact;
 mod model;
 
-use super::bounds::Bounds;
-use super::helpers;
-use super::terms::Wanted;
-use super::terms::{Terms, is_fixed};
-use super::tree::{Callee, Expr, Kind, Operator, Prefix};
-use crate::ir::{Flags, Id, Node, Op, Width};
-use crate::lang::write::IntType;
 pub(crate) use model::Model;
+
+use super::bounds::Bounds;
+use super::terms::{Terms, Wanted, is_fixed};
+use super::tree::{Callee, Expr, Kind, Operator, Prefix};
+use super::{IntType, helpers};
+use crate::ir::{Flags, Id, Node, Op, Width};
 
 pub(crate) struct Writer<'a> {
     terms: &'a Terms<'a>,

@@ -1,9 +1,8 @@
 //! C's promotions, conversions and literals, for given sizes of `int` and `long`.
 
 use crate::ir::{Op, Width};
-use crate::lang::write::IntType;
-use crate::lang::write::Style;
 use crate::lang::write::tree::{Expr, Form, Kind, Literal, Suffix};
+use crate::lang::write::{IntType, Style};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Model {

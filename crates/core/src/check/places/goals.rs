@@ -4,9 +4,9 @@
 //! smallest terms that are equal.
 
 use super::Setbacks;
+use super::context::{Answer, Context, Query};
 use super::numbers::{Number, original};
 use super::pairing::{Both, Edge};
-use super::query::{Answer, Context, Query};
 use crate::check::Wanted;
 use crate::check::chain::{Step, is_pure};
 use crate::llvm::{Block, Function, Value};

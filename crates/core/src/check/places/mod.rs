@@ -15,64 +15,38 @@
 //! What is paired with what is a guess ([`guess`]). A wrong one only loses the proof, and the walk is then made again
 //! with a larger cut there.
 
+mod context;
 mod goals;
 mod guess;
 mod numbers;
 mod pairing;
 mod query;
 mod selection;
+mod setbacks;
+
+pub use context::{Memo, Values};
+pub use setbacks::Facts;
 
 use super::Side;
 use super::compare::mismatch;
 use super::facts::FactChecker;
-use crate::ir::Constraints;
-use crate::llvm::{Function, Module, Speller, Value};
+use crate::llvm::{Module, Speller, Value};
 use crate::prove::{Methods, Prover};
-use cranelift_entity::SecondaryMap;
+use context::Context;
 use goals::Goals;
 use guess::Texts;
 use pairing::Pairing;
-use query::Context;
-use rustc_hash::FxHashSet;
+use setbacks::Setbacks;
 use std::cell::{LazyCell, RefCell};
 use std::collections::BTreeSet;
 
-pub use query::Memo;
-
 /// How many times the functions are paired before the comparison gives up.
 const MAX_ATTEMPTS: usize = 10;
-
-/// What the values of the two functions may be.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Values {
-    /// As in LLVM: poison, and with `undef` also that.
-    Llvm { undef: bool },
-    /// As in C and Rust, where an integer that is passed or loaded has some value. Only a local may have none.
-    Defined,
-}
-
-/// Guesses at the known bits and the ranges of a function's values. Those that a proof rests on are proved too.
-pub type Facts = fn(&Function) -> SecondaryMap<Value, Constraints>;
 
 /// A proof that holds if each of the `symbols` means in the target's module what it does in the source's, or refines it.
 pub struct Proof {
     pub methods: Methods,
     pub symbols: BTreeSet<String>,
-}
-
-/// Where a pairing failed, as values of the source that are not to be paired as they were.
-#[derive(Default)]
-struct Setbacks {
-    /// The first instructions of steps that go into a cut.
-    steps: FxHashSet<Value>,
-    /// Each with the phi of the target that it was paired with.
-    phis: FxHashSet<(Value, Value)>,
-}
-
-impl Setbacks {
-    fn len(&self) -> usize {
-        self.steps.len() + self.phis.len()
-    }
 }
 
 /// The proof that `target` refines `source`, if one is found. That none is says nothing of the two.

@@ -4,6 +4,7 @@
 //! when an operand is refined, so the proof may give both the same. Any other parameter stands for any value at all.
 
 use super::Values;
+use super::context::{Answer, Context, Memo, Query};
 use super::guess::Texts;
 use super::numbers::{Number, Numbers};
 use super::pairing::{Both, Cut, Pairing};
@@ -20,31 +21,7 @@ use crate::prove::{Methods, Prover};
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
-use std::sync::{Mutex, PoisonError};
-
-pub(super) struct Query {
-    /// With none, only the cut is compared.
-    pub wanted: Option<Both<Wanted>>,
-    pub cut: Option<usize>,
-    /// The source's instruction whose conditions hold, unless the query has a cut.
-    pub at: Value,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Answer {
-    /// With the cut that is proved too.
-    Proved {
-        methods: Methods,
-        cut: Option<usize>,
-    },
-    /// It is false, or beyond the model, as it was put.
-    Failed,
-    OutOfWork,
-}
-
-/// The verdicts on queries that mean the same in any module.
-#[derive(Default)]
-pub struct Memo(Mutex<FxHashMap<(Both<String>, bool), Answer>>);
+use std::sync::PoisonError;
 
 /// A query's parameters.
 struct Parameters {
@@ -54,19 +31,6 @@ struct Parameters {
     has_undef: bool,
     /// The source's values whose facts they have.
     relies_on: Vec<Value>,
-}
-
-pub(super) struct Context<'c, 'f> {
-    pub texts: &'c Texts<'c>,
-    pub pairing: &'c Pairing,
-    pub numbers: Numbers,
-    values: Values,
-    memo: &'c Memo,
-    facts: &'c RefCell<FactChecker<'f>>,
-    /// The cut that computes each of these values.
-    pub cut_of: Both<FxHashMap<Value, usize>>,
-    may_be_undef: Both<EntitySet<Value>>,
-    pub assumptions: Vec<Value>,
 }
 
 /// The locals that may have no value yet, with what is computed from them.

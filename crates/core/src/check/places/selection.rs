@@ -1,8 +1,8 @@
 //! Which instructions, cuts and conditions a query holds, and which values are its parameters.
 
+use super::context::{Context, Query};
 use super::numbers::{Number, original};
 use super::pairing::{Both, Cut};
-use super::query::{Context, Query};
 use crate::check::Wanted;
 use crate::check::chain::{Region, Step, is_pure, is_quiet, is_static_alloca};
 use crate::check::cut_writer::{forks, selected_from};

@@ -19,7 +19,7 @@ pub use step::{Split, Step};
 pub use z3::{Dump, Query, Strategy, z3_advice};
 pub(super) use z3::{Reply, Z3};
 
-use super::{Claim, Methods, Proposal};
+use super::{Claim, Methods};
 
 #[derive(Clone, Debug)]
 pub enum Plan {
@@ -35,6 +35,13 @@ pub enum Plan {
     Each(Vec<(usize, Plan)>),
     /// One of bitsat's own complete methods says that the goals hold.
     Believe,
+}
+
+/// A plan, and what to call it in a report.
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub plan: Plan,
+    pub methods: Methods,
 }
 
 /// What the kernel gives for a claim that it has proved.

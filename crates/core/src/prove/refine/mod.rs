@@ -6,6 +6,7 @@
 //!
 //! One order must be kept. A freeze chooses before the results are read, so it may not copy a bare read of undef.
 
+mod canonical;
 mod choices;
 mod pair;
 mod questions;
@@ -19,8 +20,8 @@ use super::{Answer, Budget, Claim, Engine, Methods, Prover};
 use crate::ir::poison::{Encoded, Folding, Open, encode};
 use crate::ir::random::Sampler;
 use crate::ir::{Dag, Id, IdMap, IdSet, Op, Program, Width};
+use canonical::Canonical;
 use pair::{Pair, Side, Strategy};
-use questions::Canonical;
 use rustc_hash::FxHashMap;
 use undef::{Expanded, expand};
 use unknowns::{Unknowns, variable};

@@ -1,10 +1,11 @@
 //! One comparison of a source and a target, with the source's choices fixed, as claims that the prover can decide.
 
 use super::Refinement;
+use super::canonical::Canonical;
 use super::pair::Pair;
 use super::unknowns::variable;
 use crate::ir::poison::Encoding;
-use crate::ir::{Dag, Id, IdSet, Node, Op, Width};
+use crate::ir::{Dag, Id, IdSet, Op, Width};
 use crate::prove::{Answer, Budget, Claim, Methods, Theorem};
 
 /// The most assumptions from which those that bear on a question are picked.
@@ -12,13 +13,6 @@ const MAX_SLICED: usize = 128;
 
 /// A pair of one result and at most this many variables is asked about as it is.
 const MAX_SMALL_VARIABLES: usize = 16;
-
-/// A claim with its variables numbered as they are met, so that the lanes of a vector make the same one.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Canonical {
-    nodes: Vec<Node>,
-    terms: Vec<Id>,
-}
 
 /// That `left` equals `right` wherever all `assumed` are true.
 struct Question {

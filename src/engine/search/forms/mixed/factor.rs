@@ -6,7 +6,6 @@ use crate::engine::search::forms::linear;
 use crate::engine::search::forms::sum::{self, Scaled};
 use crate::ir::{Id, Op};
 
-pub(super) const DIVISIONS_PER_OPERATION: usize = 600;
 /// A polynomial with more terms than this, or of a higher degree, is left as it was written.
 const MAX_TERMS: usize = 300;
 const MAX_DEGREE: usize = 8;

@@ -159,7 +159,7 @@ fn simplify_stretch(work: &mut Workspace, root: Id) -> Option<Id> {
         forms: Mixed::new(width, fuel),
         values: Values::default(),
         smallest: FxHashMap::default(),
-        divisions_left: factor::DIVISIONS_PER_OPERATION * operations.len(),
+        divisions_left: DIVISIONS_PER_OPERATION * operations.len(),
     };
     let simplest = simplifier.run(copies[&root]);
     work.prover.meter.charge(simplifier.forms.work());
@@ -203,3 +203,5 @@ impl Workspace<'_> {
         best
     }
 }
+
+pub(super) const DIVISIONS_PER_OPERATION: usize = 600;

@@ -294,7 +294,7 @@ impl Fixer<'_> {
         let target = self.targets.of(Some(&module));
         let search = |at: &Arc<Located>| {
             let side = Side { module: &module, function: module.function(&at.symbol)? };
-            Search { fixer: self, at, home, sites: &sites, side, target: target }.run()
+            Search { fixer: self, at, home, sites: &sites, side, target }.run()
         };
         let mut candidates = Vec::new();
         let mut near_misses: Vec<Finding> = Vec::new();

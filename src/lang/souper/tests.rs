@@ -1,4 +1,5 @@
 use super::*;
+use crate::ir::Op;
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::random;
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from measure import WORK, optimize, run, table
 
 
-
 def llc_options(target: str) -> list[str]:
     """From the `(machine ...)` of a target file."""
     text = (Path(__file__).parents[2] / "targets" / f"{target}.target").read_text()

@@ -1,7 +1,6 @@
 """Prints the figures in docs/, beside opt-22 -O2 from the same run. Needs llvm-22 and clang-22."""
 
 import argparse
-import random
 import re
 import shutil
 from pathlib import Path
@@ -12,6 +11,7 @@ from measure import BITSAT, WORK, costs, llvm, optimize, run, table
 from mixed import mixed
 from native import native
 from real import real
+from sweep import sweep
 
 SETTINGS = [
     ["--effort=rules"],
@@ -57,8 +57,6 @@ def speed(files: list[Path]) -> None:
         "File | One thread, s | Two, s | Ratio | Same output | Warm cache, s | Over LLVM's",
         rows,
     )
-    start_up = run(BITSAT, "optimize", "-e", "(x | y) - (x & y)", repeats=20).seconds
-    print(f"\nOne expression, start to end: {1000 * start_up:.0f} ms")
     print(run("cargo", "bench", "--quiet", "--bench=throughput").said, end="")
 
 
@@ -85,35 +83,8 @@ def discovery(files: list[Path]) -> None:
     table("Discovery", "File | Result | Seconds | Cost at quick | With the rules | At normal", rows)
 
 
-def generated(functions: int, length: int) -> Path:
-    """Functions like unrolled hashes, with a load and a store every twenty instructions."""
-    rng, lines = random.Random(1), []
-    for number in range(functions):
-        lines.append(f"define i32 @f{number}(i32 noundef %a, i32 noundef %b, i32 noundef %c, ptr %p) {{")
-        values = ["%a", "%b", "%c"]
-        for at in range(length):
-            op = rng.choice(["add", "add", "xor", "xor", "and", "or", "sub", "shl", "lshr", "mul"])
-            right = rng.choice([*values[-12:], str(rng.getrandbits(31))])
-            text = f"{op} i32 {values[-1]}, {rng.randrange(1, 31) if 'sh' in op else right}"
-            if at % 20 == 19:
-                text = f"load volatile i32, ptr %p\n  store volatile i32 {values[-1]}, ptr %p"
-            lines.append(f"  %v{at} = {text}")
-            values.append(f"%v{at}")
-        lines.append(f"  ret i32 {values[-1]}\n}}")
-    (WORK / "generated.ll").write_text("\n".join(lines) + "\n")
-    return WORK / "generated.ll"
-
-
-def scaling(_: list[Path]) -> None:
-    rows: list[list[object]] = []
-    for functions, length in ((10, 200), (100, 200), (1, 10_000)):
-        result = optimize(generated(functions, length))
-        rows.append([functions, length, result.seconds, round(result.mebibytes), llvm(WORK / "generated.ll").seconds])
-    table("Scaling", "Functions | Instructions in each | Seconds | Peak MiB | opt -O2, s", rows)
-
-
 if __name__ == "__main__":
-    in_order = (quality, speed, proofs, targets, native, experts, mixed, discovery, scaling, real)
+    in_order = (quality, speed, proofs, targets, native, experts, mixed, discovery, real, sweep)
     sections = {each.__name__: each for each in in_order}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(

@@ -2,9 +2,13 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,23 +19,47 @@ WORK = Path(FOLDER.name)
 
 class Run(NamedTuple):
     seconds: float
+    cpu: float
+    """Seconds in the command and its children."""
     mebibytes: float
+    instructions: int | None
     said: str
 
 
-def run(*command: str | Path, repeats: int = 1) -> Run:
+@cache
+def counts_instructions() -> bool:
+    """Most virtual machines have no counters."""
+    probe = ["perf", "stat", "-x,", "-e", "instructions", "true"]
+    return bool(shutil.which("perf")) and subprocess.run(probe, capture_output=True, check=False).stderr[:1].isdigit()
+
+
+def run_once(command: Sequence[str | Path], codes: Sequence[int]) -> Run:
+    counts = WORK / "counts.csv"
+    counter: list[str | Path] = ["perf", "stat", "-x,", "-e", "instructions", "-o", counts]
+    with tempfile.TemporaryFile("w+") as said:
+        start = time.perf_counter()
+        child = subprocess.Popen([*(counter if counts_instructions() else []), *command], stdout=said, stderr=said)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        said.seek(0)
+        text = said.read()
+    if os.waitstatus_to_exitcode(status) not in codes:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{text}")
+    instructions = sum(map(int, re.findall(r"(?m)^\d+", counts.read_text()))) if counts_instructions() else None
+    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, instructions, text)
+
+
+def run(*command: str | Path, repeats: int = 1, codes: Sequence[int] = (0, 3)) -> Run:
     """The quickest of some runs of a command. Exit code 3, for a claim left unknown, is no failure."""
-    runs = []
-    for _ in range(repeats):
-        with tempfile.TemporaryFile("w+") as said:
-            start = time.perf_counter()
-            _, status, usage = os.wait4(subprocess.Popen(command, stdout=said, stderr=said).pid, 0)
-            seconds = time.perf_counter() - start
-            said.seek(0)
-            runs.append(Run(seconds, usage.ru_maxrss / 1024, said.read()))
-        if os.waitstatus_to_exitcode(status) not in (0, 3):
-            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{runs[-1].said}")
-    return min(runs)
+    return min((run_once(command, codes) for _ in range(repeats)), key=lambda each: each.seconds)
+
+
+def total(runs: Iterable[Run]) -> Run:
+    """Of commands that ran one after another."""
+    seconds, cpu, mebibytes, instructions, said = zip(*runs)
+    return Run(
+        sum(seconds), sum(cpu), max(mebibytes), None if None in instructions else sum(instructions), "".join(said)
+    )
 
 
 def optimize(file: Path, *options: str | Path, repeats: int = 1, output: str = "out.ll") -> Run:

@@ -5,14 +5,12 @@ Cargo fetches the crates that carry them. The libraries are their authors' work,
 
 import json
 import re
-import resource
 import subprocess
-from collections.abc import Callable
-from functools import partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import BITSAT, WORK, run, table
+from measure import BITSAT, WORK, Run, run, table, total
 
 
 class Library(NamedTuple):
@@ -45,18 +43,7 @@ def printed(command: list[str], text: str = "") -> str:
     return subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE, check=True).stdout
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    """Of the programs that `work` runs."""
-
-    def so_far() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    start = so_far()
-    work()
-    return so_far() - start
-
-
+@cache
 def sources() -> dict[str, list[str]]:
     """For each file, what clang needs to find it and its headers."""
     lines = ["[package]", 'name = "libraries"', 'edition = "2021"', "[lib]", 'path = "none.rs"', "[dependencies]"]
@@ -105,19 +92,30 @@ def shorter_same_longer(pairs: list[tuple[int, int]]) -> str:
     return f"{shorter}; {len(pairs) - shorter - longer}; {longer}"
 
 
+@cache
+def modules() -> Path:
+    """A folder with each file's IR."""
+    folder = WORK / "real"
+    folder.mkdir()
+    for name, arguments in sources().items():
+        run(*CLANG, *arguments, "-S", "-emit-llvm", "-o", folder / f"{name}.ll")
+    return folder
+
+
+def build(*compiler: str) -> Run:
+    """Compiles every file to an object."""
+    return total(run(*compiler, *CLANG[1:], *each, "-c", "-o", WORK / "real.o") for each in sources().values())
+
+
 def real(_: list[Path]) -> None:
-    ir, out, report = WORK / "real", WORK / "real-out", WORK / "real.json"
-    ir.mkdir()
-    files = sources()
-    for name, arguments in files.items():
-        run(*CLANG, *arguments, "-S", "-emit-llvm", "-o", ir / f"{name}.ll")
-    clang_seconds = cpu_seconds(lambda: [run(*CLANG, *each, "-c", "-o", WORK / "real.o") for each in files.values()])
+    ir, out, report = modules(), WORK / "real-out", WORK / "real.json"
+    clang_seconds = build(CLANG[0]).cpu
     before = function_sizes(ir)
 
     rows: list[list[object]] = []
     for options in SETTINGS:
         command = [BITSAT, "optimize", str(ir), "-o", str(out), f"--report={report}", "--target=auto", *options]
-        seconds = cpu_seconds(partial(run, *command))
+        seconds = run(*command).cpu
         after = function_sizes(out)
         functions = shorter_same_longer(list(zip(before, after, strict=True)))
         share = f"{sum(after) / sum(before):.4f}"

@@ -19,6 +19,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("guarded-arm", "", "udiv i32 %x, %n", "add i32"),
     ("interposable-table", "", "load i8, ptr %4", "bs."),
     ("lost-terminator", "", "ret i8 %x", "%r = phi"),
+    ("masked-popcount", "", "@llvm.ctpop.i32(", "lshr"),
     ("no-ident-llvm14", "", "store i32", "scmp"),
     ("numbered-type", "", "ret %0 zeroinitializer", "bs."),
     ("pieces-with-one-text", "", "ret <2 x i32> zeroinitializer", "add"),

@@ -2,25 +2,11 @@
 
 mod cli;
 
-/// The search makes and drops a great many small vectors.
+/// The search makes and drops a great many small vectors, and Z3 takes many megabytes for each context. With its `override`
+/// feature this serves Z3 too, where glibc would hand that memory back to the system and fault it in again.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Z3 takes many megabytes from the C library for each query. Left to itself, glibc hands them back to the system each
-/// time, and faulting them in again costs more than most queries do.
-#[cfg(target_env = "gnu")]
-fn keep_freed_memory() {
-    const MEGABYTE: i32 = 1 << 20;
-    // SAFETY: these only set parameters of the allocator, and no other thread has started.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 * MEGABYTE);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 * MEGABYTE);
-        libc::mallopt(libc::M_TOP_PAD, 24 * MEGABYTE);
-    }
-}
-
 fn main() -> std::process::ExitCode {
-    #[cfg(target_env = "gnu")]
-    keep_freed_memory();
     cli::main()
 }

@@ -6,6 +6,7 @@ use super::sketch::Sketch;
 use super::tester::Verdict;
 use super::trials::Trials;
 use crate::ir::{BATCH_SIZE, Id};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 const MAX_PREDICATES: usize = 6;
@@ -27,16 +28,13 @@ impl Choices {
         self.count_within(&(0..self.words.len()))
     }
 
-    fn count_shared(&self, other: &Choices) -> f64 {
-        self.words.iter().zip(&other.words).map(|(a, b)| (a & b).count_ones()).sum::<u32>().into()
-    }
-
     fn count_within(&self, words: &Range<usize>) -> f64 {
         self.words[words.clone()].iter().map(|word| word.count_ones()).sum::<u32>().into()
     }
 
-    fn intersects(&self, other: &Choices) -> bool {
-        self.words.iter().zip(&other.words).any(|(a, b)| a & b != 0)
+    /// The words that hold some choice, with their places.
+    fn batches(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+        self.words.iter().copied().enumerate().filter(|&(_, word)| word != 0)
     }
 }
 
@@ -45,7 +43,6 @@ pub(super) struct Predicate {
     /// 0 if it pins a symbol down.
     pub weight: f64,
     pub bounds_an_amount: bool,
-    pub holds: Choices,
 }
 
 /// Predicates, by their places in [`Evidence::predicates`].
@@ -54,11 +51,14 @@ type Guard = Vec<usize>;
 /// The choices that have been tried, and which predicates hold on each.
 #[derive(Default)]
 pub(super) struct Evidence {
+    /// The lightest first.
     predicates: Vec<Predicate>,
+    /// For each batch and each predicate, the choices on which it holds. Every search goes over all predicates, and few batches.
+    holds: Vec<Vec<u64>>,
     right: Choices,
     wrong: Choices,
-    /// The words of each scale that has right choices.
-    scales: Vec<Range<usize>>,
+    /// The words of each scale that has right choices, and how many those are.
+    scales: Vec<(Range<usize>, f64)>,
 }
 
 /// How a greedy cover picks its next predicate.
@@ -78,7 +78,8 @@ const STRATEGIES: [Strategy; 4] = [
 ];
 
 impl Evidence {
-    pub fn new(predicates: Vec<Predicate>) -> Evidence {
+    pub fn new(mut predicates: Vec<Predicate>) -> Evidence {
+        predicates.sort_by(|a, b| a.weight.total_cmp(&b.weight));
         Evidence { predicates, ..Evidence::default() }
     }
 
@@ -108,25 +109,30 @@ impl Evidence {
             self.right.words.push(right);
             self.wrong.words.push(wrong);
             runner.run_on(batch);
-            for predicate in &mut self.predicates {
-                predicate.holds.words.push(runner.holds(predicate.id));
-            }
+            self.holds.push(ids.iter().map(|&id| runner.holds(id)).collect());
         }
         let words = start..self.right.words.len();
-        if self.right.count_within(&words) > 0.0 {
-            self.scales.push(words);
+        let count = self.right.count_within(&words);
+        if count > 0.0 {
+            self.scales.push((words, count));
         }
         Some(())
     }
 
     fn admitted(&self, choices: &Choices, guard: &[usize]) -> Choices {
-        let mut admitted = choices.clone();
-        for &at in guard {
-            for (word, holds) in admitted.words.iter_mut().zip(&self.predicates[at].holds.words) {
-                *word &= holds;
+        let admit = |(&word, holds): (&u64, &Vec<u64>)| guard.iter().fold(word, |word, &at| word & holds[at]);
+        Choices { words: choices.words.iter().zip(&self.holds).map(admit).collect() }
+    }
+
+    /// For each predicate, on how many of the choices it holds.
+    fn counts(&self, choices: &Choices) -> Vec<u32> {
+        let mut counts = vec![0; self.predicates.len()];
+        for (batch, word) in choices.batches() {
+            for (count, holds) in counts.iter_mut().zip(&self.holds[batch]) {
+                *count += (word & holds).count_ones();
             }
         }
-        admitted
+        counts
     }
 
     /// The share of the right choices that a guard admits: a geometric mean, so that every scale has its say.
@@ -134,8 +140,7 @@ impl Evidence {
         /// Keeps one scale with nothing admitted from making the mean zero.
         const SMOOTHING: f64 = 0.25;
         let admitted = self.admitted(&self.right, guard);
-        let of_scale =
-            |words| (admitted.count_within(words) + SMOOTHING) / (self.right.count_within(words) + SMOOTHING);
+        let of_scale = |(words, count): &(_, f64)| (admitted.count_within(words) + SMOOTHING) / (count + SMOOTHING);
         let product: f64 = self.scales.iter().map(of_scale).product();
         product.powf(1.0 / self.scales.len().max(1) as f64)
     }
@@ -155,14 +160,15 @@ impl Evidence {
         const PRICE_OF_A_WORD: f64 = 0.2;
         let all_right = right.count();
         let all_wrong = wrong.count();
+        let (rights, wrongs) = (self.counts(right), self.counts(wrong));
         let mut best = None;
         let mut best_gain = 0.0;
         for (at, predicate) in self.predicates.iter().enumerate() {
-            let still_wrong = wrong.count_shared(&predicate.holds);
+            let still_wrong = f64::from(wrongs[at]);
             if still_wrong == all_wrong || predicate.weight > strategy.max_weight {
                 continue;
             }
-            let kept = (right.count_shared(&predicate.holds) + SMOOTHING) / (all_right + SMOOTHING);
+            let kept = (f64::from(rights[at]) + SMOOTHING) / (all_right + SMOOTHING);
             let excluded = ((all_wrong + SMOOTHING) / (still_wrong + SMOOTHING)).ln();
             let gain = kept.powi(strategy.caution) * excluded / (1.0 + PRICE_OF_A_WORD * predicate.weight);
             if gain > best_gain {
@@ -191,8 +197,25 @@ impl Evidence {
         if wrong.is_empty() {
             return Some(rest);
         }
-        let sufficient = (0..self.predicates.len()).filter(|&at| !wrong.intersects(&self.predicates[at].holds));
-        self.best(sufficient.map(|at| [&rest[..], &[at]].concat()))
+        let mut sufficient: Vec<usize> = (0..self.predicates.len()).collect();
+        // The last batches are the prover's counterexamples, which the fewest predicates shut out.
+        for (batch, word) in wrong.batches().rev() {
+            sufficient.retain(|&at| self.holds[batch][at] & word == 0);
+        }
+        let ceiling = self.worth(&rest);
+        let (mut best, mut best_worth) = (None, f64::NEG_INFINITY);
+        for at in sufficient {
+            // One more predicate admits no more, and those after this one weigh no less.
+            if ceiling * WORTH_OF_A_WORD.powf(self.predicates[at].weight) <= best_worth {
+                break;
+            }
+            let guard = [&rest[..], &[at]].concat();
+            let worth = self.worth(&guard);
+            if worth > best_worth {
+                (best, best_worth) = (Some(guard), worth);
+            }
+        }
+        best
     }
 
     /// The first of those that are worth most.
@@ -215,13 +238,16 @@ impl Evidence {
     }
 
     /// Drops predicates that the others make needless, and trades one or two for a better one, while that helps.
-    fn improved(&self, mut guard: Guard) -> Guard {
+    ///
+    /// `completions` keeps what [`Evidence::completed`] has given.
+    fn improved(&self, mut guard: Guard, completions: &mut FxHashMap<Guard, Option<Guard>>) -> Guard {
         loop {
             let mut neighbours = Vec::new();
             for (at, &first) in guard.iter().enumerate() {
                 for &second in &guard[at..] {
                     let rest = guard.iter().copied().filter(|&other| other != first && other != second).collect();
-                    neighbours.extend(self.completed(rest));
+                    let completed = completions.entry(rest).or_insert_with_key(|rest| self.completed(rest.clone()));
+                    neighbours.extend(completed.clone());
                 }
             }
             match self.best(neighbours) {
@@ -235,11 +261,11 @@ impl Evidence {
     fn starts(&self) -> Vec<Guard> {
         /// A symbol that is nearly always one thing is better named as that than described.
         const NEARLY_ALWAYS: f64 = 0.7;
-        let all_right = self.right.count();
+        let (all_right, rights) = (self.right.count(), self.counts(&self.right));
         let mut pins = Vec::new();
         let mut bounds = Vec::new();
         for (at, predicate) in self.predicates.iter().enumerate() {
-            if predicate.weight == 0.0 && self.right.count_shared(&predicate.holds) >= NEARLY_ALWAYS * all_right {
+            if predicate.weight == 0.0 && f64::from(rights[at]) >= NEARLY_ALWAYS * all_right {
                 pins.push(at);
             }
             if predicate.bounds_an_amount {
@@ -262,7 +288,8 @@ impl Evidence {
         }
         covers.sort_unstable();
         covers.dedup();
-        let improved = covers.into_iter().map(|cover| self.improved(cover));
+        let mut completions = FxHashMap::default();
+        let improved = covers.into_iter().map(|cover| self.improved(cover, &mut completions));
         self.best(improved.filter(|guard| guard.len() <= MAX_PREDICATES))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::core::Core;
 use super::draft::Generality;
+use super::guard::Learnt;
 use super::holes::{Filled, Fillings};
 use super::print::Types;
 use super::sketch::Sketch;
@@ -63,10 +64,13 @@ fn worth_of_symbols(sketch: &Sketch, symbols: &[Id]) -> f64 {
 /// Learns a sketch's guard. `None` if there is none, or if what the rule gains is not worth the words that it takes.
 fn guarded(filled: Filled, trials: &[Trials]) -> Option<Scored> {
     let Filled { mut sketch, weight, reach } = filled;
-    let guard = sketch.learn_guard(trials)?;
-    let symbols = worth_of_symbols(&sketch, &guard.free_symbols);
-    let generality = symbols + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach;
-    let score = generality - weight - guard.weight;
+    let score = |sketch: &Sketch, guard: &Learnt| {
+        worth_of_symbols(sketch, &guard.free_symbols) + WORTH_OF_A_WEAKEST_GUARD * guard.share * reach
+            - weight
+            - guard.weight
+    };
+    let guard = sketch.learn_guard(trials, |sketch, guard| score(sketch, guard) > LOWEST_SCORE)?;
+    let score = score(&sketch, &guard);
     if score > LOWEST_SCORE { Some(Scored { sketch, score }) } else { None }
 }
 

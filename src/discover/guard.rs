@@ -106,17 +106,17 @@ impl Sketch {
     fn weighed_predicates(&mut self, trials: &[Trials]) -> Vec<Predicate> {
         let ids = self.predicates(trials);
         let weights = GuardWeights::new(self);
-        let weighed = |id: Id| Predicate {
-            id,
-            weight: weights.of(id),
-            bounds_an_amount: weights.bounds_an_amount(id),
-            holds: Choices::default(),
-        };
+        let weighed = |id: Id| Predicate { id, weight: weights.of(id), bounds_an_amount: weights.bounds_an_amount(id) };
         ids.into_iter().map(weighed).collect()
     }
 
-    /// Adds a guard to the conditions.
-    pub(super) fn learn_guard(&mut self, trials: &[Trials]) -> Option<Learnt> {
+    /// Adds a guard to the conditions. Counterexamples only make a guard longer or narrower, so this gives up on the first
+    /// that is not `wanted`.
+    pub(super) fn learn_guard(
+        &mut self,
+        trials: &[Trials],
+        wanted: impl Fn(&Sketch, &Learnt) -> bool,
+    ) -> Option<Learnt> {
         let mut evidence = Evidence::new(self.weighed_predicates(trials));
         for trial in trials {
             let mut tester = Tester::new(self, &trial.scale)?;
@@ -124,6 +124,14 @@ impl Sketch {
         }
         for _ in 0..MAX_ROUNDS {
             let guard = evidence.best_guard()?;
+            let learnt = |sketch: &Sketch| Learnt {
+                share: evidence.share(&guard),
+                weight: evidence.weight(&guard),
+                free_symbols: sketch.free_symbols(trials, &evidence.right_choices_under(&guard)),
+            };
+            if !wanted(self, &learnt(self)) {
+                return None;
+            }
             let ids = evidence.conditions(&guard);
             if let Some(wrong) = self.refutation(&ids, trials) {
                 evidence.add(self, &wrong, |_| Verdict::Wrong)?;
@@ -131,8 +139,7 @@ impl Sketch {
             }
             self.conditions.extend(ids);
             self.absorb_pins();
-            let free_symbols = self.free_symbols(trials, &evidence.right_choices_under(&guard));
-            return Some(Learnt { share: evidence.share(&guard), weight: evidence.weight(&guard), free_symbols });
+            return Some(learnt(self));
         }
         None
     }

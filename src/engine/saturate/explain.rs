@@ -15,6 +15,9 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+/// egg restores congruence in a pass over the whole graph, so a long log is replayed in batches.
+const MAX_BATCHES: usize = 24;
+
 impl Cause {
     pub fn of_rule(egraph: &EGraph, number: usize, Instance { rule, found }: Instance) -> Cause {
         let classes = rule.template.variables.iter().map(|variable| found.ids[variable.node]);
@@ -133,18 +136,25 @@ impl Replay {
                 egraph.union_trusted(class, earlier, Replay::PLAIN);
             }
         }
+        egraph.rebuild();
         Replay { egraph, classes }
     }
 
-    fn are_equal(&mut self, a: Id, b: Id) -> bool {
-        self.egraph.rebuild();
+    fn are_equal(&self, a: Id, b: Id) -> bool {
         self.egraph.find(self.classes[a.index()]) == self.egraph.find(self.classes[b.index()])
     }
 
-    fn union(&mut self, a: Id, b: Id, reason: &str) {
-        // egg would keep a union of equals as a shortcut, and explain by that.
-        if !self.are_equal(a, b) {
-            self.egraph.union_trusted(self.classes[a.index()], self.classes[b.index()], reason);
+    /// Joins each pair, for the reason at its place in the log, and then whatever has become congruent.
+    fn union_all(&mut self, pairs: impl Iterator<Item = (Id, Id, Option<usize>)>) {
+        for (a, b, place) in pairs {
+            // egg would keep a union of equals as a shortcut, and explain by that.
+            if !self.are_equal(a, b) {
+                let reason = place.map_or(Replay::PLAIN.to_owned(), |place| place.to_string());
+                self.egraph.union_trusted(self.classes[a.index()], self.classes[b.index()], reason);
+            }
+        }
+        if !self.egraph.clean {
+            self.egraph.rebuild();
         }
     }
 
@@ -181,13 +191,17 @@ impl Graph {
         let mut steps: Vec<Option<Step>> = log.iter().map(|union| union.step(dag, rules, &terms)).collect();
 
         let mut replay = Replay::new(dag);
-        for (place, union) in log.iter().enumerate() {
-            let mut reason = Replay::PLAIN.to_owned();
-            if let Some(step) = &steps[place] {
-                reason = place.to_string();
-                replay.union(step.old, step.new, &reason);
+        let places: Vec<usize> = (0..log.len()).collect();
+        for batch in places.chunks(log.len() / MAX_BATCHES + 1) {
+            if replay.are_equal(source, result) {
+                break;
             }
-            replay.union(terms.of(union.a), terms.of(union.b), &reason);
+            replay.union_all(
+                batch.iter().filter_map(|&at| steps[at].as_ref().map(|step| (step.old, step.new, Some(at)))),
+            );
+            // Nearly all of these are equal by now.
+            let logged = |&at: &usize| (terms.of(log[at].a), terms.of(log[at].b), steps[at].is_some().then_some(at));
+            replay.union_all(batch.iter().map(logged));
         }
         replay.needed_unions(source, result).into_iter().filter_map(|place| steps[place].take()).collect()
     }

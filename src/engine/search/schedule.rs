@@ -16,9 +16,26 @@ struct Stage {
     effort: Effort,
     /// The least saving that it can be of use for.
     saving: u32,
-    /// Whether it is also tried on the inner values of a term.
-    looks_inside: bool,
+    sites: Sites,
+    /// A site that depends on more inputs than this is passed over. Enumeration all but never improves one.
+    inputs: usize,
     limits: Limits,
+}
+
+enum Sites {
+    Root,
+    Inner,
+    All,
+}
+
+impl Sites {
+    fn has(&self, site: &Site, survey: &Survey) -> bool {
+        match self {
+            Sites::Root => site.id == survey.root,
+            Sites::Inner => site.id != survey.root,
+            Sites::All => true,
+        }
+    }
 }
 
 enum Method {
@@ -28,35 +45,45 @@ enum Method {
 }
 
 /// Each method is tried on every site before the next, which is dearer, is tried on any.
+///
+/// Nearly every attempt fails, and spends all its fuel, while most successes come in the first tenth of it. The limits of the
+/// normal effort are the least that lose under 0.1% of cost on InstCombine's tests and on nine C libraries.
 static METHODS: &[Method] = &[
     Method::Idioms,
     Method::NormalForms,
     Method::Synthesis(Stage {
         effort: Effort::Quick,
         saving: 1,
-        looks_inside: true,
+        sites: Sites::All,
+        inputs: usize::MAX,
         limits: Limits { layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
     }),
     Method::Synthesis(Stage {
         effort: Effort::Normal,
         saving: 3,
-        looks_inside: true,
-        limits: Limits { layers: &[Layer::any(3_000)], breadth: &[400, 4_000], fuel: 150_000 },
+        sites: Sites::Root,
+        inputs: 3,
+        limits: Limits { layers: &[Layer::any(3_000)], breadth: &[100, 3_000], fuel: 45_000 },
+    }),
+    Method::Synthesis(Stage {
+        effort: Effort::Normal,
+        saving: 3,
+        sites: Sites::Inner,
+        inputs: 3,
+        limits: Limits { layers: &[Layer::any(600)], breadth: &[50, 600], fuel: 10_000 },
     }),
     Method::Synthesis(Stage {
         effort: Effort::Normal,
         saving: 4,
-        looks_inside: false,
-        limits: Limits {
-            layers: &[Layer::any(2_000), Layer::common(5_000)],
-            breadth: &[100, 1_500, 8_000],
-            fuel: 300_000,
-        },
+        sites: Sites::Root,
+        inputs: 2,
+        limits: Limits { layers: &[Layer::any(1_500), Layer::common(2_500)], breadth: &[40, 500, 3_000], fuel: 50_000 },
     }),
     Method::Synthesis(Stage {
         effort: Effort::Deep,
         saving: 4,
-        looks_inside: true,
+        sites: Sites::All,
+        inputs: usize::MAX,
         limits: Limits {
             layers: &[Layer::any(8_000), Layer::any(60_000)],
             breadth: &[1_000, 20_000, 80_000],
@@ -66,7 +93,8 @@ static METHODS: &[Method] = &[
     Method::Synthesis(Stage {
         effort: Effort::Deep,
         saving: 5,
-        looks_inside: true,
+        sites: Sites::All,
+        inputs: usize::MAX,
         limits: Limits {
             layers: &[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)],
             breadth: &[100, 1_000, 10_000, 80_000],
@@ -184,7 +212,8 @@ impl<L: Lane> Search<L> {
                 self.normal_forms(work, survey, site)
             }
             Method::Synthesis(stage) if stage.effort > self.effort || site.saving < stage.saving => None,
-            Method::Synthesis(stage) if !stage.looks_inside && site.id != survey.root => None,
+            Method::Synthesis(stage) if !stage.sites.has(site, survey) => None,
+            Method::Synthesis(stage) if site.input_count(work) > stage.inputs => None,
             Method::Synthesis(stage) => self.synthesize(work, survey, site, &stage.limits),
         }
     }

@@ -51,6 +51,11 @@ impl Site {
         self.cone.binary_search(&id).is_ok()
     }
 
+    /// How many of the term's inputs the site depends on.
+    pub fn input_count(&self, work: &Workspace) -> usize {
+        work.dag.cone(&[self.id]).into_iter().filter(|&id| work.dag[id].op == Op::Input).count()
+    }
+
     /// The values other than constants that the site's cone reads.
     pub fn operands(&self, work: &Workspace) -> Vec<Id> {
         let mut operands = work.dag.cone_until(&[self.id], |id| !self.owns(id));

@@ -59,6 +59,8 @@ pub(super) struct Group {
     pub width: Width,
     /// Cheapest first.
     pub members: Vec<EntryId>,
+    /// How many of them cost at most 0, at most 1, and so on.
+    affordable: Vec<usize>,
     /// The region's constants, at this width.
     pub constants: Vec<u128>,
 }
@@ -191,7 +193,7 @@ impl<L: Lane> Bank<L> {
                     constants.push(value);
                 }
             }
-            self.groups.push(Group { width, members: Vec::new(), constants });
+            self.groups.push(Group { width, members: Vec::new(), affordable: Vec::new(), constants });
         }
     }
 
@@ -201,6 +203,9 @@ impl<L: Lane> Bank<L> {
             let members = self.entries.iter().filter(|(_, entry)| entry.width() == group.width && !entry.is_constant());
             group.members = members.map(|(id, _)| id).collect();
             group.members.sort_by_key(|&id| self.entries[id].rank());
+            let dearest = group.members.last().map_or(0, |&id| self.entries[id].cost);
+            let within = |cost| group.members.partition_point(|&id| self.entries[id].cost <= cost);
+            group.affordable = (0..dearest).map(within).collect();
         }
     }
 
@@ -231,8 +236,8 @@ impl<L: Lane> Bank<L> {
 
     /// Those of [`Bank::members`] that cost at most `cost`.
     pub fn affordable(&self, width: Width, cost: u32) -> &[EntryId] {
-        let members = self.members(width);
-        &members[..members.partition_point(|&member| self.entries[member].cost <= cost)]
+        let Some(Group { members, affordable, .. }) = self.group(width) else { return &[] };
+        &members[..affordable.get(cost as usize).copied().unwrap_or(members.len())]
     }
 
     pub fn region_constants(&self, width: Width) -> &[u128] {

@@ -21,6 +21,8 @@ use tactic::{Attempt, Tactic};
 
 /// Of one node on one batch of samples, in a unit of the meter.
 const BATCH_OPERATIONS_PER_UNIT: u64 = 10;
+/// What Z3 gets for [`Tactic::Glance`].
+const GLANCE_RLIMIT: u32 = 100_000;
 
 pub(super) fn propose(claim: &Claim, budget: Budget, prover: &mut Prover) -> Answer {
     let folded = Goal::folded(claim);
@@ -142,6 +144,9 @@ impl Planner<'_> {
             (Tactic::EveryInput, Pass::Own(steps)) => return complete::every_input(goal, steps, meter),
             (Tactic::Diagram, Pass::Own(steps)) => return complete::diagram(goal, steps, obstacles, meter),
             (Tactic::BitBlasting, _) => return self.bit_blast(goal, pass),
+            (Tactic::Glance, Pass::Confirm { found_by, .. }) => {
+                return self.bit_blast(goal, Pass::Confirm { rlimit: GLANCE_RLIMIT, found_by });
+            }
             (Tactic::FewValues, _) => return self.by_few_values(goal, pass),
             (Tactic::Amounts, _) => return self.by_amounts(goal, pass),
             (Tactic::InnerValues, _) => return self.by_inner_values(goal, attempt),
@@ -150,7 +155,7 @@ impl Planner<'_> {
             (Tactic::Abstraction, _) => self.by_abstraction(goal, pass),
             (Tactic::Idiom, _) => self.by_idiom(goal, attempt),
             (Tactic::Induction, Pass::Confirm { rlimit, .. } | Pass::Z3(rlimit)) => self.by_induction(goal, rlimit),
-            (Tactic::EveryInput | Tactic::Diagram | Tactic::Induction, _) => None,
+            (Tactic::EveryInput | Tactic::Diagram | Tactic::Induction | Tactic::Glance, _) => None,
         };
         found.map_or(Answer::Unknown, Answer::Proved)
     }

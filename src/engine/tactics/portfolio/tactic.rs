@@ -10,6 +10,8 @@ pub(super) enum Tactic {
     /// A short pass of our own methods, on a goal that a pass with Z3 has split off.
     OwnPass,
     Induction,
+    /// A short run of the SAT solver, which closes many goals that only look hard.
+    Glance,
     /// An idiom that the result has under another operand.
     Idiom,
     EveryInput,
@@ -62,11 +64,12 @@ impl Attempt {
 }
 
 impl Tactic {
-    pub const ALL: [Tactic; 12] = {
+    pub const ALL: [Tactic; 13] = {
         use Tactic::*;
         [
             OwnPass,
             Induction,
+            Glance,
             Idiom,
             EveryInput,
             Mixed,
@@ -86,6 +89,9 @@ impl Tactic {
         match (self, pass) {
             (Tactic::OwnPass, Pass::Z3(_)) => !attempt.may_sweep,
             (Tactic::Induction, Pass::Z3(_) | Pass::Confirm { .. }) => attempt.may_split && is_loop,
+            (Tactic::Glance, Pass::Confirm { .. }) => {
+                !pass.is_thorough() && !goal.is_easy_for_sat() && !goal.arithmetic && !goal.count && !is_loop
+            }
             (Tactic::Idiom, Pass::Confirm { .. }) => attempt.may_name_idiom && goal.count && !is_loop,
             (Tactic::EveryInput | Tactic::Mixed | Tactic::Polynomials, Pass::Own(_)) => is_worth_algebra,
             (Tactic::Mixed, Pass::Confirm { .. }) => !is_loop,
@@ -100,7 +106,9 @@ impl Tactic {
             (Tactic::FewValues, Pass::Own(_)) => attempt.may_split && pass.is_thorough() && goal.arithmetic,
             (Tactic::FewValues, Pass::Confirm { .. }) => attempt.may_split && goal.arithmetic,
             (Tactic::InnerValues, _) => attempt.may_sweep,
-            (Tactic::BitBlasting, Pass::Z3(_) | Pass::Confirm { .. }) => true,
+            // Z3 builds every multiplier before it heeds its limit, and then seldom decides the goal.
+            (Tactic::BitBlasting, Pass::Z3(_)) => pass.is_thorough() || !goal.wide_arithmetic,
+            (Tactic::BitBlasting, Pass::Confirm { .. }) => true,
             _ => false,
         }
     }
@@ -109,7 +117,7 @@ impl Tactic {
     pub fn cost(self, pass: Pass, goal: Obstacles) -> Cost {
         let is_loop = goal.may_be_loop();
         match (self, pass) {
-            (Tactic::OwnPass | Tactic::Induction | Tactic::Idiom, _) => Cost::Least,
+            (Tactic::OwnPass | Tactic::Induction | Tactic::Glance | Tactic::Idiom, _) => Cost::Least,
             (Tactic::EveryInput | Tactic::Mixed, _) | (Tactic::Polynomials, Pass::Own(_)) => Cost::Fair,
 
             (Tactic::Polynomials, _) if is_loop => Cost::Highest,

@@ -1,6 +1,7 @@
 //! Claims in the theory of bit-vectors. Every term is a bit-vector, an `i1` too.
 
-use super::z3::{Query, Strategy};
+use super::strategy::Strategy;
+use super::z3::Query;
 use crate::ir::{IdMap, Node, Op, Width};
 use crate::prove::Claim;
 use std::fmt::Write;

@@ -9,6 +9,7 @@ mod bit_vectors;
 pub mod integers;
 mod rewrite;
 mod step;
+mod strategy;
 #[cfg(test)]
 mod tests;
 mod z3;
@@ -16,7 +17,8 @@ mod z3;
 pub use bit_vectors::{Ask, Counts};
 pub use rewrite::{Equation, Rewrite, instantiate};
 pub use step::{Split, Step};
-pub use z3::{Dump, Query, Strategy, z3_advice};
+pub use strategy::Strategy;
+pub use z3::{Dump, Query, z3_advice};
 pub(super) use z3::{Reply, Z3};
 
 use super::{Claim, Methods};

@@ -1,74 +1,19 @@
 //! Z3. Queries are SMT-LIB text, so what `--dump-smt` writes is exactly what was asked.
 
+use super::strategy::Strategy;
 use crate::ir::Width;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use z3::ast::BV;
-use z3::{Config, Model, Params, SatResult, Solver, StatisticsValue, Tactic};
+use z3::{Config, Model, Params, SatResult, Solver, StatisticsValue};
 
 /// The clock is only a backstop, for the parts of Z3 that do not count their work.
 const BACKSTOP_MS: u32 = 20_000;
-/// How many times larger Z3 may make a product by multiplying it out. Its own limit is 10.
-const MAX_BLOWUP: u32 = 1_000_000;
-
-/// How Z3 goes about a query.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Strategy {
-    /// Its own choice for bit-vectors, which prepares the query with care.
-    BitVectors,
-    /// Straight to a SAT problem. On a small query this takes a third of the time.
-    Sat,
-    /// Multiplies out products of bit-vectors, and gives up unless that settles the query.
-    Ring,
-    /// Multiplies out products of integers, and then searches.
-    Integers,
-    /// The same, but first settles what interval arithmetic can. That is most of the steps to a polynomial.
-    Intervals,
-}
-
-impl Strategy {
-    /// Whether products are multiplied out first.
-    fn multiplies_out(self) -> bool {
-        matches!(self, Strategy::Ring | Strategy::Integers | Strategy::Intervals)
-    }
-
-    fn is_over_integers(self) -> bool {
-        matches!(self, Strategy::Integers | Strategy::Intervals)
-    }
-
-    /// The tactics that follow simplification.
-    fn tactics(self) -> &'static [&'static str] {
-        match self {
-            Strategy::BitVectors => &["qfbv"],
-            Strategy::Sat => &["propagate-values", "bit-blast", "aig", "sat"],
-            Strategy::Ring => &["skip"],
-            Strategy::Integers => &["smt"],
-            Strategy::Intervals => &["propagate-ineqs", "smt"],
-        }
-    }
-
-    fn solver(self) -> Solver {
-        let mut tactic = Tactic::new("simplify");
-        if self.multiplies_out() {
-            let mut params = Params::new();
-            params.set_bool("som", true);
-            params.set_u32("som_blowup", MAX_BLOWUP);
-            tactic = tactic.with(&params);
-        }
-        for name in self.tactics() {
-            tactic = tactic.and_then(&Tactic::new(name));
-        }
-        tactic.solver()
-    }
-
-    /// A script for a stock Z3 that does what [`Strategy::solver`] does.
-    fn script(self, query: &str) -> String {
-        let logic = if self.is_over_integers() { "QF_UFNIA" } else { "QF_BV" };
-        let simplify = format!("(using-params simplify :som {} :som_blowup {MAX_BLOWUP})", self.multiplies_out());
-        format!("(set-logic {logic})\n{query}(check-sat-using (then {simplify} {}))\n", self.tactics().join(" "))
-    }
-}
+/// What a query gets in a kept context. Of the confirmations of InstCombine's tests, 97% need less.
+const KEPT_RLIMIT: u32 = 60_000;
+/// The work on one query is taken to vary by less than this factor from one context to another.
+const VARIATION: u32 = 8;
 
 pub struct Query {
     pub(in crate::prove) text: String,
@@ -89,6 +34,12 @@ impl Query {
             inputs[input] = value;
         }
         inputs
+    }
+
+    /// Whether it is likely to be unsatisfiable at once. These strategies are for claims that another method has proved.
+    fn is_small(&self) -> bool {
+        const MAX_BYTES: usize = 3_000;
+        matches!(self.strategy, Strategy::Sat | Strategy::Ring) && self.text.len() <= MAX_BYTES
     }
 
     /// How many times as long as usual a unit of `rlimit` takes. Over the integers, a step works on rows of long
@@ -154,11 +105,10 @@ impl Z3 {
         if let Some(reply) = replies().get(&key) {
             return reply.clone();
         }
-        // A new context, so that no earlier query can change the answer.
         let left =
             deadline.map_or(u128::MAX, |deadline| deadline.saturating_duration_since(Instant::now()).as_millis());
         let milliseconds = left.clamp(1, BACKSTOP_MS.into()) as u32;
-        let checked = z3::with_z3_config(&Config::new(), || check(query, rlimit, milliseconds));
+        let checked = check(query, rlimit, milliseconds);
         // Whoever asks next may have more time.
         if milliseconds == BACKSTOP_MS || !matches!(checked.reply, Reply::TimedOut) {
             replies().insert(key, checked.clone());
@@ -167,9 +117,28 @@ impl Z3 {
     }
 }
 
-/// Z3 swallows errors, but text that it rejects only leaves assertions out, and that cannot make a query unsatisfiable.
+/// A new context costs more than most queries do, so a small one is first asked in the context that this thread keeps. But
+/// there, earlier queries steer Z3's search. So only a quick `unsat` is taken from it, which a new context gives too. Models,
+/// give-ups and the work that is reported all come from new contexts, and so repeat.
 fn check(query: &Query, rlimit: u32, milliseconds: u32) -> Checked {
+    let in_new_context = || z3::with_z3_config(&Config::new(), || check_here(query, rlimit, milliseconds));
+    if !query.is_small() || rlimit < KEPT_RLIMIT * VARIATION {
+        return in_new_context();
+    }
+    let mut checked = check_here(query, KEPT_RLIMIT, milliseconds);
+    if !matches!(checked.reply, Reply::Unsat) {
+        checked = in_new_context();
+    }
+    if matches!(checked.reply, Reply::Unsat) && checked.rlimit_used < KEPT_RLIMIT * VARIATION {
+        checked.rlimit_used = 0;
+    }
+    checked
+}
+
+/// Z3 swallows errors, but text that it rejects only leaves assertions out, and that cannot make a query unsatisfiable.
+fn check_here(query: &Query, rlimit: u32, milliseconds: u32) -> Checked {
     let solver = query.strategy.solver();
+    let used_before = rlimit_count(&solver).unwrap_or(0);
     let mut params = Params::new();
     params.set_u32("rlimit", rlimit);
     params.set_u32("timeout", milliseconds);
@@ -186,11 +155,15 @@ fn check(query: &Query, rlimit: u32, milliseconds: u32) -> Checked {
         SatResult::Unknown if started.elapsed().as_millis() >= milliseconds.into() => Reply::TimedOut,
         SatResult::Unknown => Reply::Unknown,
     };
-    let rlimit_used = match solver.get_statistics().value("rlimit count") {
-        Some(StatisticsValue::UInt(count)) => count,
-        _ => rlimit,
-    };
-    Checked { reply, rlimit_used }
+    Checked { reply, rlimit_used: rlimit_count(&solver).map_or(rlimit, |count| (count - used_before) as u32) }
+}
+
+/// The work of all the queries in the solver's context.
+fn rlimit_count(solver: &Solver) -> Option<u64> {
+    solver.get_statistics().value("rlimit count").map(|count| match count {
+        StatisticsValue::UInt(count) => count.into(),
+        StatisticsValue::Double(count) => count as u64,
+    })
 }
 
 /// The crate reads at most 64 bits of a model at a time.

@@ -3,7 +3,8 @@
 use super::certificate::{Atom, Bounded, Certificate, Definition, Derivation, Ending, Field, Hint, ProductLaw, Term};
 use crate::ir::{Id, IdMap, Op};
 use crate::prove::Claim;
-use crate::prove::kernel::z3::{Query, Strategy};
+use crate::prove::kernel::strategy::Strategy;
+use crate::prove::kernel::z3::Query;
 use num_bigint::{BigInt, Sign};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;

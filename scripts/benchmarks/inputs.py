@@ -14,15 +14,15 @@ def written(name: str, lines: list[str]) -> Path:
 
 
 def module(functions: int, length: int) -> Path:
-    """Functions like unrolled hashes, with a load and a store every twenty instructions."""
+    """Functions like unrolled hashes, with a load and a store every twenty instructions. Few operations can be saved."""
     rng, lines = random.Random(1), []
     for number in range(functions):
         lines.append(f"define i32 @f{number}(i32 noundef %a, i32 noundef %b, i32 noundef %c, ptr %p) {{")
         values = ["%a", "%b", "%c"]
         for at in range(length):
-            op = rng.choice(["add", "add", "xor", "xor", "and", "or", "sub", "shl", "lshr", "mul"])
-            right = rng.choice([*values[-12:], str(rng.getrandbits(31))])
-            text = f"{op} i32 {values[-1]}, {rng.randrange(1, 31) if 'sh' in op else right}"
+            op = rng.choice(["add", "sub", "mul"] if at % 2 else ["xor", "xor", "xor", "or", "shl", "lshr"])
+            right = rng.choice([*values[-12:-2], str(rng.getrandbits(31))])
+            text = f"{op} i32 {values[-1]}, {rng.randrange(1, 12) if 'sh' in op else right}"
             if at % 20 == 19:
                 text = f"load volatile i32, ptr %p\n  store volatile i32 {values[-1]}, ptr %p"
             lines.append(f"  %v{at} = {text}")

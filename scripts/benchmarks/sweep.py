@@ -62,12 +62,12 @@ def functions(count: int) -> Path:
 
 
 GROWING: list[tuple[str, Callable[[Path], Run], Callable[[int], Path], int]] = [
-    ("optimize, functions", optimize, functions, 20),
+    ("optimize, functions", optimize, functions, 10),
     ("optimize, one function's instructions", optimize, lambda length: inputs.module(1, length), 2_000),
     ("optimize, expressions", command("optimize"), inputs.expressions, 300),
     ("optimize, bad lines", command("optimize", codes=(2,)), inputs.bad_lines, 2_000),
     ("optimize, C functions", command("optimize", "--check"), inputs.c_file, 100),
-    ("verify, functions", on_result("verify"), functions, 20),
+    ("verify, functions", on_result("verify"), functions, 10),
     ("analyze, functions", command("analyze"), functions, 200),
     ("discover, expressions", command("discover"), inputs.expressions, 30),
     ("fix, C functions", command("fix", "--target=x86-64-v3"), inputs.c_file, 30),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the prices in targets/, under each `(machine ...)`, from what llc-22 and llvm-mca-22 make of small terms.
+"""Writes the prices in targets/, under each file's first form, from what llc-22 and llvm-mca-22 make of small terms.
 
 usage: derive.py [TARGET...]
 """
@@ -7,10 +7,11 @@ usage: derive.py [TARGET...]
 import sys
 from collections.abc import Callable, Iterator
 from itertools import product
+from statistics import mean
 from typing import NamedTuple
 
 import vectors
-from probe import COMPARISONS, INSTRUCTIONS, TARGETS, Machine, Price, Probe, Term, machine_of, measure, parse
+from probe import COMPARISONS, INSTRUCTIONS, TARGETS, Machine, Price, Probe, Term, machines_of, measure, parse
 
 HEADING = "; The rest is written by scripts/targets/derive.py, from what llc and llvm-mca make of this machine."
 WIDTHS = [8, 16, 32, 64, 128]
@@ -24,6 +25,8 @@ RANGES = [(0, 0), (-1, -1), (1, 1), (3, 3), (5, 5), (9, 9), (255, 255), (65535, 
 RANGES += [(-16, 64), (-2048, 2047), (-4095, 4095), (-65536, 65535), (-(2**31), 2**31 - 1), (0, 2**32 - 1)]
 THUMB_RANGES = [(0, 255), (-255, 255), (0, 65535)]
 DIVISIONS = ["udiv", "sdiv", "urem", "srem"]
+# A divider takes tens of cycles, so a few more instructions are a gain even where size is the aim.
+LEAST_FOR_A_DIVISION = 4
 NARROW_TO_WIDE = WIDTHS[:-1]
 Prices = Callable[[Probe], Price]
 Row = dict[int, Price]
@@ -95,6 +98,7 @@ def comparison_folds() -> Iterator[Fold]:
     for test in ("eq", "ne"):
         for mask in ("?y", "(shl 1 ?n)", "(shl 1 (and ?n (sub width 1)))"):
             patterns += [f"({test} (and ?x {mask}) 0)", f"(select ({test} (and ?x {mask}) 0) ?a ?b)"]
+        patterns += [f"({test} (and ?x ?y) ?y)", f"(select ({test} (and ?x ?y) ?y) ?a ?b)"]
         yield from (Fold(f"({test} ({remainder} ?x ?C) 0)", "", (18, 0)) for remainder in ("urem", "srem"))
     for test in COMPARISONS:
         rights = ["?y"] if test.startswith("u") else ["?y", "0"]
@@ -167,7 +171,7 @@ class Table:
         yield from self.casts()
         yield from self.folds()
         # A machine that has no such load puts the word together from its bytes.
-        if self.price(Probe(("unaligned", "?x"), self.machine.register_bits)).size > 3:
+        if self.machine.triple and self.price(Probe(("unaligned", "?x"), self.machine.register_bits)).size > 3:
             yield "(aligned-words)"
         if self.machine.has_vectors:
             lines = [text for head, row in vectors.rows(self.price) for text in line(head, row)]
@@ -197,6 +201,8 @@ class Table:
         price = self.price(Probe(term, width))
         if term[0] in COMPARISONS and width > 1:
             return worst(price, self.price(Probe(("eq", "?x", "0"), 32)))
+        if term[0] in DIVISIONS and term[-1] == "?y":
+            return worst(price, Price(LEAST_FOR_A_DIVISION, 0))
         return price
 
     def operators(self) -> Iterator[str]:
@@ -288,15 +294,24 @@ class Table:
         yield from line("fold (i8 (trunc (lshr ?x ?C))) :if (ule ?C 8)", {16: field})
 
 
-def derive(machine: Machine) -> str:
+def typical(*prices: Price) -> Price:
+    """The mean, rounded."""
+    sizes, latencies, calls = zip(*prices, strict=True)
+    return Price(int(mean(sizes) + 0.5), int(mean(latencies) + 0.5), any(calls))
+
+
+def derive(machines: list[Machine]) -> str:
+    """The prices of one machine, or those that are typical of several."""
+    common = machines[0] if len(machines) == 1 else Machine("", [], None, 64, has_vectors=True)
     wanted: dict[Probe, Price] = {}
     # A first pass only collects the probes, so that they can all be measured at once.
-    list(Table(machine, lambda probe: wanted.setdefault(probe, Price(0, 0))).lines())
-    prices = measure(machine, list(wanted))
-    return "\n".join([HEADING, *Table(machine, prices.__getitem__).lines()]) + "\n"
+    list(Table(common, lambda probe: wanted.setdefault(probe, Price(0, 0))).lines())
+    measured = [measure(each, [one for one in wanted if each.has_vectors or not one.lanes]) for each in machines]
+    table = Table(common, lambda probe: typical(*(prices[probe] for prices in measured if probe in prices)))
+    return "\n".join([HEADING, *table.lines()]) + "\n"
 
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or [file.stem for file in TARGETS.glob("*.target") if file.stem != "generic"]:
         file = TARGETS / f"{name}.target"
-        file.write_text(file.read_text().split(HEADING)[0] + derive(machine_of(name)))
+        file.write_text(file.read_text().split(HEADING)[0] + derive(machines_of(name)))

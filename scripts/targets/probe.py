@@ -56,15 +56,18 @@ def parse(text: str) -> Term:
     return stack[0][0]
 
 
-def machine_of(target: str) -> Machine:
-    """What the `(machine ...)` at the head of a target file says."""
-    facts = {str(fact[0]): str(fact[-1]) for fact in parse((TARGETS / f"{target}.target").read_text())[1:]}
+def machines_of(target: str) -> list[Machine]:
+    """What the `(machine ...)` or the `(stands-for ...)` at the head of a target file says."""
+    head, *rest = parse((TARGETS / f"{target}.target").read_text())
+    if head == "stands-for":
+        return [machine for name in rest for machine in machines_of(str(name))]
+    facts = {str(fact[0]): str(fact[-1]) for fact in rest}
     options = [f"{option}={facts[key]}" for key, option in (("cpu", "-mcpu"), ("features", "-mattr")) if key in facts]
     architecture = facts["triple"].split("-")[0]
     # Only Arm's calling convention depends on the rest of the triple.
     triple = facts["triple"] if architecture.startswith("thumb") else architecture
     has_vectors = architecture in ("x86_64", "aarch64")
-    return Machine(triple, options, facts.get("timed-as"), int(facts["register-bits"]), has_vectors)
+    return [Machine(triple, options, facts.get("timed-as"), int(facts["register-bits"]), has_vectors)]
 
 
 @dataclass

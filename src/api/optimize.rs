@@ -12,7 +12,6 @@ use crate::fix::project::{Language, Platform};
 use crate::ir::{Op, Width};
 use crate::lang::Edit;
 use crate::rewrite::Item;
-use crate::rewrite::targets::stated_target;
 
 /// What optimizing a source gives.
 pub struct Optimization {
@@ -20,8 +19,6 @@ pub struct Optimization {
     pub text: String,
     /// What became of each function, snippet or expression that was wanted.
     pub items: Vec<Item>,
-    /// If it is a module for a machine that has a built-in target, the name of that.
-    pub stated_target: Option<&'static str>,
     /// One for each item, unless it is a module.
     pub(crate) parts: Vec<Part>,
     pub(crate) width: Width,
@@ -93,8 +90,7 @@ impl Optimizer {
             let confirmed = Confirmer { solver, module, target, back_end }.confirm(&mut text, &mut items);
             confirmed.map_err(|error| Error::tool(format!("{}: {error}", source.name)))?;
         }
-        let stated_target = Some(stated_target(module)).filter(|&name| name != "generic");
-        Ok(Optimization { text, items, stated_target, parts: Vec::new(), width: self.width })
+        Ok(Optimization { text, items, parts: Vec::new(), width: self.width })
     }
 
     fn optimize_parts(&self, solver: &Solver, source: &Source, wanted: Wanted) -> Result<Optimization, Error> {
@@ -112,12 +108,6 @@ impl Optimizer {
         }
         let kept: Vec<Edit> =
             edits.into_iter().zip(&items).filter_map(|(edit, it)| edit.filter(|_| it.is_improved())).collect();
-        Ok(Optimization {
-            text: Edit::apply(&source.text, &kept),
-            items,
-            stated_target: None,
-            parts,
-            width: self.width,
-        })
+        Ok(Optimization { text: Edit::apply(&source.text, &kept), items, parts, width: self.width })
     }
 }

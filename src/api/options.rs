@@ -23,7 +23,7 @@ pub enum Prover {
 pub struct Options {
     /// How hard to look.
     pub effort: Effort,
-    /// The name of a built-in target, or `auto` for the one that each module is for; `generic` by default.
+    /// The name of a built-in target, or by default `auto`: the one that each module is for, or else `portable`.
     pub target: String,
     /// What to make small.
     pub objective: Objective,
@@ -68,7 +68,7 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             effort: Effort::default(),
-            target: "generic".into(),
+            target: "auto".into(),
             objective: Objective::default(),
             width: 32,
             language: None,

@@ -72,9 +72,7 @@ impl Part {
                 (Item::with_status(name, Status::Skipped("it already has a result".into())), None)
             }
             Ok(Code::Replacement(question)) => {
-                let region = Region::beside(question.source.clone(), question.free.clone(), dialect.target);
-                let (item, lines) =
-                    solver.term(name, &region, &question.assumed, Origin::Souper(question, old), dialect);
+                let (item, lines) = solver.replacement(name, question, old, dialect);
                 let new = item.is_improved().then(|| [old, &lines.join(newline())].join(newline()));
                 (item, new)
             }

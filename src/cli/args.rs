@@ -176,8 +176,8 @@ pub(super) struct Reading {
 
 #[derive(Args)]
 pub(super) struct Searching {
-    /// generic, x86-64, x86-64-v3, aarch64, cortex-m0, cortex-m4, riscv32, riscv64, riscv64-zbb, wasm32, amdgpu, auto,
-    /// or a target file [default: generic]
+    /// auto, portable, x86-64, x86-64-v3, aarch64, cortex-m0, cortex-m4, riscv32, riscv64, riscv64-zbb, wasm32, amdgpu,
+    /// generic, or a target file [default: auto, the machine that the input names, or else portable]
     #[arg(long, value_name = "NAME")]
     pub target: Option<String>,
     /// What to make small

@@ -29,9 +29,6 @@ impl project::Helper for Subprocess {
         let mut command = Command::new(env::current_exe().map_err(|error| error.to_string())?);
         command.arg("optimize").arg(module).arg("-o").arg(module);
         command.args(left_alone.iter().map(|symbol| format!("--except={symbol}")));
-        if !has("--target") {
-            command.args(["--target", "auto"]);
-        }
         // The build runs its compilers in parallel already.
         if !has("--jobs") && !has("-j") {
             command.args(["--jobs", "1"]);

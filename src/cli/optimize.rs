@@ -18,8 +18,6 @@ struct Done {
     failure: Option<anyhow::Error>,
     /// Whether a line of a file of expressions could not be read.
     has_bad_line: bool,
-    /// Whether it is for a machine that has prices of its own.
-    names_machine: bool,
 }
 
 struct Run<'a> {
@@ -55,7 +53,6 @@ impl<'a> Run<'a> {
                 self.args.check || self.args.proving.report.is_some(),
             ),
             has_bad_line: optimization.errors().next().is_some(),
-            names_machine: optimization.stated_target.is_some(),
             drawings: optimization.items.iter().flat_map(|item| item.drawings.clone()).collect(),
             failure: None,
         }
@@ -146,7 +143,6 @@ impl<'a> Run<'a> {
     /// Writes all that is about the whole run. `exit` is what has gone wrong so far.
     fn conclude(&self, all: Vec<Done>, mut exit: Exit) -> Result<Exit> {
         let args = self.args;
-        let could_be_priced_better = args.searching.target.is_none() && all.iter().any(|done| done.names_machine);
         let mut entries = Vec::new();
         let mut drawings = String::new();
         for mut done in all {
@@ -163,9 +159,6 @@ impl<'a> Run<'a> {
         }
         args.proving.finish("optimize", &entries, &self.optimizer)?;
         setup::warn_of_cache(&self.optimizer);
-        if could_be_priced_better {
-            note!("note: costs count LLVM instructions; `--target auto` prices the machine that the input is for");
-        }
         // After the error of a lone input there is nothing to sum up.
         if exit != Exit::BadInput || entries.len() > 1 {
             if let Some(line) = report::machine_savings(&entries) {

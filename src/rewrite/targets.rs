@@ -11,7 +11,7 @@ pub(crate) enum Targets {
 }
 
 /// The name of the built-in target that a module is for.
-pub(crate) fn stated_target(module: &Module) -> &'static str {
+fn stated_target(module: &Module) -> &'static str {
     let [triple, cpu, features] = [module.triple, module.cpu, module.features].map(Option::unwrap_or_default);
     Target::detect(triple, cpu, features)
 }
@@ -21,7 +21,7 @@ impl Targets {
         match self {
             Targets::One(target) => target,
             Targets::Auto(objective) => {
-                Target::built_in(module.map_or("generic", stated_target), *objective).expect("it is built in")
+                Target::built_in(module.map_or("portable", stated_target), *objective).expect("it is built in")
             }
         }
     }

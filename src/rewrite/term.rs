@@ -4,7 +4,7 @@ use super::settle::{Placement, Solved, Written, settle};
 use super::{Item, Status, Win};
 use crate::check::Rejection;
 use crate::engine::solve::{Dialect, Region, Solver};
-use crate::ir::{Id, Program};
+use crate::ir::{Id, Node, Op, Program};
 use crate::lang::expression::Expression;
 use crate::lang::infix;
 use crate::lang::souper::{self, Replacement};
@@ -29,9 +29,15 @@ struct Alone<'a> {
     origin: Origin<'a>,
 }
 
-/// A result in Souper's own instructions: its lines, and the replacement that they complete.
+/// A result in Souper's own instructions: its lines, and the replacement that they complete. A last mask that keeps every
+/// demanded bit is left out.
 fn answered(question: &Replacement, text: &str, win: &Win) -> Option<(Vec<String>, Replacement)> {
-    let lines = souper::write_result(question, &souper::expressible(&win.result)?);
+    let mut result = win.result.clone();
+    let Node { op, operands: [value, mask, _], .. } = result.dag[result.root()];
+    if op == Op::And && result.dag[mask].constant().is_some_and(|mask| question.demanded & !mask == 0) {
+        result.roots = vec![value];
+    }
+    let lines = souper::write_result(question, &souper::expressible(&result)?);
     let answered = souper::read(&format!("{text}\n{}", lines.join("\n"))).ok()?.into_iter().next()?;
     Some((lines, answered))
 }
@@ -113,7 +119,30 @@ impl Placement for Alone<'_> {
     }
 }
 
+impl Replacement {
+    fn region(&self, program: &Program, dialect: Dialect) -> Region {
+        Region::beside(program.clone(), self.free.clone(), dialect.target)
+    }
+}
+
 impl Solver {
+    /// As [`Solver::term`], for a replacement with this text. If only some bits are demanded, it is first solved under their mask.
+    pub fn replacement(&self, name: &str, question: &Replacement, text: &str, dialect: Dialect) -> (Item, Vec<String>) {
+        let solve = |program: &Program| {
+            self.term(
+                name,
+                &question.region(program, dialect),
+                &question.assumed,
+                Origin::Souper(question, text),
+                dialect,
+            )
+        };
+        let mut masked = question.source.clone();
+        masked.roots = vec![masked.dag.op_constant(Op::And, masked.root(), question.demanded)];
+        let on_demanded_bits = (question.demanded != masked.width().mask()).then(|| solve(&masked));
+        on_demanded_bits.filter(|(item, _)| item.is_improved()).unwrap_or_else(|| solve(&question.source))
+    }
+
     /// As [`Solver::term`], for a program that has no text and shares no value.
     pub fn program(&self, name: &str, program: &Program, assumed: &[Id], dialect: Dialect) -> Item {
         self.term(name, &Region::of(program.clone(), dialect.target), assumed, Origin::Term, dialect).0
@@ -141,9 +170,14 @@ impl Solver {
                 return None;
             }
             let outcome = self.solve(region, dialect);
-            (item.cost_before, item.cost_after) = (outcome.before, outcome.before);
+            let before = match origin {
+                // The region may have a mask that the text has not.
+                Origin::Souper(question, _) => outcome.before.min(question.region(&question.source, dialect).counted),
+                _ => outcome.before,
+            };
+            (item.cost_before, item.cost_after) = (before, before);
             item.note(region, &outcome, &None);
-            let solved = vec![Solved { cut: (), win: Win::of(region, &outcome, None)? }];
+            let solved = vec![Solved { cut: (), win: Win { cost_before: before, ..Win::of(region, &outcome, None)? } }];
             let lines = settle(self, &Alone { solver: self, dialect, origin }, solved, item)?;
             item.status = Status::Improved;
             Some(lines)

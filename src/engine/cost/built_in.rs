@@ -12,7 +12,7 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded!(
-    "generic" "x86-64" "x86-64-v3" "aarch64" "cortex-m0" "cortex-m4" "riscv32" "riscv64" "riscv64-zbb" "wasm32" "amdgpu"
+    "portable" "generic" "x86-64" "x86-64-v3" "aarch64" "cortex-m0" "cortex-m4" "riscv32" "riscv64" "riscv64-zbb" "wasm32" "amdgpu"
 );
 
 /// What a module says of its processor.
@@ -110,7 +110,7 @@ impl Target {
             (Architecture::AmdGcn, _) => "amdgpu",
             (_, Some(version)) if processor.is_like_cortex_m4(version) => "cortex-m4",
             (_, Some(version)) if version.starts_with('v') => "cortex-m0",
-            _ => "generic",
+            _ => "portable",
         }
     }
 }
@@ -133,14 +133,17 @@ mod tests {
         assert_eq!(Target::detect("thumbv7em-unknown-none-eabihf", "", ""), "cortex-m4");
         assert_eq!(Target::detect("thumbv8m.main-unknown-none-eabi", "cortex-m33", ""), "cortex-m4");
         assert_eq!(Target::detect("wasm32-unknown-unknown", "", ""), "wasm32");
-        assert_eq!(Target::detect("s390x-unknown-linux-gnu", "", ""), "generic");
+        assert_eq!(Target::detect("s390x-unknown-linux-gnu", "", ""), "portable");
     }
 
     #[test]
     fn every_built_in_target_is_well_formed() {
         for name in Target::names() {
             let target = Target::built_in(name, Objective::Size).unwrap();
-            assert_eq!((target.is_additive(), target.machine.is_none()), (name == "generic", name == "generic"));
+            assert_eq!(
+                (target.is_additive(), target.machine.is_none()),
+                (name == "generic", ["generic", "portable"].contains(&name))
+            );
         }
     }
 }

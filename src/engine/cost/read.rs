@@ -69,6 +69,12 @@ fn operator_named(form: &Form) -> Result<Op> {
     })
 }
 
+fn built_in(form: &Form, objective: Objective) -> Result<&'static Target> {
+    let name = form.name()?;
+    Target::built_in(name, objective)
+        .ok_or_else(|| form.error(format!("unknown target `{name}`{}", suggestion(name, Target::names()))))
+}
+
 /// Reads what follows the name in `(op NAME ...)`.
 fn add_form(operator: &mut Operator, mut rest: &[Form]) -> Result<()> {
     let to = take_option(&mut rest, ":to").map(width).transpose()?;
@@ -111,7 +117,7 @@ impl Target {
         let mut needs_alignment = false;
         let (mut machine, mut vectors) = (None, None);
         let mut operators = vec![Operator::default(); Op::ALL.len()];
-        let mut constants = Vec::new();
+        let (mut constants, mut stands_for) = (Vec::new(), Vec::new());
         for form in forms {
             match form.call() {
                 Some(("default", [size, latency])) => default = price(size, latency)?,
@@ -122,18 +128,32 @@ impl Target {
                     operators[fold.pattern.op() as usize].folds.push(fold);
                 }
                 Some(("machine", facts)) => machine = Some(Arc::new(Machine::read(form, facts)?)),
+                Some(("stands-for", names)) => {
+                    stands_for = names.iter().map(|name| built_in(name, objective)).collect::<Result<_>>()?;
+                }
                 Some(("aligned-words", [])) => needs_alignment = true,
                 Some(("vectors", prices)) => {
                     let digest = blake3::hash(digest.as_bytes());
                     vectors = Some(Box::new(Target::of_forms(prices, objective, digest)?));
                 }
                 _ => {
-                    let expected = "`(machine ...)`, `(default ...)`, `(constant ...)`, `(op ...)`, `(fold ...)`, `(vectors ...)` or `(aligned-words)`";
+                    let expected = "`(machine ...)`, `(stands-for ...)`, `(default ...)`, `(constant ...)`, `(op ...)`, `(fold ...)`, `(vectors ...)` or `(aligned-words)`";
                     return Err(form.error(format!("expected {expected}")));
                 }
             }
         }
         let is_machine = !constants.is_empty() || operators.iter().any(|operator| !operator.folds.is_empty());
-        Ok(Target { machine, objective, digest, default, operators, constants, is_machine, needs_alignment, vectors })
+        Ok(Target {
+            machine,
+            stands_for,
+            objective,
+            digest,
+            default,
+            operators,
+            constants,
+            is_machine,
+            needs_alignment,
+            vectors,
+        })
     }
 }

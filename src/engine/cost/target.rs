@@ -54,6 +54,8 @@ pub(super) struct Instruction {
 pub(crate) struct Target {
     /// If the file says which it is for.
     pub machine: Option<Arc<Machine>>,
+    /// The targets on which a result must not lose.
+    pub stands_for: Vec<&'static Target>,
     pub objective: Objective,
     /// Of the file that it was read from.
     pub digest: blake3::Hash,
@@ -143,7 +145,15 @@ impl Target {
     }
 
     /// The instruction that the tables list for a node, as if its operands filled their registers.
-    fn listed<I: Copy + Default>(&self, node: &Node<I>, from: Width, value: impl Fn(I) -> Option<u128>) -> Instruction {
+    fn listed<I: Copy + Default>(&self, node: &Node<I>, from: Width, value: &dyn Fn(I) -> Option<u128>) -> Instruction {
+        // LLVM makes an addition of it.
+        if node.op == Op::Sub
+            && self.is_machine
+            && let Some(constant) = value(node.operands[1])
+        {
+            let sum = Node::new(Op::Add, node.width, &[None, Some(constant.wrapping_neg() & from.mask())]);
+            return self.listed::<Option<u128>>(&sum, from, &|constant| constant);
+        }
         let operator = self.operator(node.op);
         let last = node.op.arity() - 1;
         let first_forms = if !operator.constant_first.is_empty() {
@@ -191,7 +201,7 @@ impl Target {
             return Instruction { price: shifts, immediate: Some(2) };
         }
         let by_width = Node::new(Op::URem, width, &[None, Some(width.value())]);
-        let remainder = self.listed(&by_width, width, |constant| constant).price;
+        let remainder = self.listed(&by_width, width, &|constant| constant).price;
         Instruction { price: remainder.then(Price::of_instructions(2)).then(shifts), immediate: None }
     }
 

@@ -72,7 +72,7 @@ fn guard_text(rule: &Rule, bindings: &[Binding]) -> String {
 }
 
 /// A term with its arithmetic on constants done, and nothing else changed.
-fn with_constants_folded(dag: &mut Dag, root: Id) -> Id {
+pub(crate) fn with_constants_folded(dag: &mut Dag, root: Id) -> Id {
     let rebuilt = dag.rebuild(&[root], |dag, _, node| {
         let is_constant = node.args().iter().all(|&arg| dag[arg].op == Op::Const);
         if is_constant { dag.fold(node) } else { dag.add(node) }

@@ -14,7 +14,7 @@ mod rewrite;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use explain::Step;
+pub(crate) use explain::{Step, with_constants_folded};
 pub(crate) use graph::Graph;
 pub use language::{ClassData, EGraph, ENode, FactAnalysis};
 pub(crate) use rewrite::{Limits, RuleUse, StopReason};

@@ -57,7 +57,7 @@ impl<L: Lane> Verifier<L> {
         if !work.allows(site.new) {
             return Reply::Dropped;
         }
-        if work.price(whole.new) >= work.price(whole.old) {
+        if work.price(whole.new) >= work.price(whole.old) || work.loses_somewhere(whole.new, whole.old) {
             return Reply::Dearer;
         }
         if self.has_given_up() || !self.tried.insert(whole) {

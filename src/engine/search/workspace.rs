@@ -28,6 +28,12 @@ impl Workspace<'_> {
         self.target.price(&self.dag, root, &self.free)
     }
 
+    /// Whether `new` is dearer than `old` on one of the machines that the target stands for.
+    pub fn loses_somewhere(&self, new: Id, old: Id) -> bool {
+        let price = |machine: &Target, term: Id| machine.price(&self.dag, term, &self.free).value;
+        self.target.stands_for.iter().any(|machine| price(machine, new) > price(machine, old))
+    }
+
     /// The nodes that computing `root` takes, with the free values and leaves that they read.
     pub fn cone(&self, root: Id) -> Vec<Id> {
         self.dag.cone_until(&[root], |id| self.free.contains(&id))

@@ -27,6 +27,7 @@ static RULES: LazyLock<RuleSet> = LazyLock::new(|| {
 pub(super) fn real_gains(work: &mut Workspace, region: &Region, total: &CareForm, mut candidates: Vec<Id>) -> Vec<Id> {
     let calls_of = |term: Id| work.target.library_calls(&work.dag, term, &work.free);
     candidates.retain(|&term| !calls_of(term).has_more_than(&calls_of(work.source)));
+    candidates.retain(|&term| !work.loses_somewhere(term, work.source));
     // LLVM's rewrites are for size. A shorter path is a gain even if the instructions are the same.
     if !work.target.is_machine() || work.target.objective != Objective::Size {
         return candidates;

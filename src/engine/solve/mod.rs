@@ -2,6 +2,7 @@
 
 mod back_end;
 mod cache;
+mod canonical;
 mod explore;
 mod freezes;
 mod joint;

@@ -1,6 +1,7 @@
 //! One region from start to end: lower it to total terms, explore, and then legalize and prove the cheapest term that
 //! can be.
 
+use super::canonical::canonical;
 use super::explore::Findings;
 use super::legalize::Legalizer;
 use super::region::{Dialect, Outcome, Region};
@@ -106,6 +107,7 @@ impl Solver {
         prover.meter = Meter::with_limit(means.work.saturating_sub(work.prover.meter.spent()).max(means.work / 3));
         let budget = self.effort.allowance().result_proof;
         for term in gains {
+            let term = canonical(&mut work, term);
             let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
             let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {
                 outcome.left_unproved = true;

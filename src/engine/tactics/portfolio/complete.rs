@@ -7,7 +7,7 @@ use crate::engine::tactics::native::bdd::{self, Order};
 use crate::engine::tactics::native::circuit::Circuit;
 use crate::engine::tactics::native::integer::{Integers, Lanes};
 use crate::engine::tactics::native::mba;
-use crate::ir::{Id, Op};
+use crate::ir::{Id, IdMap, Op};
 use crate::prove::kernel::{Ask, Counts, Plan, Step, Strategy};
 use crate::prove::{Meter, Method, Methods, Proposal};
 
@@ -105,9 +105,24 @@ fn counts_for(goal: &Goal) -> Counts {
     if dag.cone(&sums).into_iter().any(is_data) { Counts::Tree } else { Counts::Flat }
 }
 
-fn ask_for(goals: &[Goal], strategy: Strategy, rlimit: u32) -> Ask {
-    let is_flat = goals.iter().any(|goal| counts_for(goal) == Counts::Flat);
-    Ask { strategy, counts: if is_flat { Counts::Flat } else { Counts::Tree }, rlimit }
+/// Whether some product has very many factors once it is multiplied out. Z3 would list each, and heed no limit while it did.
+fn has_high_power(goal: &Goal) -> bool {
+    const MAX_DEGREE: u32 = 1 << 16;
+    let mut degrees: IdMap<u32> = IdMap::default();
+    for id in goal.cone() {
+        let operands = goal.dag[id].args().iter().map(|arg| degrees[arg]);
+        let degree = match goal.dag[id].op {
+            Op::Mul => operands.fold(0, u32::saturating_add),
+            _ => operands.max().unwrap_or(1),
+        };
+        degrees.insert(id, degree);
+    }
+    degrees.into_values().any(|degree| degree > MAX_DEGREE)
+}
+
+fn ask_for(goals: &[Goal], strategy: Strategy, rlimit: u32) -> Option<Ask> {
+    let counts = if goals.iter().any(|goal| counts_for(goal) == Counts::Flat) { Counts::Flat } else { Counts::Tree };
+    (!goals.iter().any(has_high_power)).then_some(Ask { strategy, counts, rlimit })
 }
 
 fn asked(ask: Ask) -> Proposal {
@@ -116,6 +131,7 @@ fn asked(ask: Ask) -> Proposal {
 
 impl Planner<'_> {
     pub(super) fn by_polynomials(&mut self, goal: &Goal, pass: Pass) -> Option<Proposal> {
+        (!has_high_power(goal)).then_some(())?;
         let counts_ones = goal.cone().into_iter().any(|id| goal.dag[id].op == Op::Ctpop);
         let (lanes, method) =
             if counts_ones { (Lanes::EveryBit, Method::Lanes) } else { (Lanes::WhereMasked, Method::Polynomial) };
@@ -169,15 +185,22 @@ impl Planner<'_> {
     }
 
     pub(super) fn bit_blast(&mut self, goal: &Goal, pass: Pass) -> Answer {
+        /// A little more than one product of 64 bits has.
+        const FEW_GATES: u64 = 6_000;
+        let gates = gate_count(goal);
         let (strategy, rlimit) = match pass {
             Pass::Own(_) => return Answer::Unknown,
+            // Z3 builds every multiplier before it heeds its limit, and then seldom decides the goal.
+            Pass::Z3(_) if !pass.is_thorough() && Obstacles::of(goal).wide_arithmetic && gates > FEW_GATES => {
+                return Answer::Unknown;
+            }
             Pass::Confirm { rlimit, .. } if !pass.is_thorough() => (Strategy::Sat, rlimit),
             Pass::Confirm { rlimit, .. } | Pass::Z3(rlimit) => (Strategy::BitVectors, rlimit),
         };
-        if !self.prover.meter.try_charge(gate_count(goal)) {
+        if !self.prover.meter.try_charge(gates) {
             return Answer::Unknown;
         }
-        let ask = ask_for(std::slice::from_ref(goal), strategy, rlimit);
+        let Some(ask) = ask_for(std::slice::from_ref(goal), strategy, rlimit) else { return Answer::Unknown };
         self.prover.bit_blast(goal, ask).map(|()| asked(ask))
     }
 
@@ -186,7 +209,7 @@ impl Planner<'_> {
         if goals.iter().all(|goal| goal.is_trivial()) {
             return Some(trivial());
         }
-        let ask = ask_for(goals, strategy, rlimit);
+        let ask = ask_for(goals, strategy, rlimit)?;
         self.prover.is_unsatisfiable(&ask.query(goals.iter().map(|goal| &**goal)), rlimit).then(|| asked(ask))
     }
 

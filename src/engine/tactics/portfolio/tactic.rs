@@ -106,9 +106,7 @@ impl Tactic {
             (Tactic::FewValues, Pass::Own(_)) => attempt.may_split && pass.is_thorough() && goal.arithmetic,
             (Tactic::FewValues, Pass::Confirm { .. }) => attempt.may_split && goal.arithmetic,
             (Tactic::InnerValues, _) => attempt.may_sweep,
-            // Z3 builds every multiplier before it heeds its limit, and then seldom decides the goal.
-            (Tactic::BitBlasting, Pass::Z3(_)) => pass.is_thorough() || !goal.wide_arithmetic,
-            (Tactic::BitBlasting, Pass::Confirm { .. }) => true,
+            (Tactic::BitBlasting, Pass::Z3(_) | Pass::Confirm { .. }) => true,
             _ => false,
         }
     }

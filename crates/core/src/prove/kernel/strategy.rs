@@ -13,13 +13,21 @@ pub enum Strategy {
     Ring,
     /// Multiplies out products of integers, and then searches.
     Integers,
-    /// The same, but first settles what interval arithmetic can. That is most of the steps to a polynomial.
+    /// The same without relevancy, which does more in a short search and less in a long one.
+    IntegersBriefly,
+    /// The same as `Integers`, but first settles what interval arithmetic can. That is most of the steps to a polynomial.
     Intervals,
 }
 
 impl Strategy {
+    /// For a search over the integers within `rlimit`.
+    pub(super) fn for_search(rlimit: u32) -> Strategy {
+        const BRIEF: u32 = 100_000;
+        if rlimit <= BRIEF { Strategy::IntegersBriefly } else { Strategy::Integers }
+    }
+
     pub(super) fn is_over_integers(self) -> bool {
-        matches!(self, Strategy::Integers | Strategy::Intervals)
+        matches!(self, Strategy::Integers | Strategy::IntegersBriefly | Strategy::Intervals)
     }
 
     /// Z3's tactics, in order. `som` multiplies out products.
@@ -31,7 +39,6 @@ impl Strategy {
             "simplify",
             &[("som", Setting::Flag(true)), ("bv_sort_ac", Setting::Flag(true)), ("mul2concat", Setting::Flag(true))],
         );
-        // Without relevancy, the search fails in half the time and proves no less.
         const SEARCH: Step = ("smt", &[("auto_config", Setting::Flag(false)), ("relevancy", Setting::Number(0))]);
         match self {
             Strategy::BitVectors => &[("simplify", &[]), ("qfbv", &[])],
@@ -44,7 +51,8 @@ impl Strategy {
                 ("sat", &[]),
             ],
             Strategy::Ring => &[MULTIPLY_OUT, ("skip", &[])],
-            Strategy::Integers => &[MULTIPLY_OUT, SEARCH],
+            Strategy::Integers => &[MULTIPLY_OUT, ("smt", &[])],
+            Strategy::IntegersBriefly => &[MULTIPLY_OUT, SEARCH],
             Strategy::Intervals => &[MULTIPLY_OUT, ("propagate-ineqs", &[]), ("smt", &[])],
         }
     }

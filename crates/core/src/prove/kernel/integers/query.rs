@@ -393,7 +393,7 @@ impl Certificate {
                 let mut failure: String = known.map(|(_, formula)| format!("{formula}\n")).collect();
                 failure.extend(goal.assumed.iter().map(|id| format!("(= {} 1)\n", encoder.values[id])));
                 let failure = format!("(and\n{failure}(distinct {left} {right}) (distinct {residue} 0))");
-                queries.push((encoder.query(failure, laws, Strategy::Integers)?, *rlimit));
+                queries.push((encoder.query(failure, laws, Strategy::for_search(*rlimit))?, *rlimit));
                 congruent(&format!("(- {left} {right})"), &residue, goal.width().bits())
             }
         };

@@ -1,7 +1,7 @@
 //! The settings of an optimizer.
 
 use crate::engine::cost::{Objective, Target};
-use crate::engine::effort::Effort;
+use crate::engine::effort::{Effort, Part};
 use crate::lang::infix::Language;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -55,6 +55,9 @@ pub struct Options {
     pub count_rules: bool,
     /// Whether to put each step to Z3 first, and keep the [`queries`](crate::Optimizer::queries).
     pub keep_queries: bool,
+    /// For benchmarks.
+    #[doc(hidden)]
+    pub without: Option<Part>,
 }
 
 impl Options {
@@ -84,6 +87,7 @@ impl Default for Options {
             draw: false,
             count_rules: false,
             keep_queries: false,
+            without: None,
         }
     }
 }

@@ -125,6 +125,14 @@ impl Source {
 }
 
 impl Optimizer {
+    /// The module that the compiler alone makes of source code. [`Optimizer::read`] stops it before it vectorizes, and a
+    /// second run of its passes does not always make up for that, so this is the one to keep if nothing was improved.
+    pub fn as_compiled(&self, source: &Source) -> Result<Option<String>, Error> {
+        let compile = |origin: &Origin| origin.unit.compile_on(origin.platform, Stage::Optimized, &[]);
+        let compiled = self.install(|| source.origin.as_ref().map(compile).transpose());
+        Ok(compiled.map_err(|error| Error::tool(format!("{}: {error}", source.name)))?.map(|compiled| compiled.text))
+    }
+
     /// Reads a file, or has it compiled.
     pub fn read(&self, file: &InputFile, purpose: Purpose) -> Result<Source, Error> {
         let (path, name) = (&file.path, paths::name(&file.path));

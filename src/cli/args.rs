@@ -186,6 +186,9 @@ pub(super) struct Searching {
     /// How hard to look
     #[arg(long, value_name = "LEVEL", default_value = "normal")]
     pub effort: Effort,
+    /// Turn a part off, to measure what it adds
+    #[arg(long, value_name = "PART", hide = true)]
+    pub without: Option<bitsat::Part>,
     /// More rules, .rules or .json, proved before use; may repeat
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,

@@ -92,7 +92,9 @@ impl<'a> Run<'a> {
         if destination.is_some() || is_printed {
             failure = match (self.args.emit, source.format) {
                 (None, _) | (Some(Form::Ll), Format::Llvm) | (Some(Form::Sexp), Format::Snippets) => {
-                    files::write(destination, &optimization.text).err()
+                    let is_unchanged = !optimization.items.iter().any(|item| item.is_improved());
+                    let compiled = if is_unchanged { self.optimizer.as_compiled(&source)? } else { None };
+                    files::write(destination, compiled.as_ref().unwrap_or(&optimization.text)).err()
                 }
                 (Some(form), _) => files::write(destination, self.optimizer.emit(&optimization, form)).err(),
             };

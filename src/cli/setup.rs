@@ -55,7 +55,7 @@ impl Searching {
     }
 
     pub fn optimizer(&self, mut options: Options) -> Result<Optimizer> {
-        (options.effort, options.objective) = (self.effort, self.objective);
+        (options.effort, options.objective, options.without) = (self.effort, self.objective, self.without);
         options.cache.clone_from(&self.cache);
         let mut optimizer = optimizer_for(self.target.as_deref(), options)?;
         optimizer.add_rules(read_all_rules(&self.rules)?)?;

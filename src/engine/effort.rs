@@ -140,3 +140,17 @@ impl Effort {
         self > Effort::Rules
     }
 }
+
+/// A part of the optimizer that can be turned off, to measure what it adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Part {
+    /// The built-in rules
+    Rules,
+    /// The rules whose guards ask for known bits or ranges
+    Guards,
+    /// Keeping several forms: after each round of rules, only the cheapest term is kept
+    Forms,
+    /// Building on guesses that are not cheaper at once
+    Detours,
+}

@@ -138,6 +138,8 @@ impl Solver {
                 version: module.version,
                 missing: Target::missing_instructions(triple, &processor.name, &processor.features),
                 needs_alignment: target.needs_alignment || Target::is_strictly_aligned(triple, &processor.features),
+                is_compiled: !processor.name.is_empty() && !function.attributes.is_optnone,
+                is_lane: false,
                 deadline: self.prover.deadline(),
             };
             let job = Job { solver: self, module, function, dialect, selection };

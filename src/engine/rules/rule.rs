@@ -177,6 +177,13 @@ impl Rule {
         Rule::new(&self.name, forms, self.widths.clone()).unwrap_or(self)
     }
 
+    /// Whether its guard speaks of more than constants, and so needs the analysis.
+    pub fn needs_facts(&self) -> bool {
+        let is_variable =
+            |node| matches!(self.template.nodes[node], Kind::Variable(number) if !self.is_constant(number));
+        self.guard.is_some_and(|guard| self.template.cone(guard).into_iter().any(is_variable))
+    }
+
     /// How many of its types have no stated width.
     pub fn open_widths(&self) -> usize {
         self.template.fixed.iter().filter(|fixed| fixed.is_none()).count()

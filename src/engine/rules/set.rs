@@ -72,6 +72,14 @@ impl RuleSet {
         RuleSet { built_in, extra, by_root }
     }
 
+    /// Stops the other rules from matching. Every rule keeps its number.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Rule) -> bool) {
+        let wanted: Vec<bool> = (0..self.len()).map(|number| is_wanted(self.get(number))).collect();
+        for candidates in &mut self.by_root {
+            candidates.retain(|candidate| wanted[candidate.number]);
+        }
+    }
+
     pub fn extra(&self) -> &[Rule] {
         &self.extra
     }

@@ -1,7 +1,7 @@
 //! Normal forms and synthesis that offer new equalities to the e-graph. Knows nothing of files.
 //!
 //! The search looks at the cheapest term so far, one *site* at a time, and guesses a cheaper term for it from its
-//! values on samples. A guess joins the graph only once it is proved ([`verifier`]).
+//! values on samples. A guess joins the region's graph only once it is proved ([`verifier`]).
 
 mod chains;
 mod cut;
@@ -19,7 +19,7 @@ mod verifier;
 mod workspace;
 
 pub(crate) use near_miss::NearMiss;
-pub(crate) use schedule::{Start, start};
+pub(crate) use schedule::{Searcher, Start, start};
 pub(crate) use workspace::Workspace;
 
 use crate::ir::Id;

@@ -116,6 +116,10 @@ pub(crate) trait Searcher {
     fn improve(&mut self, work: &mut Workspace, best: Id) -> Option<Id>;
     /// As [`Searcher::improve`], but only by replacing the whole term. That goes by its values, whatever its size.
     fn replace_whole(&mut self, work: &mut Workspace, best: Id) -> Option<Id>;
+    /// Takes the best few of the guesses that were not cheaper at once, as pairs of terms that are likely to be equal.
+    fn guesses_aside(&mut self) -> Vec<[Id; 2]>;
+    /// Whether a term that was found by other means is cheaper than `best` and proved equal to it. That is added to the graph.
+    fn accepts(&mut self, work: &mut Workspace, best: Id, term: Id) -> bool;
     fn near_misses(&mut self) -> Vec<NearMiss>;
 }
 
@@ -230,8 +234,7 @@ impl<L: Lane> Search<L> {
         for guess in guesses.into_iter().filter(|guess| offered.insert(guess.term)).take(MAX_OFFERS) {
             match self.verifier.offer(work, survey.root, Replacement { old: site.id, new: guess.term }, guess.method) {
                 Reply::Taken(root) => return Some(root),
-                Reply::Dearer => break,
-                Reply::Refuted | Reply::Dropped => {}
+                Reply::Dearer | Reply::Refuted | Reply::Dropped => {}
             }
         }
         None
@@ -276,6 +279,16 @@ impl<L: Lane> Searcher for Search<L> {
 
     fn replace_whole(&mut self, work: &mut Workspace, best: Id) -> Option<Id> {
         self.try_methods(work, best, 1)
+    }
+
+    fn guesses_aside(&mut self) -> Vec<[Id; 2]> {
+        const MAX_GUESSES: usize = 6;
+        self.verifier.aside.sort_by_key(|&(cost, _)| cost);
+        self.verifier.aside.drain(..).take(MAX_GUESSES).map(|(_, site)| [site.old, site.new]).collect()
+    }
+
+    fn accepts(&mut self, work: &mut Workspace, best: Id, term: Id) -> bool {
+        self.verifier.offer(work, best, Replacement { old: best, new: term }, "guesses and rules").taken().is_some()
     }
 
     fn near_misses(&mut self) -> Vec<NearMiss> {

@@ -1,10 +1,15 @@
-//! From a guess to an equality: it must be cheaper, agree on every sample, and be proved.
+//! From a guess to an equality: it must be cheaper, agree on every sample, and be proved. One that is nearly cheaper is
+//! put aside, for the rules to build on.
 
 use super::Workspace;
 use super::pool::Pool;
+use crate::engine::cost::Cost;
 use crate::ir::{Dag, Id, Lane, Op, Width};
 use crate::prove::{Answer, Budget, Claim};
 use rustc_hash::FxHashSet;
+
+/// How much dearer a guess may make the term and still be put aside.
+const MAX_DETOUR: u32 = 2;
 
 /// A term, and one that is to take its place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,11 +45,13 @@ pub(super) struct Verifier<L> {
     failures_left: u32,
     /// The replacements of the whole term that have been offered.
     tried: FxHashSet<Replacement>,
+    /// Those of sites that agree on every sample and are not proved, with what each would make the whole term cost.
+    pub aside: Vec<(Cost, Replacement)>,
 }
 
 impl<L: Lane> Verifier<L> {
     pub fn new(pool: Pool<L>, budget: Budget, failure_limit: u32) -> Self {
-        Verifier { pool, budget, failures_left: failure_limit, tried: FxHashSet::default() }
+        Verifier { pool, budget, failures_left: failure_limit, tried: FxHashSet::default(), aside: Vec::new() }
     }
 
     pub fn has_given_up(&self) -> bool {
@@ -57,7 +64,13 @@ impl<L: Lane> Verifier<L> {
         if !work.allows(site.new) {
             return Reply::Dropped;
         }
-        if work.price(whole.new) >= work.price(whole.old) || work.loses_somewhere(whole.new, whole.old) {
+        let (old_cost, cost) = (work.price(whole.old), work.price(whole.new));
+        if cost >= old_cost || work.loses_somewhere(whole.new, whole.old) {
+            let is_near =
+                cost.value <= old_cost.value + MAX_DETOUR && !work.graph.are_equal(&work.dag, site.old, site.new);
+            if is_near && self.counterexamples(work, site).is_empty() {
+                self.aside.push((cost, site));
+            }
             return Reply::Dearer;
         }
         if self.has_given_up() || !self.tried.insert(whole) {

@@ -24,6 +24,25 @@ pub(crate) struct Workspace<'a> {
 }
 
 impl Workspace<'_> {
+    /// Starts a graph that holds `root` and the free values, and assumes the care set. Returns the one that it replaces.
+    pub fn start_graph(&mut self, root: Id, explain: bool) -> Graph {
+        let old = std::mem::replace(&mut self.graph, Graph::new(&self.dag, self.allowed, explain));
+        self.graph.add(&self.dag, root);
+        // What one condition says can sharpen what an earlier one does.
+        let passes = if self.care.len() > 1 { 2 } else { 1 };
+        for _ in 0..passes {
+            for &condition in &self.care {
+                self.graph.assume(&mut self.dag, condition);
+            }
+        }
+        let mut free: Vec<Id> = self.free.iter().copied().collect();
+        free.sort_unstable();
+        for term in free {
+            self.graph.add(&self.dag, term);
+        }
+        old
+    }
+
     pub fn price(&self, root: Id) -> Cost {
         self.target.price(&self.dag, root, &self.free)
     }

@@ -4,14 +4,14 @@
 //! The source and the results go into a graph of their own, which knows only what LLVM does: known and demanded bits,
 //! regrouped chains, and the rules of `targets/back-end.rules`. Each is then priced by the cheapest term in its class.
 
-use super::Region;
 use super::explore::charge_for_graph;
+use super::{Dialect, Region};
 use crate::engine::cost::Objective;
 use crate::engine::rules::{self, RuleSet};
 use crate::engine::saturate::{Graph, Limits};
 use crate::engine::search::Workspace;
 use crate::ir::poison::CareForm;
-use crate::ir::{Dag, Flags, Id, Node, Op};
+use crate::ir::{Dag, Flags, Id, Node, Op, OpSet};
 use crate::lang::Render;
 use std::sync::LazyLock;
 
@@ -23,8 +23,19 @@ static RULES: LazyLock<RuleSet> = LazyLock::new(|| {
     RuleSet::alone(rules)
 });
 
+/// Whether it is no product, quotient or intrinsic, rotates and the GPU's own products aside.
+fn is_plain(op: Op) -> bool {
+    op.is_funnel() || op.is_mul24() || (op < Op::Ctpop && op != Op::Mul && !op.is_division())
+}
+
 /// Those of `candidates` that a machine would gain from, in their order.
-pub(super) fn real_gains(work: &mut Workspace, region: &Region, total: &CareForm, mut candidates: Vec<Id>) -> Vec<Id> {
+pub(super) fn real_gains(
+    work: &mut Workspace,
+    region: &Region,
+    dialect: Dialect,
+    total: &CareForm,
+    mut candidates: Vec<Id>,
+) -> Vec<Id> {
     let calls_of = |term: Id| work.target.library_calls(&work.dag, term, &work.free);
     candidates.retain(|&term| !calls_of(term).has_more_than(&calls_of(work.source)));
     candidates.retain(|&term| !work.loses_somewhere(term, work.source));
@@ -33,18 +44,25 @@ pub(super) fn real_gains(work: &mut Workspace, region: &Region, total: &CareForm
         return candidates;
     }
 
-    // A value that the source did not read has to stay in a register until here. That costs about as much as an instruction.
+    // Two things cost about an instruction that the prices do not show. A value that the source did not read has to stay in a
+    // register until here. And the back end folds a plain operator into its neighbours more often than any other.
     let source_terms = work.cone(work.source);
+    let source_ops: OpSet = source_terms.iter().map(|&id| work.dag[id].op).collect();
     let source_cost = work.price(work.source).value;
     candidates.retain(|&term| {
         let is_kept_alive = |id: Id| id != term && work.free.contains(&id) && !source_terms.contains(&id);
-        work.price(term).value + 1 < source_cost || !work.cone(term).into_iter().any(is_kept_alive)
+        let is_opaque = |id: Id| work.is_work(id) && !is_plain(work.dag[id].op) && !source_ops.has(work.dag[id].op);
+        work.price(term).value + 1 < source_cost
+            || !work.cone(term).into_iter().any(|id| is_kept_alive(id) || is_opaque(id))
     });
 
-    // Code that is cheaper and also shorter is worth having even if LLVM would find it, and in optimized code it has not.
     let source_instructions = work.price(work.source).instructions;
+    let is_shorter = |term: Id| work.price(term).instructions < source_instructions;
+    // The prices of vectors know few folds, and LLVM turns most other spellings back into its own.
+    candidates.retain(|&term| !dialect.is_lane || is_shorter(term));
+    // Code that a person wrote is worth having shorter, even if LLVM would come to the same.
     let mut doubtful = candidates.clone();
-    doubtful.retain(|&term| work.price(term).instructions >= source_instructions);
+    doubtful.retain(|&term| dialect.is_compiled || !is_shorter(term));
     // LLVM does little with a GPU's own intrinsics.
     doubtful.retain(|&term| !work.cone(term).iter().any(|&id| work.dag[id].op.is_mul24()));
     if doubtful.is_empty() {
@@ -73,6 +91,9 @@ fn learn_from_source(work: &mut Workspace, region: &Region, total: &CareForm) {
             if work.dag[in_range].op != Op::Const {
                 work.graph.assume(&mut work.dag, in_range);
             }
+        } else if op == Op::Or && flags.has(Flags::DISJOINT) {
+            let sum = work.dag.fold(Node::new(Op::Add, width, &[total.terms[&operands[0]], total.terms[&operands[1]]]));
+            work.graph.equate(&work.dag, [total.terms[&id], sum], "disjoint", String::new);
         } else if op.is_division()
             && flags.has(Flags::EXACT)
             && let Some(divisor) = source[operands[1]].constant().filter(|&divisor| divisor != 0)

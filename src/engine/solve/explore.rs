@@ -1,8 +1,9 @@
 //! Looking for cheaper terms: the rules and the search take turns on the cheapest so far.
 
 use super::Solver;
+use crate::engine::effort::Part;
 use crate::engine::saturate::{Limits, RuleUse, StopReason};
-use crate::engine::search::{self, NearMiss, Start, Workspace};
+use crate::engine::search::{self, NearMiss, Searcher, Start, Workspace};
 use crate::ir::{Id, Node, Op};
 
 /// How many times the search may hand a better term back to the rules.
@@ -71,7 +72,9 @@ impl Solver {
                     break;
                 }
             };
-            let Some(better) = searcher.improve(work, best) else { break };
+            let better =
+                searcher.improve(work, best).or_else(|| self.by_detour(work, &mut **searcher, best, &mut uses));
+            let Some(better) = better else { break };
             best = better;
             terms.push(best);
             // The final proof will cost about as much as those of the guesses, so it is now left more.
@@ -90,6 +93,29 @@ impl Solver {
         Findings { terms, near_misses }
     }
 
+    /// Lets the rules build on the guesses that were not cheaper at once. Those are not proved, and a wrong one would spoil
+    /// the graph, so they get a graph of their own. Only what is extracted from it is proved.
+    fn by_detour(
+        &self,
+        work: &mut Workspace,
+        searcher: &mut dyn Searcher,
+        best: Id,
+        uses: &mut [RuleUse],
+    ) -> Option<Id> {
+        let guesses = searcher.guesses_aside();
+        if guesses.is_empty() || !work.prover.meter.has_any_left() || self.without == Some(Part::Detours) {
+            return None;
+        }
+        let proved_graph = work.start_graph(best, false);
+        for guess in guesses {
+            work.graph.equate(&work.dag, guess, "guess", String::new);
+        }
+        let extracted = self.rewrite(work, best, uses);
+        work.graph = proved_graph;
+        (work.price(extracted).value < work.price(best).value && searcher.accepts(work, best, extracted))
+            .then_some(extracted)
+    }
+
     /// Runs the rules, and the normal forms that need no proof, while they make `best` cheaper.
     fn rewrite(&self, work: &mut Workspace, mut best: Id, uses: &mut [RuleUse]) -> Id {
         let mut previous_size = 0;
@@ -106,7 +132,10 @@ impl Solver {
             }
             previous_size = size;
             let allowance = self.effort.allowance();
-            let limits = Limits { rounds: allowance.rounds, nodes: allowance.nodes.of(size) as usize };
+            let limits = Limits {
+                rounds: if self.without == Some(Part::Forms) { 1 } else { allowance.rounds },
+                nodes: allowance.nodes.of(size) as usize,
+            };
             let stop = work.graph.saturate(&work.dag, best, &self.rules, limits, uses);
             if stop == StopReason::Contradiction {
                 break;
@@ -114,6 +143,10 @@ impl Solver {
             let previous = best;
             best = work.graph.extract(&mut work.dag, best, work.target, &work.free);
             charge_for_graph(work);
+            if self.without == Some(Part::Forms) && best != previous {
+                work.start_graph(best, false);
+                continue;
+            }
             if best == previous {
                 break;
             }

@@ -99,7 +99,7 @@ impl Solver {
             outcome.dot = Some(work.graph.to_dot("e-graph", &region.program.inputs));
         }
 
-        let gains = back_end::real_gains(&mut work, region, &total, candidates(&terms));
+        let gains = back_end::real_gains(&mut work, region, dialect, &total, candidates(&terms));
         // The proof of the result often has the lemmas of the last guess's.
         let mut prover = work.prover.clone();
         prover.dump.clone_from(&self.prover.dump);
@@ -142,38 +142,28 @@ impl Solver {
         &self,
         region: &Region,
         dialect: Dialect<'a>,
-        mut dag: Dag,
+        dag: Dag,
         total: &CareForm,
         prover: &'a mut Prover,
     ) -> Workspace<'a> {
         let allowed = dialect.operators(&region.program);
-        let mut graph = Graph::new(&dag, allowed, self.explain);
-        graph.add(&dag, total.root);
-        // What one condition says can sharpen what an earlier one does.
-        let passes = if total.care.len() > 1 { 2 } else { 1 };
-        for _ in 0..passes {
-            for &condition in &total.care {
-                graph.assume(&mut dag, condition);
-            }
-        }
-        let free_terms: Vec<Id> = region.free.iter().map(|id| total.terms[id]).collect();
-        for &term in &free_terms {
-            graph.add(&dag, term);
-        }
+        let free_terms = region.free.iter().map(|id| total.terms[id]);
         // A machine keeps a comparison in its flags, and so makes it again for each new user.
         let source_terms = dag.cone(&[total.root]);
         let is_made_again =
             |term: Id| dialect.target.is_machine() && dag[term].op.is_comparison() && !source_terms.contains(&term);
-        Workspace {
-            free: free_terms.into_iter().filter(|&term| dag[term].op.arity() > 0 && !is_made_again(term)).collect(),
+        let mut work = Workspace {
+            free: free_terms.filter(|&term| dag[term].op.arity() > 0 && !is_made_again(term)).collect(),
             widths: region.program.inputs.iter().map(|input| input.width).collect(),
             care: total.care.clone(),
             source: total.root,
             target: dialect.target,
+            graph: Graph::new(&dag, allowed, false),
             dag,
-            graph,
             prover,
             allowed,
-        }
+        };
+        work.start_graph(total.root, self.explain);
+        work
     }
 }

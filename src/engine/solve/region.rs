@@ -71,6 +71,10 @@ pub(crate) struct Dialect<'a> {
     pub missing: OpSet,
     /// Whether a word in memory must be aligned.
     pub needs_alignment: bool,
+    /// Whether a compiler wrote it for a machine. Its back end has yet to run, and what that will do is no gain.
+    pub is_compiled: bool,
+    /// Whether it is one lane of vectors.
+    pub is_lane: bool,
     /// When the search for it must stop.
     pub deadline: Option<Instant>,
 }
@@ -83,6 +87,8 @@ impl<'a> Dialect<'a> {
             version: None,
             missing: OpSet::default(),
             needs_alignment: target.needs_alignment,
+            is_compiled: false,
+            is_lane: false,
             deadline: None,
         }
     }
@@ -92,7 +98,7 @@ impl<'a> Dialect<'a> {
         let is_scalar_only =
             |op: Op| op == Op::Load || op.overflow_base().is_some() || op.is_mul24() || op.is_bit_instruction();
         let missing = Op::ALL.iter().copied().filter(|&op| is_scalar_only(op) || self.missing.has(op)).collect();
-        Dialect { target: self.target.for_vectors(), missing, ..self }
+        Dialect { target: self.target.for_vectors(), missing, is_lane: true, ..self }
     }
 
     pub(crate) fn is_at_least(&self, version: u32) -> bool {

@@ -2,7 +2,7 @@
 
 use super::Cache;
 use super::region::{Dialect, Outcome, Region};
-use crate::engine::effort::Effort;
+use crate::engine::effort::{Effort, Part};
 use crate::engine::rules::RuleSet;
 use crate::engine::saturate::RuleUse;
 use crate::engine::tactics::quick_prover;
@@ -26,6 +26,7 @@ type SharedOutcome = Arc<OnceLock<Arc<Outcome>>>;
 pub(crate) struct Solver {
     pub rules: RuleSet,
     pub effort: Effort,
+    pub without: Option<Part>,
     pub explain: bool,
     pub dot: bool,
     /// Whether a result is held back if its time could depend on more of its data.
@@ -69,6 +70,7 @@ impl Solver {
         Solver {
             rules,
             effort,
+            without: None,
             explain: false,
             dot: false,
             keeps_timing: false,
@@ -127,8 +129,14 @@ impl Solver {
         // A digest of bitsat's source, the built-in rules included.
         digest.add(env!("BITSAT_BUILD"));
         digest.add(self.rules_digest());
-        digest.add((self.effort, self.explain, self.dot, means.engine as u8, means.work));
-        digest.add((dialect.target.digest, dialect.target.objective, dialect.version, dialect.missing));
+        digest.add((self.effort, self.without, self.explain, self.dot, means.engine as u8, means.work));
+        digest.add((
+            dialect.target.digest,
+            dialect.target.objective,
+            dialect.version,
+            dialect.missing,
+            dialect.is_compiled,
+        ));
 
         let Region { program, free, counted } = region;
         digest.add((program.dag.nodes(), &program.dag.tables, &program.roots, &program.requires));

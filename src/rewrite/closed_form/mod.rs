@@ -105,7 +105,9 @@ impl Subject<'_> {
         let longest: u32 = listing.visits.iter().map(later_rounds).sum();
         let by_rounds = counted + if listing.may_end_early { longest / 2 } else { longest };
         // What costs nearly as much as all the rounds is only the loop unrolled, and that is the compiler's to decide.
-        let most = by_rounds.min(straight * 3 / 4).min(counted + MAX_GROWTH).max(counted);
+        // And a loop that may end early is quicker on some inputs, so its closed form must gain more.
+        let worth = if listing.may_end_early { by_rounds / 2 } else { by_rounds };
+        let most = worth.min(straight * 3 / 4).min(counted + MAX_GROWTH).max(counted);
         Bar { counted, size: counted, by_rounds, most }
     }
 

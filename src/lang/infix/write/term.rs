@@ -127,9 +127,13 @@ impl<'a> Writer<'a> {
         if of == Type::BOOL {
             return plain;
         }
+        let in_hex = self.literal(format!("{value:#x}"));
+        if plain.is_negated() && in_hex.of == of {
+            return in_hex;
+        }
         if plain.is_negated() {
             // Negating an unsigned literal would wrap at the literal's own width.
-            let number = if plain.of.is_signed { plain } else { self.literal(format!("{value:#x}")) };
+            let number = if plain.of.is_signed { plain } else { in_hex };
             return number.cast(of);
         }
         let suffixed = self.literal(format!("{}u", plain.printed()));
@@ -227,13 +231,18 @@ impl<'a> Writer<'a> {
 
     fn call(&self, node: &Node) -> Text {
         let [first, second, _] = node.operands;
-        let is_rotate = node.op.is_funnel() && first == second && self.dag[first].op != Op::Const;
+        let is_rotate = node.op.is_funnel() && first == second;
         let (name, operands) = match node.op {
             Op::Fshl if is_rotate => ("rotl".to_owned(), &node.args()[1..]),
             Op::Fshr if is_rotate => ("rotr".to_owned(), &node.args()[1..]),
             op => (intrinsic_name(op), node.args()),
         };
-        let Operands { texts: arguments, of } = self.operands(operands, Sign::Either);
+        let Operands { texts: mut arguments, mut of } = self.operands(operands, Sign::Either);
+        // A rotate has the type of what it rotates.
+        if is_rotate && self.dag[first].op == Op::Const {
+            arguments[0] = self.operand(first, Sign::Unsigned);
+            of = arguments[0].of;
+        }
         let call = |of| Text::new(Kind::Call(Callee::Function(name)), arguments, of);
         match node.op.signature() {
             Signature::Predicate => call(Type::BOOL),

@@ -36,10 +36,14 @@ def compiled(file: Path, machine: str) -> dict[str, list[str]]:
 def targets(files: list[Path]) -> None:
     rows: list[list[object]] = []
     for file in files:
+        optimize(file, "--target=portable", output="portable.ll")
         for machine in MACHINES:
             optimize(file, "--target", machine)
-            theirs, ours = compiled(file, machine), compiled(WORK / "out.ll", machine)
-            before, after = (sum(map(len, side.values())) for side in (theirs, ours))
-            longer = sum(len(ours[name]) > len(theirs[name]) for name in theirs)
-            rows.append([file.name, machine, before, after, after / max(before, 1), longer])
-    table("Machine instructions", "File | Target | LLVM | With bitsat | Share | Functions longer", rows)
+            theirs = compiled(file, machine)
+            before = sum(map(len, theirs.values()))
+            for target, result in (("portable", "portable.ll"), (machine, "out.ll")):
+                ours = compiled(WORK / result, machine)
+                after = sum(map(len, ours.values()))
+                longer = sum(len(ours[name]) > len(theirs[name]) for name in theirs)
+                rows.append([file.name, machine, target, before, after, f"{after / max(before, 1):.3f}", longer])
+    table("Machine instructions", "File | Machine | Target | LLVM | With bitsat | Share | Functions longer", rows)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from experts import experts
 from machines import targets
-from measure import BITSAT, WORK, costs, llvm, optimize, run, table
+from measure import BITSAT, GENERIC, WORK, costs, llvm, optimize, run, table
 from mixed import mixed
 from native import native
 from real import real
@@ -33,13 +33,28 @@ def quality(files: list[Path]) -> None:
             ["", "opt -O2", sum(theirs.values()), "", "", "", reference.seconds, "", round(reference.mebibytes)]
         )
         for options in SETTINGS:
-            result, ours = optimize(file, *options), costs(WORK / "out.ll")
+            result, ours = optimize(file, GENERIC, *options), costs(WORK / "out.ll")
             cheaper, dearer = (sum(sign * (ours[name] - theirs[name]) > 0 for name in ours) for sign in (-1, 1))
             share, ratio = sum(ours.values()) / max(sum(theirs.values()), 1), result.seconds / reference.seconds
             cost = [sum(ours.values()), share, cheaper, dearer]
             rows.append(["", " ".join(options), *cost, result.seconds, ratio, round(result.mebibytes)])
     heading = "File | By | Cost | Over LLVM's | Functions cheaper | Dearer | Seconds | Over LLVM's | Peak MiB"
     table("Cost and time", heading, rows)
+
+
+def parts(files: list[Path]) -> None:
+    """What each part of the optimizer adds, by turning it off."""
+    settings = [[], *([f"--without={part}"] for part in ("rules", "guards", "forms", "detours"))]
+    rows: list[list[object]] = []
+    for file in files:
+        for effort in ("rules", "normal"):
+            totals = []
+            for options in settings:
+                optimize(file, GENERIC, f"--effort={effort}", *options)
+                totals.append(sum(costs(WORK / "out.ll").values()))
+            rows.append([file.name, effort, *totals])
+    heading = "File | Effort | With all | No rules | No known-bits guards | One form at a time | No rules on guesses"
+    table("What each part adds", heading, rows)
 
 
 def speed(files: list[Path]) -> None:
@@ -74,17 +89,17 @@ def proofs(files: list[Path]) -> None:
 def discovery(files: list[Path]) -> None:
     rows: list[list[object]] = []
     for file in files:
-        result = run(BITSAT, "discover", file, "-o", WORK / "found.json")
+        result = run(BITSAT, "discover", file, GENERIC, "-o", WORK / "found.json")
         totals = []
         for options in (["--effort=quick"], ["--effort=quick", f"--rules={WORK / 'found.json'}"], []):
-            optimize(file, *options)
+            optimize(file, GENERIC, *options)
             totals.append(sum(costs(WORK / "out.ll").values()))
         rows.append([file.name, "; ".join(result.said.splitlines()[-2:]), result.seconds, *totals])
     table("Discovery", "File | Result | Seconds | Cost at quick | With the rules | At normal", rows)
 
 
 if __name__ == "__main__":
-    in_order = (quality, speed, proofs, targets, native, experts, mixed, discovery, real, sweep)
+    in_order = (quality, parts, speed, proofs, targets, native, experts, mixed, discovery, real, sweep)
     sections = {each.__name__: each for each in in_order}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 BITSAT = os.environ.get("BITSAT", "bitsat")
+GENERIC = "--target=generic"
 FOLDER = tempfile.TemporaryDirectory()
 WORK = Path(FOLDER.name)
 
@@ -74,7 +75,7 @@ def llvm(file: Path) -> Run:
 
 def costs(file: Path) -> dict[str, int]:
     """Each function's cost on the generic target."""
-    run(BITSAT, "optimize", file, "--effort=rules", "-o", os.devnull, "--report", WORK / "costs.json")
+    run(BITSAT, "optimize", file, GENERIC, "--effort=rules", "-o", os.devnull, "--report", WORK / "costs.json")
     return {each["name"]: each["cost_before"] for each in json.loads((WORK / "costs.json").read_text())["results"]}
 
 

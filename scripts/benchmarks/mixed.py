@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import WORK, optimize, table
+from measure import GENERIC, WORK, optimize, table
 
 COUNT = 100
 DISGUISES = {
@@ -57,7 +57,8 @@ def solved(lines: list[str]) -> tuple[list[dict[str, int]], float]:
     """The report's results, and the seconds on one thread."""
     (WORK / "mixed.txt").write_text("\n".join(lines) + "\n")
     report = WORK / "mixed.json"
-    seconds = optimize(WORK / "mixed.txt", "--width=64", "-j1", f"--report={report}", output="out.txt").seconds
+    options = [GENERIC, "--width=64", "-j1", f"--report={report}"]
+    seconds = optimize(WORK / "mixed.txt", *options, output="out.txt").seconds
     return json.loads(report.read_text())["results"], seconds
 
 

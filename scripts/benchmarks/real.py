@@ -114,7 +114,7 @@ def real(_: list[Path]) -> None:
 
     rows: list[list[object]] = []
     for options in SETTINGS:
-        command = [BITSAT, "optimize", str(ir), "-o", str(out), f"--report={report}", "--target=auto", *options]
+        command = [BITSAT, "optimize", str(ir), "-o", str(out), f"--report={report}", *options]
         seconds = run(*command).cpu
         after = function_sizes(out)
         functions = shorter_same_longer(list(zip(before, after, strict=True)))

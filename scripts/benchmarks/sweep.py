@@ -37,7 +37,7 @@ def on_module(file: Path) -> list[list[object]]:
 def on_libraries() -> list[list[object]]:
     clang, rows = build(CLANG[0]), []
     for effort in ("normal", "quick"):
-        ours = run(BITSAT, "optimize", modules(), "-o", WORK / effort, "--target=auto", f"--effort={effort}")
+        ours = run(BITSAT, "optimize", modules(), "-o", WORK / effort, f"--effort={effort}")
         rows.append(beside(f"optimize C libraries, {effort}", ours, "clang -O2 -c", clang))
     os.environ["BITSAT_FLAGS"] = f"--cache={WORK / 'cc-cache'}"
     return rows + [

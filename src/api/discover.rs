@@ -1,6 +1,6 @@
 //! Finding general rules, in a corpus, behind a pair or by enumeration; and writing them out.
 
-use super::pairs::{Pair, Parsed, Unpaired};
+use super::pairs::{Pair, Parsed, Unpaired, Vectors};
 use super::term::{Op, Term};
 use super::{EXPRESSION, Error, Event, Optimizer, Prover, Rule, Source, Verification, Wanted};
 use crate::check::Judgement;
@@ -145,7 +145,7 @@ fn generalize(pair: &Pair, file: &str, mut prover: prove::Prover) -> Generalizat
         verification: Verification::new(pair.source_name(), file, judgement),
         rules,
     };
-    let [mut source, mut target] = match pair.programs() {
+    let [mut source, mut target] = match pair.programs(Vectors::AsOneLane) {
         Ok(programs) => programs,
         Err(reason) => return outcome(Judgement::Unsupported(reason), Vec::new()),
     };
@@ -163,7 +163,12 @@ fn generalize(pair: &Pair, file: &str, mut prover: prove::Prover) -> Generalizat
     };
     let origins = vec![format!("{file}:{}", pair.source_name())];
     let finding = |rule| Finding { occurrences: 1, origins: origins.clone(), ..Finding::from(rule) };
-    outcome(judgement, rules.into_iter().map(finding).filter_map(ProvedRule::prove).collect())
+    let prove = |(rule, obstacle)| {
+        let mut proved = ProvedRule::prove(finding(rule))?;
+        proved.obstacle = obstacle;
+        Some(proved)
+    };
+    outcome(judgement, rules.into_iter().filter_map(prove).collect())
 }
 
 /// The operator with this name, if its terms can be enumerated.

@@ -4,8 +4,8 @@ use super::{Error, Event, Format, Optimizer, Source, Wanted, parts};
 use crate::check::{self, Comparison, Judgement, Side};
 use crate::ir::{Program, Width};
 use crate::llvm::Module;
-use crate::lower;
 use crate::prove::Prover;
+use crate::{lower, rewrite};
 use rustc_hash::FxHashMap;
 
 /// What becomes of the functions of two modules that have no namesake.
@@ -14,6 +14,14 @@ pub(super) enum Unpaired {
     /// An optimizer drops the functions that it has inlined, so those of the source are only counted.
     MayBeInlined,
     Listed,
+}
+
+/// What becomes of a function on vectors.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Vectors {
+    Refused,
+    /// One lane stands for it, if it treats them all alike.
+    AsOneLane,
 }
 
 enum Code<'a> {
@@ -32,15 +40,18 @@ struct Scalar {
 }
 
 impl Code<'_> {
-    fn scalar(&self) -> Result<Scalar, String> {
+    fn scalar(&self, vectors: Vectors) -> Result<Scalar, String> {
         match self {
             Code::Program(program) => {
                 let parameters = program.inputs.iter().map(|input| Some(input.width)).collect();
                 Ok(Scalar { program: *program.clone(), parameters })
             }
-            Code::Function(Side { module, function }) => {
-                let parameters = function.parameters().map(|parameter| function[parameter].width()).collect();
-                Ok(Scalar { program: lower::whole(module, function)?.program, parameters })
+            &Code::Function(side @ Side { module, function }) => {
+                let parameters =
+                    function.parameters().map(|parameter| function[parameter].ty.scalar().width()).collect();
+                let one_lane = || (vectors == Vectors::AsOneLane).then(|| rewrite::one_lane(side)).flatten();
+                let whole = lower::whole(module, function).map(|whole| whole.program);
+                Ok(Scalar { program: whole.or_else(|reason| one_lane().ok_or(reason))?, parameters })
             }
             Code::Absent => Err("it has no function of this name".into()),
         }
@@ -77,10 +88,10 @@ impl Pair<'_> {
         &self.target.name
     }
 
-    pub fn programs(&self) -> Result<[Program; 2], String> {
+    pub fn programs(&self, vectors: Vectors) -> Result<[Program; 2], String> {
         let source = self.source.as_ref().ok_or("there is no source of this name")?;
-        let old = source.code.scalar().map_err(|reason| format!("the source: {reason}"))?;
-        let new = self.target.code.scalar().map_err(|reason| format!("the target: {reason}"))?;
+        let old = source.code.scalar(vectors).map_err(|reason| format!("the source: {reason}"))?;
+        let new = self.target.code.scalar(vectors).map_err(|reason| format!("the target: {reason}"))?;
         if old.parameters != new.parameters || old.program.width() != new.program.width() {
             return Err("the source and the target have different types".into());
         }
@@ -101,7 +112,7 @@ impl Pair<'_> {
         if matches!(self.target.code, Code::Absent) {
             return Some(Judgement::Unsupported("there is no target of this name".into()));
         }
-        Some(match self.programs() {
+        Some(match self.programs(Vectors::Refused) {
             Ok([old, new]) => check::compare_programs(&old, &new, &comparison.settings, prover),
             Err(reason) => Judgement::Unsupported(reason),
         })

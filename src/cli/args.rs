@@ -9,7 +9,7 @@ use std::time::Duration;
 const EXAMPLES: &str = "\
 Examples:
   bitsat optimize -e '(x | y) - (x & y)'
-  bitsat optimize module.ll -o better.ll --target auto --report report.html
+  bitsat optimize module.ll -o better.ll --report report.html
   bitsat verify -e 'x / 8' -e 'x >> 3'
   bitsat discover corpus -o found.json
 
@@ -38,7 +38,7 @@ pub(super) enum Command {
   bitsat optimize hash.c --emit c
   bitsat optimize corpus -o out --report report.html
   bitsat optimize src --check -- -Iinclude -DNDEBUG
-  bitsat optimize -p build/compile_commands.json --target auto --confirm --report out.sarif
+  bitsat optimize -p build/compile_commands.json --confirm --report out.sarif
   bitsat optimize Cargo.toml --check -- --all-features")]
     Optimize(Optimize),
     /// Patch C and Rust source where the machine code gets better, and prove each patch

@@ -277,6 +277,11 @@ impl Evidence {
         starts
     }
 
+    /// The guards that admit no wrong choice and say just one thing, besides bounds on amounts and pins.
+    pub fn shortest_guards(&self) -> impl Iterator<Item = Guard> {
+        self.starts().into_iter().filter_map(|start| self.completed(start))
+    }
+
     /// The best guard that was found to admit no wrong choice.
     pub fn best_guard(&self) -> Option<Guard> {
         let mut covers: Vec<Guard> = self.completed(Vec::new()).into_iter().collect();

@@ -14,6 +14,7 @@ use crate::engine::effort::Effort;
 use crate::engine::rules::{Rule, RuleSet};
 use crate::engine::solve::{Dialect, Solver};
 use crate::ir::{Id, Program, Width};
+use std::fmt;
 
 const MAX_SYMBOLS: usize = 6;
 const MAX_HOLES: usize = 4;
@@ -74,38 +75,63 @@ fn guarded(filled: Filled, trials: &[Trials]) -> Option<Scored> {
     if score > LOWEST_SCORE { Some(Scored { sketch, score }) } else { None }
 }
 
+/// Why a rule has numbers and no symbols. A later one means that the search came further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Obstacle {
+    TooManyConstants,
+    NoRightSide,
+    NoGuard,
+    NoProof,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Obstacle::TooManyConstants => "there are too many to search among",
+            Obstacle::NoRightSide => "no short formula was found that gives the right side's from the left side's",
+            Obstacle::NoGuard => "no short formulas and guard were found that make it right for other values",
+            Obstacle::NoProof => "the rule with symbols for them was not proved",
+        })
+    }
+}
+
 /// Fills a sketch's holes and learns its guard, in each way that is worth reading.
-fn completions(mut draft: Sketch) -> Vec<Scored> {
+fn completions(mut draft: Sketch) -> Result<Vec<Scored>, Obstacle> {
     if draft.symbols().len() > MAX_SYMBOLS || draft.holes().len() > MAX_HOLES {
-        return Vec::new();
+        return Err(Obstacle::TooManyConstants);
     }
     let trials = Trials::all(&mut draft);
     if trials.is_empty() {
-        return Vec::new();
+        return Err(Obstacle::NoGuard);
     }
-    let Some(Fillings { best, fallbacks }) = draft.fill_holes(&trials) else { return Vec::new() };
+    let Fillings { best, fallbacks } = draft.fill_holes(&trials).ok_or(Obstacle::NoRightSide)?;
     let mut all: Vec<Scored> = best.into_iter().filter_map(|filled| guarded(filled, &trials)).collect();
     if all.iter().all(|scored| scored.score <= 0.0) {
         all.extend(fallbacks.into_iter().filter_map(|filled| guarded(filled, &trials)));
     }
-    all
+    if all.is_empty() { Err(Obstacle::NoGuard) } else { Ok(all) }
 }
 
-/// The sketches that may be rules at several widths, the best first. The `cores` differ only in their conditions.
-fn sketches(cores: &[Core]) -> Vec<Sketch> {
+/// The sketches that may be rules at several widths, the best first, and what it means if none with symbols is proved.
+/// The `cores` differ only in their conditions.
+fn sketches(cores: &[Core]) -> (Vec<Sketch>, Obstacle) {
     let levels = [Generality::SymbolUnlessNamed, Generality::SymbolForEachValue, Generality::SymbolForEachUse];
     let mut scored: Vec<Scored> = Vec::new();
+    let mut obstacle = Obstacle::TooManyConstants;
     for core in cores {
         let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
         drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes() && a.leaves == b.leaves);
-        scored.extend(drafts.into_iter().flat_map(completions));
+        for outcome in drafts.into_iter().map(completions) {
+            obstacle = obstacle.max(*outcome.as_ref().err().unwrap_or(&Obstacle::NoProof));
+            scored.extend(outcome.unwrap_or_default());
+        }
     }
     scored.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut all: Vec<Sketch> = scored.into_iter().map(|scored| scored.sketch).collect();
     let easier: Vec<Sketch> = all.iter().filter_map(Sketch::with_hard_symbols_fixed).collect();
     all.extend(easier);
     all.extend([Generality::Names, Generality::Numbers].map(|level| Sketch::of(&cores[0], level)));
-    all
+    (all, obstacle)
 }
 
 /// The core itself, with its own types.
@@ -123,7 +149,7 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
         let cost = cost_by_rules(&solver, &core.program(), target);
         cost < core.cost_before(target) && cost <= core.cost_after(target) + SLACK
     };
-    for sketch in sketches(std::slice::from_ref(core)) {
+    for sketch in sketches(std::slice::from_ref(core)).0 {
         let Some(tied) = sketch.rule(Types::Tied).and_then(|rule| proved(rule, own)) else { continue };
         if has_several_widths(&tied) && recovers(&tied) {
             return Some(loosened(&sketch, tied, own));
@@ -133,18 +159,19 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
 }
 
 /// The most general rule for the core. Products and quotients of symbols may be proved only at small widths; then the
-/// best rule that is proved at the core's own width follows.
-pub(super) fn for_pair(cores: &[Core]) -> Vec<Rule> {
+/// best rule that is proved at the core's own width follows. The obstacle applies if the last rule has no symbol.
+pub(super) fn for_pair(cores: &[Core]) -> (Vec<Rule>, Obstacle) {
     const SMALL: Width = Width::of(6);
     let core = &cores[0];
     let own = core.widest();
     let mut rules = Vec::new();
-    for sketch in sketches(cores) {
+    let (sketches, obstacle) = sketches(cores);
+    for sketch in sketches {
         let Some(rule) = sketch.rule(Types::Tied) else { continue };
         match proved(rule.clone(), own) {
             Some(tied) if has_several_widths(&tied) => {
                 rules.push(loosened(&sketch, tied, own));
-                return rules;
+                return (rules, obstacle);
             }
             None if rules.is_empty() && is_unrefuted(&rule, own) => {
                 rules.extend(proved(rule, SMALL).filter(has_several_widths));
@@ -153,5 +180,5 @@ pub(super) fn for_pair(cores: &[Core]) -> Vec<Rule> {
         }
     }
     rules.extend(literal_rule(core));
-    rules
+    (rules, obstacle)
 }

@@ -110,8 +110,8 @@ impl Sketch {
         ids.into_iter().map(weighed).collect()
     }
 
-    /// Adds a guard to the conditions. Counterexamples only make a guard longer or narrower, so this gives up on the first
-    /// that is not `wanted`.
+    /// Adds a guard to the conditions. Counterexamples only make a guard longer or narrower, so this gives up once
+    /// neither the best guard nor a shortest one is `wanted`.
     pub(super) fn learn_guard(
         &mut self,
         trials: &[Trials],
@@ -123,15 +123,13 @@ impl Sketch {
             evidence.add(self, trial, |choice| tester.test(choice))?;
         }
         for _ in 0..MAX_ROUNDS {
-            let guard = evidence.best_guard()?;
-            let learnt = |sketch: &Sketch| Learnt {
-                share: evidence.share(&guard),
-                weight: evidence.weight(&guard),
-                free_symbols: sketch.free_symbols(trials, &evidence.right_choices_under(&guard)),
+            let learnt = |sketch: &Sketch, guard: &[usize]| Learnt {
+                share: evidence.share(guard),
+                weight: evidence.weight(guard),
+                free_symbols: sketch.free_symbols(trials, &evidence.right_choices_under(guard)),
             };
-            if !wanted(self, &learnt(self)) {
-                return None;
-            }
+            let guards = [evidence.best_guard()?].into_iter().chain(evidence.shortest_guards());
+            let guard = { guards }.find(|guard| wanted(self, &learnt(self, guard)))?;
             let ids = evidence.conditions(&guard);
             if let Some(wrong) = self.refutation(&ids, trials) {
                 evidence.add(self, &wrong, |_| Verdict::Wrong)?;
@@ -139,7 +137,7 @@ impl Sketch {
             }
             self.conditions.extend(ids);
             self.absorb_pins();
-            return Some(learnt(self));
+            return Some(learnt(self, &guard));
         }
         None
     }

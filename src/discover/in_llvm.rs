@@ -13,7 +13,7 @@ const TINY_WIDTHS: [u32; 3] = [1, 2, 4];
 /// Whether a rule, as it stands, is also a right LLVM fold.
 #[derive(Clone, Debug, Serialize)]
 pub struct InLlvm {
-    /// Whether it is right when its variables may be poison or undef.
+    /// Whether it is proved right when its variables may be poison or undef.
     pub holds_in_llvm: bool,
     /// If not, what makes it so.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,18 +33,17 @@ fn fails_at(rule: &Rule, width: Width) -> bool {
 impl InLlvm {
     /// `proved` are the widths at which the rule is an equality. `None` if the prover could not tell.
     pub(crate) fn of(rule: &Rule, proved: &[Width]) -> Option<InLlvm> {
-        InLlvm::of_fold(rule, proved, &Fold::general(rule, proved)?)
+        Some(InLlvm::of_fold(rule, proved, &Fold::general(rule, proved)?))
     }
 
-    pub(super) fn of_fold(rule: &Rule, proved: &[Width], general: &Fold) -> Option<InLlvm> {
+    pub(super) fn of_fold(rule: &Rule, proved: &[Width], general: &Fold) -> InLlvm {
         if !general.repairs.is_empty() {
             let llvm_needs = Some(general.repairs.join(", "));
-            let fault = Some(general.fault?);
-            return Some(InLlvm { holds_in_llvm: false, llvm_needs, llvm_fails_at: Vec::new(), fault });
+            return InLlvm { holds_in_llvm: false, llvm_needs, llvm_fails_at: Vec::new(), fault: general.fault };
         }
         let mut llvm_fails_at = TINY_WIDTHS.to_vec();
         llvm_fails_at.retain(|&bits| proved.contains(&Width::of(bits)) && fails_at(rule, Width::of(bits)));
-        Some(InLlvm { holds_in_llvm: true, llvm_needs: None, llvm_fails_at, fault: None })
+        InLlvm { holds_in_llvm: true, llvm_needs: None, llvm_fails_at, fault: None }
     }
 }
 
@@ -54,7 +53,8 @@ impl fmt::Display for InLlvm {
             let danger = match self.fault {
                 Some(Fault::Poison) => "makes poison",
                 Some(Fault::Ub) => "has undefined behaviour",
-                _ => "is wrong for undef",
+                Some(_) => "is wrong for undef",
+                None => "is not proved as it stands",
             };
             return write!(f, "as an LLVM fold it {danger}, so {needs}");
         }

@@ -1,8 +1,10 @@
 //! The rule behind a given pair of programs.
 
 use super::core::{Core, MAX_NODES, MAX_NODES_TO_MINIMIZE};
-use super::generalize;
+use super::examples::constants_of;
+use super::generalize::{self, Obstacle};
 use super::minimize::Goal;
+use super::rank::bare_numbers;
 use crate::engine::rules::Rule;
 use crate::ir::poison::{self, CareForm};
 use crate::ir::{Dag, Flags, Id, IdMap, Node, Op, Program};
@@ -111,8 +113,15 @@ fn cores(source: &Program, target: &Program) -> Result<Vec<Core>, &'static str> 
 }
 
 /// The most general rule that turns `source` into `target`, or why there is none. If that rule is not proved at the
-/// pair's own width, a narrower one that is follows it.
-pub(crate) fn from_pair(source: &Program, target: &Program) -> Result<Vec<Rule>, &'static str> {
-    let rules = generalize::for_pair(&cores(source, target)?);
-    if rules.is_empty() { Err("no rule for it was proved within the budget") } else { Ok(rules) }
+/// pair's own width, a narrower one that is follows it. Each comes with why it has only numbers, if it has.
+pub(crate) fn from_pair(source: &Program, target: &Program) -> Result<Vec<(Rule, Option<Obstacle>)>, &'static str> {
+    let (rules, obstacle) = generalize::for_pair(&cores(source, target)?);
+    if rules.is_empty() {
+        return Err("no rule for it was proved within the budget");
+    }
+    let explained = |rule: Rule| {
+        let keeps_numbers = constants_of(&rule).is_empty() && bare_numbers(&rule) > 0;
+        (rule, keeps_numbers.then_some(obstacle))
+    };
+    Ok(rules.into_iter().map(explained).collect())
 }

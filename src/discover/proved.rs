@@ -2,6 +2,7 @@
 
 use super::examples::constants_of;
 use super::fold::{self, Fold};
+use super::generalize::Obstacle;
 use super::in_llvm::InLlvm;
 use super::necessity::{Necessity, necessity};
 use crate::engine::cost::Target;
@@ -19,6 +20,8 @@ pub struct ProvedRule {
     pub(crate) finding: Finding,
     pub(crate) proof: RuleProof,
     pub(crate) necessity: Option<Necessity>,
+    /// Why it has numbers and no symbols, if it is from a pair.
+    pub(crate) obstacle: Option<Obstacle>,
     /// Whether it is also right as a fold of LLVM's, if that could be decided.
     pub in_llvm: Option<InLlvm>,
     /// The rule as a fold, with its constants as arguments, and with numbers for them.
@@ -42,8 +45,8 @@ impl ProvedRule {
         let necessity = necessity(&finding.rule, &proof.proved);
         let example = Fold::example(&finding.rule, &proof.proved);
         let general = Fold::general(&finding.rule, &proof.proved);
-        let in_llvm = general.as_ref().and_then(|general| InLlvm::of_fold(&finding.rule, &proof.proved, general));
-        ProvedRule { finding, proof, necessity, in_llvm, general, example }
+        let in_llvm = general.as_ref().map(|general| InLlvm::of_fold(&finding.rule, &proof.proved, general));
+        ProvedRule { finding, proof, necessity, obstacle: None, in_llvm, general, example }
     }
 
     /// `None` unless the rule is proved at every width that it claims.

@@ -5,14 +5,23 @@ use super::proved::ProvedRule;
 use crate::engine::rules::{Finding, Rule};
 use std::cmp::Reverse;
 
+fn text_without_widths(rule: &Rule) -> String {
+    content(&Rule { widths: None, ..rule.clone() })
+}
+
+/// How many numbers a rule has, other than 0, 1 and -1.
+pub(super) fn bare_numbers(rule: &Rule) -> usize {
+    let is_number = |word: &&str| word.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
+    let text = text_without_widths(rule);
+    text.split([' ', '(', ')']).filter(is_number).filter(|word| !matches!(*word, "0" | "1" | "-1")).count()
+}
+
 /// How likely a rule is to fit other code than it came from, up to 1. Each word narrows it, and a bare number much more.
 fn breadth(rule: &Rule) -> f64 {
     const FOR_A_WORD: f64 = 0.88;
     const FOR_A_NUMBER: f64 = 0.4;
-    let text = content(&Rule { widths: None, ..rule.clone() });
-    let is_number = |word: &&str| word.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
-    let numbers = text.split([' ', '(', ')']).filter(is_number).filter(|word| !matches!(*word, "0" | "1" | "-1"));
-    FOR_A_WORD.powi(text.matches('(').count() as i32) * FOR_A_NUMBER.powi(numbers.count() as i32)
+    let words = text_without_widths(rule).matches('(').count();
+    FOR_A_WORD.powi(words as i32) * FOR_A_NUMBER.powi(bare_numbers(rule) as i32)
 }
 
 /// The functions that a rule helps, times what it saves at an occurrence, times its [`breadth`]. A loop unrolled 64

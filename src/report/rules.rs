@@ -15,7 +15,8 @@ fn facts(entry: &ProvedRule) -> Vec<String> {
         format!("proved at widths {}", in_runs(&entry.widths()))
     }];
     facts.extend(entry.necessity.as_ref().map(ToString::to_string));
-    facts.extend(entry.in_llvm.as_ref().map(ToString::to_string));
+    facts.extend(entry.obstacle.map(|obstacle| format!("the constants stay, since {obstacle}")));
+    facts.push(entry.in_llvm.as_ref().map_or("not decided as an LLVM fold".to_owned(), ToString::to_string));
     facts
 }
 

@@ -28,6 +28,7 @@ pub(crate) mod timing;
 mod whole;
 mod window;
 
+pub(crate) use closed_form::one_lane;
 pub(crate) use facts::guessed_facts;
 pub use item::{Item, MachineCode, NearMiss, Status, Win};
 pub(crate) use job::Selection;

@@ -108,10 +108,10 @@ fn the_target_decides_what_is_a_win() {
                    (let d (or c (lshr c 8))) (let e (or d (lshr d 16))) (or e (lshr e 32)))";
     assert_eq!(optimized(smear, "riscv64-zbb", Effort::Normal).1.status, Status::Improved);
     assert_eq!(optimized(smear, "riscv64", Effort::Normal).1.status, Status::Unchanged);
-    let extended = |cast: &str| format!("(snippet f (inputs (x i32)) ({cast} i64 (lshr x 1)))");
-    assert_eq!(spelt(&extended("zext"), "riscv64"), "(sext i64 (lshr x 1))");
-    for target in ["x86-64", "aarch64"] {
-        assert_eq!(spelt(&extended("sext"), target), "(zext nneg i64 (lshr x 1))");
+    // LLVM picks between these two by itself.
+    for (cast, target) in [("zext", "riscv64"), ("sext", "x86-64"), ("sext", "aarch64")] {
+        let extended = format!("(snippet f (inputs (x i32)) ({cast} i64 (lshr x 1)))");
+        assert_eq!(optimized(&extended, target, Effort::Normal).1.status, Status::Unchanged, "{target}");
     }
 }
 

@@ -44,7 +44,7 @@ fn prove_says_what_it_proved_of_each_rule() {
 fn check_lists_what_could_be_better_and_writes_nothing() {
     let sandbox = Sandbox::new();
     let run = sandbox.expect(1, "bitsat optimize $ROOT/corpus/rotates.ll --check");
-    assert!(run.out.matches(": cost ").count() == 5 && run.out.contains("guarded_rotl: cost"), "{run:?}");
+    assert!(run.out.matches(": cost ").count() == 3 && run.out.contains("guarded_rotl: cost"), "{run:?}");
     assert_eq!(sandbox.ok("bitsat optimize - --check < $ROOT/corpus/rotates.ll.expected; ls"), "");
 }
 
@@ -95,7 +95,7 @@ fn analyze_follows_facts_round_a_loop() {
 fn a_users_target_changes_the_result() {
     let sandbox = Sandbox::new();
     sandbox.write("slow.target", "(default 1 1) (op mul (i64 9 9))");
-    assert_eq!(sandbox.ok("bitsat optimize -e '(x << 3) + x'"), "x * 9\n");
+    assert_eq!(sandbox.ok("bitsat optimize -e '(x << 3) + x' --target generic"), "x * 9\n");
     assert_eq!(sandbox.ok("bitsat optimize -e '(x << 3) + x' --target slow.target"), "(x << 3) + x\n");
     sandbox.write("empty.target", "");
     assert!(sandbox.expect(2, "bitsat optimize -e x --target empty.target").err.contains("has no prices"));

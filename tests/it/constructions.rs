@@ -6,6 +6,7 @@ use super::Sandbox;
 fn reaches(options: &str, cases: &[(u64, &str)]) {
     let sandbox = Sandbox::new();
     let mut misses = Vec::new();
+    let options = if options.contains("--target") { options } else { &format!("{options} --target generic") };
     for &(bound, code) in cases {
         sandbox.write("code", code);
         let run = sandbox.expect(0, &format!("bitsat optimize -e \"$(cat code)\" {options} --report report.json"));

@@ -22,6 +22,14 @@ fn near_misses_are_reported_and_nothing_else_is() {
 }
 
 #[test]
+fn the_idioms_cost_no_more_than_the_figures_say() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("bitsat optimize $ROOT/corpus/idioms.ll --target generic -o out.ll --report r.json");
+    let cost: u64 = sandbox.results("r.json").iter().map(|result| result["cost_after"].as_u64().unwrap()).sum();
+    assert!(cost <= 284, "{cost}");
+}
+
+#[test]
 fn the_24_bit_multiplies_are_formed_and_fed_directly() {
     let sandbox = Sandbox::new();
     sandbox.ok("bitsat optimize $ROOT/tests/data/mul24.ll --target auto -o out.ll");

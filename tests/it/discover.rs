@@ -131,8 +131,8 @@ fn novel_leaves_out_what_no_machine_gains_by() {
     }
     let sandbox = Sandbox::new();
     sandbox.write("in.sexp", "(or (eq x 0) (eq y 0))\n(add (ctpop (and x 0xf0)) (ctpop (and y 0xf)))");
-    assert!(sandbox.ok("bitsat optimize in.sexp").contains("(umin x y)"));
-    let found = sandbox.ok("bitsat discover in.sexp --novel | bitsat export - --format rules");
+    assert!(sandbox.ok("bitsat optimize in.sexp --target generic").contains("(umin x y)"));
+    let found = sandbox.ok("bitsat discover in.sexp --novel --target generic | bitsat export - --format rules");
     assert!(found.contains("add-ctpop") && !found.contains("or-eq"), "{found}");
 }
 
@@ -152,7 +152,7 @@ fn rules_are_ranked_by_functions_helped_and_the_page_keeps_names_as_text() {
     let once = "(inputs (a i16)) (select (ult a 2) a (ctpop a))";
     sandbox
         .write("in.sexp", format!("(snippet f {once}) (snippet <b> {twice}) (snippet g {twice}) (snippet h {twice})"));
-    sandbox.ok("bitsat discover in.sexp -o found.json --report found.html");
+    sandbox.ok("bitsat discover in.sexp --target generic -o found.json --report found.html");
     let first = &sandbox.json("found.json")["rules"][0];
     assert_eq!((&first["name"], &first["saving"]), (&"umin-ctlz-to-ctlz-or".into(), &3.into()));
     let page = sandbox.read("found.html");
@@ -175,7 +175,7 @@ fn a_rule_of_bare_numbers_ranks_below_a_general_one_that_saves_less() {
     let sandbox = Sandbox::new();
     let set = "(or (or (eq (and x 15) 3) (eq (and x 15) 6)) (eq (and x 15) 13))";
     sandbox.write("in.sexp", format!("{set}\n(umin (ctlz a) (ctlz b))"));
-    sandbox.ok("bitsat discover in.sexp -o found.json");
+    sandbox.ok("bitsat discover in.sexp --target generic -o found.json");
     let rules = sandbox.json("found.json")["rules"].clone();
     assert_eq!(rules[0]["name"], "umin-ctlz-to-ctlz-or");
     assert!(rules[0]["saving"].as_u64() < rules[1]["saving"].as_u64(), "{rules}");

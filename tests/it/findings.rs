@@ -88,8 +88,8 @@ fn confirm_drops_what_llc_makes_longer() {
     }
     let sandbox = Sandbox::new();
     sandbox.write("a.ll", format!("target triple = \"riscv64\"\n{ONE_LONGER_ONE_SHORTER}"));
-    assert!(sandbox.ok("bitsat optimize a.ll").contains("ctpop"));
-    let run = sandbox.expect(0, "bitsat optimize a.ll --confirm --report r.json");
+    assert!(sandbox.ok("bitsat optimize a.ll --target generic").contains("ctpop"));
+    let run = sandbox.expect(0, "bitsat optimize a.ll --target generic --confirm --report r.json");
     let (longer, _) = ONE_LONGER_ONE_SHORTER.split_once('}').unwrap();
     assert!(run.out.contains(longer) && !run.out.contains("ctpop") && run.out.contains("xor"), "{run:?}");
     assert!(run.err.contains("llc: 1 kept, with 4 -> 2 instructions; 1 dropped as longer"), "{run:?}");

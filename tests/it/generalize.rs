@@ -176,3 +176,31 @@ fn the_narrower_rule_has_no_symbol_that_its_guard_fixes() {
     let found = general("(urem (add (mul (and x 255) 24) 48) 24)", "(i32 0)", "");
     assert!(found.contains("(rule ") && !found.contains("(eq ?C 48)") && !found.contains("(eq ?D 48)"), "{found}");
 }
+
+#[test]
+fn a_factor_may_follow_from_a_shift() {
+    let found = general("(lshr (mul nuw x 17) 4)", "(add x (lshr x 4))", "--width 8");
+    assert!(found.contains("(lshr (mul ?x ?C) ?D)") && found.contains("LLVM fold"), "{found}");
+}
+
+#[test]
+fn it_says_why_constants_stay() {
+    let found = general("x / 7 > 11", "x > 83", "");
+    assert!(found.contains(" 83 ") && found.contains("the constants stay, since no short"), "{found}");
+    assert!(!general("x * 8", "x << 3", "").contains("stay"));
+}
+
+#[test]
+fn a_pair_of_splat_vectors_gives_the_rule_of_a_lane() {
+    let sandbox = Sandbox::new();
+    let generalized = |code: i32, factors: &str| {
+        let function = |name: &str, body: &str| {
+            format!("define <2 x i8> @{name}(<2 x i8> %x) {{\n  %r = {body}\n  ret <2 x i8> %r\n}}\n")
+        };
+        let source = function("src", &format!("mul <2 x i8> %x, {factors}"));
+        sandbox.write("pair.ll", source + &function("tgt", "shl <2 x i8> %x, splat (i8 3)"));
+        sandbox.expect(code, "bitsat generalize pair.ll").out
+    };
+    assert!(generalized(0, "<i8 8, i8 8>").contains("(mul ?x ?C)"));
+    assert!(generalized(3, "<i8 8, i8 9>").starts_with("unsupported"));
+}

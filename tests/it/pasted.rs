@@ -6,7 +6,7 @@ use crate::testing::has_tools;
 #[test]
 fn a_guarded_division_costs_what_was_written_and_stays_guarded() {
     let sandbox = Sandbox::new();
-    let run = sandbox.expect(0, "bitsat optimize -e 'y ? x / y : 7'");
+    let run = sandbox.expect(0, "bitsat optimize -e 'y ? x / y : 7' --target generic");
     assert_eq!(run.out, "y != 0 ? x / y : 7\n");
     assert!(run.err.starts_with("cost 6;"), "{run:?}");
     for form in ["ll", "sexp"] {

@@ -12,7 +12,7 @@ fn functions(module: &str) -> Vec<(&str, &str)> {
 #[test]
 fn each_result_has_what_its_comment_says() {
     let sandbox = Sandbox::new();
-    sandbox.ok("bitsat optimize $ROOT/tests/data/pieces.ll -o out.ll --report report.json");
+    sandbox.ok("bitsat optimize $ROOT/tests/data/pieces.ll --target generic -o out.ll --report report.json");
     let output = sandbox.read("out.ll");
     let results = functions(&output);
     assert_eq!(results.len(), read(own("tests/data/pieces.ll")).matches("\ndefine ").count());

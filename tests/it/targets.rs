@@ -1,6 +1,7 @@
 //! What counts as a gain on a machine.
 
 use crate::Sandbox;
+use crate::testing::has_tools;
 
 /// Each of these is the same machine code as the cheaper-looking forms of it, or shorter.
 const NO_GAIN: &str = "
@@ -80,15 +81,53 @@ fn each_small_machine_uses_the_instructions_that_it_has() {
 }
 
 #[test]
-fn a_module_that_names_a_machine_gets_a_hint_unless_a_target_was_chosen() {
+fn the_default_target_is_the_modules_machine_or_else_portable() {
     let sandbox = Sandbox::new();
-    sandbox.write("plain.ll", NO_GAIN);
-    sandbox.write("arm.ll", format!("target triple = \"thumbv7em-none-eabi\"\n{NO_GAIN}"));
-    let hints = |arguments: &str| {
-        let printed = sandbox.ok(&format!("bitsat optimize {arguments} --effort rules 2>&1 >/dev/null"));
-        printed.matches("`--target auto`").count()
-    };
-    assert_eq!(hints("arm.ll"), 1);
-    assert_eq!(hints("plain.ll"), 0);
-    assert_eq!(hints("arm.ll --target generic"), 0);
+    sandbox.ok("cp $ROOT/corpus/popcount.ll plain.ll; (echo 'target triple = \"riscv64\"'; cat plain.ll) > riscv.ll");
+    let result = |arguments: &str| sandbox.ok(&format!("bitsat optimize {arguments} 2>&1"));
+    assert_eq!(result("plain.ll"), result("plain.ll --target portable"));
+    assert_eq!(result("riscv.ll"), result("riscv.ll --target riscv64"));
+    assert_ne!(result("riscv.ll"), result("riscv.ll --target portable"));
+}
+
+#[test]
+fn results_are_spelt_as_people_write_them() {
+    let sandbox = Sandbox::new();
+    for (code, result) in [
+        ("(x | x >> 2 | x >> 7 | x >> 11) & 1", "(x & 0x885) != 0"),
+        ("x >> 1 & x >> 6 & x >> 4 & x >> 13 & 1", "(x & 0x2052) == 0x2052"),
+        ("(x + 0) | 0", "x\n"),
+    ] {
+        let printed = sandbox.ok(&format!("bitsat optimize -e '{code}'"));
+        assert!(printed.contains(result) && printed.len() < code.len(), "{code}: {printed}");
+    }
+}
+
+#[test]
+fn a_portable_result_loses_on_no_machine() {
+    let sandbox = Sandbox::new();
+    let result = |target: &str| sandbox.ok(&format!("bitsat optimize -e 'x == 0 | y == 0' --target {target}"));
+    assert!(result("generic").contains("min") && !result("portable").contains("min"));
+}
+
+#[test]
+fn equal_code_has_one_price() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.sexp", "(sub x 1)\n(add x -1)\n(udiv x y)");
+    for target in ["portable", "x86-64", "aarch64", "cortex-m0", "riscv32", "wasm32"] {
+        sandbox.ok(&format!("bitsat optimize in.sexp --target {target} --report r.json"));
+        let costs: Vec<_> = sandbox.results("r.json").iter().map(|result| result["cost_before"].as_u64()).collect();
+        assert!(costs[0] == costs[1] && costs[2] >= Some(4), "{target}: {costs:?}");
+    }
+}
+
+#[test]
+fn source_that_is_left_unchanged_comes_back_as_clang_compiles_it() {
+    if !has_tools(&["clang-22"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.c", "void add(int *restrict a, int *restrict b) { for (int i = 0; i < 4; i++) a[i] += b[i]; }");
+    let run = sandbox.expect(0, "bitsat optimize a.c --target x86-64-v3");
+    assert!(run.out.contains("add nsw <4 x i32>"), "{run:?}");
 }

@@ -78,7 +78,7 @@ impl Workspace<'_> {
     }
 
     /// The operations that computing `root` takes, operands first.
-    pub(super) fn operations(&self, root: Id) -> Vec<Id> {
+    pub fn operations(&self, root: Id) -> Vec<Id> {
         let mut cone = self.cone(root);
         cone.retain(|&id| self.is_work(id));
         cone

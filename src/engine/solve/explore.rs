@@ -46,7 +46,7 @@ impl Solver {
         // The search is started only once it is needed, since that takes samples.
         let mut start = None;
         let limit = work.prover.meter.limit;
-        if operation_count(work, best) >= LARGE_TERM
+        if work.operations(best).len() >= LARGE_TERM
             && self.effort.searches()
             && let Start::Ready(searcher) = start.insert(search::start(work, self.effort))
             && let Some(closed_form) = searcher.replace_whole(work, best)
@@ -87,7 +87,7 @@ impl Solver {
             Some(Start::Ready(searcher)) => searcher.near_misses(),
             _ => Vec::new(),
         };
-        if operation_count(work, best) <= SIMPLE_RESULT {
+        if work.operations(best).len() <= SIMPLE_RESULT {
             near_misses.retain(|miss| miss.is_only);
         }
         Findings { terms, near_misses }
@@ -162,8 +162,4 @@ impl Solver {
 
 pub(super) fn charge_for_graph(work: &mut Workspace) {
     work.prover.meter.charge(work.graph.take_steps() / GRAPH_STEPS_PER_UNIT);
-}
-
-fn operation_count(work: &Workspace, term: Id) -> usize {
-    work.cone(term).into_iter().filter(|&id| work.is_work(id)).count()
 }

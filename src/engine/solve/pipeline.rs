@@ -11,7 +11,7 @@ use crate::engine::saturate::{EGraph, Graph};
 use crate::engine::search::Workspace;
 use crate::engine::tactics::quick_prover;
 use crate::ir::poison::{self, CareForm};
-use crate::ir::{Dag, Flags, Id, Node, Op};
+use crate::ir::{Dag, Flags, Id, Node, Op, Width};
 use crate::prove::{Answer, Budget, Claim, Engine, Meter, Prover};
 
 /// How many of the cheapest terms are put to the prover.
@@ -63,13 +63,26 @@ fn candidates(terms: &[Id]) -> Vec<Id> {
     candidates
 }
 
+/// How many operations lowering has dropped as idle, such as `x + 0`. Selects and truth values may only stand for branches,
+/// and a freeze is no instruction.
+fn idle_operations(region: &Region, total: &CareForm, lowered: &Dag) -> u32 {
+    let source = &region.program.dag;
+    let is_idle = |&id: &Id| {
+        let (node, term) = (&source[id], total.terms[&id]);
+        let is_written = node.width != Width::BOOL && !matches!(node.op, Op::Select | Op::Freeze);
+        is_written && node.args().iter().any(|arg| total.terms[arg] == term || lowered[term].op == Op::Const)
+    };
+    region.instructions().into_iter().filter(is_idle).count() as u32
+}
+
 /// What a result must cost less than.
-fn cost_to_beat(region: &Region, work: &Workspace) -> u32 {
+fn cost_to_beat(region: &Region, total: &CareForm, work: &Workspace, dialect: Dialect) -> u32 {
     if work.target.is_additive() {
         return region.counted;
     }
-    // Instructions that were counted one by one may fold into fewer.
-    work.price(work.source).value.min(region.counted)
+    // Instructions that were counted one by one may fold into fewer. But what a person wrote in vain counts.
+    let idle = if dialect.is_compiled { 0 } else { idle_operations(region, total, &work.dag) };
+    (work.price(work.source).value + idle).min(region.counted)
 }
 
 impl Solver {
@@ -88,7 +101,7 @@ impl Solver {
         guess_prover.meter = Meter::with_limit(means.work / 3 * 2);
         guess_prover.meter.deadline = dialect.deadline;
         let mut work = self.workspace(region, dialect, dag, &total, &mut guess_prover);
-        let before = cost_to_beat(region, &work);
+        let before = cost_to_beat(region, &total, &work, dialect);
         bound_shift_amounts(&mut work);
 
         let Findings { mut terms, near_misses } =
@@ -99,7 +112,11 @@ impl Solver {
             outcome.dot = Some(work.graph.to_dot("e-graph", &region.program.inputs));
         }
 
-        let gains = back_end::real_gains(&mut work, region, dialect, &total, candidates(&terms));
+        let mut gains = back_end::real_gains(&mut work, region, dialect, &total, candidates(&terms));
+        // Lowering alone may have saved something.
+        if work.price(work.source).value < before && !gains.contains(&work.source) {
+            gains.push(work.source);
+        }
         // The proof of the result often has the lemmas of the last guess's.
         let mut prover = work.prover.clone();
         prover.dump.clone_from(&self.prover.dump);

@@ -29,11 +29,15 @@ impl Region {
         Region { program, free, counted }
     }
 
-    /// How many instructions the region could replace.
     pub fn instruction_count(&self) -> usize {
+        self.instructions().len()
+    }
+
+    /// Those that the region could replace.
+    pub(super) fn instructions(&self) -> Vec<Id> {
         let dag = &self.program.dag;
         let cone = dag.cone_until(&self.program.roots, |id| self.free.contains(&id));
-        cone.into_iter().filter(|id| dag[*id].op.arity() > 0 && !self.free.contains(id)).count()
+        cone.into_iter().filter(|id| dag[*id].op.arity() > 0 && !self.free.contains(id)).collect()
     }
 
     /// Other code sees what a freeze under a free value chose, so the region may not choose again. If there are such

@@ -17,7 +17,7 @@ use crate::check::{self, Side};
 use crate::engine::cost::Target;
 use crate::engine::solve::{Dialect, JointOutcome, Solver};
 use crate::engine::tactics::quick_prover;
-use crate::ir::IdSet;
+use crate::ir::{IdSet, Program};
 use crate::llvm::{Block, Function, Kind, Module};
 use crate::prove::Meter;
 use terms::Lowered;
@@ -172,4 +172,15 @@ impl Solver {
         }
         attempt
     }
+}
+
+/// What a loop-free function does to each lane of its vectors, if it treats them all alike.
+pub(crate) fn one_lane(side: Side) -> Option<Program> {
+    if side.function.cfg.has_loop() {
+        return None;
+    }
+    let (build, behaviour) = check::bounded(side, true, &mut quick_prover()).ok()?;
+    let lowered = Lowered { function: side.function, context: 0, build, behaviour };
+    let terms = lowered.terms(Memory { is_big_endian: false, widest: 1, needs_alignment: false })?;
+    (terms.lanes.is_some() && !terms.has_accesses()).then_some(terms.program)
 }

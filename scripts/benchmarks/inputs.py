@@ -14,7 +14,7 @@ def written(name: str, lines: list[str]) -> Path:
 
 
 def module(functions: int, length: int) -> Path:
-    """Functions like unrolled hashes, with a load and a store every twenty instructions. Few operations can be saved."""
+    """Functions like unrolled hashes, with a load and a store every twenty instructions. Little can be saved."""
     rng, lines = random.Random(1), []
     for number in range(functions):
         lines.append(f"define i32 @f{number}(i32 noundef %a, i32 noundef %b, i32 noundef %c, ptr %p) {{")

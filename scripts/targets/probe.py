@@ -58,7 +58,7 @@ def parse(text: str) -> Term:
 
 def machines_of(target: str) -> list[Machine]:
     """What the `(machine ...)` or the `(stands-for ...)` at the head of a target file says."""
-    head, *rest = parse((TARGETS / f"{target}.target").read_text())
+    head, *rest = tuple(parse((TARGETS / f"{target}.target").read_text()))
     if head == "stands-for":
         return [machine for name in rest for machine in machines_of(str(name))]
     facts = {str(fact[0]): str(fact[-1]) for fact in rest}

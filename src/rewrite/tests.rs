@@ -43,7 +43,7 @@ fn random_programs_keep_their_meaning_through_llvm_text() {
         let mut writer = ModuleWriter::default();
         programs.iter().enumerate().for_each(|(at, program)| writer.function(&format!("f{at}"), program, &[]));
         let (text, target) = (writer.finish(), Target::built_in(name, objective).unwrap());
-        let (output, items) = solver.module(&llvm::read(&text).unwrap(), &target, &|_: &str| true, || ());
+        let (output, items) = solver.module(&llvm::read(&text).unwrap(), target, &|_: &str| true, || ());
         let module = llvm::read(&output).unwrap();
         for ((program, function), item) in programs.iter().zip(&module.functions).zip(&items) {
             assert!(matches!(item.status, Status::Improved | Status::Unchanged), "{item:?}");
@@ -57,7 +57,7 @@ fn random_programs_keep_their_meaning_through_llvm_text() {
 fn optimized(text: &str, target: &str, effort: Effort) -> (Program, Item) {
     let snippet = sexp::read_one(text, Width::I32, &|_| None).unwrap();
     let target = Target::built_in(target, Objective::Size).unwrap();
-    let item = solver(effort).program("f", &snippet.program, &snippet.assumed, Dialect::latest(&target));
+    let item = solver(effort).program("f", &snippet.program, &snippet.assumed, Dialect::latest(target));
     (item.program.clone().unwrap().0, item)
 }
 

@@ -97,6 +97,8 @@ fn results_are_spelt_as_people_write_them() {
         ("(x | x >> 2 | x >> 7 | x >> 11) & 1", "(x & 0x885) != 0"),
         ("x >> 1 & x >> 6 & x >> 4 & x >> 13 & 1", "(x & 0x2052) == 0x2052"),
         ("(x + 0) | 0", "x\n"),
+        ("~~x", "x\n"),
+        ("x == x", "true"),
     ] {
         let printed = sandbox.ok(&format!("bitsat optimize -e '{code}'"));
         assert!(printed.contains(result) && printed.len() < code.len(), "{code}: {printed}");

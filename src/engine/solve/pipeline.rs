@@ -63,14 +63,19 @@ fn candidates(terms: &[Id]) -> Vec<Id> {
     candidates
 }
 
-/// How many operations lowering has dropped as idle, such as `x + 0`. Selects and truth values may only stand for branches,
-/// and a freeze is no instruction.
+/// How many operations lowering has dropped as idle, such as `x + 0` or `~~x`.
 fn idle_operations(region: &Region, total: &CareForm, lowered: &Dag) -> u32 {
     let source = &region.program.dag;
-    let is_idle = |&id: &Id| {
-        let (node, term) = (&source[id], total.terms[&id]);
-        let is_written = node.width != Width::BOOL && !matches!(node.op, Op::Select | Op::Freeze);
-        is_written && node.args().iter().any(|arg| total.terms[arg] == term || lowered[term].op == Op::Const)
+    let is_idle = |id: &Id| {
+        let (node, term) = (&source[*id], total.terms[id]);
+        let is_same = |arg: &Id| total.terms[arg] == term;
+        let is_undone = |arg: &Id| source[*arg].args().iter().any(is_same);
+        match node.op {
+            // Logic on truth values and most selects may only stand for branches, and a freeze is no instruction.
+            op if op == Op::Freeze || (node.width == Width::BOOL && !op.is_comparison()) => false,
+            Op::Select => node.args()[1..].iter().all(is_same),
+            _ => lowered[term].op == Op::Const || node.args().iter().any(|arg| is_same(arg) || is_undone(arg)),
+        }
     };
     region.instructions().into_iter().filter(is_idle).count() as u32
 }

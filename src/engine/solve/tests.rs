@@ -68,7 +68,7 @@ fn only_a_confirmed_solution_is_put_to_the_chosen_engine() {
     solver.prover.engine = Engine::Z3Only;
     let region = region("(sub (or z 5) (and z 5))");
     let target = Target::generic();
-    let dialect = Dialect::latest(&target);
+    let dialect = Dialect::latest(target);
     assert!(!solver.solve(&region, dialect).solution.as_ref().unwrap().methods.confirmed_by_z3());
     assert!(solver.solve_confirmed(&region, dialect, 1_000_000).solution.as_ref().unwrap().methods.confirmed_by_z3());
 }
@@ -84,7 +84,7 @@ fn hard_region(seed: u32) -> Region {
 #[test]
 fn a_region_keeps_to_its_share_and_says_when_that_ran_out() {
     let target = Target::generic();
-    let dialect = Dialect::latest(&target);
+    let dialect = Dialect::latest(target);
     let solver = solver();
     let hard = solver.solve_within(&hard_region(0), dialect, 20_000);
     assert!(hard.out_of_budget && hard.work < 40_000, "{hard:?}");
@@ -98,7 +98,7 @@ fn a_region_keeps_to_its_share_and_says_when_that_ran_out() {
 #[test]
 fn the_regions_of_a_function_share_its_fixed_work() {
     let target = Target::generic();
-    let dialect = Dialect::latest(&target);
+    let dialect = Dialect::latest(target);
     let regions: Vec<Region> = (0..12).map(hard_region).collect();
     let outcomes = solver().solve_all(&regions, dialect, 12 * 18, 0);
     let spent: u64 = outcomes.iter().map(|outcome| outcome.work).sum();

@@ -53,6 +53,7 @@ pub struct Win {
 
 /// Code before and after, as LLVM functions.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only reports show them"))]
 pub(crate) struct Excerpts {
     pub before: String,
     pub after: String,

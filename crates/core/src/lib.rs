@@ -4,6 +4,9 @@
 //! may replace that one" to claims about terms. Tactics, which live elsewhere, say how a claim might be proved, and the
 //! [kernel](prove::kernel) replays that with Z3.
 
+// Its readers audit it, with `cargo doc --document-private-items`.
+#![allow(rustdoc::private_intra_doc_links)]
+
 pub mod check;
 pub mod ir;
 pub mod llvm;

@@ -37,6 +37,8 @@ struct Scalar {
     program: Program,
     /// The width of each parameter that is an integer.
     parameters: Vec<Option<Width>>,
+    /// The length of the vectors, if the program is one lane of them.
+    lanes: Option<u64>,
 }
 
 impl Code<'_> {
@@ -44,14 +46,17 @@ impl Code<'_> {
         match self {
             Code::Program(program) => {
                 let parameters = program.inputs.iter().map(|input| Some(input.width)).collect();
-                Ok(Scalar { program: *program.clone(), parameters })
+                Ok(Scalar { program: *program.clone(), parameters, lanes: None })
             }
             &Code::Function(side @ Side { module, function }) => {
                 let parameters =
                     function.parameters().map(|parameter| function[parameter].ty.scalar().width()).collect();
-                let one_lane = || (vectors == Vectors::AsOneLane).then(|| rewrite::one_lane(side)).flatten();
-                let whole = lower::whole(module, function).map(|whole| whole.program);
-                Ok(Scalar { program: whole.or_else(|reason| one_lane().ok_or(reason))?, parameters })
+                let program = match lower::whole(module, function) {
+                    Ok(whole) => whole.program,
+                    Err(reason) if vectors == Vectors::AsOneLane => rewrite::one_lane(side).ok_or(reason)?,
+                    Err(reason) => return Err(reason),
+                };
+                Ok(Scalar { program, parameters, lanes: function.return_type.member_count() })
             }
             Code::Absent => Err("it has no function of this name".into()),
         }
@@ -92,7 +97,7 @@ impl Pair<'_> {
         let source = self.source.as_ref().ok_or("there is no source of this name")?;
         let old = source.code.scalar(vectors).map_err(|reason| format!("the source: {reason}"))?;
         let new = self.target.code.scalar(vectors).map_err(|reason| format!("the target: {reason}"))?;
-        if old.parameters != new.parameters || old.program.width() != new.program.width() {
+        if old.parameters != new.parameters || old.lanes != new.lanes || old.program.width() != new.program.width() {
             return Err("the source and the target have different types".into());
         }
         Ok([old.program, new.program])

@@ -204,3 +204,16 @@ fn a_pair_of_splat_vectors_gives_the_rule_of_a_lane() {
     assert!(generalized(0, "<i8 8, i8 8>").contains("(mul ?x ?C)"));
     assert!(generalized(3, "<i8 8, i8 9>").starts_with("unsupported"));
 }
+
+#[test]
+fn vectors_of_another_length_are_no_pair() {
+    let sandbox = Sandbox::new();
+    let function = |name: &str, ty: &str, op: &str| {
+        format!("define {ty} @{name}({ty} %x) {{\n  %r = {op} {ty} %x, %x\n  ret {ty} %r\n}}\n")
+    };
+    for other in ["i8", "<2 x i8>"] {
+        sandbox.write("pair.ll", function("src", "<4 x i8>", "sub") + &function("tgt", other, "xor"));
+        let run = sandbox.expect(3, "bitsat generalize pair.ll");
+        assert!(run.out.starts_with("unsupported") && run.out.contains("different types"), "{run:?}");
+    }
+}

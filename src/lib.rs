@@ -69,9 +69,9 @@ pub use check::{Argument, Difference, Judgement, Observed, Refutation};
 pub use discover::{InLlvm, ProvedRule, Tally};
 pub use engine::analysis::KnownBits;
 pub use engine::cost::Objective;
-pub use engine::effort::Effort;
 #[doc(hidden)]
-pub use engine::effort::Part;
+pub use engine::effort::Component;
+pub use engine::effort::Effort;
 pub use engine::solve::StepText as Step;
 pub use lang::diagnostic::Location;
 pub use lang::infix::Language;

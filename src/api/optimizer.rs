@@ -2,7 +2,7 @@
 
 use super::{Error, Options, Prover};
 use crate::engine::cost::{Machine, Target};
-use crate::engine::effort::Part;
+use crate::engine::effort::Component;
 use crate::engine::rules::{Rule, RuleSet};
 use crate::engine::solve::{Cache, Solver};
 use crate::engine::tactics;
@@ -178,8 +178,8 @@ impl Optimizer {
         let mut solver = Solver::new(RuleSet::new(self.rules.clone()), self.options.effort);
         solver.without = self.options.without;
         match solver.without {
-            Some(Part::Rules) => solver.rules.retain(|_| false),
-            Some(Part::Guards) => solver.rules.retain(|rule| !rule.needs_facts()),
+            Some(Component::Rules) => solver.rules.retain(|_| false),
+            Some(Component::Guards) => solver.rules.retain(|rule| !rule.needs_facts()),
             _ => {}
         }
         solver.cache.clone_from(&self.cache);

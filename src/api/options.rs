@@ -1,7 +1,7 @@
 //! The settings of an optimizer.
 
 use crate::engine::cost::{Objective, Target};
-use crate::engine::effort::{Effort, Part};
+use crate::engine::effort::{Component, Effort};
 use crate::lang::infix::Language;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -57,7 +57,7 @@ pub struct Options {
     pub keep_queries: bool,
     /// For benchmarks.
     #[doc(hidden)]
-    pub without: Option<Part>,
+    pub without: Option<Component>,
 }
 
 impl Options {

@@ -188,7 +188,7 @@ pub(super) struct Searching {
     pub effort: Effort,
     /// Turn a part off, to measure what it adds
     #[arg(long, value_name = "PART", hide = true)]
-    pub without: Option<bitsat::Part>,
+    pub without: Option<bitsat::Component>,
     /// More rules, .rules or .json, proved before use; may repeat
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,

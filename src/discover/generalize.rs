@@ -121,9 +121,14 @@ fn sketches(cores: &[Core]) -> (Vec<Sketch>, Obstacle) {
     for core in cores {
         let mut drafts = Vec::from(levels.map(|level| Sketch::of(core, level)));
         drafts.dedup_by(|a, b| a.dag.nodes() == b.dag.nodes() && a.leaves == b.leaves);
-        for outcome in drafts.into_iter().map(completions) {
-            obstacle = obstacle.max(*outcome.as_ref().err().unwrap_or(&Obstacle::NoProof));
-            scored.extend(outcome.unwrap_or_default());
+        for draft in drafts {
+            match completions(draft) {
+                Ok(completed) => {
+                    scored.extend(completed);
+                    obstacle = Obstacle::NoProof;
+                }
+                Err(met) => obstacle = obstacle.max(met),
+            }
         }
     }
     scored.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -149,7 +154,8 @@ pub(super) fn for_saving(core: &Core, known: &[Rule], target: &Target) -> Option
         let cost = cost_by_rules(&solver, &core.program(), target);
         cost < core.cost_before(target) && cost <= core.cost_after(target) + SLACK
     };
-    for sketch in sketches(std::slice::from_ref(core)).0 {
+    let (sketches, _) = sketches(std::slice::from_ref(core));
+    for sketch in sketches {
         let Some(tied) = sketch.rule(Types::Tied).and_then(|rule| proved(rule, own)) else { continue };
         if has_several_widths(&tied) && recovers(&tied) {
             return Some(loosened(&sketch, tied, own));

@@ -128,8 +128,9 @@ impl Sketch {
                 weight: evidence.weight(guard),
                 free_symbols: sketch.free_symbols(trials, &evidence.right_choices_under(guard)),
             };
-            let guards = [evidence.best_guard()?].into_iter().chain(evidence.shortest_guards());
-            let guard = { guards }.find(|guard| wanted(self, &learnt(self, guard)))?;
+            let is_wanted = |guard: &Vec<usize>| wanted(self, &learnt(self, guard));
+            let best = evidence.best_guard()?;
+            let guard = if is_wanted(&best) { best } else { evidence.shortest_guards().find(is_wanted)? };
             let ids = evidence.conditions(&guard);
             if let Some(wrong) = self.refutation(&ids, trials) {
                 evidence.add(self, &wrong, |_| Verdict::Wrong)?;

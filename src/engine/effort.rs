@@ -144,7 +144,7 @@ impl Effort {
 /// A part of the optimizer that can be turned off, to measure what it adds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Part {
+pub enum Component {
     /// The built-in rules
     Rules,
     /// The rules whose guards ask for known bits or ranges

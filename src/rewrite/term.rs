@@ -137,10 +137,15 @@ impl Solver {
                 dialect,
             )
         };
-        let mut masked = question.source.clone();
-        masked.roots = vec![masked.dag.op_constant(Op::And, masked.root(), question.demanded)];
-        let on_demanded_bits = (question.demanded != masked.width().mask()).then(|| solve(&masked));
-        on_demanded_bits.filter(|(item, _)| item.is_improved()).unwrap_or_else(|| solve(&question.source))
+        if question.demanded != question.source.width().mask() {
+            let mut masked = question.source.clone();
+            masked.roots = vec![masked.dag.op_constant(Op::And, masked.root(), question.demanded)];
+            let (item, lines) = solve(&masked);
+            if item.is_improved() {
+                return (item, lines);
+            }
+        }
+        solve(&question.source)
     }
 
     /// As [`Solver::term`], for a program that has no text and shares no value.

@@ -43,6 +43,8 @@ fn prove_says_what_it_proved_of_each_rule() {
 #[test]
 fn check_lists_what_could_be_better_and_writes_nothing() {
     let sandbox = Sandbox::new();
+    let run = sandbox.expect(1, "bitsat optimize $ROOT/corpus/rotates.ll --check --target generic");
+    assert!(run.out.matches(": cost ").count() == 5 && run.out.contains("guarded_rotl: cost"), "{run:?}");
     let run = sandbox.expect(1, "bitsat optimize $ROOT/corpus/rotates.ll --check");
     assert!(run.out.matches(": cost ").count() == 3 && run.out.contains("guarded_rotl: cost"), "{run:?}");
     assert_eq!(sandbox.ok("bitsat optimize - --check < $ROOT/corpus/rotates.ll.expected; ls"), "");

@@ -24,12 +24,16 @@ pub(crate) struct BuiltIn {
     pub rule: Rule,
 }
 
+/// The rules of a file that is part of bitsat, where an error is a bug.
+pub(crate) fn read_embedded(name: &str, text: &str) -> Vec<Rule> {
+    read(text).unwrap_or_else(|error| panic!("{}", error.render(name, text)))
+}
+
 pub(crate) fn built_in() -> &'static [BuiltIn] {
     static RULES: LazyLock<Vec<BuiltIn>> = LazyLock::new(|| {
         let mut all = Vec::new();
         for &File { name, text } in FILES {
-            let rules = read(text).unwrap_or_else(|error| panic!("{}", error.render(name, text)));
-            all.extend(rules.into_iter().map(|rule| BuiltIn { file: name, rule }));
+            all.extend(read_embedded(name, text).into_iter().map(|rule| BuiltIn { file: name, rule }));
         }
         all
     });

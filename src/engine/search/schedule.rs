@@ -234,7 +234,7 @@ impl<L: Lane> Search<L> {
         for guess in guesses.into_iter().filter(|guess| offered.insert(guess.term)).take(MAX_OFFERS) {
             match self.verifier.offer(work, survey.root, Replacement { old: site.id, new: guess.term }, guess.method) {
                 Reply::Taken(root) => return Some(root),
-                Reply::Dearer | Reply::Refuted | Reply::Dropped => {}
+                Reply::Refuted | Reply::Dropped => {}
             }
         }
         None
@@ -262,7 +262,7 @@ impl<L: Lane> Search<L> {
             match self.verifier.offer(work, survey.root, Replacement { old: site.id, new: found.term }, method) {
                 Reply::Taken(root) => return Some(root),
                 Reply::Refuted => {}
-                Reply::Dearer | Reply::Dropped => problem.cost_bound = found.cost,
+                Reply::Dropped => problem.cost_bound = found.cost,
             }
             if (enumerates && self.fuel <= 0) || !work.prover.meter.has_any_left() {
                 break;

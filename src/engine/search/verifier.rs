@@ -23,9 +23,7 @@ pub(super) enum Reply {
     Taken(Id),
     /// The pool has a new counterexample, so guessing again may do better.
     Refuted,
-    /// It would not make the whole term cheaper.
-    Dearer,
-    /// It cannot be used, was tried before, or could not be decided.
+    /// It would not make the whole term cheaper, cannot be used, was tried before, or could not be decided.
     Dropped,
 }
 
@@ -71,7 +69,7 @@ impl<L: Lane> Verifier<L> {
             if is_near && self.counterexamples(work, site).is_empty() {
                 self.aside.push((cost, site));
             }
-            return Reply::Dearer;
+            return Reply::Dropped;
         }
         if self.has_given_up() || !self.tried.insert(whole) {
             return Reply::Dropped;

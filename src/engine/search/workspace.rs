@@ -24,9 +24,15 @@ pub(crate) struct Workspace<'a> {
 }
 
 impl Workspace<'_> {
-    /// Starts a graph that holds `root` and the free values, and assumes the care set. Returns the one that it replaces.
-    pub fn start_graph(&mut self, root: Id, explain: bool) -> Graph {
-        let old = std::mem::replace(&mut self.graph, Graph::new(&self.dag, self.allowed, explain));
+    /// Starts a new graph on `root`, which keeps no explanations. Returns the one that it replaces.
+    pub fn restart_graph(&mut self, root: Id) -> Graph {
+        let old = std::mem::replace(&mut self.graph, Graph::new(&self.dag, self.allowed, false));
+        self.fill_graph(root);
+        old
+    }
+
+    /// Adds `root` and the free values to the graph, and has it assume the care set.
+    pub fn fill_graph(&mut self, root: Id) {
         self.graph.add(&self.dag, root);
         // What one condition says can sharpen what an earlier one does.
         let passes = if self.care.len() > 1 { 2 } else { 1 };
@@ -40,7 +46,6 @@ impl Workspace<'_> {
         for term in free {
             self.graph.add(&self.dag, term);
         }
-        old
     }
 
     pub fn price(&self, root: Id) -> Cost {

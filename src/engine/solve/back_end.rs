@@ -12,20 +12,16 @@ use crate::engine::saturate::{Graph, Limits};
 use crate::engine::search::Workspace;
 use crate::ir::poison::CareForm;
 use crate::ir::{Dag, Flags, Id, Node, Op, OpSet};
-use crate::lang::Render;
 use std::sync::LazyLock;
 
 const RULES_TEXT: &str = include_str!("../../../targets/back-end.rules");
 
-static RULES: LazyLock<RuleSet> = LazyLock::new(|| {
-    let rules =
-        rules::read(RULES_TEXT).unwrap_or_else(|error| panic!("{}", error.render("back-end.rules", RULES_TEXT)));
-    RuleSet::alone(rules)
-});
+static RULES: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::alone(rules::read_embedded("back-end.rules", RULES_TEXT)));
 
-/// Whether it is no product, quotient or intrinsic, rotates and the GPU's own products aside.
-fn is_plain(op: Op) -> bool {
-    op.is_funnel() || op.is_mul24() || (op < Op::Ctpop && op != Op::Mul && !op.is_division())
+/// Whether back ends seldom fold the operator into its neighbours. Rotates and the GPU's own products are no such intrinsics.
+fn is_seldom_folded(op: Op) -> bool {
+    let is_opaque_intrinsic = op.is_intrinsic() && !op.is_funnel() && !op.is_mul24();
+    is_opaque_intrinsic || op.is_division() || matches!(op, Op::Mul | Op::Load)
 }
 
 /// Those of `candidates` that a machine would gain from, in their order.
@@ -51,7 +47,8 @@ pub(super) fn real_gains(
     let source_cost = work.price(work.source).value;
     candidates.retain(|&term| {
         let is_kept_alive = |id: Id| id != term && work.free.contains(&id) && !source_terms.contains(&id);
-        let is_opaque = |id: Id| work.is_work(id) && !is_plain(work.dag[id].op) && !source_ops.has(work.dag[id].op);
+        let is_opaque =
+            |id: Id| work.is_work(id) && is_seldom_folded(work.dag[id].op) && !source_ops.has(work.dag[id].op);
         work.price(term).value + 1 < source_cost
             || !work.cone(term).into_iter().any(|id| is_kept_alive(id) || is_opaque(id))
     });

@@ -5,14 +5,11 @@ use crate::engine::rules::{self, Rule};
 use crate::engine::saturate::with_constants_folded;
 use crate::engine::search::Workspace;
 use crate::ir::{Dag, Id, Node, Width};
-use crate::lang::Render;
 use std::sync::LazyLock;
 
 const RULES_TEXT: &str = include_str!("../../../targets/canonical.rules");
 
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    rules::read(RULES_TEXT).unwrap_or_else(|error| panic!("{}", error.render("canonical.rules", RULES_TEXT)))
-});
+static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| rules::read_embedded("canonical.rules", RULES_TEXT));
 
 /// The rule's right side, if its left side is `id`.
 fn applied(rule: &Rule, dag: &mut Dag, id: Id) -> Option<Id> {
@@ -31,7 +28,9 @@ fn applied(rule: &Rule, dag: &mut Dag, id: Id) -> Option<Id> {
 
 /// `term` with its new operations in their canonical forms, unless that is dearer.
 pub(super) fn canonical(work: &mut Workspace, term: Id) -> Id {
-    let kept = work.dag.cone(&[&[work.source][..], &Vec::from_iter(work.free.iter().copied())].concat());
+    let mut existing = vec![work.source];
+    existing.extend(&work.free);
+    let kept = work.dag.cone(&existing);
     let respell = |dag: &mut Dag, old: Id, node: Node| {
         if kept.binary_search(&old).is_ok() {
             return old;

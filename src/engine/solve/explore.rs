@@ -1,7 +1,7 @@
 //! Looking for cheaper terms: the rules and the search take turns on the cheapest so far.
 
 use super::Solver;
-use crate::engine::effort::Part;
+use crate::engine::effort::Component;
 use crate::engine::saturate::{Limits, RuleUse, StopReason};
 use crate::engine::search::{self, NearMiss, Searcher, Start, Workspace};
 use crate::ir::{Id, Node, Op};
@@ -103,17 +103,17 @@ impl Solver {
         uses: &mut [RuleUse],
     ) -> Option<Id> {
         let guesses = searcher.guesses_aside();
-        if guesses.is_empty() || !work.prover.meter.has_any_left() || self.without == Some(Part::Detours) {
+        if guesses.is_empty() || !work.prover.meter.has_any_left() || self.without == Some(Component::Detours) {
             return None;
         }
-        let proved_graph = work.start_graph(best, false);
+        let proved_graph = work.restart_graph(best);
         for guess in guesses {
             work.graph.equate(&work.dag, guess, "guess", String::new);
         }
         let extracted = self.rewrite(work, best, uses);
         work.graph = proved_graph;
-        (work.price(extracted).value < work.price(best).value && searcher.accepts(work, best, extracted))
-            .then_some(extracted)
+        let is_cheaper = work.price(extracted).value < work.price(best).value;
+        if is_cheaper && searcher.accepts(work, best, extracted) { Some(extracted) } else { None }
     }
 
     /// Runs the rules, and the normal forms that need no proof, while they make `best` cheaper.
@@ -133,7 +133,7 @@ impl Solver {
             previous_size = size;
             let allowance = self.effort.allowance();
             let limits = Limits {
-                rounds: if self.without == Some(Part::Forms) { 1 } else { allowance.rounds },
+                rounds: if self.without == Some(Component::Forms) { 1 } else { allowance.rounds },
                 nodes: allowance.nodes.of(size) as usize,
             };
             let stop = work.graph.saturate(&work.dag, best, &self.rules, limits, uses);
@@ -143,8 +143,8 @@ impl Solver {
             let previous = best;
             best = work.graph.extract(&mut work.dag, best, work.target, &work.free);
             charge_for_graph(work);
-            if self.without == Some(Part::Forms) && best != previous {
-                work.start_graph(best, false);
+            if self.without == Some(Component::Forms) && best != previous {
+                work.restart_graph(best);
                 continue;
             }
             if best == previous {

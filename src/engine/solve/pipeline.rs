@@ -180,12 +180,12 @@ impl Solver {
             care: total.care.clone(),
             source: total.root,
             target: dialect.target,
-            graph: Graph::new(&dag, allowed, false),
+            graph: Graph::new(&dag, allowed, self.explain),
             dag,
             prover,
             allowed,
         };
-        work.start_graph(total.root, self.explain);
+        work.fill_graph(total.root);
         work
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Cache;
 use super::region::{Dialect, Outcome, Region};
-use crate::engine::effort::{Effort, Part};
+use crate::engine::effort::{Component, Effort};
 use crate::engine::rules::RuleSet;
 use crate::engine::saturate::RuleUse;
 use crate::engine::tactics::quick_prover;
@@ -26,7 +26,7 @@ type SharedOutcome = Arc<OnceLock<Arc<Outcome>>>;
 pub(crate) struct Solver {
     pub rules: RuleSet,
     pub effort: Effort,
-    pub without: Option<Part>,
+    pub without: Option<Component>,
     pub explain: bool,
     pub dot: bool,
     /// Whether a result is held back if its time could depend on more of its data.
@@ -136,6 +136,7 @@ impl Solver {
             dialect.version,
             dialect.missing,
             dialect.is_compiled,
+            dialect.is_lane,
         ));
 
         let Region { program, free, counted } = region;

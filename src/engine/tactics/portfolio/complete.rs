@@ -121,8 +121,11 @@ fn has_high_power(goal: &Goal) -> bool {
 }
 
 fn ask_for(goals: &[Goal], strategy: Strategy, rlimit: u32) -> Option<Ask> {
+    if goals.iter().any(has_high_power) {
+        return None;
+    }
     let counts = if goals.iter().any(|goal| counts_for(goal) == Counts::Flat) { Counts::Flat } else { Counts::Tree };
-    (!goals.iter().any(has_high_power)).then_some(Ask { strategy, counts, rlimit })
+    Some(Ask { strategy, counts, rlimit })
 }
 
 fn asked(ask: Ask) -> Proposal {
@@ -131,7 +134,9 @@ fn asked(ask: Ask) -> Proposal {
 
 impl Planner<'_> {
     pub(super) fn by_polynomials(&mut self, goal: &Goal, pass: Pass) -> Option<Proposal> {
-        (!has_high_power(goal)).then_some(())?;
+        if has_high_power(goal) {
+            return None;
+        }
         let counts_ones = goal.cone().into_iter().any(|id| goal.dag[id].op == Op::Ctpop);
         let (lanes, method) =
             if counts_ones { (Lanes::EveryBit, Method::Lanes) } else { (Lanes::WhereMasked, Method::Polynomial) };

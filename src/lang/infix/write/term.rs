@@ -127,11 +127,11 @@ impl<'a> Writer<'a> {
         if of == Type::BOOL {
             return plain;
         }
-        let in_hex = self.literal(format!("{value:#x}"));
-        if plain.is_negated() && in_hex.of == of {
-            return in_hex;
-        }
         if plain.is_negated() {
+            let in_hex = self.literal(format!("{value:#x}"));
+            if in_hex.of == of {
+                return in_hex;
+            }
             // Negating an unsigned literal would wrap at the literal's own width.
             let number = if plain.of.is_signed { plain } else { in_hex };
             return number.cast(of);

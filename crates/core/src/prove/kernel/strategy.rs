@@ -31,15 +31,15 @@ impl Strategy {
     }
 
     /// Z3's tactics, in order. `som` multiplies out products.
-    fn tactics(self) -> &'static [Step] {
-        const MULTIPLY_OUT: Step =
+    fn tactics(self) -> &'static [TacticCall] {
+        const MULTIPLY_OUT: TacticCall =
             ("simplify", &[("som", Setting::Flag(true)), ("som_blowup", Setting::Number(1_000_000))]);
         // This brings both sides of many claims to one form, and saves a third of the time on real code.
-        const SORT: Step = (
+        const SORT: TacticCall = (
             "simplify",
             &[("som", Setting::Flag(true)), ("bv_sort_ac", Setting::Flag(true)), ("mul2concat", Setting::Flag(true))],
         );
-        const SEARCH: Step = ("smt", &[("auto_config", Setting::Flag(false)), ("relevancy", Setting::Number(0))]);
+        const SEARCH: TacticCall = ("smt", &[("auto_config", Setting::Flag(false)), ("relevancy", Setting::Number(0))]);
         match self {
             Strategy::BitVectors => &[("simplify", &[]), ("qfbv", &[])],
             Strategy::Sat => &[
@@ -58,7 +58,7 @@ impl Strategy {
     }
 
     pub(super) fn solver(self) -> Solver {
-        let tactic = |&(name, settings): &Step| {
+        let tactic = |&(name, settings): &TacticCall| {
             let mut params = Params::new();
             for &(key, setting) in settings {
                 match setting {
@@ -82,7 +82,7 @@ impl Strategy {
             Setting::Flag(value) => format!(" :{key} {value}"),
             Setting::Number(value) => format!(" :{key} {value}"),
         };
-        let tactic = |&(name, settings): &Step| match settings {
+        let tactic = |&(name, settings): &TacticCall| match settings {
             [] => format!(" {name}"),
             _ => format!(" (using-params {name}{})", settings.iter().map(setting).collect::<String>()),
         };
@@ -93,7 +93,7 @@ impl Strategy {
 }
 
 /// One of Z3's tactics, with its parameters.
-type Step = (&'static str, &'static [(&'static str, Setting)]);
+type TacticCall = (&'static str, &'static [(&'static str, Setting)]);
 
 #[derive(Clone, Copy)]
 enum Setting {

@@ -129,6 +129,7 @@ fn check(query: &Query, rlimit: u32, milliseconds: u32) -> Checked {
     if !matches!(checked.reply, Reply::Unsat) {
         checked = in_new_context();
     }
+    // Whichever context gave it, a quick `unsat` is free. Otherwise budgets would depend on what this thread was asked before.
     if matches!(checked.reply, Reply::Unsat) && checked.rlimit_used < KEPT_RLIMIT * VARIATION {
         checked.rlimit_used = 0;
     }

@@ -9,7 +9,7 @@ use crate::engine::cost::{Machine, Objective, Target};
 use crate::engine::rules::Finding;
 use crate::engine::solve::Dialect;
 use crate::ir::{Signature, Width};
-use crate::lang::suggestion;
+use crate::lang::{sexp, suggestion};
 use crate::prove;
 use crate::rewrite::Item;
 use rustc_hash::FxHashMap;
@@ -246,6 +246,17 @@ impl Optimizer {
                 self.each(&discover::enumerate(&ops, size), |rule| ProvedRule::prove(Finding::from(rule.clone())));
             let llvm = novel.then(|| Llvm { machines: Vec::new() });
             Ok(RuleList::ranked(self.novel_among(proved.into_iter().flatten().collect(), llvm)?, false))
+        })
+    }
+
+    /// Finds the general rules that the snippets of a text need, and that the rules in use lack. An input whose name
+    /// starts with a capital is a constant, and is tried with many values.
+    pub fn families(&self, file: &str, text: &str) -> Result<RuleList, Error> {
+        let shapes = sexp::read_families(text, Width::of(8)).map_err(Error::within(file, text))?;
+        self.install(|| {
+            let rules = discover::from_families(&shapes, self.searcher(), self.target(None));
+            let proved = self.each(&rules, |rule| ProvedRule::prove(Finding::from(rule.clone())));
+            Ok(RuleList::named(proved.into_iter().flatten().collect()))
         })
     }
 

@@ -30,7 +30,7 @@ impl Rule {
 
     /// Those that every optimizer has.
     pub fn built_in() -> Vec<Rule> {
-        let rule = |known: &BuiltIn| Rule { file: known.file.to_owned(), finding: known.rule.clone().into() };
+        let rule = |known: &BuiltIn| Rule { file: known.file.to_owned(), finding: known.rule().clone().into() };
         rules::built_in().iter().map(rule).collect()
     }
 

@@ -383,7 +383,7 @@ pub(super) struct Analyze {
 #[derive(Args)]
 pub(super) struct Discover {
     /// Files, folders, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present_any = ["enumerate", "database", "flags"])]
+    #[arg(value_name = "PATH", required_unless_present_any = ["enumerate", "families", "database", "flags"])]
     pub paths: Vec<PathBuf>,
     /// Where the rules go [default: standard output]
     #[arg(short, long, value_name = "RULES.json")]
@@ -397,6 +397,9 @@ pub(super) struct Discover {
     /// Use no corpus: pair small terms that agree
     #[arg(long, conflicts_with_all = ["paths", "shard", "rules", "database", "flags"])]
     pub enumerate: bool,
+    /// Use no corpus: try each shape in this file with many constants
+    #[arg(long, value_name = "FILE.sexp", conflicts_with_all = ["paths", "enumerate", "novel", "shard", "database", "flags"])]
+    pub families: Option<PathBuf>,
     /// The operators to enumerate
     #[arg(long, value_delimiter = ',', default_value = "and,or,xor,add,sub,shl", requires = "enumerate")]
     pub ops: Vec<String>,

@@ -85,6 +85,14 @@ pub(super) fn run(args: &Discover, mut options: Options) -> Result<Exit> {
     options.timeout = args.timeout;
     let optimizer = args.searching.optimizer(options)?;
     let outputs = Outputs { json: args.output.clone(), page: args.report.clone() };
+    if let Some(path) = &args.families {
+        let mut plan = Plan::default();
+        plan.reads([path]);
+        plan.reads(args.searching.paths());
+        outputs.check(plan)?;
+        outputs.write(&optimizer.families(&path.display().to_string(), &bitsat::read_text(path)?)?)?;
+        return Ok(Exit::Done);
+    }
     if !args.enumerate {
         return from_corpus(args, &optimizer, &outputs);
     }

@@ -19,6 +19,7 @@ mod cover;
 mod draft;
 mod enumerate;
 mod examples;
+mod families;
 mod fold;
 mod generalize;
 mod guard;
@@ -50,6 +51,7 @@ mod words;
 
 pub(crate) use catalog::{Catalog, consolidate, make_names_distinct, merge};
 pub(crate) use enumerate::enumerate;
+pub(crate) use families::from_families;
 pub use in_llvm::InLlvm;
 pub(crate) use isle::{Isle, to_isle};
 pub(crate) use mine::Miner;

@@ -52,7 +52,7 @@ fn fires(rule: &Rule, case: &Case) -> bool {
 }
 
 fn names_of_rules_that(is_at_fault: impl Fn(usize, &Rule) -> bool) -> Vec<&'static str> {
-    let rules = built_in().iter().map(|known| &known.rule).enumerate();
+    let rules = built_in().iter().map(|known| known.rule()).enumerate();
     rules.filter(|&(number, rule)| is_at_fault(number, rule)).map(|(_, rule)| rule.name.as_str()).collect()
 }
 
@@ -69,8 +69,8 @@ fn no_rule_is_an_instance_of_others() {
         let rivals = built_in()
             .iter()
             .enumerate()
-            .filter(|&(other, known)| other != number && known.rule.pattern.op() == rule.pattern.op());
-        let others = RuleSet::alone(rivals.map(|(_, known)| known.rule.clone()).collect());
+            .filter(|&(other, known)| other != number && known.rule().pattern.op() == rule.pattern.op());
+        let others = RuleSet::alone(rivals.map(|(_, known)| known.rule().clone()).collect());
         cases(rule).all(|case| case.is_joined_by(&others, &mut []))
     });
     assert!(derived.is_empty(), "one round of the others derives these: {derived:?}");

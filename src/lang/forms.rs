@@ -50,6 +50,20 @@ impl Form {
         self.atom().ok_or_else(|| self.error("expected a name"))
     }
 
+    /// Refuses a form that substitution has made too deep or too large.
+    pub fn check_size(&self) -> Result<()> {
+        const MAX_PARTS: usize = 4_000;
+        let (mut pending, mut parts) = (vec![(self, 0)], 0);
+        while let Some((form, depth)) = pending.pop() {
+            parts += form.atom().map_or(1, |atom| atom.len().div_ceil(8));
+            if depth > MAX_NESTING || parts > MAX_PARTS {
+                return Err(self.error("this form is too large once its choices are filled in"));
+            }
+            pending.extend(form.list().unwrap_or_default().iter().map(|item| (item, depth + 1)));
+        }
+        Ok(())
+    }
+
     pub fn count(&self) -> Result<u32> {
         self.atom().and_then(|text| text.parse().ok()).ok_or_else(|| self.error("expected a whole number"))
     }

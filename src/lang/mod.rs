@@ -3,6 +3,7 @@
 pub(crate) mod diagnostic;
 mod edit;
 pub(crate) mod expression;
+pub(crate) mod family;
 pub(crate) mod forms;
 pub(crate) mod infix;
 pub(crate) mod lines;

@@ -3,7 +3,7 @@
 use super::{Forms, Rule};
 use crate::ir::Width;
 use crate::lang::forms::{self, Form};
-use crate::lang::{Result, suggestion};
+use crate::lang::{Result, family, suggestion};
 use rustc_hash::FxHashSet;
 use std::fmt;
 
@@ -52,7 +52,7 @@ fn read_rule(form: &Form) -> Result<Rule> {
 pub(crate) fn read(text: &str) -> Result<Vec<Rule>> {
     let mut rules = Vec::new();
     let mut names = FxHashSet::default();
-    for form in forms::read(text)? {
+    for form in family::read(text)? {
         let rule = read_rule(&form)?;
         if !names.insert(rule.name.clone()) {
             return Err(form.error(format!("there are two rules named `{}`", rule.name)));

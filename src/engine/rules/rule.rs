@@ -3,7 +3,7 @@
 use crate::engine::matcher::{Pattern, names_constant};
 use crate::ir::{Dag, Flags, Id, Op, Width};
 use crate::lang::forms::{self, Form, Shape};
-use crate::lang::template::{Kind, NodeId, Template};
+use crate::lang::template::{Kind, Literal, NodeId, Template};
 use crate::lang::{Error, Result};
 
 /// Each width that a rule leaves open multiplies the instances to prove.
@@ -182,6 +182,11 @@ impl Rule {
         let is_variable =
             |node| matches!(self.template.nodes[node], Kind::Variable(number) if !self.is_constant(number));
         self.guard.is_some_and(|guard| self.template.cone(guard).into_iter().any(is_variable))
+    }
+
+    /// Whether it has a number other than those near zero, which mean the same at every width.
+    pub fn has_bare_number(&self) -> bool {
+        self.template.nodes.values().any(|kind| matches!(kind, Kind::Literal(Literal::Number { magnitude: 3.., .. })))
     }
 
     /// How many of its types have no stated width.

@@ -9,6 +9,7 @@ mod demand;
 mod domain;
 mod forms;
 mod instance;
+mod intervals;
 mod near_miss;
 mod pool;
 mod recognize;
@@ -27,11 +28,12 @@ use crate::ir::lane::ones_of;
 use workspace::{Guess, has_lane};
 
 impl Workspace<'_> {
-    /// Adds the equalities that hold by construction: regrouped chains, and operands simplified for their users.
-    /// Says whether the graph changed.
+    /// Adds the equalities that hold by construction: regrouped chains, tests merged as intervals, and operands
+    /// simplified for their users. Says whether the graph changed.
     pub fn normalize(&mut self, root: Id) -> bool {
         let mut changed = chains::regroup(self, root);
         changed |= chains::share_products(self, root);
+        changed |= intervals::merge_tests(self, root);
         changed |= demand::simplify(self, root);
         changed
     }

@@ -54,9 +54,13 @@ impl Solver {
             best = closed_form;
             terms.push(best);
         }
-        for _ in 0..MAX_TURNS {
+        for turn in 0..MAX_TURNS {
             best = self.rewrite(work, best, &mut uses);
             terms.push(best);
+            if turn == 0 && !work.graph.is_contradictory() && self.split_cases(work, best) {
+                best = self.rewrite(work, best, &mut uses);
+                terms.push(best);
+            }
             if work.graph.is_contradictory() {
                 terms.push(poison);
                 break;

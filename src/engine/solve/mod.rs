@@ -3,6 +3,7 @@
 mod back_end;
 mod cache;
 mod canonical;
+mod cases;
 mod explore;
 mod freezes;
 mod joint;

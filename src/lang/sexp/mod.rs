@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub(crate) use read::{Snippet, read, read_one};
+pub(crate) use read::{Snippet, read, read_families, read_one};
 pub(crate) use write::{operation, write};

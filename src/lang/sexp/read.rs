@@ -3,7 +3,7 @@
 use crate::ir::{Dag, Id, IdMap, Input, Interval, Llvm, Program, Table, Width};
 use crate::lang::forms::{self, Form};
 use crate::lang::template::{DeclaredTable, Kind, NodeId, Template, Variable};
-use crate::lang::{Error, Result, suggestion};
+use crate::lang::{Error, Result, family, suggestion};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,6 +13,11 @@ type WidthOf<'a> = &'a dyn Fn(&str) -> Option<Width>;
 /// Every snippet of a text. Widths that nothing states are `default`.
 pub(crate) fn read(text: &str, default: Width) -> Result<Vec<Snippet>> {
     forms::read(text)?.iter().map(|form| snippet(form, default, &|_| None)).collect()
+}
+
+/// As [`read`], for a text that may have `for`. Its snippets have no spans of their own.
+pub(crate) fn read_families(text: &str, default: Width) -> Result<Vec<Snippet>> {
+    family::read(text)?.iter().map(|form| snippet(form, default, &|_| None)).collect()
 }
 
 /// One term or snippet.

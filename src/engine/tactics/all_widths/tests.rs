@@ -32,7 +32,7 @@ const ALIKE: [&[&str]; 12] = [
 
 /// A built-in rule with one word changed, in one place or everywhere.
 fn mutant(rng: &mut fastrand::Rng) -> Option<Rule> {
-    let text = rng.choice(built_in())?.rule.to_string().replace('(', "( ").replace(')', " )");
+    let text = rng.choice(built_in())?.rule().to_string().replace('(', "( ").replace(')', " )");
     let mut words: Vec<&str> = text.split(' ').collect();
     let at = rng.usize(3..words.len());
     let old = words[at];
@@ -95,6 +95,6 @@ fn a_rule_that_fails_only_at_some_widths_is_not_proved() {
 
 #[test]
 fn most_built_in_rules_hold_at_all_widths() {
-    let proved = built_in().iter().filter(|known| holds_at_all_widths(&known.rule)).count();
+    let proved = built_in().iter().filter(|known| holds_at_all_widths(known.rule())).count();
     assert!(proved * 100 >= built_in().len() * 75, "{proved} of {}", built_in().len());
 }

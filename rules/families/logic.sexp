@@ -1,0 +1,20 @@
+; Shapes of two tests, and of choices by a test. A capital is a constant. `docs/rules.md` says how they become rules.
+
+(for JOIN (and or xor)
+  (for FIRST ((eq x 0) (ne x 0) (slt x 0) (slt -1 x) (eq x y) (ne x y) (ult x y) (ule x y) (slt x y) (sle x y))
+    (for SECOND ((eq y 0) (ne y 0) (slt y 0) (slt -1 y) (ult x y) (ule x y) (ult y x) (ule y x) (slt x y) (sle y x))
+      (snippet JOIN-of-FIRST-and-SECOND (JOIN FIRST SECOND))))
+  (for FIRST ((eq x C) (ne x C) (ult x C) (ult C x) (slt x 0) (slt -1 x))
+    (for SECOND ((eq x D) (ne x D) (eq (and x D) 0) (ne (and x D) 0))
+      (snippet JOIN-of-FIRST-and-SECOND (JOIN FIRST SECOND)))))
+
+(for TEST ((eq x C) (ult x C) (slt x C) (slt x 0) (slt -1 x) (eq (and x C) 0))
+  (for ARM (x (not x) (neg x) (add x D) (and x D) (or x D) (xor x D))
+    (for OTHER (x 0 -1 E)
+      (snippet select-ARM-if-TEST (select TEST ARM OTHER))
+      (snippet select-ARM-unless-TEST (select TEST OTHER ARM)))))
+(for TEST ((eq x y) (ult x y) (slt x y) (eq x 0) (eq (and x y) 0))
+  (for ARM ((add x y) (sub x y) (sub y x) (and x y) (or x y) (xor x y) (mul x y))
+    (for OTHER (x y 0 -1 (or x y) (xor x y))
+      (snippet select-ARM-if-TEST (select TEST ARM OTHER))
+      (snippet select-ARM-unless-TEST (select TEST OTHER ARM)))))

@@ -26,6 +26,7 @@
 (idiom next-power-of-two (let z (ctlz (sub x 1)) (fshr 1 (lshr z (log2 width)) z)) :seed)
 (idiom next-power-of-two-from-one (let z (ctlz (usub.sat x 1)) (fshr 1 (lshr z (log2 width)) z)))
 (idiom power-of-two-above (let z (ctlz x) (fshr 1 (lshr z (log2 width)) z)))
+(idiom lowest-one (and x (neg x)) :seed)
 (idiom smear (select (eq x 0) 0 (lshr -1 (ctlz x))) :seed)
 (idiom without-trailing-zeros (lshr x (urem (cttz x) width)))
 (idiom without-leading-zeros (shl x (urem (ctlz x) width)))

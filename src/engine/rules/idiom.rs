@@ -1,9 +1,9 @@
 //! Well-known functions that the search recognizes by their values.
 
 use crate::ir::{Dag, Id, Width};
-use crate::lang::forms::{self, Form};
+use crate::lang::forms::Form;
 use crate::lang::template::{NodeId, Template};
-use crate::lang::{Render, Result};
+use crate::lang::{Render, Result, family};
 use std::sync::LazyLock;
 
 pub(crate) struct Idiom {
@@ -56,13 +56,28 @@ impl Idiom {
         let folded = dag.rebuild(&[root], |dag, id, node| if operands.contains(&id) { id } else { dag.fold(node) });
         Some(folded[&root])
     }
+
+    /// The idiom over the operands that `operand` gives for its names, if it has them all.
+    pub fn apply_by_name(&self, dag: &mut Dag, operand: impl Fn(&str) -> Option<Id>) -> Option<Id> {
+        let operands: Option<Vec<Id>> = self.template.variables.iter().map(|variable| operand(&variable.name)).collect();
+        self.apply(dag, &operands?, 0)
+    }
+}
+
+fn read_embedded(name: &str, text: &str) -> Vec<Idiom> {
+    let all = family::read(text).and_then(|forms| forms.iter().map(Idiom::read).collect());
+    all.unwrap_or_else(|error| panic!("{}", error.render(name, text)))
+}
+
+/// The ways to apply an operator to all the fields of a word, each named after its operator.
+pub(crate) fn field_forms() -> &'static [Idiom] {
+    static FORMS: LazyLock<Vec<Idiom>> =
+        LazyLock::new(|| read_embedded("rules/fields.sexp", include_str!("../../../rules/fields.sexp")));
+    &FORMS
 }
 
 pub(crate) fn idioms() -> &'static [Idiom] {
-    const TEXT: &str = include_str!("../../../rules/idioms.sexp");
-    static IDIOMS: LazyLock<Vec<Idiom>> = LazyLock::new(|| {
-        let all = forms::read(TEXT).and_then(|forms| forms.iter().map(Idiom::read).collect());
-        all.unwrap_or_else(|error| panic!("{}", error.render("rules/idioms.sexp", TEXT)))
-    });
+    static IDIOMS: LazyLock<Vec<Idiom>> =
+        LazyLock::new(|| read_embedded("rules/idioms.sexp", include_str!("../../../rules/idioms.sexp")));
     &IDIOMS
 }

@@ -7,7 +7,7 @@ mod rule;
 mod set;
 
 pub(crate) use file::read;
-pub(crate) use idiom::{Idiom, idioms};
+pub(crate) use idiom::{Idiom, field_forms, idioms};
 pub(crate) use json::Finding;
 pub(crate) use rule::{Forms, Instance, Rule, Texts};
 pub(crate) use set::{BuiltIn, RuleSet, built_in, read_embedded};

@@ -12,6 +12,11 @@ const MAX_CUTS: [usize; 3] = [5, 3, 2];
 
 /// The site's cuts: the smallest first, and among those of one size, the nearest to the inputs first.
 pub(super) fn cuts(work: &Workspace, site: &Site) -> Vec<Vec<Id>> {
+    cuts_past(work, site, MIN_OPERATIONS)
+}
+
+/// The same with another least number of operations.
+pub(super) fn cuts_past(work: &Workspace, site: &Site, min_operations: usize) -> Vec<Vec<Id>> {
     let dag = &work.dag;
     let mut by_size: [Vec<Vec<Id>>; MAX_CUTS.len()] = Default::default();
     let mut frontier = vec![site.id];
@@ -23,7 +28,7 @@ pub(super) fn cuts(work: &Workspace, site: &Site) -> Vec<Vec<Id>> {
         frontier.sort_unstable();
         frontier.dedup();
         operations += 1;
-        if operations >= MIN_OPERATIONS && (1..=MAX_CUTS.len()).contains(&frontier.len()) {
+        if operations >= min_operations && (1..=MAX_CUTS.len()).contains(&frontier.len()) {
             by_size[frontier.len() - 1].push(frontier.clone());
         }
     }

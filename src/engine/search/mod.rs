@@ -11,6 +11,7 @@ mod forms;
 mod instance;
 mod intervals;
 mod near_miss;
+mod parts;
 mod pool;
 mod recognize;
 mod schedule;
@@ -21,7 +22,7 @@ mod workspace;
 
 pub(crate) use near_miss::NearMiss;
 pub(crate) use schedule::{Searcher, Start, start};
-pub(crate) use workspace::Workspace;
+pub(crate) use workspace::{Explorer, Workspace};
 
 use crate::ir::Id;
 use crate::ir::lane::ones_of;

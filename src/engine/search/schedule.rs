@@ -5,7 +5,7 @@ use super::recognize::{self, Recognizer};
 use super::site::{Site, Survey};
 use super::synthesis::{self, Layer, Limits, Problem};
 use super::verifier::{Replacement, Reply, Verifier};
-use super::{NearMiss, Workspace, forms};
+use super::{Guess, NearMiss, Workspace, forms, parts};
 use crate::engine::effort::Effort;
 use crate::ir::{Id, IdSet, Lane, Op, Width, with_lane};
 use rustc_hash::FxHashSet;
@@ -41,6 +41,8 @@ impl Sites {
 enum Method {
     Idioms,
     NormalForms,
+    Fields,
+    Parts,
     Synthesis(Stage),
 }
 
@@ -51,55 +53,59 @@ enum Method {
 static METHODS: &[Method] = &[
     Method::Idioms,
     Method::NormalForms,
+    Method::Fields,
     Method::Synthesis(Stage {
         effort: Effort::Quick,
         saving: 1,
         sites: Sites::All,
         inputs: usize::MAX,
-        limits: Limits { layers: &[], breadth: &[64, 64, 128], fuel: 20_000 },
+        limits: Limits::new(&[], &[64, 64, 128], 20_000),
     }),
     Method::Synthesis(Stage {
         effort: Effort::Normal,
         saving: 3,
         sites: Sites::Root,
         inputs: 3,
-        limits: Limits { layers: &[Layer::any(3_000)], breadth: &[100, 3_000], fuel: 45_000 },
+        limits: Limits::new(&[Layer::any(3_000)], &[100, 3_000], 45_000),
     }),
     Method::Synthesis(Stage {
         effort: Effort::Normal,
         saving: 3,
         sites: Sites::Inner,
         inputs: 3,
-        limits: Limits { layers: &[Layer::any(600)], breadth: &[50, 600], fuel: 10_000 },
+        limits: Limits::new(&[Layer::any(600)], &[50, 600], 10_000),
     }),
     Method::Synthesis(Stage {
         effort: Effort::Normal,
         saving: 4,
         sites: Sites::Root,
         inputs: 2,
-        limits: Limits { layers: &[Layer::any(1_500), Layer::common(2_500)], breadth: &[40, 500, 3_000], fuel: 50_000 },
+        limits: Limits::new(&[Layer::any(1_500), Layer::common(2_500)], &[40, 500, 3_000], 50_000),
     }),
+    Method::Synthesis(Stage {
+        effort: Effort::Normal,
+        saving: 24,
+        sites: Sites::Root,
+        inputs: 2,
+        limits: Limits {
+            is_for_loops: true,
+            ..Limits::new(&[Layer::any(600), Layer::common(1_500)], &[60, 400, 1_000, 2_000], 250_000)
+        },
+    }),
+    Method::Parts,
     Method::Synthesis(Stage {
         effort: Effort::Deep,
         saving: 4,
         sites: Sites::All,
         inputs: usize::MAX,
-        limits: Limits {
-            layers: &[Layer::any(8_000), Layer::any(60_000)],
-            breadth: &[1_000, 20_000, 80_000],
-            fuel: 8_000_000,
-        },
+        limits: Limits::new(&[Layer::any(8_000), Layer::any(60_000)], &[1_000, 20_000, 80_000], 8_000_000),
     }),
     Method::Synthesis(Stage {
         effort: Effort::Deep,
         saving: 5,
         sites: Sites::All,
         inputs: usize::MAX,
-        limits: Limits {
-            layers: &[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)],
-            breadth: &[100, 1_000, 10_000, 80_000],
-            fuel: 12_000_000,
-        },
+        limits: Limits::new(&[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)], &[100, 1_000, 10_000, 80_000], 12_000_000),
     }),
 ];
 
@@ -213,7 +219,19 @@ impl<L: Lane> Search<L> {
             }
             Method::NormalForms => {
                 work.prover.meter.charge(work_to_sample(site.cone.len()));
-                self.normal_forms(work, survey, site)
+                let guesses = forms::guesses::<L>(work, site);
+                self.offer_cheapest(work, survey, site, guesses)
+            }
+            // A part may have fields, but neither a part nor a field is taken apart again.
+            Method::Fields if work.depth > 1 => None,
+            Method::Parts if work.depth > 0 => None,
+            Method::Fields => {
+                let guesses = forms::fieldwise::<L>(work, site);
+                self.offer_cheapest(work, survey, site, guesses)
+            }
+            Method::Parts => {
+                let guesses = parts::guesses(work, site);
+                self.offer_cheapest(work, survey, site, guesses)
             }
             Method::Synthesis(stage) if stage.effort > self.effort || site.saving < stage.saving => None,
             Method::Synthesis(stage) if !stage.sites.has(site, survey) => None,
@@ -222,10 +240,9 @@ impl<L: Lane> Search<L> {
         }
     }
 
-    /// Offers the normal forms, first the one that makes the whole term cheapest.
-    fn normal_forms(&mut self, work: &mut Workspace, survey: &Survey, site: &Site) -> Option<Id> {
+    /// Offers some guesses, first the one that makes the whole term cheapest.
+    fn offer_cheapest(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, mut guesses: Vec<Guess>) -> Option<Id> {
         const MAX_OFFERS: usize = 10;
-        let mut guesses = forms::guesses::<L>(work, site);
         guesses.sort_by_cached_key(|guess| {
             let root = work.replaced(survey.root, site.id, guess.term);
             work.price(root)
@@ -250,8 +267,9 @@ impl<L: Lane> Search<L> {
         let method = if enumerates { "synthesis" } else { "closed-form" };
         let mut seeds = if enumerates { recognize::seeds(work, site, L::BITS) } else { Vec::new() };
         seeds.extend(site.masked_operands(work, &mut self.verifier.pool));
+        seeds.extend(site.tests_of_counts(work));
         let term_size = work.cone(survey.root).len();
-        let mut problem = Problem { survey, site, seeds: &seeds, cost_bound: site.saving };
+        let mut problem = Problem { survey, site, seeds: &seeds, cost_bound: site.saving, is_bare: limits.is_for_loops };
         for _ in 0..MAX_ROUNDS {
             let outcome = synthesis::synthesize(work, &mut self.verifier.pool, &problem, limits);
             work.prover.meter.charge(work_to_sample(term_size) + outcome.fuel_spent.unsigned_abs() / FUEL_PER_UNIT);

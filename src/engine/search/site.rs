@@ -63,6 +63,21 @@ impl Site {
         operands
     }
 
+    /// For each count of ones in the cone, whether it is at least one, two and three. Where a count is small or is only
+    /// compared, those are cheaper.
+    pub fn tests_of_counts(&self, work: &mut Workspace) -> Vec<Id> {
+        let mut tests = Vec::new();
+        for &count in self.cone.iter().filter(|&&id| work.dag[id].op == Op::Ctpop).take(2).collect::<Vec<_>>() {
+            let mut word = work.dag[count].operands[0];
+            for _ in 0..3 {
+                tests.extend([Op::Ne, Op::Eq].map(|op| work.dag.fold_constant(op, word, 0)));
+                let less = work.dag.fold_constant(Op::Add, word, u128::MAX);
+                word = work.dag.fold_op(Op::And, &[word, less]);
+            }
+        }
+        tests
+    }
+
     /// Each operand masked to the bits whose flipping ever changes the site, where that is not all of them.
     pub fn masked_operands<L: Lane>(&self, work: &mut Workspace, pool: &mut Pool<L>) -> Vec<Id> {
         const MIN_SAVING: u32 = 3;

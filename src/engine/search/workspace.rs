@@ -3,8 +3,14 @@
 use crate::engine::analysis::Facts;
 use crate::engine::cost::{Cost, Target};
 use crate::engine::saturate::Graph;
-use crate::ir::{Dag, Id, IdMap, IdSet, OpSet, Width};
+use crate::ir::{Dag, Id, IdMap, IdSet, Op, OpSet, Width};
 use crate::prove::Prover;
+
+/// The whole optimizer, which the search calls on for the parts of a term.
+pub(crate) trait Explorer {
+    /// The source of a workspace, and then the terms that are found for it, the cheapest last.
+    fn terms(&self, work: &mut Workspace) -> Vec<Id>;
+}
 
 /// What the rules and the search share while they work on one region.
 pub(crate) struct Workspace<'a> {
@@ -21,9 +27,59 @@ pub(crate) struct Workspace<'a> {
     /// Values that exist whatever the result is.
     pub free: IdSet,
     pub source: Id,
+    pub explorer: &'a dyn Explorer,
+    /// How many larger terms this one is a part of.
+    pub depth: u32,
 }
 
 impl Workspace<'_> {
+    /// A workspace for a term of `dag`, with no care set and nothing free.
+    fn inner(&mut self, dag: Dag, source: Id) -> Workspace<'_> {
+        Workspace {
+            graph: Graph::new(&dag, self.allowed, false),
+            dag,
+            prover: self.prover,
+            widths: Vec::new(),
+            care: Vec::new(),
+            free: IdSet::default(),
+            source,
+            depth: self.depth + 1,
+            ..*self
+        }
+    }
+
+    /// Explores the source with half of the work that is left, and gives the DAG back.
+    fn finish(mut self) -> (Dag, Vec<Id>) {
+        let limit = self.prover.meter.limit;
+        self.prover.meter.limit = limit - limit.saturating_sub(self.prover.meter.spent()) / 2;
+        let ran_out = self.prover.meter.ran_out;
+        self.fill_graph(self.source);
+        let mut terms = self.explorer.terms(&mut self);
+        terms.retain(|&term| self.dag[term].op != Op::Poison);
+        (self.prover.meter.limit, self.prover.meter.ran_out) = (limit, ran_out);
+        (self.dag, terms)
+    }
+
+    /// The cheapest term that is found for `part` where a condition holds, if `others` are computed anyway.
+    pub(super) fn solve_part(&mut self, part: Id, condition: Option<Id>, others: &[Id]) -> Id {
+        let mut free = self.free.clone();
+        free.extend(others.iter().flat_map(|&other| self.operations(other)));
+        let care = self.care.iter().copied().chain(condition).collect();
+        let (widths, dag) = (self.widths.clone(), std::mem::take(&mut self.dag));
+        let (dag, terms) = Workspace { widths, care, free, ..self.inner(dag, part) }.finish();
+        self.dag = dag;
+        terms.last().copied().unwrap_or(part)
+    }
+
+    /// The terms that are found for a function with inputs of its own, by LLVM's count of instructions.
+    pub(super) fn solve_apart(&mut self, dag: &mut Dag, widths: &[Width], root: Id, allowed: OpSet) -> Vec<Id> {
+        let graph = Graph::new(dag, allowed, false);
+        let inner = self.inner(std::mem::take(dag), root);
+        let (explored, terms) = Workspace { widths: widths.to_vec(), target: Target::generic(), allowed, graph, ..inner }.finish();
+        *dag = explored;
+        terms
+    }
+
     /// Starts a new graph on `root`, which keeps no explanations. Returns the one that it replaces.
     pub fn restart_graph(&mut self, root: Id) -> Graph {
         let old = std::mem::replace(&mut self.graph, Graph::new(&self.dag, self.allowed, false));

@@ -3,7 +3,7 @@
 use super::Solver;
 use crate::engine::effort::Component;
 use crate::engine::saturate::{Limits, RuleUse, StopReason};
-use crate::engine::search::{self, NearMiss, Searcher, Start, Workspace};
+use crate::engine::search::{self, Explorer, NearMiss, Searcher, Start, Workspace};
 use crate::ir::{Id, Node, Op};
 
 /// How many times the search may hand a better term back to the rules.
@@ -28,6 +28,12 @@ pub(super) struct Findings {
     /// The source, and then the terms that were found for it, none dearer than the last.
     pub terms: Vec<Id>,
     pub near_misses: Vec<NearMiss>,
+}
+
+impl Explorer for Solver {
+    fn terms(&self, work: &mut Workspace) -> Vec<Id> {
+        self.explore(work).terms
+    }
 }
 
 impl Solver {

@@ -161,7 +161,7 @@ impl Solver {
 
     /// A graph that holds the region and assumes its care set, and all else that the rules and the search share.
     fn workspace<'a>(
-        &self,
+        &'a self,
         region: &Region,
         dialect: Dialect<'a>,
         dag: Dag,
@@ -184,6 +184,8 @@ impl Solver {
             dag,
             prover,
             allowed,
+            explorer: self,
+            depth: 0,
         };
         work.fill_graph(total.root);
         work

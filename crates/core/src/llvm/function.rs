@@ -138,6 +138,8 @@ pub struct Instruction {
     pub is_logic: bool,
     /// The node of its `!dbg` attachment, such as `!12`.
     pub location: Option<String>,
+    /// The node of its `!llvm.loop`.
+    pub loop_id: Option<String>,
     pub alias_tags: Vec<AliasTag>,
 }
 
@@ -158,6 +160,7 @@ impl Instruction {
             is_phi_or_pad: false,
             is_logic: false,
             location: None,
+            loop_id: None,
             alias_tags: Vec::new(),
         }
     }

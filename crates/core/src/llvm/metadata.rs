@@ -82,7 +82,7 @@ impl Reader<'_, '_, '_> {
                 Some(list) => self.into.attributes.ranges.push(list),
                 None => self.give_up("`!range`"),
             },
-            ("!llvm.loop", _) => {}
+            ("!llvm.loop", _) => self.into.loop_id = Some(node),
             _ if is_hint(key) => {}
             _ if ALIAS_TAGS.contains(&key) => self.into.alias_tags.push(AliasTag { kind: key.to_owned(), node }),
             _ => self.give_up(format!("`{key}`")),

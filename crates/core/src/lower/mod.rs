@@ -29,6 +29,7 @@ mod memory;
 mod object;
 mod observed;
 mod pointer;
+mod progress;
 mod run;
 mod shape;
 mod undef;

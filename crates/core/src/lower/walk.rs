@@ -191,7 +191,10 @@ impl Lowerer<'_> {
             self.behaviour.listing.may_end_early |= rounds > 1;
             if rounds > options.rounds {
                 let edges = std::mem::take(&mut walk.pending[header]);
-                self.join(&edges)?;
+                let next = self.join(&edges)?;
+                if rounds > 1 {
+                    self.require_progress(&walk.frame, header, &next);
+                }
                 let overruns = self.reached();
                 self.behaviour.overruns.push(overruns);
                 self.fork(Test::None, 1);

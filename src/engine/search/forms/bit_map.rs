@@ -3,7 +3,7 @@
 
 use super::bits::{cheapest, keep, length, moved, shift, working_widths};
 use super::probe::{Affine, Column, Share, bits_of};
-use super::{moves, prefix};
+use super::{factored, moves, prefix};
 use crate::engine::search::{Workspace, ones_of};
 use crate::ir::{Dag, Id, Op, Width, lane};
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,8 +12,8 @@ const MAX_DIAGONALS: usize = 8;
 
 /// A term, and the demanded bits of it that can be one.
 #[derive(Clone, Copy)]
-struct Part {
-    term: Id,
+pub(super) struct Part {
+    pub term: Id,
     bits: u128,
 }
 
@@ -38,15 +38,15 @@ struct Reordering {
 
 /// The bits of the result that one rotation to the left supplies.
 #[derive(Clone, Copy, Default)]
-struct Diagonal {
-    from_below: u128,
+pub(super) struct Diagonal {
+    pub from_below: u128,
     /// Those that wrap round.
-    from_above: u128,
+    pub from_above: u128,
 }
 
 impl Diagonal {
     /// `source` moved `left` places and masked, where `possible` are the bits of it that can be one.
-    fn build(self, dag: &mut Dag, source: Id, possible: u128, left: u32, demand: u128) -> Part {
+    pub fn build(self, dag: &mut Dag, source: Id, possible: u128, left: u32, demand: u128) -> Part {
         let width = dag[source].width;
         let (op, amount) = if self.from_above == 0 {
             (Op::Shl, u128::from(left))
@@ -172,7 +172,8 @@ fn by_carryless_product(dag: &mut Dag, map: &Affine, share: &Share, width: Width
     Some(dag.fold_resize(term, map.width, Op::ZExt))
 }
 
-fn cheapest_part(work: &mut Workspace, map: &Affine, share: &Share) -> Option<Part> {
+/// The cheapest term for one share. `depth` is how many times it may be [`factored`].
+pub(super) fn build_share(work: &mut Workspace, map: &Affine, share: &Share, depth: u32) -> Option<Id> {
     let dag = &mut work.dag;
     let leaf_width = dag[share.leaf].width;
     let mut parts = Vec::from_iter(by_diagonals(dag, map, share, None));
@@ -194,7 +195,8 @@ fn cheapest_part(work: &mut Workspace, map: &Affine, share: &Share) -> Option<Pa
         );
     }
     terms.extend(moves::build(work, map, share));
-    Some(Part { term: cheapest(work, terms)?, bits: share.reach() })
+    terms.extend(factored::build(work, map, share, depth));
+    cheapest(work, terms)
 }
 
 /// Two leaves that are treated alike but for a shift, as when their bits are interleaved. They are put in the halves of
@@ -234,7 +236,7 @@ pub(super) fn side_by_side(work: &mut Workspace, map: &Affine) -> Option<Id> {
 pub(super) fn build(work: &mut Workspace, map: &Affine) -> Option<Id> {
     let mut sum = Part::zero(&mut work.dag, map.width);
     for share in &map.shares {
-        let part = cheapest_part(work, map, share)?;
+        let part = Part { term: build_share(work, map, share, factored::MAX_DEPTH)?, bits: share.reach() };
         sum = sum.plus(&mut work.dag, part);
     }
     Some(work.dag.fold_constant(Op::Xor, sum.term, map.base))

@@ -1,6 +1,6 @@
 //! Weighted sums of bits. Bits of one weight are counted; the rest are read as fields, each a number times a factor.
 
-use super::fields;
+use super::field_sum;
 use super::probe::{Affine, Share, bits_of};
 use super::sum::{self, Scaled};
 use crate::ir::{Dag, Id, Op, Width};
@@ -88,7 +88,7 @@ fn by_fields(dag: &mut Dag, function: &Affine, counted: Counted) -> Option<Id> {
 fn by_whole_words(dag: &mut Dag, function: &Affine) -> Option<Id> {
     let mut terms = Vec::new();
     for share in &function.shares {
-        terms.push(Scaled { term: fields::build(dag, share, function.width, function.demand)?, factor: 1 });
+        terms.push(Scaled { term: field_sum::build(dag, share, function.width, function.demand)?, factor: 1 });
     }
     Some(sum::build(dag, function.width, &terms, function.base))
 }

@@ -1,6 +1,8 @@
 //! Small pieces of terms and of masks, for the forms that are built from bits.
 
+use crate::engine::analysis::{self, Demand};
 use crate::engine::search::Workspace;
+use crate::engine::search::site::Site;
 use crate::ir::{Dag, Id, Op, Width};
 
 /// `bits` moved left, or for a negative distance right, within a width.
@@ -47,3 +49,11 @@ pub(super) fn cheapest(work: &Workspace, terms: impl IntoIterator<Item = Id>) ->
 
 /// The saving from which the longer constructions can pay.
 pub(super) const DEAR: u32 = 8;
+
+/// The bits of `leaf` that the site reads.
+pub(super) fn demanded_bits(work: &mut Workspace, site: &Site, leaf: Id) -> u128 {
+    let mut cone = work.dag.cone_until(&[site.id], |id| id == leaf);
+    let facts = work.facts(&cone);
+    cone.retain(|&id| id != leaf);
+    analysis::demands(&work.dag, &cone, &[Demand { value: site.id, bits: site.demand }], &facts)[&leaf]
+}

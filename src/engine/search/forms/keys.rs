@@ -2,10 +2,9 @@
 //! count of its bits. The site is run on every small value, on those near its constants and on words of every shape, and
 //! a key stands if it decides the result on all of them.
 
-use super::bits::{length, low_mask};
+use super::bits::{demanded_bits, length, low_mask};
 use super::table::{self, Results, Table};
 use super::{DEAR, sets};
-use crate::engine::analysis::{self, Demand};
 use crate::engine::search::site::Site;
 use crate::engine::search::{Workspace, has_lane};
 use crate::ir::{BATCH_SIZE, Dag, Evaluator, Id, Lane, Op, Width, lane};
@@ -13,14 +12,6 @@ use rustc_hash::FxHashSet;
 
 /// Keys from this up share one entry, as the default of a `switch` does.
 const MAX_KEYS: u128 = 256;
-
-/// The bits of `leaf` that the site reads.
-fn demanded_bits(work: &mut Workspace, site: &Site, leaf: Id) -> u128 {
-    let mut cone = work.dag.cone_until(&[site.id], |id| id == leaf);
-    let facts = work.facts(&cone);
-    cone.retain(|&id| id != leaf);
-    analysis::demands(&work.dag, &cone, &[Demand { value: site.id, bits: site.demand }], &facts)[&leaf]
-}
 
 /// One operation on the way from the leaf to a key.
 #[derive(Clone, Copy)]
@@ -154,16 +145,47 @@ pub(super) fn build<L: Lane>(work: &mut Workspace, site: &Site, leaf: Id) -> Vec
         return Vec::new();
     }
     let Some(by_leaf) = results::<L>(work, site, leaf, demanded) else { return Vec::new() };
-    let mut terms = Vec::from_iter(table::by_thresholds(&mut work.dag, leaf, &by_leaf, width));
+    let mut terms = table::by_thresholds(&mut work.dag, leaf, &by_leaf, width);
     for key in Key::all(leaf_width, demanded) {
         let Some(mut entries) = key.tabulate(&by_leaf, leaf_width) else { continue };
         let default = entries.remove(&MAX_KEYS);
         let Some((_, &last_value)) = entries.last_key_value() else { continue };
         let key = key.build(&mut work.dag, leaf);
-        terms.extend(Table::new(key, width, &entries, default).build(&mut work.dag));
+        terms.extend(Table::new(key, width, entries.clone(), default).build(&mut work.dag));
         if width == Width::BOOL && site.saving >= DEAR {
             terms.extend(sets::build(work, key, &entries, default.unwrap_or(last_value)));
         }
     }
     terms
+}
+
+/// Terms with solved constants, for a site that divides a function of `leaf`. The range of that is run whole, or if it is long,
+/// at both ends, where the errors of a line are greatest.
+pub(super) fn over_range<L: Lane>(work: &mut Workspace, site: &Site, leaf: Id) -> Vec<Id> {
+    const MAX_KEYS: u128 = 1 << 24;
+    const END: u128 = 1 << 13;
+    let read = low_mask(length(demanded_bits(work, site, leaf)));
+    let range = work.graph.facts(&work.dag, leaf).unsigned;
+    let (key, least, greatest) = if range.max.value <= read {
+        (leaf, range.min.value, range.max.value)
+    } else {
+        (work.dag.fold_constant(Op::And, leaf, read), 0, read)
+    };
+    let width = work.dag[site.id].width;
+    if greatest >= MAX_KEYS || least >= greatest || width > Width::I64 {
+        return Vec::new();
+    }
+    let middle = (least + END).min(greatest + 1);
+    let keys: Vec<u128> = (least..middle).chain(middle.max(greatest.saturating_sub(END))..=greatest).collect();
+    let conditions = if key == leaf { conditions_on(work, leaf) } else { Vec::new() };
+    let mut evaluator = Evaluator::<L>::over(&work.dag, &[&conditions[..], &[site.id]].concat(), &[leaf]);
+    let mut entries = Vec::new();
+    for batch in keys.chunks(BATCH_SIZE) {
+        evaluator.run_lanes(|_, lane| batch[lane % batch.len()]);
+        let cared = evaluator.lanes_where(&conditions);
+        let results = batch.iter().zip(evaluator.value(site.id)).map(|(&key, result)| (key, result.get() & site.demand));
+        entries.extend(results.enumerate().filter(|&(lane, _)| has_lane(cared, lane)).map(|(_, entry)| entry));
+    }
+    work.prover.meter.charge(keys.len() as u64 / 16);
+    if entries.is_empty() { Vec::new() } else { Table::new(key, width, entries, None).by_arithmetic(&mut work.dag) }
 }

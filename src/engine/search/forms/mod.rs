@@ -3,24 +3,25 @@
 mod bit_map;
 mod bit_sum;
 mod bits;
-mod bytes;
 mod crc;
-mod fields;
+mod factored;
+mod field_sum;
 mod keys;
+mod line;
 mod linear;
 mod mixed;
 mod moves;
-mod packed;
 mod permutation;
 mod prefix;
 mod probe;
 mod sets;
 mod sum;
 mod swaps;
+mod swar;
 mod table;
 mod truth;
 
-use super::cut::cuts;
+use super::cut::{cuts, cuts_past};
 use super::site::Site;
 use super::{Guess, Workspace};
 use crate::ir::{Id, Lane, Op};
@@ -44,6 +45,33 @@ pub(super) fn guesses<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<Guess> 
         }
     }
     value_forms::<L>(work, site, &mut guesses);
+    let divides_by_constant = |&id: &Id| work.dag[id].op.is_division() && work.dag[work.dag[id].operands[1]].op == Op::Const;
+    if site.cone.iter().any(divides_by_constant) {
+        for cut in cuts_past(work, site, 1).into_iter().filter(|cut| cut.len() == 1) {
+            add(&mut guesses, "range", keys::over_range::<L>(work, site, cut[0]));
+        }
+    }
+    guesses.retain(|guess| work.allows(guess.term));
+    guesses
+}
+
+/// The site as work on all the fields of some words at once.
+pub(super) fn fieldwise<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<Guess> {
+    /// How many cuts of each size are tried.
+    const MAX_CUTS: [usize; 3] = [2, 2, 1];
+    let mut guesses = Vec::new();
+    if site.saving < DEAR || site.cone.len() < DEAR as usize {
+        return guesses;
+    }
+    let cuts = cuts(work, site);
+    for (size, most) in (1..).zip(MAX_CUTS) {
+        for cut in cuts.iter().filter(|cut| cut.len() == size).take(most) {
+            add(&mut guesses, "fieldwise", swar::build::<L>(work, site, cut));
+        }
+        if !guesses.is_empty() {
+            break;
+        }
+    }
     guesses.retain(|guess| work.allows(guess.term));
     guesses
 }
@@ -66,14 +94,10 @@ fn value_forms<L: Lane>(work: &mut Workspace, site: &Site, guesses: &mut Vec<Gue
     for cut in cuts.iter().filter(|cut| cut.len() == 1).take(MAX_CUTS) {
         let tables = keys::build::<L>(work, site, cut[0]);
         add(guesses, "table", tables);
-        if is_large {
-            add(guesses, "bytewise", bytes::build::<L>(&mut work.dag, site.id, cut[0]));
-        }
     }
     if is_large {
         for cut in cuts.iter().filter(|cut| cut.len() == 2).take(MAX_CUTS) {
             let words = [cut[0], cut[1]];
-            add(guesses, "fieldwise", packed::build::<L>(&mut work.dag, site.id, words));
             add(guesses, "fill", prefix::occluded_fills::<L>(&mut work.dag, site.id, words));
         }
     }

@@ -65,7 +65,7 @@ fn cheapest_test(work: &mut Workspace, key: Id, set: &Set) -> Option<Id> {
     let mut terms = Vec::from_iter(by_ranges(&mut work.dag, key, &ranges(set)));
     if !set.is_empty() {
         let entries: Results = set.iter().map(|(&key, &is_member)| (key, is_member.into())).collect();
-        terms.extend(Table::new(key, Width::BOOL, &entries, Some(0)).build(&mut work.dag));
+        terms.extend(Table::new(key, Width::BOOL, entries, Some(0)).build(&mut work.dag));
     }
     cheapest(work, terms)
 }

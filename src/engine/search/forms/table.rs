@@ -2,6 +2,7 @@
 //! constant.
 
 use super::bits::{keep, length, low_mask, shift, working_widths};
+use super::line::{Hull, Line, Point as Entry};
 use super::sum::{self, Scaled};
 use crate::ir::{Dag, Id, Op, Width};
 use std::collections::BTreeMap;
@@ -9,29 +10,15 @@ use std::collections::BTreeMap;
 /// A function's results, by its argument.
 pub(super) type Results = BTreeMap<u128, u128>;
 
-#[derive(Clone, Copy)]
-struct Entry {
-    key: i128,
-    /// Signed, except at `i1`.
-    value: i128,
-}
-
 /// A function of a small key. Keys without an entry do not matter.
 pub(super) struct Table {
     key: Id,
     /// Of the values.
     width: Width,
-    /// In order of their keys, and not empty.
+    /// In order of their keys, and not empty. The values are signed, except at `i1`.
     entries: Vec<Entry>,
     /// The value for every key that is too great to have an entry, if there are such keys.
     default: Option<i128>,
-}
-
-/// `(slope * key + offset) >> shift`.
-struct Line {
-    slope: i128,
-    offset: i128,
-    shift: u32,
 }
 
 fn as_number(width: Width, value: u128) -> i128 {
@@ -44,8 +31,8 @@ fn width_for(bits: u32, width: Width) -> Option<Width> {
 }
 
 impl Table {
-    pub fn new(key: Id, width: Width, entries: &Results, default: Option<u128>) -> Table {
-        let entries = entries.iter().map(|(&key, &value)| Entry { key: key as i128, value: as_number(width, value) });
+    pub fn new(key: Id, width: Width, entries: impl IntoIterator<Item = (u128, u128)>, default: Option<u128>) -> Table {
+        let entries = entries.into_iter().map(|(key, value)| Entry { key: key as i128, value: as_number(width, value) });
         Table { key, width, entries: entries.collect(), default: default.map(|value| as_number(width, value)) }
     }
 
@@ -57,41 +44,64 @@ impl Table {
         self.entries[self.entries.len() - 1]
     }
 
-    /// The line with the least shift that passes through every entry. For each slope the entries bound the offset from
-    /// both sides, and the first and last entries bound the slope.
-    fn line(&self) -> Option<Line> {
-        const MAX_SHIFT: u32 = 10;
-        let run = self.last().key - self.first().key;
-        let rise = self.last().value - self.first().value;
-        if run == 0 || !self.entries.is_sorted_by_key(|entry| entry.value * rise.signum()) || rise == 0 {
-            return None;
-        }
-        for shift in 0..=MAX_SHIFT {
-            let mut slopes: Vec<i128> = (((rise - 1) << shift) / run..=((rise + 1) << shift) / run).collect();
-            // A slope with few ones is a shift, or an address computation.
-            slopes.sort_by_key(|slope| slope.unsigned_abs().count_ones());
-            for slope in slopes {
-                let least_offsets = self.entries.iter().map(|entry| (entry.value << shift) - slope * entry.key);
-                let least = least_offsets.clone().max()?;
-                let greatest = least_offsets.min()? + (1 << shift) - 1;
-                if least <= greatest {
-                    return Some(Line { slope, offset: 0.clamp(least, greatest), shift });
-                }
-            }
-        }
-        None
+    /// `slope * key + offset`, at a width.
+    fn before_shift(&self, dag: &mut Dag, line: Line, width: Width) -> Id {
+        let term = dag.fold_resize(self.key, width, Op::ZExt);
+        sum::build(dag, width, &[Scaled { term, factor: width.wrap(line.slope) }], width.wrap(line.offset))
     }
 
-    fn by_line(&self, dag: &mut Dag) -> Option<Id> {
-        let line = self.line()?;
+    fn by_lines(&self, dag: &mut Dag) -> Vec<Id> {
         let ends = [self.first().value, self.last().value];
         let is_signed = ends.iter().any(|&value| value < 0);
-        let magnitude = ends.iter().map(|value| value.unsigned_abs()).max()?;
-        let width = width_for(length(magnitude) + line.shift + u32::from(is_signed), self.width.max(Width::of(2)))?;
-        let term = dag.fold_resize(self.key, width, Op::ZExt);
-        let sum = sum::build(dag, width, &[Scaled { term, factor: width.wrap(line.slope) }], width.wrap(line.offset));
-        let value = dag.fold_constant(if is_signed { Op::AShr } else { Op::LShr }, sum, line.shift.into());
-        Some(dag.fold_resize(value, self.width, Op::ZExt))
+        let magnitude = length(ends[0].unsigned_abs().max(ends[1].unsigned_abs())) + u32::from(is_signed);
+        let build = |line: Line| {
+            let width = width_for(magnitude + line.shift, self.width.max(Width::of(2)))?;
+            let sum = self.before_shift(dag, line, width);
+            let value = dag.fold_constant(if is_signed { Op::AShr } else { Op::LShr }, sum, line.shift.into());
+            Some(dag.fold_resize(value, self.width, Op::ZExt))
+        };
+        Hull::of(&self.entries).iter().flat_map(Hull::simplest_lines).filter_map(build).collect()
+    }
+
+    /// Values that rise and start again, as remainders do, as the top bits of a product that wraps round.
+    fn by_wrapping_line(&self, dag: &mut Dag) -> Option<Vec<Id>> {
+        let bits = length(self.entries.iter().map(|entry| u128::try_from(entry.value).ok()).try_fold(0, |all, value| Some(all | value?))?);
+        let mut unwrapped = self.entries.clone();
+        for at in 1..unwrapped.len() {
+            let rise = (self.entries[at].value - self.entries[at - 1].value).rem_euclid(1 << bits);
+            unwrapped[at].value = unwrapped[at - 1].value + rise;
+        }
+        let shift = Width::I32.bits().checked_sub(bits).filter(|_| bits > 0)?;
+        let build = |line: Line| {
+            let product = self.before_shift(dag, line, Width::I32);
+            let value = dag.fold_constant(Op::LShr, product, shift.into());
+            dag.fold_resize(value, self.width, Op::ZExt)
+        };
+        Some(Hull::of(&unwrapped)?.lines(shift).into_iter().map(build).collect())
+    }
+
+    /// The key plus a multiple of a line, as a remainder is, or a number in packed decimal.
+    fn by_key_and_line(&self, dag: &mut Dag) -> Vec<Id> {
+        let start = self.first().value - self.first().key;
+        let excess = |entry: &Entry| entry.value - entry.key - start;
+        let unit = self.entries.iter().map(excess).fold(0, num_integer::gcd) * excess(&self.last()).signum();
+        if unit.abs() < 2 {
+            return Vec::new();
+        }
+        let quotients = Table { entries: self.entries.iter().map(|entry| Entry { value: excess(entry) / unit, ..*entry }).collect(), ..*self };
+        let key = Scaled { term: dag.fold_resize(self.key, self.width, Op::ZExt), factor: 1 };
+        let lines = quotients.by_lines(dag);
+        lines.into_iter().map(|term| sum::build(dag, self.width, &[key, Scaled { term, factor: self.width.wrap(unit) }], self.width.wrap(start))).collect()
+    }
+
+    /// The forms that have solved constants, and suit any number of entries.
+    pub fn by_arithmetic(&self, dag: &mut Dag) -> Vec<Id> {
+        let mut terms = self.by_lines(dag);
+        if terms.is_empty() && self.width != Width::BOOL {
+            terms.extend(self.by_wrapping_line(dag).unwrap_or_default());
+            terms.extend(self.by_key_and_line(dag));
+        }
+        terms
     }
 
     /// `(factor << line) + addend`, which covers single bits and masks.
@@ -105,7 +115,7 @@ impl Table {
             is_multiple.then_some(Entry { value: zeros.into(), ..*entry })
         };
         let exponents = Table { entries: self.entries.iter().map(exponent).collect::<Option<_>>()?, ..*self };
-        let operands = [dag.constant(self.width, factor), exponents.by_line(dag)?];
+        let operands = [dag.constant(self.width, factor), *exponents.by_lines(dag).first()?];
         let power = dag.fold_op(Op::Shl, &operands);
         Some(dag.fold_constant(Op::Add, power, self.width.wrap(addend)))
     }
@@ -172,7 +182,7 @@ impl Table {
         if self.entries.iter().all(|entry| entry.value == self.first().value) {
             return vec![dag.constant(self.width, self.width.wrap(self.first().value))];
         }
-        let mut terms = Vec::from_iter(self.by_line(dag));
+        let mut terms = self.by_arithmetic(dag);
         for addend in [0, -1] {
             terms.extend(self.by_power(dag, addend));
         }
@@ -241,9 +251,9 @@ impl Table {
 }
 
 /// A staircase of a few steps, as a sum of comparisons. `results` are by the value of `leaf`.
-pub(super) fn by_thresholds(dag: &mut Dag, leaf: Id, results: &Results, width: Width) -> Option<Id> {
+pub(super) fn by_thresholds(dag: &mut Dag, leaf: Id, results: &Results, width: Width) -> Vec<Id> {
     const MAX_STEPS: usize = 5;
-    let start = *results.values().next()?;
+    let Some(&start) = results.values().next() else { return Vec::new() };
     let mut level = start;
     let mut steps = Vec::new();
     for (&value, &result) in results {
@@ -253,13 +263,20 @@ pub(super) fn by_thresholds(dag: &mut Dag, leaf: Id, results: &Results, width: W
         }
     }
     if steps.len() > MAX_STEPS || width == Width::BOOL {
-        return None;
+        return Vec::new();
     }
-    let mut terms = Vec::new();
-    for (threshold, height) in steps {
+    let bits = length(results.keys().copied().next_back().unwrap_or(0));
+    let mut spellings = [Vec::new(), Vec::new()];
+    for (threshold, factor) in steps {
         let below = dag.constant_like(leaf, threshold - 1);
         let is_past = dag.fold_op(Op::Ult, &[below, leaf]);
-        terms.push(Scaled { term: dag.fold_resize(is_past, width, Op::ZExt), factor: height });
+        spellings[0].push(Scaled { term: dag.fold_resize(is_past, width, Op::ZExt), factor });
+        // A value with room above it is past a threshold where a sum carries into that room.
+        if bits < width.bits() {
+            let wide = dag.fold_resize(leaf, width, Op::ZExt);
+            let sum = dag.fold_constant(Op::Add, wide, (1 << bits) - threshold);
+            spellings[1].push(Scaled { term: shift(dag, sum, -(bits as i32)), factor });
+        }
     }
-    Some(sum::build(dag, width, &terms, start))
+    spellings.iter().filter(|terms| !terms.is_empty()).map(|terms| sum::build(dag, width, terms, start)).collect()
 }

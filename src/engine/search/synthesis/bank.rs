@@ -139,6 +139,7 @@ impl<L: Lane> Bank<L> {
     fn usable_nodes(&mut self, work: &Workspace, problem: &Problem, nodes: &Surroundings) -> IdMap<Kept> {
         let Problem { survey, site, .. } = *problem;
         let holds = |sorted: &[Id], id: Id| sorted.binary_search(&id).is_ok();
+        let under_seeds = work.dag.cone(problem.seeds);
         let mut usable: IdMap<Kept> = IdMap::default();
         for &id in nodes.all.iter().filter(|&&id| id != site.id) {
             let node = &work.dag[id];
@@ -149,7 +150,7 @@ impl<L: Lane> Bank<L> {
             let stays_anyway = !work.is_work(id) || (holds(&survey.cone, id) && !site.owns(id));
             if stays_anyway {
                 usable.insert(id, 0);
-            } else if holds(&nodes.known, id) && self.kept_costs.len() < Kept::BITS as usize {
+            } else if holds(&nodes.known, id) && (!problem.is_bare || holds(&under_seeds, id)) && self.kept_costs.len() < Kept::BITS as usize {
                 let by_operands = node.args().iter().fold(0, |kept, arg| kept | usable[arg]);
                 let own_cost = work.node_cost(id);
                 if self.cost_of(by_operands) + own_cost <= self.max_cost {
@@ -166,7 +167,8 @@ impl<L: Lane> Bank<L> {
         let is_operand = |id: Id| problem.site.cone.iter().any(|&user| dag[user].args().contains(&id));
         let mut leaves: Vec<Id> = usable.keys().copied().filter(|&id| dag[id].op != Op::Const).collect();
         leaves.sort_by_cached_key(|&id| (self.cost_of(usable[&id]), !is_operand(id), Reverse(id)));
-        let rest = leaves.split_off(MAX_LEAVES.min(leaves.len()));
+        let offered = if problem.is_bare { leaves.partition_point(|id| usable[id] == 0) } else { leaves.len() };
+        let rest = leaves.split_off(MAX_LEAVES.min(offered));
         leaves.extend(rest.into_iter().filter(|id| problem.seeds.contains(id)));
         leaves
     }

@@ -8,6 +8,7 @@ mod fit;
 mod fit_test;
 mod goal;
 mod grow;
+mod invert;
 mod pairs;
 mod peel;
 mod problem;

@@ -38,11 +38,15 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
         if self.limits.enumerates() {
             self.peel_values(outer);
         }
+        if self.limits.is_for_loops && goal.admits_arithmetic() {
+            self.peel_counts(outer);
+            self.peel_amounts(outer);
+        }
     }
 
     /// Meets the goal as `step` over a term of its own width. `change` says what is then wanted of that term.
     #[inline]
-    fn undo(&mut self, outer: &mut Peeling<L>, step: Step, change: impl Fn(Wanted<L>) -> Wanted<L>) {
+    pub fn undo(&mut self, outer: &mut Peeling<L>, step: Step, change: impl Fn(Wanted<L>) -> Wanted<L>) {
         self.undo_from(outer, outer.goal.width, step, change);
     }
 
@@ -193,6 +197,11 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
             let other = &bank.values[entry];
             if goal.lanes().all(|lane| goal.value[lane] & !other[lane] == L::ZERO) {
                 self.undo_with(outer, Right(Op::And, entry), &|wanted, other| wanted.only(other));
+                if self.limits.is_for_loops && self.work.allowed.has(Op::Pdep) && Op::Pdep.accepts(goal.width, goal.width) {
+                    let shape = Shape::<L>::new(goal.width, goal.width);
+                    let by_rank = |wanted: Wanted<L>, other: L| wanted.moved(|bits| shape.apply(Op::Pext, bits, other, other));
+                    self.undo_with(outer, Right(Op::Pdep, entry), &by_rank);
+                }
             }
             if goal.lanes().all(|lane| goal.zeros_in(lane) & other[lane] == L::ZERO) {
                 self.undo_with(outer, Right(Op::Or, entry), &|wanted, other| wanted.only(!other));

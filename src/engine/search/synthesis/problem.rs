@@ -10,4 +10,6 @@ pub(in crate::engine::search) struct Problem<'p> {
     pub seeds: &'p [Id],
     /// A term is wanted that costs less than this.
     pub cost_bound: u32,
+    /// Whether the bank starts only from the seeds and from values that cost nothing.
+    pub is_bare: bool,
 }

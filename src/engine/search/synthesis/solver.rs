@@ -227,9 +227,15 @@ pub(in crate::engine::search) struct Limits {
     pub breadth: &'static [usize],
     /// Roughly the candidates that the solver may try.
     pub fuel: i64,
+    /// Whether the site may be an unrolled loop. Its inner values are then of no use as leaves, and counts are undone.
+    pub is_for_loops: bool,
 }
 
 impl Limits {
+    pub const fn new(layers: &'static [Layer], breadth: &'static [usize], fuel: i64) -> Limits {
+        Limits { layers, breadth, fuel, is_for_loops: false }
+    }
+
     pub fn enumerates(&self) -> bool {
         !self.layers.is_empty()
     }

@@ -105,6 +105,12 @@ impl Packed {
             let product = dag.fold_constant(Op::Mul, self.word, low_factor << self.slot | high_factor);
             let sums = shift(dag, product, down);
             keep(dag, sums, self.width.mask() >> self.slot, even_slots & low_mask(slot * fields.len() as u32))
+        } else if low_factor == 1 && high_factor > 1 {
+            // The upper of each two has the weight of its place, and loses what that has too much.
+            let upper = shift(dag, self.word, down);
+            let upper = dag.fold_constant(Op::And, upper, even_slots);
+            let excess = dag.fold_constant(Op::Mul, upper, (1u128 << self.slot).wrapping_sub(high_factor));
+            dag.fold_op(Op::Sub, &[self.word, excess])
         } else {
             let upper = shift(dag, self.word, down);
             let halves = [(self.word, low_factor), (upper, high_factor)].map(|(word, factor)| {

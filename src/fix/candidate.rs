@@ -16,6 +16,7 @@ use crate::lang::llvm::ModuleWriter;
 use crate::llvm::Module;
 use crate::lower;
 use crate::prove::{Meter, Methods};
+use crate::rewrite::NearMiss;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -218,7 +219,9 @@ impl Search<'_> {
         let item = solver.program(&at.function.name, &program, &[], dialect(self.target));
         let mut found = Found::default();
         // An assertion, which this build may leave out, is likely there to rule out just those inputs.
-        for miss in item.near_misses.iter().filter(|_| !at.function.has_assertion && at.helpers.is_empty()) {
+        // So may a guard above a site that is not the whole function.
+        let is_shown = |miss: &&NearMiss| !at.function.has_assertion && at.helpers.is_empty() && (miss.has_edit || at.site.shape.is_body());
+        for miss in item.near_misses.iter().filter(is_shown) {
             let names = at.site.operands.iter().enumerate().rev();
             let message = names.fold(miss.message.clone(), |text, (at, operand)| {
                 text.replace(&format!("in{at} = "), &format!("{} = ", operand.text))

@@ -1,6 +1,7 @@
 //! What became of one function or snippet.
 
 use crate::check::Rejection;
+use crate::engine::search;
 use crate::engine::solve::{JointOutcome, Outcome, Region, StepText};
 use crate::ir::{Id, Program};
 use crate::llvm::Place;
@@ -68,6 +69,8 @@ pub struct NearMiss {
     pub message: String,
     /// Where debug info puts it.
     pub place: Option<Place>,
+    /// Whether one edit would mend it. If not, it is wrong on so few inputs that a guard elsewhere may keep them away.
+    pub(crate) has_edit: bool,
 }
 
 /// What a compiler makes of a function before and after its changes.
@@ -177,18 +180,15 @@ impl Item {
         self.drawings.extend(outcome.dot.clone());
         for miss in &outcome.near_misses {
             let inputs = miss.inputs.iter().map(|(at, value)| format!("{} = {value}", region.program.inputs[*at].name));
-            let mut message = format!(
-                "this is {} except at {}, where it gives {} and not {}",
-                miss.idiom,
-                inputs.collect::<Vec<_>>().join(", "),
-                miss.gives,
-                miss.idiom_gives
-            );
-            if !miss.is_only {
-                message += "; there may be other such inputs";
-            }
+            let search::NearMiss { idiom, gives, idiom_gives, .. } = miss;
+            let inputs = inputs.collect::<Vec<_>>().join(", ");
+            let message = match (&miss.edit, miss.is_only) {
+                (Some(edit), _) => format!("this would be {idiom} if {edit}: at {inputs} it gives {gives} and not {idiom_gives}"),
+                (None, true) => format!("this is {idiom} except at {inputs}, where it gives {gives} and not {idiom_gives}"),
+                (None, false) => format!("this is {idiom} on most inputs, but at {inputs} it gives {gives} and not {idiom_gives}"),
+            };
             if self.near_misses.iter().all(|known| known.message != message) {
-                self.near_misses.push(NearMiss { message, place: place.clone() });
+                self.near_misses.push(NearMiss { message, place: place.clone(), has_edit: miss.edit.is_some() });
             }
         }
     }

@@ -4,7 +4,7 @@ use super::Workspace;
 use super::pool::{Pool, SAMPLES};
 use super::site::Site;
 use crate::engine::rules::Idiom;
-use crate::ir::{Id, Lane};
+use crate::ir::{Dag, Id, Lane, Op};
 
 /// A term that is wrong on this many samples is nothing like the site.
 pub(super) const TOO_MANY_MISMATCHES: usize = SAMPLES / 8;
@@ -17,6 +17,11 @@ pub(super) struct Instance {
 }
 
 impl Instance {
+    /// Its term, as wide as another.
+    pub(super) fn at_width(&self, dag: &mut Dag, like: Id) -> Id {
+        dag.fold_resize(self.term, dag[like].width, if self.idiom.is_signed { Op::SExt } else { Op::ZExt })
+    }
+
     pub(super) fn method(&self) -> String {
         format!("idiom:{}", self.idiom.name)
     }

@@ -7,6 +7,7 @@ mod chains;
 mod cut;
 mod demand;
 mod domain;
+mod edits;
 mod forms;
 mod instance;
 mod intervals;

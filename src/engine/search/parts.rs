@@ -50,7 +50,7 @@ fn by_guard(work: &mut Workspace, site: &Site) -> Option<Id> {
 }
 
 /// Two results in the halves of one word, as a pair is returned. The second may build on the first.
-fn by_halves(work: &mut Workspace, site: &Site) -> Option<Vec<Id>> {
+fn by_halves(work: &mut Workspace, site: &Site) -> Option<Id> {
     let width = work.dag[site.id].width;
     let half = Width::new(width.bits() / 2)?;
     let dag = &mut work.dag;
@@ -64,14 +64,15 @@ fn by_halves(work: &mut Workspace, site: &Site) -> Option<Vec<Id>> {
     }
     let upper = dag.fold_constant(Op::LShr, site.id, half.value());
     let parts = [site.id, upper].map(|part| dag.fold_resize(part, half, Op::ZExt));
-    let alone = parts.map(|part| work.solve_part(part, None, &[]));
-    let orders = [[alone[0], work.solve_part(alone[1], None, &alone[..1])], [work.solve_part(alone[0], None, &alone[1..]), alone[1]]];
-    let joined = |halves: [Id; 2]| {
-        let [low, high] = halves.map(|part| work.dag.fold_resize(part, width, Op::ZExt));
-        let high = work.dag.fold_constant(Op::Shl, high, half.value());
-        work.dag.fold_op(Op::Or, &[low, high])
-    };
-    Some(orders.map(joined).into())
+    let mut halves = parts;
+    let first = [1, 0].into_iter().find(|&first| {
+        halves[first] = work.solve_part(parts[first], None, &[]);
+        2 * work.price(halves[first]).value < work.price(parts[first]).value
+    })?;
+    halves[1 - first] = work.solve_part(parts[1 - first], None, &[halves[first]]);
+    let [low, high] = halves.map(|part| work.dag.fold_resize(part, width, Op::ZExt));
+    let high = work.dag.fold_constant(Op::Shl, high, half.value());
+    Some(work.dag.fold_op(Op::Or, &[low, high]))
 }
 
 pub(super) fn guesses(work: &mut Workspace, site: &Site) -> Vec<Guess> {
@@ -79,6 +80,6 @@ pub(super) fn guesses(work: &mut Workspace, site: &Site) -> Vec<Guess> {
         return Vec::new();
     }
     let guarded = by_guard(work, site).map(|term| Guess { method: "guard", term });
-    let halves = by_halves(work, site).unwrap_or_default().into_iter().map(|term| Guess { method: "halves", term });
+    let halves = by_halves(work, site).map(|term| Guess { method: "halves", term });
     guarded.into_iter().chain(halves).collect()
 }

@@ -1,15 +1,15 @@
 //! Recognizing the idioms of `rules/idioms.sexp` by their values.
 
-use super::Workspace;
+use super::{Workspace, edits};
 use super::cut::cuts;
 use super::instance::{Instance, TOO_MANY_MISMATCHES, mismatches};
 use super::near_miss::{self, NearMiss};
 use super::pool::Pool;
-use super::site::Site;
+use super::site::{Site, Survey};
 use super::verifier::{Replacement, Verifier};
 use crate::engine::cost::Cost;
 use crate::engine::rules::idioms;
-use crate::ir::{Id, IdSet, Lane, Op, Width};
+use crate::ir::{Dag, Id, IdSet, Lane, Op, Width};
 
 /// Code with fewer operations than this is left to the other methods.
 const MIN_SIZE: usize = 4;
@@ -46,9 +46,9 @@ fn permutations(count: usize) -> &'static [&'static [usize]] {
 }
 
 /// Each idiom over each cut, in every order, with the operands brought to one width.
-fn instances(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<Instance> {
+fn instances(work: &mut Workspace, site: &Site, lane_bits: u32, max_operands: usize) -> Vec<Instance> {
     let mut instances = Vec::new();
-    for cut in cuts(work, site) {
+    for cut in cuts(work, site).into_iter().filter(|cut| cut.len() <= max_operands) {
         for width in trial_widths(work, site, &cut) {
             let resized: Vec<Id> = cut.iter().map(|&id| work.dag.fold_resize(id, width, Op::ZExt)).collect();
             for order in permutations(cut.len()) {
@@ -73,7 +73,7 @@ pub(super) fn seeds(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<Id
         return Vec::new();
     }
     let mut seeds = Vec::new();
-    for Instance { idiom, operands, term } in instances(work, site, lane_bits) {
+    for Instance { idiom, operands, term } in instances(work, site, lane_bits, usize::MAX) {
         let is_one_step = work.dag[term].args().contains(&operands[0]);
         if idiom.is_seed && !is_one_step {
             seeds.push(term);
@@ -85,11 +85,9 @@ pub(super) fn seeds(work: &mut Workspace, site: &Site, lane_bits: u32) -> Vec<Id
 
 /// The instances that are close to the site: the closest first, and then the cheapest.
 fn candidates<L: Lane>(work: &mut Workspace, pool: &mut Pool<L>, site: &Site) -> Vec<Candidate> {
-    let width = work.dag[site.id].width;
     let mut candidates = Vec::new();
-    for mut instance in instances(work, site, L::BITS) {
-        let extension = if instance.idiom.is_signed { Op::SExt } else { Op::ZExt };
-        instance.term = work.dag.fold_resize(instance.term, width, extension);
+    for mut instance in instances(work, site, L::BITS, usize::MAX) {
+        instance.term = instance.at_width(&mut work.dag, site.id);
         let mismatches = mismatches(work, pool, site, instance.term).len();
         if mismatches < TOO_MANY_MISMATCHES {
             candidates.push(Candidate { mismatches, cost: work.price(instance.term), instance });
@@ -97,6 +95,13 @@ fn candidates<L: Lane>(work: &mut Workspace, pool: &mut Pool<L>, site: &Site) ->
     }
     candidates.sort_by_key(|candidate| (candidate.mismatches, candidate.cost));
     candidates
+}
+
+/// Whether a site has an idiom's value on some samples, and its bits on three in four, as it has after most slips.
+fn shares_most_bits<L: Lane>(work: &Workspace, pool: &mut Pool<L>, site: &Site, instance: &Instance) -> bool {
+    let own = pool.values(&work.dag, site.id).to_vec();
+    let wrong: Vec<u32> = pool.values(&work.dag, instance.term).iter().zip(own).map(|(&other, own)| (other ^ own).count_ones()).collect();
+    wrong.contains(&0) && 4 * wrong.iter().sum::<u32>() <= wrong.len() as u32 * work.dag[site.id].width.bits()
 }
 
 #[derive(Default)]
@@ -139,11 +144,44 @@ impl Recognizer {
         // Code that already contains the idiom is not a failed attempt at it.
         let site_terms = work.dag.cone(&[site.id]);
         let nearest = &candidates.iter().find(|candidate| !site_terms.contains(&candidate.instance.term))?.instance;
-        let finding = near_miss::examine(work, &mut verifier.pool, site, nearest)?;
-        if self.near_miss.is_none() {
-            self.near_miss = finding.report;
+        near_miss::is_close(work, &mut verifier.pool, site, nearest).then_some(())?;
+        let patched = near_miss::patched(work, &mut verifier.pool, site, nearest);
+        if self.near_miss.is_none() && work.depth == 0 {
+            let pool = &mut verifier.pool;
+            self.near_miss = near_miss::report(work, pool, best, site, nearest).map(|miss| NearMiss {
+                edit: edits::by_one_step(work, pool, site, nearest),
+                is_only: patched.is_some(),
+                ..miss
+            });
         }
-        let replacement = Replacement { old: site.id, new: finding.patched? };
-        verifier.offer(work, best, replacement, &nearest.method()).taken()
+        verifier.offer(work, best, Replacement { old: site.id, new: patched? }, &nearest.method()).taken()
+    }
+
+    /// A part of the source that one other constant would make an idiom. The rules may have changed the constants of any later term.
+    pub fn by_one_edit<L: Lane>(&self, work: &mut Workspace, pool: &mut Pool<L>) -> Option<NearMiss> {
+        const SIZES: std::ops::RangeInclusive<usize> = 6..=48;
+        const MAX_SITES: usize = 2;
+        let source = work.source;
+        let has_shifts = |dag: &Dag, cone: &[Id]| cone.iter().filter(|&&id| dag[id].op.is_shift() && dag[dag[id].operands[1]].op == Op::Const).count() >= 3;
+        (Pool::<L>::can_evaluate(&work.dag, source) && has_shifts(&work.dag, &work.operations(source))).then_some(())?;
+        let mut sites = Survey::of(work, source, usize::MAX).sites;
+        sites.retain(|site| SIZES.contains(&site.cone.len()) && has_shifts(&work.dag, &site.cone) && cuts(work, site).iter().any(|cut| cut.len() == 1));
+        for site in sites.iter().take(MAX_SITES) {
+            let mut near = instances(work, site, L::BITS, 1);
+            for instance in &mut near {
+                instance.term = instance.at_width(&mut work.dag, site.id);
+            }
+            // Code that is an idiom of some inner value, or that has one inside, is what it is on purpose.
+            let inner = |&id: &Id| work.operations(id).len() >= *SIZES.start() && near.iter().any(|other| pool.differences(&work.dag, id, other.term, u128::MAX).next().is_none());
+            if site.cone.iter().any(inner) {
+                return None;
+            }
+            near.retain(|instance| shares_most_bits(work, pool, site, instance) && near_miss::is_attempt(work, pool, site, instance));
+            if let Some((instance, edit)) = edits::by_one_constant(work, pool, site, &near) {
+                let is_only = near_miss::patched(work, pool, site, instance).is_some();
+                return near_miss::report(work, pool, source, site, instance).map(|miss| NearMiss { edit: Some(edit), is_only, ..miss });
+            }
+        }
+        None
     }
 }

@@ -89,7 +89,7 @@ static METHODS: &[Method] = &[
         inputs: 2,
         limits: Limits {
             is_for_loops: true,
-            ..Limits::new(&[Layer::any(600), Layer::common(1_500)], &[60, 400, 1_000, 2_000], 250_000)
+            ..Limits::new(&[Layer::any(600), Layer::common(1_500)], &[60, 150, 300, 2_000], 250_000)
         },
     }),
     Method::Parts,
@@ -126,7 +126,7 @@ pub(crate) trait Searcher {
     fn guesses_aside(&mut self) -> Vec<[Id; 2]>;
     /// Whether a term that was found by other means is cheaper than `best` and proved equal to it. That is added to the graph.
     fn accepts(&mut self, work: &mut Workspace, best: Id, term: Id) -> bool;
-    fn near_misses(&mut self) -> Vec<NearMiss>;
+    fn near_misses(&mut self, work: &mut Workspace) -> Vec<NearMiss>;
 }
 
 pub(crate) enum Start {
@@ -152,6 +152,8 @@ struct Search<L> {
     effort: Effort,
     /// What the stages that enumerate may still spend on this region.
     fuel: i64,
+    /// How many more attempts may solve parts in vain.
+    compositions_left: u32,
     failed: FxHashSet<Attempt>,
 }
 
@@ -182,6 +184,7 @@ fn start_with<L: Lane + 'static>(work: &mut Workspace, effort: Effort) -> Start 
         recognizer: Recognizer::default(),
         effort,
         fuel: allowance.fuel,
+        compositions_left: 3,
         failed: FxHashSet::default(),
     }))
 }
@@ -224,20 +227,27 @@ impl<L: Lane> Search<L> {
             }
             // A part may have fields, but neither a part nor a field is taken apart again.
             Method::Fields if work.depth > 1 => None,
+            Method::Fields | Method::Parts if self.compositions_left == 0 => None,
             Method::Parts if work.depth > 0 => None,
             Method::Fields => {
-                let guesses = forms::fieldwise::<L>(work, site);
-                self.offer_cheapest(work, survey, site, guesses)
+                self.compose(work, survey, site, forms::fieldwise::<L>)
             }
-            Method::Parts => {
-                let guesses = parts::guesses(work, site);
-                self.offer_cheapest(work, survey, site, guesses)
-            }
+            Method::Parts => self.compose(work, survey, site, parts::guesses),
             Method::Synthesis(stage) if stage.effort > self.effort || site.saving < stage.saving => None,
             Method::Synthesis(stage) if !stage.sites.has(site, survey) => None,
             Method::Synthesis(stage) if site.input_count(work) > stage.inputs => None,
             Method::Synthesis(stage) => self.synthesize(work, survey, site, &stage.limits),
         }
+    }
+
+    /// Tries a method that may call on the whole optimizer. Where that was in vain it mostly is at the sites below too.
+    fn compose(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, method: fn(&mut Workspace, &Site) -> Vec<Guess>) -> Option<Id> {
+        let spent = work.prover.meter.spent();
+        let guesses = method(work, site);
+        let has_solved_parts = work.prover.meter.spent() > spent;
+        let root = self.offer_cheapest(work, survey, site, guesses);
+        self.compositions_left -= u32::from(has_solved_parts && root.is_none());
+        root
     }
 
     /// Offers some guesses, first the one that makes the whole term cheapest.
@@ -268,6 +278,9 @@ impl<L: Lane> Search<L> {
         let mut seeds = if enumerates { recognize::seeds(work, site, L::BITS) } else { Vec::new() };
         seeds.extend(site.masked_operands(work, &mut self.verifier.pool));
         seeds.extend(site.tests_of_counts(work));
+        if limits.is_for_loops {
+            seeds.extend(site.full_shifts(work, L::BITS));
+        }
         let term_size = work.cone(survey.root).len();
         let mut problem = Problem { survey, site, seeds: &seeds, cost_bound: site.saving, is_bare: limits.is_for_loops };
         for _ in 0..MAX_ROUNDS {
@@ -309,7 +322,8 @@ impl<L: Lane> Searcher for Search<L> {
         self.verifier.offer(work, best, Replacement { old: best, new: term }, "guesses and rules").taken().is_some()
     }
 
-    fn near_misses(&mut self) -> Vec<NearMiss> {
-        self.recognizer.near_miss.take().into_iter().collect()
+    fn near_misses(&mut self, work: &mut Workspace) -> Vec<NearMiss> {
+        let by_edit = self.recognizer.by_one_edit(work, &mut self.verifier.pool);
+        by_edit.or(self.recognizer.near_miss.take()).into_iter().collect()
     }
 }

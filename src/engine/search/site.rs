@@ -3,7 +3,7 @@
 use super::Workspace;
 use super::pool::{Pool, Selection};
 use crate::engine::analysis::{self, Demand, Uses};
-use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, IdMap, IdSet, Lane, Op};
+use crate::ir::{BATCH_SIZE, Batch, Evaluator, Id, IdMap, IdSet, Lane, Op, Width};
 use std::cmp::Reverse;
 
 pub(super) struct Site {
@@ -76,6 +76,32 @@ impl Site {
             }
         }
         tests
+    }
+
+    /// Shifts of the inputs and of all ones by a given value that goes up to their width, where a plain shift would be oversized.
+    pub fn full_shifts(&self, work: &mut Workspace, lane_bits: u32) -> Vec<Id> {
+        let mut words = work.dag.cone(&[self.id]);
+        words.retain(|&id| work.dag[id].op == Op::Input);
+        let mut amounts: Vec<Id> = work.free.iter().chain(&words).copied().collect();
+        amounts.sort_unstable();
+        words.push(work.dag.constant_like(self.id, u128::MAX));
+        let mut shifts = Vec::new();
+        for amount in amounts {
+            let greatest = work.graph.facts(&work.dag, amount).unsigned.max.value;
+            let dag = &mut work.dag;
+            for (&word, op) in words.iter().flat_map(|word| [(word, Op::Shl), (word, Op::LShr)]) {
+                let width = dag[word].width;
+                if greatest != width.value() || word == amount {
+                    continue;
+                }
+                let wide = Width::new(2 * width.bits()).filter(|wide| wide.bits() <= lane_bits);
+                let [operand, by] = [word, amount].map(|value| dag.fold_resize(value, wide.unwrap_or(width), Op::ZExt));
+                let shifted = dag.fold_op(op, &[operand, by]);
+                let arms = [dag.fold_constant(Op::Eq, amount, greatest), dag.constant(width, 0), shifted];
+                shifts.push(if wide.is_some() { dag.fold_resize(shifted, width, Op::ZExt) } else { dag.fold_op(Op::Select, &arms) });
+            }
+        }
+        shifts
     }
 
     /// Each operand masked to the bits whose flipping ever changes the site, where that is not all of them.

@@ -67,9 +67,9 @@ impl Solver {
             let [Some(mut yes), Some(mut no)] = cases else { continue };
             for (at, &value) in values.iter().enumerate() {
                 let arms = [yes.terms[at], no.terms[at]];
-                let by_cases = if yes.covers(work, &self.rules, arms) {
+                let by_cases = if yes.covers(work, &self.rules, arms) && yes.is_defined(work, arms[1]) {
                     arms[1]
-                } else if no.covers(work, &self.rules, arms) {
+                } else if no.covers(work, &self.rules, arms) && no.is_defined(work, arms[0]) {
                     arms[0]
                 } else {
                     work.dag.fold_op(Op::Select, &[test, arms[0], arms[1]])
@@ -85,6 +85,12 @@ impl Solver {
 }
 
 impl Case {
+    /// Whether no shift of a term can be oversized in this case. In the graph that has a value, and in LLVM it has none.
+    fn is_defined(&mut self, work: &Workspace, term: Id) -> bool {
+        let mut shifts = work.operations(term).into_iter().map(|id| work.dag[id]).filter(|node| node.op.is_shift());
+        shifts.all(|shift| self.graph.facts(&work.dag, shift.operands[1]).unsigned.max.value < shift.width.value())
+    }
+
     /// Whether the two arms are equal in this case, so that the other's code serves for both.
     fn covers(&mut self, work: &Workspace, rules: &crate::engine::rules::RuleSet, [a, b]: [Id; 2]) -> bool {
         if self.graph.are_equal(&work.dag, a, b) {

@@ -60,7 +60,9 @@ impl Solver {
             best = closed_form;
             terms.push(best);
         }
-        for turn in 0..MAX_TURNS {
+        // The rules would spend all that a part may on a loop whose closed form was not found.
+        let turns = if work.depth > 0 && work.operations(best).len() >= LARGE_TERM { 0 } else { MAX_TURNS };
+        for turn in 0..turns {
             best = self.rewrite(work, best, &mut uses);
             terms.push(best);
             if turn == 0 && !work.graph.is_contradictory() && self.split_cases(work, best) {
@@ -94,7 +96,7 @@ impl Solver {
         self.count_uses(&uses);
 
         let mut near_misses = match &mut start {
-            Some(Start::Ready(searcher)) => searcher.near_misses(),
+            Some(Start::Ready(searcher)) if work.depth == 0 => searcher.near_misses(work),
             _ => Vec::new(),
         };
         if work.operations(best).len() <= SIMPLE_RESULT {

@@ -12,6 +12,8 @@ enum Count {
     Leading,
     /// The place of the highest one.
     Log2,
+    /// One more than that.
+    Length,
 }
 
 impl Count {
@@ -19,6 +21,7 @@ impl Count {
     fn settles<L: Lane>(self, count: u32, width: Width) -> Wanted<L> {
         let all = width.mask();
         let (value, mask) = match self {
+            Count::Length => return Count::Log2.settles(count.wrapping_sub(1), width),
             _ if count >= width.bits() => (0, all),
             Count::Trailing => (1 << count, all >> (width.bits() - 1 - count)),
             Count::Leading => (width.sign_bit() >> count, all << (width.bits() - 1 - count)),
@@ -29,8 +32,8 @@ impl Count {
 
     fn steps(self, from: Width, to: Width) -> Vec<Step> {
         let mut steps = vec![Step::Unary(if self == Count::Trailing { Op::Cttz } else { Op::Ctlz })];
-        if self == Count::Log2 {
-            steps.push(Step::Left(from.value() - 1, Op::Sub));
+        if matches!(self, Count::Log2 | Count::Length) {
+            steps.push(Step::Left(from.value() - u128::from(self == Count::Log2), Op::Sub));
         }
         if from != to {
             steps.push(Step::Cast(if from < to { Op::ZExt } else { Op::Trunc }, to));
@@ -52,10 +55,13 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
         let (goal, bank) = (outer.goal, self.bank);
         for from in bank.groups.iter().map(|group| group.width).filter(|from| from.bits() >= 8) {
             let Some(none) = value_for_none(goal, from) else { continue };
-            for count in [Count::Trailing, Count::Leading, Count::Log2] {
+            for count in [Count::Trailing, Count::Leading, Count::Log2, Count::Length] {
                 let steps = count.steps(from, goal.width);
                 let at_zero = if count == Count::Log2 { from.mask() } else { from.value() } & goal.width.mask();
                 let special = none.filter(|&value| value != at_zero);
+                if count == Count::Length && special.is_some() {
+                    continue;
+                }
                 let target = self.work.target;
                 let test = special.map_or(0, |_| target.least_cost(Op::Eq, from, Width::BOOL) + target.least_cost(Op::Select, goal.width, goal.width));
                 let Some(own) = self.cost_of_steps(from, &steps).map(|own| own + test).filter(|&own| outer.best.is_beaten_by(own)) else { continue };

@@ -53,6 +53,11 @@ pub(super) fn synthesize<L: Lane>(
     let goal = Goal::new(&pool.kernel, work.dag[site.id].width, &values, observed);
 
     let mut solver = Synthesizer::new(work, &bank, limits);
-    let found = solver.solve(&goal, cost_bound, limits.breadth.len() - 1);
+    let deepest = limits.breadth.len() - 1;
+    // A loop's price is no bound to speak of, so a shallow search goes first, to give one.
+    let mut found: Option<Found> = None;
+    for depth in if limits.is_for_loops { 1 } else { deepest }..=deepest {
+        found = solver.solve(&goal, found.map_or(cost_bound, |found| found.cost), depth).or(found);
+    }
     Outcome { found, fuel_spent: limits.fuel - solver.fuel + FUEL_PER_BANK_CANDIDATE * bank.tried as i64 }
 }

@@ -26,6 +26,9 @@ enum WithValue {
 impl<L: Lane> Synthesizer<'_, '_, L> {
     pub fn peel(&mut self, goal: &Goal<L>, best: &mut Best, depth: usize) {
         let outer = &mut Peeling { goal, best, depth };
+        if self.limits.is_for_loops {
+            return self.peel_for_loops(outer);
+        }
         self.peel_casts(outer);
         self.peel_select(outer);
         self.peel_masks(outer);
@@ -38,10 +41,18 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
         if self.limits.enumerates() {
             self.peel_values(outer);
         }
-        if self.limits.is_for_loops && goal.admits_arithmetic() {
+    }
+
+    /// The few operators that a loop's closed form is mostly made of, so that the search can go deeper.
+    fn peel_for_loops(&mut self, outer: &mut Peeling<L>) {
+        if outer.goal.admits_arithmetic() {
             self.peel_counts(outer);
             self.peel_amounts(outer);
         }
+        self.peel_values(outer);
+        self.undo(outer, Step::Right(Op::Xor, outer.goal.width.mask()), |wanted| wanted.with_value(!wanted.value));
+        self.peel_masks(outer);
+        self.peel_casts(outer);
     }
 
     /// Meets the goal as `step` over a term of its own width. `change` says what is then wanted of that term.
@@ -206,7 +217,7 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
             if goal.lanes().all(|lane| goal.zeros_in(lane) & other[lane] == L::ZERO) {
                 self.undo_with(outer, Right(Op::Or, entry), &|wanted, other| wanted.only(!other));
             }
-            if place >= MAX_VALUES {
+            if place >= MAX_VALUES || (self.limits.is_for_loops && bank.entries[entry].cost > 0) {
                 continue;
             }
             self.undo_with(outer, Right(Op::Xor, entry), &|wanted, other| wanted.with_value(wanted.value ^ other));

@@ -6,11 +6,11 @@
 use super::induction::{Induction, Unfolding, unrolled};
 use super::rewriter::Rewriter;
 use crate::engine::tactics::goal::Goal;
-use crate::ir::{Dag, Id, Op};
+use crate::ir::{Dag, Id, Op, lane};
 use crate::prove::kernel::{Split, Step};
 use crate::prove::{Claim, Statement};
 
-/// The closed form, and the two inputs that it is taken to be `op` of.
+/// A closed form, and the two terms that it is taken to be `op` of.
 #[derive(Clone, Copy)]
 struct Guess {
     op: Op,
@@ -61,18 +61,21 @@ impl Guess {
         dag.op(Op::Select, &[is_done, zero, both])
     }
 
-    fn induction(&self, goal: &Goal, unrolled_loop: Id) -> Option<Induction> {
-        let (mut dag, mut state) = (goal.dag.clone(), State { value: self.value, mask: self.mask });
-        let next = self.next(&mut dag, state);
-        let later = self.at(&mut dag, next);
-        let one_round = Statement::equation(self.closed_form, self.unfolded(&mut dag, state, later));
-        let lemma = Claim::of(&dag, &goal.widths, &one_round);
+    /// `side` has the closed form in it.
+    fn induction(&self, goal: &Goal, side: Id, unrolled_loop: Id) -> Option<Induction> {
+        let (mut dag, width) = (goal.dag.clone(), goal.dag[self.mask].width);
+        let numbers = [goal.widths.len(), goal.widths.len() + 1];
+        let any = State { value: dag.input(width, numbers[0]), mask: dag.input(width, numbers[1]) };
+        let next = self.next(&mut dag, any);
+        let [now, later] = [any, next].map(|state| self.at(&mut dag, state));
+        let one_round = Statement::equation(now, self.unfolded(&mut dag, any, later));
+        let lemma = Claim::of(&dag, &[&goal.widths[..], &[width; 2]].concat(), &one_round);
         if Goal::literal(&lemma).refute_by_samples(1).is_some() {
             return None;
         }
-        let bits = goal.width().bits();
+        let bits = width.bits();
         let mut dag = lemma.dag.clone();
-        let mask = dag.add(goal.dag[self.mask]);
+        let mask = dag.input(width, numbers[1]);
         // At the last place there is no one at all.
         let with_lowest_one = |place: u32| {
             let bit = if place < bits { 1 << place } else { 0 };
@@ -84,33 +87,42 @@ impl Guess {
 
         let mut rewriter = Rewriter::new(goal);
         let one_round = rewriter.lemma(lemma);
-        let numbers = [self.value, self.mask].map(|input| goal.dag[input].imm as usize);
+        let mut state = State { value: self.value, mask: self.mask };
         let mut rounds = Vec::new();
         for _ in 0..=bits {
             let [_, term] = rewriter.instance(one_round, numbers.into_iter().zip([state.value, state.mask]));
             state = self.next(&mut rewriter.dag, state);
             rounds.push(Unfolding { term, later: self.at(&mut rewriter.dag, state) });
         }
-        Some(Induction { unrolling: unrolled(goal, rewriter, unrolled_loop, &rounds), cases })
+        Some(Induction { unrolling: unrolled(goal, rewriter, [unrolled_loop, side, self.closed_form], &rounds), cases })
     }
 }
 
 impl Goal {
     pub(in crate::engine::tactics) fn induction_by_mask(&self) -> Option<Induction> {
-        for (closed_form, unrolled_loop) in [(self.right, self.left), (self.left, self.right)] {
-            let has = |side: Id, op: Op| self.dag.cone(&[side]).into_iter().any(|id| self.dag[id].op == op);
-            let mut inputs = self.dag.cone(&[closed_form]);
-            inputs.retain(|&id| self.dag[id].op == Op::Input);
-            let &[a, b] = &inputs[..] else { continue };
+        /// The operands come before all that spells the operator out, and that is long.
+        const MAX_OPERANDS: usize = 6;
+        const LEAST_SPELLING: usize = 64;
+        for (side, unrolled_loop) in [(self.right, self.left), (self.left, self.right)] {
+            let sums = |side: Id| self.dag.cone(&[side]).into_iter().filter(|&id| self.dag[id].op == Op::Add).count();
+            let mut words = self.dag.cone(&[side]);
+            words.retain(|&id| self.dag[id].op != Op::Const && Op::Pdep.accepts(self.dag[id].width, self.dag[id].width));
             // Spelt out, neither operator has a sum, where the loop has one in each round.
-            let is_uniform = self.dag[a].width == self.width() && self.dag[b].width == self.width();
-            if !is_uniform || has(closed_form, Op::Add) || !has(unrolled_loop, Op::Add) {
+            if words.len() < LEAST_SPELLING || 2 * sums(side) >= sums(unrolled_loop) {
                 continue;
             }
-            for (op, value, mask) in [(Op::Pext, a, b), (Op::Pext, b, a), (Op::Pdep, a, b), (Op::Pdep, b, a)] {
-                let guess = Guess { op, closed_form, value, mask };
-                if let Some(induction) = guess.induction(self, unrolled_loop) {
-                    return Some(induction);
+            let samples = self.samples(&words, 1);
+            let pairs = words[..MAX_OPERANDS].iter().flat_map(|&a| words[..MAX_OPERANDS].iter().map(move |&b| (a, b)));
+            for (value, mask) in pairs.filter(|&(a, b)| a != b && self.dag[a].width == self.dag[b].width) {
+                for op in [Op::Pext, Op::Pdep] {
+                    let width = self.dag[mask].width;
+                    let operands = samples.values[&value].iter().zip(&samples.values[&mask]);
+                    let wanted: Vec<u128> = operands.map(|(&a, &b)| lane::binary(op, width, a, b)).collect();
+                    let is_closed_form = |&&id: &&Id| self.dag[id].width == width && samples.values[&id] == wanted;
+                    let guess = words[MAX_OPERANDS..].iter().rfind(is_closed_form).map(|&closed_form| Guess { op, closed_form, value, mask });
+                    if let Some(induction) = guess.and_then(|guess| guess.induction(self, side, unrolled_loop)) {
+                        return Some(induction);
+                    }
                 }
             }
         }

@@ -21,6 +21,8 @@ const RANDOM_COUNTEREXAMPLES: usize = 3;
 pub(in crate::engine::tactics) enum Order {
     /// Truth values, and then all words side by side from the top bit down.
     Interleaved,
+    /// The same from the bottom bit up, which suits a loop that looks for a bit and goes on from there.
+    Rising,
     /// As a walk from the outputs meets the bits, which keeps together those that a fixed shift has moved together.
     DepthFirst,
 }
@@ -31,7 +33,7 @@ struct Variable {
     bit: InputBit,
 }
 
-fn interleaved(claim: &Goal, circuit: &Circuit, amounts: &[usize]) -> Vec<Variable> {
+fn interleaved(claim: &Goal, circuit: &Circuit, amounts: &[usize], rises: bool) -> Vec<Variable> {
     let mut variables = Vec::new();
     for (gate, &kind) in &circuit.gates {
         if let Gate::Input(bit) = kind {
@@ -40,7 +42,7 @@ fn interleaved(claim: &Goal, circuit: &Circuit, amounts: &[usize]) -> Vec<Variab
     }
     variables.sort_by_key(|Variable { bit, .. }| {
         let is_word = claim.widths[bit.input].bits() > 1;
-        (is_word, !amounts.contains(&bit.input), Reverse(bit.position), bit.input)
+        (is_word, !amounts.contains(&bit.input), if rises { bit.position } else { !bit.position }, bit.input)
     });
     variables
 }
@@ -205,7 +207,7 @@ pub(in crate::engine::tactics) fn decide(
         return Answer::Proved(());
     }
     let variables = match order {
-        Order::Interleaved => interleaved(claim, circuit, amounts),
+        Order::Interleaved | Order::Rising => interleaved(claim, circuit, amounts, order == Order::Rising),
         Order::DepthFirst => depth_first(circuit, amounts),
     };
     let mut builder = Builder::new(circuit, variables, *steps);

@@ -218,7 +218,7 @@ impl<'n> Lifter<'n> {
         let nearest = below(&|below| self.values.contains_key(&below) && dag[below].width != Width::BOOL);
         let leaves = below(&|below| dag[below].op == Op::Input || self.scalars.contains_key(&below));
         let mut words = Vec::new();
-        let sets: [(Vec<Id>, &dyn Fn(&str) -> bool); 3] = [(dag[id].args().to_vec(), &is_own), (nearest, &is_other), (leaves, &is_other)];
+        let sets = [(dag[id].args().to_vec(), &is_own as &dyn Fn(&str) -> bool), (nearest, &is_other), (leaves, &is_other)];
         for (mut values, is_wanted) in sets {
             for _ in 0..values.len() {
                 for operands in self.operands(&values) {

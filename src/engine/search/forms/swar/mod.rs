@@ -292,7 +292,12 @@ fn shape<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id], words: usize
         evaluator.run_lanes(|leaf, lane| if leaf < words { rows[lane][leaf] } else { SCALAR } & dag[leaves[leaf]].width.mask());
         evaluator.value(site.id).map(|value| value.get() & site.demand)
     };
-    (live.count_ones() >= 4).then(|| Subject { run: &mut run, words, width, result: dag[site.id].width, live, constants: &constants }.shape())?
+    if live.count_ones() < 4 || leaves.iter().any(|&leaf| dag[leaf].width == Width::BOOL) {
+        return None;
+    }
+    let mut subject = Subject { run: &mut run, words, width, result: dag[site.id].width, live, constants: &constants };
+    // A test that seldom holds would look linear.
+    subject.shape().filter(|shape| leaves.len() > words || matches!(shape.kind, Kind::Test(_)) || !subject.is_linear(&shape.layout))
 }
 
 /// Terms for a site that depends on the inputs only through `cut`.

@@ -4,7 +4,7 @@
 use super::layout::{Field, Layout, ROWS, Row, row_in, rows};
 use crate::engine::search::forms::bits::{length, low_mask};
 use crate::engine::search::ones_of;
-use crate::ir::{BATCH_SIZE, Batch, Width};
+use crate::ir::{BATCH_SIZE, Batch, Width, random};
 
 /// What a scalar operand is while the shape is sought. It is in range as an amount, and in all but the smallest fields.
 pub(super) const SCALAR: u128 = 3;
@@ -42,6 +42,19 @@ pub(super) struct Tally {
     pub failing: Row,
 }
 
+impl Tally {
+    /// The result for a set of fields that pass.
+    fn of(self, passing: u128) -> u128 {
+        let n = match self.reduction {
+            _ if passing == 0 => return self.none,
+            Reduction::Any | Reduction::Count => passing.count_ones(),
+            Reduction::First => passing.trailing_zeros(),
+            Reduction::Last => passing.ilog2(),
+        };
+        self.base.wrapping_add(self.step.wrapping_mul(n.into()))
+    }
+}
+
 pub(super) enum Kind {
     /// Each field gives this part of the result.
     Map(Vec<Field>),
@@ -61,7 +74,7 @@ fn word(layout: &Layout, mut row: impl FnMut(usize) -> Row) -> Row {
 }
 
 /// Whether each field passes, in samples that go from none of them to all. The first few have just one.
-pub(super) fn mixtures(fields: usize) -> Batch<u128> {
+fn mixtures(fields: usize) -> Batch<u128> {
     let mut rng = fastrand::Rng::with_seed(1);
     std::array::from_fn(|lane| match lane {
         0 | 1 => 1 << lane,
@@ -176,17 +189,9 @@ impl Subject<'_> {
                     Reduction::Count => (none, results[0].wrapping_sub(none) & mask),
                     Reduction::First | Reduction::Last => (results[0], results[1].wrapping_sub(results[0]) & mask),
                 };
-                let expected = |passing: u128| {
-                    let n = match reduction {
-                        _ if passing == 0 => return none,
-                        Reduction::Any | Reduction::Count => passing.count_ones(),
-                        Reduction::First => passing.trailing_zeros(),
-                        Reduction::Last => passing.ilog2(),
-                    };
-                    base.wrapping_add(step.wrapping_mul(n.into())) & mask
-                };
-                if results == passes.map(expected) {
-                    return Some(Kind::Test(Tally { reduction, none, base, step, failing: classes[0][0] }));
+                let tally = Tally { reduction, none, base, step, failing: classes[0][0] };
+                if results == passes.map(|passing| tally.of(passing) & mask) {
+                    return Some(Kind::Test(tally));
                 }
             }
         }
@@ -202,6 +207,47 @@ impl Subject<'_> {
         (max > 0 && (0..BATCH_SIZE).all(|lane| results[lane] == expected(lane))).then_some(Kind::Sum { base, max })
     }
 
+    /// Whether the result is what the fields give one by one, on words with runs, single bits and the like. Random words
+    /// never show what happens past a long run of zeros.
+    fn bears_out(&mut self, Shape { layout, kind }: &Shape) -> bool {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let words: Batch<Row> = std::array::from_fn(|lane| {
+            let [a, b] = [(); 2].map(|()| random::value(&mut rng, self.width));
+            [a, if lane % 2 == 0 { b } else { a ^ b }]
+        });
+        let background = if let Kind::Test(tally) = kind { tally.failing } else { [0; 2] };
+        // Fields of one size are all tried in the first place.
+        let place = |field: usize| if layout.size().is_some() { 0 } else { field };
+        let alone = |field: usize| {
+            let row = |lane: usize| words[lane].map(|word| layout.fields[field].of(word));
+            self.on(|lane| word(layout, |other| if other == place(field) { row(lane) } else { background }))
+        };
+        let alone: Vec<Batch<u128>> = (0..layout.fields.len()).map(alone).collect();
+        let (results, mask) = (self.on(|lane| words[lane]), self.result.mask());
+        (0..BATCH_SIZE).all(|lane| {
+            let mut fields = alone.iter().map(|results| results[lane]).enumerate();
+            match *kind {
+                Kind::Map(ref parts) => fields.all(|(field, own)| parts[place(field)].of(own) == parts[field].of(results[lane])),
+                Kind::Test(tally) => tally.of(fields.map(|(field, own)| u128::from(own != tally.none) << field).sum()) & mask == results[lane],
+                Kind::Sum { base, .. } => fields.fold(base, |sum, (_, own)| sum.wrapping_add(own.wrapping_sub(base))) & mask == results[lane],
+            }
+        })
+    }
+
+    /// Whether it is affine over GF(2), which another form is better at.
+    pub fn is_linear(&mut self, layout: &Layout) -> bool {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let rows = rows(layout.fields[0].size, self.words, self.constants);
+        let at_zero = self.on(|_| [0; 2])[0];
+        (0..ROWS).step_by(BATCH_SIZE).all(|first| {
+            let a: Batch<Row> = std::array::from_fn(|lane| word(layout, |field| rows[row_in(first + lane, field)]));
+            let b: Batch<Row> = std::array::from_fn(|_| [rng.u128(..), rng.u128(..)]);
+            let [of_a, of_b] = [a, b].map(|words| self.on(|lane| words[lane]));
+            let of_sum = self.on(|lane| [0, 1].map(|word| a[lane][word] ^ b[lane][word]));
+            (0..BATCH_SIZE).all(|lane| of_a[lane] ^ of_b[lane] ^ at_zero == of_sum[lane])
+        })
+    }
+
     pub fn shape(&mut self) -> Option<Shape> {
         for layout in self.layouts() {
             let rows = rows(layout.fields[0].size, self.words, self.constants);
@@ -212,10 +258,10 @@ impl Subject<'_> {
             }
             let kind = self.as_test(&layout, &rows, &alike);
             let kind = kind.or_else(|| self.as_map(&layout, &rows, &alike)).or_else(|| self.as_sum(&layout, &rows, &alike));
-            if let Some(kind) = kind {
-                return Some(Shape { layout, kind });
+            if let Some(shape) = kind.map(|kind| Shape { layout, kind }).filter(|shape| self.bears_out(shape)) {
+                return Some(shape);
             }
         }
-        self.in_place()
+        self.in_place().filter(|shape| self.bears_out(shape))
     }
 }

@@ -157,10 +157,10 @@ impl Recognizer {
         verifier.offer(work, best, Replacement { old: site.id, new: patched? }, &nearest.method()).taken()
     }
 
-    /// A part of the source that one other constant would make an idiom. The rules may have changed the constants of any later term.
+    /// A part of the source that one more step or one other constant would make an idiom. The rules may have changed the constants of any later term.
     pub fn by_one_edit<L: Lane>(&self, work: &mut Workspace, pool: &mut Pool<L>) -> Option<NearMiss> {
         const SIZES: std::ops::RangeInclusive<usize> = 6..=48;
-        const MAX_SITES: usize = 2;
+        const MAX_SITES: usize = 4;
         let source = work.source;
         let has_shifts = |dag: &Dag, cone: &[Id]| cone.iter().filter(|&&id| dag[id].op.is_shift() && dag[dag[id].operands[1]].op == Op::Const).count() >= 3;
         (Pool::<L>::can_evaluate(&work.dag, source) && has_shifts(&work.dag, &work.operations(source))).then_some(())?;
@@ -177,7 +177,8 @@ impl Recognizer {
                 return None;
             }
             near.retain(|instance| shares_most_bits(work, pool, site, instance) && near_miss::is_attempt(work, pool, site, instance));
-            if let Some((instance, edit)) = edits::by_one_constant(work, pool, site, &near) {
+            let by_step = near.iter().find_map(|instance| Some((instance, edits::by_one_step(work, pool, site, instance)?)));
+            if let Some((instance, edit)) = by_step.or_else(|| edits::by_one_constant(work, pool, site, &near)) {
                 let is_only = near_miss::patched(work, pool, site, instance).is_some();
                 return near_miss::report(work, pool, source, site, instance).map(|miss| NearMiss { edit: Some(edit), is_only, ..miss });
             }

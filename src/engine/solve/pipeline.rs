@@ -128,7 +128,12 @@ impl Solver {
         prover.engine = means.engine;
         prover.meter = Meter::with_limit(means.work.saturating_sub(work.prover.meter.spent()).max(means.work / 3));
         let budget = self.effort.allowance().result_proof;
+        let nearest = gains.last().copied();
         for term in gains {
+            // A hard proof of a cheaper term must not cost the easy one too.
+            if Some(term) == nearest {
+                prover.meter.limit = prover.meter.limit.max(prover.meter.spent() + means.work / 8);
+            }
             let term = canonical(&mut work, term);
             let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
             let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {

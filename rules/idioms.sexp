@@ -25,6 +25,7 @@
 (idiom previous-power-of-two (and (lshr int-min (ctlz x)) x) :seed)
 (idiom next-power-of-two (let z (ctlz (sub x 1)) (fshr 1 (lshr z (log2 width)) z)) :seed)
 (idiom next-power-of-two-from-one (let z (ctlz (usub.sat x 1)) (fshr 1 (lshr z (log2 width)) z)))
+(idiom power-of-two-that-holds (select (ule x 1) 1 (shl 2 (xor (ctlz (sub x 1)) (sub width 1)))))
 (idiom power-of-two-above (let z (ctlz x) (fshr 1 (lshr z (log2 width)) z)))
 (idiom lowest-one (and x (neg x)) :seed)
 (idiom smear (select (eq x 0) 0 (lshr -1 (ctlz x))) :seed)

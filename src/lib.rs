@@ -95,6 +95,6 @@ pub mod project {
     pub use crate::fix::project::cargo::stand_in_for_rustc;
     pub use crate::fix::project::tools::cache_folder;
     pub use crate::fix::project::{demangled, paths};
-    pub use crate::fix::{Finding, Gain, Kind};
+    pub use crate::fix::{Finding, Gain, Kind, Loop};
     pub use crate::lang::Edit;
 }

@@ -35,6 +35,8 @@ pub struct Options {
     pub prover: Option<Prover>,
     /// Whether a result may gain a branch, a table index or a division on its data.
     pub allow_timing_changes: bool,
+    /// Whether [`fix`](crate::Optimizer::fix) also patches what the compiler already sees through, where one standard call says it.
+    pub patch_for_style: bool,
     /// Whether a change to a source is kept only if `llc` makes no more instructions of it.
     pub confirm_with_llc: bool,
     /// Whether an argument may be undef when a pair is verified, unless it is `noundef`; true by default.
@@ -77,6 +79,7 @@ impl Default for Options {
             language: None,
             prover: None,
             allow_timing_changes: false,
+            patch_for_style: false,
             confirm_with_llc: false,
             undef: true,
             unroll: None,

@@ -75,6 +75,7 @@ impl Optimizer {
             prover: &self.prover_or(Prover::Z3),
             targets: &self.targets,
             allows_timing_changes: self.options.allow_timing_changes,
+            is_for_style: self.options.patch_for_style,
             is_wanted: scope.is_wanted,
             refusal: scope.refusal,
             #[cfg(test)]

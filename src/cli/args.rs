@@ -309,6 +309,9 @@ pub(super) struct Fix {
     /// List the patches as warnings, and exit 1 if there are any
     #[arg(long, conflicts_with = "write")]
     pub check: bool,
+    /// Also patch what the compiler already sees through, where one standard call says it better
+    #[arg(long)]
+    pub style: bool,
     #[command(flatten)]
     pub functions: Functions,
     #[command(flatten)]

@@ -4,19 +4,12 @@ use super::files;
 use anyhow::{Error, Result};
 use bitsat::{interrupt, project};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
-use std::{env, fs};
+use std::env;
 
 /// The options for `optimize`.
 const FLAGS: &str = "BITSAT_FLAGS";
-
-/// Makes the default folder for the cache, if that can be done.
-fn make_cache_folder() -> Option<PathBuf> {
-    let folder = project::cache_folder()?.join("results");
-    fs::create_dir_all(&folder).ok()?;
-    Some(folder)
-}
 
 /// Optimizes in a process of its own, so that the build survives whatever becomes of that.
 struct Subprocess;
@@ -34,7 +27,7 @@ impl project::Helper for Subprocess {
             command.args(["--jobs", "1"]);
         }
         if !has("--cache")
-            && let Some(folder) = make_cache_folder()
+            && let Some(folder) = super::setup::default_cache()
         {
             command.arg("--cache").arg(folder);
         }

@@ -107,6 +107,8 @@ fn conclude(
 pub(super) fn run(args: &Fix, mut options: Options) -> Result<Exit> {
     args.proving.set(&mut options)?;
     options.allow_timing_changes = args.timing.allow_timing_changes;
+    options.patch_for_style = args.style;
+    options.cache = setup::default_cache();
     let optimizer = args.searching.optimizer(options)?;
     let mut inputs = args.compiling.inputs(&optimizer, &args.paths, None)?;
     // A folder may also hold LLVM text and snippets. Those are an error only if they are named, or are all that there is.

@@ -41,6 +41,13 @@ pub(super) fn read_all_rules(paths: &[PathBuf]) -> Result<Vec<Rule>> {
     Ok(paths.iter().map(|path| read_rules(path)).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
+/// Makes the default folder for the cache, if that can be done.
+pub(super) fn default_cache() -> Option<std::path::PathBuf> {
+    let folder = bitsat::project::cache_folder()?.join("results");
+    std::fs::create_dir_all(&folder).ok()?;
+    Some(folder)
+}
+
 pub(super) fn warn_of_cache(optimizer: &Optimizer) {
     if let Some(error) = optimizer.cache_failure() {
         note!("warning: some results could not be written to the cache: {error}");
@@ -56,7 +63,7 @@ impl Searching {
 
     pub fn optimizer(&self, mut options: Options) -> Result<Optimizer> {
         (options.effort, options.objective, options.without) = (self.effort, self.objective, self.without);
-        options.cache.clone_from(&self.cache);
+        options.cache = self.cache.clone().or(options.cache);
         let mut optimizer = optimizer_for(self.target.as_deref(), options)?;
         optimizer.add_rules(read_all_rules(&self.rules)?)?;
         Ok(optimizer)

@@ -1,6 +1,7 @@
 //! The builds in which a patch must hold, and what each compiles.
 
 use super::candidate::Candidate;
+use super::portability;
 use super::source::{SourceFile, overlap};
 use crate::fix::project::{Compiled, Language, Origin, OtherMachines, Overlay, Stage, Unit};
 use crate::lang::Edit;
@@ -119,7 +120,12 @@ impl Build {
             let names = self.origin.names_of(&file.path).into_iter();
             overlays.extend(names.map(|name| Overlay { path: name.clone(), bytes: bytes.clone() }));
         }
-        let mut compiled = self.unit.compile_on(self.origin.platform, stage, &overlays)?;
+        let mut unit = self.unit.clone();
+        // A line of its own for the header would move all others.
+        if patches.iter().any(|patch| portability::needs_bit_header(&patch.code)) {
+            unit.flags.extend(["-include".to_owned(), "bit".to_owned()]);
+        }
+        let mut compiled = unit.compile_on(self.origin.platform, stage, &overlays)?;
         if self.variant == Variant::Debug {
             let names = OVERFLOW_PANICS.map(|operation| format!("panic_const_{operation}_overflow"));
             let is_panic =

@@ -1,37 +1,29 @@
-//! From sites to candidates: cheaper code, as text, that is not yet known to be better in place, nor right.
+//! A candidate is cheaper code, as text, that is not yet known to be better in place, nor right. This file says when one is
+//! worth a maintainer's review.
 
-use super::compound::dialect;
-use super::find::{Located, Sites};
-use super::machine::{self, Size};
-use super::project::{Origin, passes, read_output};
+use super::find::Located;
+use super::machine::Size;
+use super::project::Origin;
 use super::source::{overlap, words};
-use super::write::{Code, Setting, Style};
-use super::{Finding, Fixer, Gain, Kind, compound};
-use crate::check::{self, Side};
-use crate::engine::cost::Target;
-use crate::engine::tactics::quick_prover;
+use super::{Finding, Gain, Kind, Loop};
 use crate::ir::Program;
 use crate::lang::Edit;
-use crate::lang::llvm::ModuleWriter;
-use crate::llvm::Module;
-use crate::lower;
-use crate::prove::{Meter, Methods};
-use crate::rewrite::NearMiss;
-use rayon::prelude::*;
+use crate::prove::{Budget, Methods, Prover, Verdict};
 use std::sync::Arc;
 
-/// With more operations, a patch is no longer something that a person would review.
-const MOST_OPERATIONS: u32 = 40;
-/// How many times a result is optimized again, so that a second run finds nothing.
-const MAX_PASSES: usize = 3;
 /// One instruction may be only the register allocator's luck.
 const LEAST_SAVING: u32 = 2;
 /// A function's name says what a clever body does, but nothing explains a clever expression among others.
-const LEAST_SAVING_OF_AN_EXPRESSION: u32 = 4;
+const LEAST_SAVING_OF_A_PART: u32 = 4;
 /// A patch must save an instruction for every so many operations that it gives its reader to check.
 const OPERATIONS_PER_SAVING: u32 = 4;
 
 pub(super) const CHANGES_TIMING: &str = "its time would depend on its data, which `--allow-timing-changes` permits";
+
+/// Whether a reader would wonder where a number comes from. A small one, a single bit and a mask of low bits explain themselves.
+pub(super) fn is_magic(value: u128) -> bool {
+    value > 0xff && !value.is_power_of_two() && !value.wrapping_add(1).is_power_of_two()
+}
 
 pub(super) struct Candidate {
     pub at: Arc<Located>,
@@ -39,36 +31,49 @@ pub(super) struct Candidate {
     pub home: Arc<Origin>,
     /// What replaces the site's span.
     pub code: String,
-    operations: u32,
+    pub operations: u32,
+    /// The numbers in it that the old code does not have.
+    pub new_constants: Vec<u128>,
     /// That replacement, and then what goes with it.
     pub edits: Vec<Edit>,
     /// Why it is only reported.
     pub obstacle: Option<String>,
     /// Whether the time of the old code is independent of some of its data, and has to stay so.
     pub keeps_timing: bool,
-    /// What the code means, and how the optimizer proved that. A closed form has no such proof.
-    meaning: Option<(Program, Methods)>,
+    /// Whether it is there to say with one standard call what many words did, and so need save no instruction.
+    pub is_for_style: bool,
+    /// What the old and the new code mean. A closed form of memory accesses has no such programs.
+    pub meaning: Option<[Program; 2]>,
     /// The machine code of the old and the new code, each as a function of its own.
     pub alone: Option<(Size, Size)>,
+    /// How often the old code's loop goes round at most.
+    pub rounds: Option<u32>,
 }
 
 impl Candidate {
-    /// What it must save in its function.
+    /// What it must save in its function: more for each operation and each new number that its reader has to check, and
+    /// less where it runs often.
     pub fn least_saving(&self) -> u32 {
-        let least = if self.at.site.shape.is_expression() { LEAST_SAVING_OF_AN_EXPRESSION } else { LEAST_SAVING };
-        least.max(self.operations.div_ceil(OPERATIONS_PER_SAVING))
+        let least = if self.at.site.shape.is_body() { LEAST_SAVING } else { LEAST_SAVING_OF_A_PART };
+        let halves: u32 = self.new_constants.iter().map(|&value| if is_magic(value) { 6 } else { u32::from(value > 1) }).sum();
+        least.max(self.operations.div_ceil(OPERATIONS_PER_SAVING)) + halves.div_ceil(if self.at.is_hot { 4 } else { 2 })
     }
 
-    /// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read.
+    pub fn is_much_shorter(&self) -> bool {
+        2 * words(&self.code).count() <= words(&self.at.site.old_code).count()
+    }
+
+    /// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read and no riddle.
     pub fn is_worth_patching(&self, before: Size, after: Size, least_saving: u32) -> bool {
-        let is_much_shorter = 2 * words(&self.code).count() <= words(&self.at.site.old_code).count();
-        after.is_better_than(before) && (is_much_shorter || after.saves_at_least(least_saving, before))
+        let is_plainer = self.is_much_shorter() && !self.new_constants.iter().copied().any(is_magic);
+        (self.is_for_style && !before.is_better_than(after))
+            || (after.is_better_than(before) && (is_plainer || after.saves_at_least(least_saving, before)))
     }
 
-    /// On its own, an expression must also lose a third.
-    fn is_promising(&self) -> bool {
+    /// On its own, a part of a function must also lose a third.
+    pub fn is_promising(&self) -> bool {
         self.alone.is_none_or(|(before, after)| {
-            let third = if self.at.site.shape.is_expression() { before.instructions.div_ceil(3) } else { 0 };
+            let third = if self.at.site.shape.is_body() { 0 } else { before.instructions.div_ceil(3) };
             self.is_worth_patching(before, after, self.least_saving().max(third))
         })
     }
@@ -78,259 +83,31 @@ impl Candidate {
             && self.edits.iter().any(|own| other.edits.iter().any(|edit| overlap(&own.span, &edit.span)))
     }
 
-    pub fn finding(&self, kind: Kind) -> Finding {
-        finding(&self.at, kind)
+    pub fn gain(&self, (before, after): (Size, Size), methods: Methods) -> Gain {
+        let removed_loop = self.alone.zip(self.rounds).filter(|((old, new), _)| new.loops < old.loops && old.looped > 0);
+        let removed_loop = removed_loop.map(|((old, new), rounds)| Loop {
+            rounds,
+            per_round: old.looped,
+            once: old.instructions - old.looped,
+            replacement: new.instructions,
+        });
+        Gain { code: self.code.clone(), before, after, methods, removed_loop }
     }
 
     /// A note, if the change is worth making by hand: it saves a loop, or a third of the code and more than noise. Not even
-    /// a note shows code that nothing has proved.
-    pub fn note(&self, reason: &str) -> Option<Finding> {
-        let ((before, after), (_, methods)) = (self.alone?, self.meaning.as_ref()?);
-        let gain = Gain { code: self.code.clone(), before, after, methods: *methods };
-        let is_worth_it = after.saves_at_least(before.instructions.div_ceil(3).max(LEAST_SAVING), before);
-        is_worth_it.then(|| self.finding(Kind::Unpatched { gain, reason: reason.to_owned() }))
-    }
-}
-
-fn finding(at: &Located, kind: Kind) -> Finding {
-    Finding { file: at.file.clone(), function: at.function.name.clone(), span: at.span.clone(), kind }
-}
-
-/// A file that asks which compiler it has before it uses a builtin does without it elsewhere on purpose.
-fn portability_obstacle(at: &Located, code: &str) -> Option<String> {
-    let file = &at.file.text;
-    let is_avoided = |builtin: &&str| file.contains(builtin) && !at.site.old_code.contains(builtin);
-    let builtin = words(code).filter(|word| word.starts_with("__builtin_")).find(is_avoided)?;
-    let asks = words(file).any(|word| matches!(word, "__GNUC__" | "__clang__" | "__has_builtin" | "_MSC_VER"));
-    asks.then(|| format!("the file uses `{builtin}` only with some compilers"))
-}
-
-/// The search in one site.
-struct Search<'s> {
-    fixer: &'s Fixer<'s>,
-    at: &'s Arc<Located>,
-    home: &'s Arc<Origin>,
-    sites: &'s Sites,
-    side: Side<'s>,
-    target: &'s Target,
-}
-
-/// What the optimizer made of one site.
-#[derive(Default)]
-struct Found {
-    /// Other ways to write one thing, the plainest first.
-    candidates: Vec<Candidate>,
-    near_misses: Vec<Finding>,
-}
-
-impl Search<'_> {
-    fn keeps_timing(&self) -> bool {
-        !self.fixer.allows_timing_changes && self.at.timing.hides_data()
-    }
-
-    fn setting(&self, is_branch_free: bool) -> Setting<'_> {
-        Setting {
-            language: self.at.file.language,
-            site: &self.at.site,
-            types: &self.sites.types,
-            surroundings: &self.at.function.surroundings,
-            style: Style { is_branch_free, ..self.at.style },
-            #[cfg(test)]
-            fault: self.fixer.fault,
-        }
-    }
-
-    /// `write` gives the code for a setting.
-    fn candidate(
-        &self,
-        program: &Program,
-        methods: Option<Methods>,
-        write: impl Fn(Setting) -> Option<Code>,
-    ) -> Option<Candidate> {
-        let at = self.at;
-        let divides = program.cone().into_iter().any(|id| program.dag[id].op.is_division());
-        let branch_free = write(self.setting(true)).filter(|_| self.keeps_timing() && (at.timing.divides || !divides));
-        let changes_timing = self.keeps_timing() && branch_free.is_none();
-        let code =
-            branch_free.or_else(|| write(self.setting(false))).filter(|code| code.operations <= MOST_OPERATIONS)?;
-
-        let text = code.parts.join(&at.file.separator(&at.span));
-        let mut edits = vec![Edit { span: at.span.clone(), text: text.clone() }];
-        let read = at.site.operands.iter().zip(&code.reads).filter(|(_, is_read)| **is_read);
-        let read: Vec<&str> = read.flat_map(|(operand, _)| words(&operand.text)).collect();
-        let by_use = at
-            .tidying
-            .by_use
-            .iter()
-            .filter_map(|(name, unread, edit)| if read.contains(&name.as_str()) { edit } else { unread }.as_ref());
-        for edit in at.tidying.edits.iter().chain(by_use) {
-            // Two variables of one declaration may both want its comma.
-            if edits.iter().all(|known| !overlap(&known.span, &edit.span)) {
-                edits.push(edit.clone());
-            }
-        }
-        let obstacle = at
-            .obstacle
-            .clone()
-            .or_else(|| (self.fixer.refusal)(&at.file.path))
-            .or_else(|| portability_obstacle(at, &text));
-        Some(Candidate {
-            at: at.clone(),
-            home: self.home.clone(),
-            code: text,
-            operations: code.operations,
-            edits,
-            obstacle: obstacle.or(changes_timing.then(|| CHANGES_TIMING.to_owned())),
-            keeps_timing: self.keeps_timing(),
-            meaning: methods.map(|methods| (program.clone(), methods)),
-            alone: None,
-        })
-    }
-
-    /// The site as a program, if it is integer logic once its loops are unrolled.
-    fn program(&self) -> Option<Program> {
-        match lower::whole(self.side.module, self.side.function) {
-            Ok(whole) => Some(whole.program),
-            Err(_) => {
-                let mut prover = quick_prover();
-                prover.meter = Meter::with_limit(self.fixer.solver.effort.allowance().loop_bound);
-                check::unrolled(self.side, &mut prover).ok()
-            }
-        }
-    }
-
-    fn settled(&self, mut program: Program, target: &Target) -> Program {
-        for _ in 1..MAX_PASSES {
-            let item = self.fixer.solver.program(&self.at.function.name, &program, &[], dialect(target));
-            let Some(win) = item.wins.into_iter().next() else { break };
-            program = win.result;
-        }
-        program
-    }
-
-    fn run(&self) -> Option<Found> {
-        let (at, solver) = (self.at, self.fixer.solver);
-        if let Some(compound) = &at.site.compound {
-            let (program, accesses) = compound::closed_form(self.side, &at.site, compound, solver, self.target)?;
-            let write = |setting: Setting| setting.compound_code(compound, program.clone(), accesses.clone());
-            return Some(Found { candidates: vec![self.candidate(&program, None, write)?], near_misses: Vec::new() });
-        }
-        let program = self.program()?;
-        let item = solver.program(&at.function.name, &program, &[], dialect(self.target));
-        let mut found = Found::default();
-        // An assertion, which this build may leave out, is likely there to rule out just those inputs.
-        // So may a guard above a site that is not the whole function.
-        let is_shown = |miss: &&NearMiss| !at.function.has_assertion && at.helpers.is_empty() && (miss.has_edit || at.site.shape.is_body());
-        for miss in item.near_misses.iter().filter(is_shown) {
-            let names = at.site.operands.iter().enumerate().rev();
-            let message = names.fold(miss.message.clone(), |text, (at, operand)| {
-                text.replace(&format!("in{at} = "), &format!("{} = ", operand.text))
-            });
-            found.near_misses.push(finding(at, Kind::NearMiss(message)));
-        }
-        let Some(win) = item.wins.first() else { return Some(found) };
-        // The fewest operations read best, and need no instruction that the language has no safe way to write.
-        let generic = Target::generic();
-        let plain = solver.program(&at.function.name, &program, &[], dialect(generic));
-        let plainest = plain.wins.first().map(|win| self.settled(win.result.clone(), generic));
-        for result in plainest.into_iter().chain([self.settled(win.result.clone(), self.target)]) {
-            let new = self.candidate(&result, Some(win.methods), |setting| setting.code(&result));
-            found.candidates.extend(new.filter(|new| found.candidates.iter().all(|known| known.code != new.code)));
-        }
-        Some(found)
-    }
-}
-
-/// Compiles each candidate and its site as functions of their own. `module` has the sites.
-fn measure(module: &Module, home: &Origin, candidates: &mut [Candidate]) -> Result<(), String> {
-    let name = |number: usize| format!("bitsat.candidate.{number}");
-    let mut writer = ModuleWriter::default();
-    let mut kept = Vec::new();
-    for (number, candidate) in candidates.iter().enumerate() {
-        if let Some((program, _)) = &candidate.meaning {
-            writer.function(&name(number), program, &[]);
-            kept.extend([name(number), candidate.at.symbol.clone()]);
-        }
-    }
-    if kept.is_empty() {
-        return Ok(());
-    }
-    let stated = [("target-cpu", module.cpu), ("target-features", module.features)];
-    let attributes: String =
-        stated.iter().filter_map(|(key, value)| Some(format!(" \"{key}\"=\"{}\"", (*value)?))).collect();
-    let mut text = module.text.to_owned();
-    for line in writer.finish().lines() {
-        let is_known = |line: &str| {
-            crate::llvm::globals_in(line)
-                .first()
-                .is_some_and(|name| module.declares(name) || module.global(name).is_some())
+    /// a note shows code that is not proved.
+    pub fn note(&self, reason: &str, prover: &Prover) -> Option<Finding> {
+        let ((before, after), [old, new]) = (self.alone?, self.meaning.as_ref()?);
+        (self.is_for_style || after.saves_at_least(before.instructions.div_ceil(3).max(LEAST_SAVING), before)).then_some(())?;
+        let Verdict::Proved(methods) = prover.clone().refines(&old.with_reads_marked(), &new.with_reads_marked(), Budget::Full) else {
+            return None;
         };
-        match line.strip_suffix(" {") {
-            Some(header) => text += &format!("{header} nounwind{attributes} {{\n"),
-            None if !line.starts_with(' ') && is_known(line) => {}
-            None => text.extend([line, "\n"]),
-        }
+        Some(self.at.finding(Kind::Unpatched { gain: self.gain((before, after), methods), reason: reason.to_owned() }))
     }
-    let sizes = machine::sizes(&text, &home.unit, |symbol| kept.iter().any(|name| name == symbol))?;
-    for (number, candidate) in candidates.iter_mut().enumerate() {
-        candidate.alone = sizes.get(&candidate.at.symbol).copied().zip(sizes.get(&name(number)).copied());
-    }
-    Ok(())
 }
 
-impl Fixer<'_> {
-    /// The candidates that the compiler would not have found by itself, the better first, and the near misses. `promoted`
-    /// is the module that the sites were cut from.
-    pub(super) fn candidates(
-        &self,
-        home: &Arc<Origin>,
-        promoted: &str,
-        mut sites: Sites,
-    ) -> Result<(Vec<Candidate>, Vec<Finding>), String> {
-        if sites.all.is_empty() {
-            return Ok(Default::default());
-        }
-        let located: Vec<Arc<Located>> = sites.all.drain(..).map(Arc::new).collect();
-        let is_site = |symbol: &str| symbol.starts_with("bitsat.site.") && !symbol.ends_with(".code");
-        let text = passes::optimized(&format!("{promoted}\n{}", sites.definitions), home.unit.language, is_site)?;
-        let module = read_output(&text)?;
-        let target = self.targets.of(Some(&module));
-        let search = |at: &Arc<Located>| {
-            let side = Side { module: &module, function: module.function(&at.symbol)? };
-            Search { fixer: self, at, home, sites: &sites, side, target }.run()
-        };
-        let mut candidates = Vec::new();
-        let mut near_misses: Vec<Finding> = Vec::new();
-        for found in located.par_iter().with_max_len(1).filter_map(search).collect::<Vec<_>>() {
-            candidates.extend(found.candidates);
-            for miss in found.near_misses {
-                // A body and the expression in it have the same miss.
-                if !near_misses.iter().any(|known| known.overlaps(&miss.file, &miss.span)) {
-                    near_misses.push(miss);
-                }
-            }
-        }
-        // Code that is likely wrong should be mended, and not made to do the wrong thing faster.
-        candidates
-            .retain(|candidate| !near_misses.iter().any(|miss| miss.overlaps(&candidate.at.file, &candidate.at.span)));
-
-        measure(&module, home, &mut candidates)?;
-        candidates.retain(Candidate::is_promising);
-        // What a helper gains by itself is not its caller's gain.
-        let improved: Vec<String> = candidates.iter().map(|candidate| candidate.at.function.symbol.clone()).collect();
-        candidates.retain(|candidate| !candidate.at.helpers.iter().any(|helper| improved.contains(helper)));
-        for candidate in candidates.iter_mut().filter(|candidate| candidate.keeps_timing) {
-            if candidate.alone.is_some_and(|(before, after)| after.gains_hazard(before)) {
-                candidate.obstacle.get_or_insert(CHANGES_TIMING.to_owned());
-            }
-        }
-        for same_site in candidates.chunk_by_mut(|a, b| Arc::ptr_eq(&a.at, &b.at)) {
-            if let [Candidate { alone: Some((_, first)), .. }, Candidate { alone: Some((_, second)), .. }] = same_site
-                && second.is_better_than(*first)
-            {
-                same_site.reverse();
-            }
-        }
-        Ok((candidates, near_misses))
+impl Located {
+    pub(super) fn finding(&self, kind: Kind) -> Finding {
+        Finding { file: self.file.clone(), function: self.function.name.clone(), span: self.span.clone(), kind }
     }
 }

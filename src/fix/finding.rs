@@ -31,6 +31,8 @@ pub enum Kind {
         edits: Vec<Edit>,
         /// The builds in which it is proved.
         builds: Vec<String>,
+        /// The tables and the helpers that nothing uses once it is in place.
+        unused: Vec<String>,
     },
     /// Better code that is not put in place.
     Unpatched {
@@ -57,6 +59,22 @@ pub struct Gain {
     pub after: Size,
     /// How it was proved.
     pub methods: Methods,
+    /// The loop that the old code has and the new has not.
+    pub removed_loop: Option<Loop>,
+}
+
+/// The work of a loop and of what replaces it, in machine instructions.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Loop {
+    /// How often it goes round at most.
+    pub rounds: u32,
+    /// Those of one round.
+    pub per_round: u32,
+    /// Those before it and after it.
+    pub once: u32,
+    /// Those of the new code.
+    pub replacement: u32,
 }
 
 impl Finding {

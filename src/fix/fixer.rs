@@ -12,6 +12,8 @@ pub(crate) struct Fixer<'a> {
     pub prover: &'a Prover,
     pub targets: &'a Targets,
     pub allows_timing_changes: bool,
+    /// Whether to patch what the compiler already sees through, where one standard call says it.
+    pub is_for_style: bool,
     /// Whether to look at a function, by its file and its name.
     pub is_wanted: &'a (dyn Fn(&Path, &str) -> bool + Sync),
     /// Why a file must not be patched.

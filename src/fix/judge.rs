@@ -8,8 +8,10 @@ use super::build::{Build, Variant, files_of};
 use super::candidate::{CHANGES_TIMING, Candidate};
 use super::machine::{self, Size};
 use super::project::{Stage, read_output};
-use super::proof::{self, Objection, Proofs};
-use super::{Finding, Gain, Kind};
+use super::proof::{self, Objection, Proof, Proofs};
+use super::source::overlap;
+use super::{Finding, Kind, comments, portability};
+use crate::lang::Edit;
 use crate::check::Memo;
 use crate::llvm::globals_in;
 use crate::prove::{Methods, Prover};
@@ -24,6 +26,7 @@ struct Verdict {
     sizes: Option<(Size, Size)>,
     methods: Methods,
     builds: Vec<String>,
+    unused: Vec<String>,
 }
 
 /// The functions of a build before any patch: those with candidates, and those that call them.
@@ -129,7 +132,7 @@ impl<'j> Judge<'j> {
             let is_worth_it = if suspects.len() == 1 {
                 patch.is_worth_patching(before, after, patch.least_saving())
             } else {
-                after.is_better_than(before)
+                after.is_better_than(before) || (patch.is_for_style && !before.is_better_than(after))
             };
             let callers =
                 old.callers.iter().filter(|(_, callee)| callee == symbol).filter_map(|(caller, _)| sizes_of(caller));
@@ -204,8 +207,9 @@ impl<'j> Judge<'j> {
             })
         };
         for cases in [first, variants, others] {
-            Self::run(&cases, prove, |build, at, methods: Option<Methods>| {
-                let (Some(methods), verdict) = (methods, verdicts.entry(at).or_default()) else { return };
+            Self::run(&cases, prove, |build, at, proof: Option<Proof>| {
+                let (Some(Proof { methods, unused }), verdict) = (proof, verdicts.entry(at).or_default()) else { return };
+                verdict.unused.extend(unused.into_iter().filter(|name| !verdict.unused.contains(name)).collect::<Vec<_>>());
                 verdict.methods = verdict.methods.and(methods);
                 verdict.builds.push(self.builds[build].name.clone());
             })?;
@@ -268,18 +272,33 @@ impl<'j> Judge<'j> {
             }
         };
 
-        let mut findings = Vec::new();
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut taken: Vec<(&Candidate, Edit)> = Vec::new();
         for (at, candidate) in self.candidates.iter().enumerate() {
-            let Some(Verdict { sizes, methods, builds }) = verdicts.get(&at).cloned() else {
-                findings.extend(rejected.get(&at).and_then(|reason| candidate.note(reason.as_ref()?)));
-                continue;
-            };
+            let Some(Verdict { sizes, methods, builds, unused }) = verdicts.get(&at).cloned() else { continue };
             let shares_function =
                 |&other: &usize| other != at && Self::is_same_function(candidate, &self.candidates[other]);
-            let (before, after) =
-                candidate.alone.filter(|_| verdicts.keys().any(shares_function)).or(sizes).unwrap_or_default();
-            let gain = Gain { code: candidate.code.clone(), before, after, methods };
-            findings.push(candidate.finding(Kind::Patch { gain, edits: candidate.edits.clone(), builds }));
+            let sizes = candidate.alone.filter(|_| verdicts.keys().any(shares_function)).or(sizes).unwrap_or_default();
+            let is_taken = |edit: &Edit| {
+                let others = verdicts.keys().filter(|&&other| other != at).map(|&other| &self.candidates[other]);
+                let proved = others.flat_map(|other| other.edits.iter().map(move |edit| (other, edit)));
+                let mut all = proved.chain(taken.iter().map(|(other, edit)| (*other, edit)));
+                all.any(|(other, known)| Arc::ptr_eq(&other.at.file, &candidate.at.file) && (known == edit || overlap(&known.span, &edit.span)))
+            };
+            // Two patches may both want one comment.
+            let mut edits = Some(comments::dressed(candidate)).filter(|edits| !edits.iter().any(is_taken)).unwrap_or_else(|| candidate.edits.clone());
+            edits.extend(portability::bit_header(&candidate.at).filter(|edit| portability::needs_bit_header(&candidate.code) && !is_taken(edit)));
+            taken.extend(edits.iter().map(|edit| (candidate, edit.clone())));
+            findings.push(candidate.at.finding(Kind::Patch { gain: candidate.gain(sizes, methods), edits, builds, unused }));
+        }
+        // A note is left out where a patch or a larger note covers the same code.
+        let mut held_back: Vec<(&Candidate, &String)> =
+            (0..self.candidates.len()).filter_map(|at| Some((&self.candidates[at], rejected.get(&at)?.as_ref()?))).collect();
+        held_back.sort_by_key(|(candidate, _)| std::cmp::Reverse(candidate.at.span.len()));
+        for (candidate, reason) in held_back {
+            if !findings.iter().any(|known| known.overlaps(&candidate.at.file, &candidate.at.span)) {
+                findings.extend(candidate.note(reason, self.prover));
+            }
         }
         findings
     }

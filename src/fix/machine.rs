@@ -17,13 +17,15 @@ pub struct Size {
     /// How many it has.
     pub instructions: u32,
     moves: u32,
+    /// How many of them are in a loop.
+    pub(super) looped: u32,
     /// How many loops it has.
     pub loops: u32,
     hazards: Hazards,
 }
 
 impl Size {
-    fn weight(self) -> u32 {
+    pub(super) fn weight(self) -> u32 {
         self.instructions + RUNTIME_CALL * self.hazards.runtime_calls
     }
 
@@ -72,7 +74,7 @@ pub(crate) fn measure(text: &str, back_end: BackEnd) -> Result<FxHashMap<String,
     let measured = |function: &Function| {
         let listing = listings.remove(function.name.trim_start_matches("\\01"))?;
         let loops = function.cfg.order.iter().filter(|&&block| function.cfg.heads_loop(block)).count() as u32;
-        let size = Size { instructions: listing.instructions, moves: listing.moves, loops, hazards: listing.hazards };
+        let size = Size { instructions: listing.instructions, moves: listing.moves, looped: listing.looped, loops, hazards: listing.hazards };
         Some((function.name.clone(), Measured { size, assembly: listing.text }))
     };
     Ok(module.functions.iter().filter_map(measured).collect())

@@ -1,6 +1,6 @@
 //! Proved patches to C and Rust source. `docs/fix.md` says what users see.
 //!
-//! 1. Each unit is compiled once, and its *sites* are cut out of the result: bodies, loops and expressions ([`find`]).
+//! 1. Each unit is compiled once, and its *sites* are cut out of the result: bodies, statements and expressions ([`find`]).
 //! 2. The optimizer finds a cheaper program for a site, which is written as source ([`mod@write`]). That is a *candidate*.
 //! 3. Candidates become patches if the machine code gets better ([`judge`]), and the patched files are proved ([`proof`])
 //!    in every [`build`] that has them.
@@ -10,8 +10,10 @@
 mod build;
 mod candidate;
 pub(crate) mod cc;
+mod comments;
 mod compound;
 pub(crate) mod confirm;
+mod describe;
 mod find;
 mod finding;
 mod fixer;
@@ -19,14 +21,18 @@ mod ignored;
 mod judge;
 pub(crate) mod machine;
 pub(crate) mod project;
+mod portability;
 mod proof;
+mod search;
+mod seen;
 mod site;
 mod source;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub use finding::{Finding, Gain, Kind};
+pub use finding::{Finding, Gain, Kind, Loop};
 pub(crate) use fixer::Fixer;
 pub(crate) use source::SourceFile;
 
@@ -35,8 +41,9 @@ use build::Build;
 use candidate::Candidate;
 use find::Claimed;
 use judge::Judge;
-use project::{Language, Origin, Stage, Unit, read_output};
+use project::{Language, Origin, Platform, Stage, Unit, read_output};
 use rayon::prelude::*;
+use seen::Barren;
 use source::Sources;
 use std::sync::Arc;
 
@@ -46,19 +53,6 @@ pub(crate) struct Outcome {
     pub findings: Vec<Finding>,
     /// The units that could not be searched, by their positions.
     pub failures: Vec<(usize, String)>,
-}
-
-/// Drops what is only reported, where a patch or a larger report covers the same code.
-fn without_repeats(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings
-        .sort_by_key(|finding| (!matches!(finding.kind, Kind::Patch { .. }), std::cmp::Reverse(finding.span.len())));
-    let mut kept: Vec<Finding> = Vec::new();
-    for finding in findings {
-        if !kept.iter().any(|known| known.overlaps(&finding.file, &finding.span)) {
-            kept.push(finding);
-        }
-    }
-    kept
 }
 
 /// The search through the units of a run.
@@ -81,20 +75,29 @@ impl Fixer<'_> {
             let compiled = unit.compile(Stage::FrontEnd)?;
             Ok((compiled.promoted()?, Arc::new(compiled.origin)))
         };
-        let compiled: Vec<Result<_, String>> = units.par_iter().map(compile).collect();
+        let known: Vec<Option<Barren>> = units.iter().map(|unit| self.recalled(unit)).collect();
+        let compiled: Vec<Option<Result<_, String>>> =
+            units.par_iter().zip(&known).map(|(unit, known)| known.is_none().then(|| compile(unit))).collect();
         let mut with_sites = Vec::new();
-        for (position, (unit, compiled)) in (first..).zip(units.iter().zip(compiled)) {
+        for (position, ((unit, known), compiled)) in (first..).zip(units.iter().zip(known).zip(compiled)) {
+            if let Some(known) = known.filter(|known| known.left_to_others.iter().all(|function| survey.claimed.contains(function))) {
+                known.names.iter().for_each(|(file, name)| _ = (self.is_wanted)(file, name));
+                survey.claimed.extend(known.claimed);
+                survey.origins.push(Arc::new(Origin::new(unit, Platform::Target, known.files.into_iter().map(|(name, _)| name).collect())));
+                continue;
+            }
             let is_wanted = |file: &SourceFile, function: &str| (self.is_wanted)(&file.path, function);
-            let read = compiled.and_then(|(text, origin)| {
+            let read = compiled.unwrap_or_else(|| compile(unit)).and_then(|(text, origin)| {
                 let sites =
                     find::sites(&read_output(&text)?, &origin, &survey.sources, &mut survey.claimed, &is_wanted);
                 Ok((text, origin, sites))
             });
             match read {
                 Ok((text, origin, mut sites)) => {
+                    let barren = std::mem::take(&mut sites.barren).filter(|_| sites.unread.is_empty() && origin.unit.is_like(unit));
                     survey.outcome.findings.append(&mut sites.unread);
                     survey.origins.push(origin.clone());
-                    with_sites.push((position, origin, text, sites));
+                    with_sites.push((position, origin, text, sites, barren));
                 }
                 Err(failure) => {
                     survey.broken.push(unit.clone());
@@ -102,8 +105,16 @@ impl Fixer<'_> {
                 }
             }
         }
-        let search =
-            |(position, origin, text, sites): (usize, _, String, _)| (position, self.candidates(&origin, &text, sites));
+        let search = |(position, origin, text, sites, barren): (usize, _, String, _, Option<Barren>)| {
+            let found = self.candidates(&origin, &text, sites);
+            if let (Some(barren), Ok((candidates, near_misses))) = (barren, &found)
+                && candidates.is_empty()
+                && near_misses.is_empty()
+            {
+                self.remember(&origin, barren, &survey.sources);
+            }
+            (position, found)
+        };
         for (position, found) in with_sites.into_par_iter().map(search).collect::<Vec<_>>() {
             match found {
                 Ok((candidates, near_misses)) => {
@@ -174,7 +185,7 @@ impl Fixer<'_> {
         let mut prover = self.prover.clone();
         prover.meter = Meter::with_limit(self.solver.effort.allowance().lone_check.fixed);
         let mut outcome = survey.outcome;
-        outcome.findings.extend(without_repeats(Judge::new(&survey.candidates, builds, &prover).findings()));
+        outcome.findings.extend(Judge::new(&survey.candidates, builds, &prover).findings());
         outcome.findings.sort_by_key(|finding| (finding.file.path.clone(), finding.span.start));
         outcome
     }

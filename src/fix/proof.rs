@@ -7,7 +7,7 @@
 
 use super::build::{Build, Variant};
 use super::candidate::Candidate;
-use super::project::{Compiled, Stage, is_same_file, passes, read_output};
+use super::project::{Compiled, Language, Stage, is_same_file, passes, read_output};
 use crate::check::{self, Memo, Side, Values};
 use crate::llvm::{Function, Module, Speller};
 use crate::prove::{Methods, Prover};
@@ -24,8 +24,17 @@ pub(super) struct Objection {
     pub reason: Option<String>,
 }
 
-/// For each patch, the methods of its function's proof. `None` if this build does not compile that function.
-pub(super) type Proofs = Vec<Option<Methods>>;
+/// What one build shows of a patch.
+#[derive(Clone, Default)]
+pub(super) struct Proof {
+    /// Those of its function's proof.
+    pub methods: Methods,
+    /// The tables and helpers that it leaves unused.
+    pub unused: Vec<String>,
+}
+
+/// One for each patch. `None` if this build does not compile its function.
+pub(super) type Proofs = Vec<Option<Proof>>;
 
 /// A compiler's message, such as `a.c:3:5: warning: unused variable 'n' [-Wunused-variable]`.
 struct Message<'m> {
@@ -107,8 +116,9 @@ impl Trial<'_> {
         objections
     }
 
-    /// A new warning may be an error for the user, or with another compiler.
-    fn new_warnings(&self, old: &Compiled, new: &Compiled) -> Vec<Objection> {
+    /// A new warning may be an error for the user, or with another compiler. But a table or a helper that is left unused is only
+    /// added to `unused`, unless the build makes errors of warnings.
+    fn new_warnings(&self, old: &Compiled, new: &Compiled, unused: &mut Vec<String>) -> Vec<Objection> {
         let mut known = messages(&old.messages, "warning");
         let mut all = messages(&new.messages, "warning");
         for is_in_place in [true, false] {
@@ -117,6 +127,9 @@ impl Trial<'_> {
                 same.map(|at| known.swap_remove(at)).is_none()
             });
         }
+        let unit = &self.build.origin.unit;
+        let is_strict = unit.has_flag("-Werror") || unit.has_flag("-D") && unit.language == Language::Rust
+            || self.patches.iter().any(|patch| patch.at.file.text.contains("deny("));
         let objection = |warning: &Message| {
             let name = warning.text.split(['\'', '`']).nth(1).unwrap_or_default();
             let is_unused = ["unused", "not used", "never used", "not needed", "never read"]
@@ -129,9 +142,13 @@ impl Trial<'_> {
             };
             let is_inside = self.patches.iter().any(|patch| Self::is_at(warning, patch));
             let names_it = |patch: &Candidate| super::source::words(&patch.at.site.old_code).any(|word| word == name);
-            self.against(|patch| if is_inside { Self::is_at(warning, patch) } else { names_it(patch) }, reason)
+            if is_unused && !is_inside && !is_strict {
+                unused.push(name.to_owned());
+                return None;
+            }
+            Some(self.against(|patch| if is_inside { Self::is_at(warning, patch) } else { names_it(patch) }, reason))
         };
-        all.iter().map(objection).collect()
+        all.iter().filter_map(objection).collect()
     }
 
     /// Whether a patch is in the text that a function was compiled from.
@@ -229,7 +246,8 @@ impl Trial<'_> {
             symbols.extend(more);
             for (proof, _) in proofs.iter_mut().zip(self.patches).filter(|(_, patch)| self.is_in(old, function, patch))
             {
-                *proof = Some(proof.unwrap_or_default().and(methods));
+                let proof = proof.get_or_insert_default();
+                proof.methods = proof.methods.and(methods);
             }
         }
         if objections.is_empty()
@@ -258,7 +276,8 @@ pub(super) fn prove(
         }
     };
     let new = new.map_err(|failure| trial.without_new(&failure))?;
-    let warnings = if build.variant == Variant::AsGiven { trial.new_warnings(&old, &new) } else { Vec::new() };
+    let mut unused = Vec::new();
+    let warnings = if build.variant == Variant::AsGiven { trial.new_warnings(&old, &new, &mut unused) } else { Vec::new() };
     if !warnings.is_empty() {
         return Err(warnings);
     }
@@ -266,7 +285,12 @@ pub(super) fn prove(
         |failure: String| vec![trial.against(|_| true, format!("the compiled code could not be read: {failure}"))];
     let (source, target) = rayon::join(|| old.promoted(), || new.promoted());
     let (source, target) = (source.map_err(failed)?, target.map_err(failed)?);
-    trial.compare(&old, &read_output(&source).map_err(failed)?, &read_output(&target).map_err(failed)?, memo, prover)
+    let mut proofs =
+        trial.compare(&old, &read_output(&source).map_err(failed)?, &read_output(&target).map_err(failed)?, memo, prover)?;
+    for (proof, patch) in proofs.iter_mut().zip(patches).filter_map(|(proof, patch)| Some((proof.as_mut()?, patch))) {
+        proof.unused = unused.iter().filter(|name| super::source::words(&patch.at.site.old_code).any(|word| word == *name)).cloned().collect();
+    }
+    Ok(proofs)
 }
 
 /// The patches that a compiler's errors point at.

@@ -10,13 +10,22 @@ pub(super) struct Operand {
     pub ty: IntType,
     /// Whether a patch may use it for another value, once it has read it for the last time.
     pub is_reusable: bool,
-    /// Whether it is a Rust array of bytes, read as one little-endian integer.
-    pub is_bytes: bool,
+    pub reading: Reading,
+}
+
+/// How an operand becomes an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reading {
+    AsItIs,
+    /// It is a Rust array of bytes, read as one little-endian integer.
+    Bytes,
+    /// It is Rust's `char`.
+    Character,
 }
 
 impl Operand {
     pub fn named(name: &str, ty: IntType) -> Operand {
-        Operand { text: name.to_owned(), ty, is_reusable: false, is_bytes: false }
+        Operand { text: name.to_owned(), ty, is_reusable: false, reading: Reading::AsItIs }
     }
 }
 
@@ -36,8 +45,8 @@ pub(super) enum Shape {
     },
     /// The test of a C statement such as `if`.
     Condition,
-    /// A loop whose only lasting effect is on the operand with this number.
-    Loop { target: usize },
+    /// A loop or a run of statements, whose only lasting effect is on the site's targets.
+    Statements,
 }
 
 impl Shape {
@@ -83,7 +92,7 @@ pub(super) struct Compound {
     pub returned: Returned,
 }
 
-/// Code that computes one integer from others, or the body of a function with a compound signature.
+/// Code that computes one or two integers from others, or the body of a function with a compound signature.
 #[derive(Clone, Debug)]
 pub(super) struct Site {
     pub shape: Shape,
@@ -92,12 +101,29 @@ pub(super) struct Site {
     pub result: IntType,
     pub compound: Option<Compound>,
     pub old_code: String,
-    /// The declaration of a loop's variable, up to its `=`, if the patch is to make it.
-    pub declaration: Option<String>,
+    pub targets: Vec<Target>,
+}
+
+/// A variable or a place that some statements leave a result in.
+#[derive(Clone, Debug)]
+pub(super) struct Target {
+    /// Its number among the operands.
+    pub operand: usize,
+    pub delivery: Delivery,
+}
+
+/// How a patch gives a target its value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Delivery {
+    Assigned,
+    /// With this declaration, which goes up to the `=`.
+    Declared(String),
+    /// The variable goes, since all that the code did with it was to return it.
+    Returned,
 }
 
 impl Site {
     pub fn new(shape: Shape, operands: Vec<Operand>, result: IntType, old_code: String) -> Site {
-        Site { shape, operands, result, compound: None, old_code, declaration: None }
+        Site { shape, operands, result, compound: None, old_code, targets: Vec::new() }
     }
 }

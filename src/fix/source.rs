@@ -96,7 +96,7 @@ impl SourceFile {
     }
 
     /// What stands before `offset` on its line.
-    fn line_before(&self, offset: usize) -> &str {
+    pub(super) fn line_before(&self, offset: usize) -> &str {
         &self.text[self.line_starts[self.line_of(offset) - 1]..offset]
     }
 

@@ -64,6 +64,7 @@ fn run(unit: &Unit, solver: &Solver, function: &str, fault: Option<Fault>) -> [V
         prover: &crate::engine::tactics::prover(Engine::Z3Only),
         targets: &Targets::One(Cow::Borrowed(Target::built_in(TARGET, Objective::Size).unwrap())),
         allows_timing_changes: true,
+        is_for_style: false,
         is_wanted: &|_, name| name == function,
         refusal: &|_| None,
         fault,

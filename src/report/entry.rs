@@ -104,6 +104,21 @@ pub(crate) struct Change {
     /// Of `fix`: the builds in which the patch is proved.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub builds: Vec<String>,
+    /// Of `fix`: the tables and helpers that the patch leaves unused.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leaves_unused: Vec<String>,
+    /// Of `fix`, where a loop goes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work: Option<Work>,
+}
+
+/// The machine instructions that run.
+#[derive(Serialize)]
+pub(crate) struct Work {
+    pub most_before: u32,
+    pub after: u32,
+    /// The most rounds for which the loop ran fewer than the new code does.
+    pub quicker_within: Option<u32>,
 }
 
 /// Lines and columns count from 1, and columns in characters.

@@ -1,8 +1,8 @@
 //! What `fix` found, as entries and as lines for a terminal.
 
 use super::diagnostics::shortened;
-use super::entry::{Change, Entry, Formula, NearMiss, Place, Replacement, Status};
-use crate::fix::{Finding, Gain, Kind};
+use super::entry::{Change, Entry, Formula, NearMiss, Place, Replacement, Status, Work};
+use crate::fix::{Finding, Gain, Kind, Loop};
 use crate::lang::Edit;
 use crate::lang::diagnostic::inert;
 use rustc_hash::FxHashSet;
@@ -40,6 +40,11 @@ fn change(source: Place, old_code: &str, gain: &Gain) -> Change {
         before: Some(old_code.to_owned()),
         after: Some(gain.code.clone()),
         formula: Some(formula),
+        work: gain.removed_loop.map(|Loop { rounds, per_round, once, replacement }| Work {
+            most_before: once + rounds * per_round,
+            after: replacement,
+            quicker_within: replacement.checked_sub(once + 1).map(|spare| spare / per_round).filter(|&rounds| rounds > 0),
+        }),
         ..Change::default()
     }
 }
@@ -64,16 +69,34 @@ impl Entry {
                 entry.reason = Some(reason.clone());
                 entry.wins.push(change(source, old_code, gain));
             }
-            Kind::Patch { gain, edits, builds } => {
+            Kind::Patch { gain, edits, builds, unused } => {
                 entry.status = Status::Improved;
                 entry.cost_before = Some(gain.before.instructions);
                 entry.cost_after = Some(gain.after.instructions);
                 entry.method = Some(gain.methods.to_string());
                 let patch = edits.iter().map(|edit| replacement(text, edit)).collect();
-                entry.wins.push(Change { patch, builds: builds.clone(), ..change(source, old_code, gain) });
+                entry.wins.push(Change { patch, builds: builds.clone(), leaves_unused: unused.clone(), ..change(source, old_code, gain) });
             }
         }
         entry
+    }
+}
+
+/// What a patch saves, as work that is done and not as code that is there.
+fn work_saved(change: &Change) -> String {
+    let (before, after) = (change.cost_before, change.cost_after);
+    match &change.work {
+        Some(Work { most_before, after, quicker_within }) => {
+            let caveat = match quicker_within {
+                Some(1) => " (the loop was quicker if it ended in its first round)".to_owned(),
+                Some(rounds) => format!(" (the loop was quicker if it ended within {rounds} rounds)"),
+                None => String::new(),
+            };
+            format!("up to {most_before} -> {after} instructions run, and no loop{caveat}")
+        }
+        None if change.removes_loop => format!("no loop, in {after} instructions where {before} were repeated"),
+        None if before == after => "the same work, in plainer code".to_owned(),
+        None => format!("{before} -> {after} instructions"),
     }
 }
 
@@ -88,8 +111,10 @@ pub fn patch_remark(entry: &Entry) -> String {
         let (place, reason) = entry.reason.as_deref().and_then(|reason| reason.rsplit_once(": ")).unwrap_or_default();
         return inert(&format!("{place}: note: {name}: not searched, as {reason}"));
     };
-    let loop_note = if change.removes_loop { ", and no loop" } else { "" };
-    let saving = format!("{} -> {} instructions{loop_note}", change.cost_before, change.cost_after);
+    let mut saving = work_saved(change);
+    if !change.leaves_unused.is_empty() {
+        saving += &format!("; `{}` is now unused, and can go", change.leaves_unused.join("`, `"));
+    }
     let place = at(&change.source);
     if let Some(reason) = &entry.reason
         && let Some(formula) = &change.formula

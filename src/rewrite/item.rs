@@ -69,8 +69,19 @@ pub struct NearMiss {
     pub message: String,
     /// Where debug info puts it.
     pub place: Option<Place>,
-    /// Whether one edit would mend it. If not, it is wrong on so few inputs that a guard elsewhere may keep them away.
-    pub(crate) has_edit: bool,
+}
+
+impl NearMiss {
+    /// `name` gives that of each input.
+    pub(crate) fn message<'n>(miss: &search::NearMiss, name: impl Fn(usize) -> &'n String) -> String {
+        let inputs: Vec<String> = miss.inputs.iter().map(|(at, value)| format!("{} = {value}", name(*at))).collect();
+        let (inputs, search::NearMiss { idiom, gives, idiom_gives, .. }) = (inputs.join(", "), miss);
+        match (&miss.edit, miss.is_only) {
+            (Some(edit), _) => format!("this would be {idiom} if {edit}: at {inputs} it gives {gives} and not {idiom_gives}"),
+            (None, true) => format!("this is {idiom} except at {inputs}, where it gives {gives} and not {idiom_gives}"),
+            (None, false) => format!("this is {idiom} on most inputs, but at {inputs} it gives {gives} and not {idiom_gives}"),
+        }
+    }
 }
 
 /// What a compiler makes of a function before and after its changes.
@@ -179,16 +190,9 @@ impl Item {
         self.clock_struck |= outcome.clock_struck;
         self.drawings.extend(outcome.dot.clone());
         for miss in &outcome.near_misses {
-            let inputs = miss.inputs.iter().map(|(at, value)| format!("{} = {value}", region.program.inputs[*at].name));
-            let search::NearMiss { idiom, gives, idiom_gives, .. } = miss;
-            let inputs = inputs.collect::<Vec<_>>().join(", ");
-            let message = match (&miss.edit, miss.is_only) {
-                (Some(edit), _) => format!("this would be {idiom} if {edit}: at {inputs} it gives {gives} and not {idiom_gives}"),
-                (None, true) => format!("this is {idiom} except at {inputs}, where it gives {gives} and not {idiom_gives}"),
-                (None, false) => format!("this is {idiom} on most inputs, but at {inputs} it gives {gives} and not {idiom_gives}"),
-            };
+            let message = NearMiss::message(miss, |number| &region.program.inputs[number].name);
             if self.near_misses.iter().all(|known| known.message != message) {
-                self.near_misses.push(NearMiss { message, place: place.clone(), has_edit: miss.edit.is_some() });
+                self.near_misses.push(NearMiss { message, place: place.clone() });
             }
         }
     }

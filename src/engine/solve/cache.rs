@@ -3,7 +3,8 @@
 //! An entry is written under another name and then renamed, so processes can share a folder and may be killed at any
 //! time. It starts with a checksum of its key and its contents, so one that is damaged or misplaced is a miss.
 
-use super::region::Outcome;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -26,7 +27,7 @@ impl Cache {
         self.folder.join(&name[..2]).join(&name[2..])
     }
 
-    pub(crate) fn get(&self, key: &blake3::Hash) -> Option<Outcome> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: &blake3::Hash) -> Option<T> {
         let bytes = std::fs::read(self.path(key)).ok()?;
         let (stored_checksum, body) = bytes.split_first_chunk()?;
         if checksum(key, body) != *stored_checksum {
@@ -35,13 +36,13 @@ impl Cache {
         serde_json::from_slice(body).ok()
     }
 
-    pub(crate) fn put(&self, key: &blake3::Hash, outcome: &Outcome) {
+    pub(crate) fn put(&self, key: &blake3::Hash, outcome: &impl Serialize) {
         if let Err(error) = self.write(key, outcome) {
             self.failure.get_or_init(|| error);
         }
     }
 
-    fn write(&self, key: &blake3::Hash, outcome: &Outcome) -> std::io::Result<()> {
+    fn write(&self, key: &blake3::Hash, outcome: &impl Serialize) -> std::io::Result<()> {
         let body = serde_json::to_vec(outcome)?;
         let path = self.path(key);
         let subfolder = path.parent().expect("an entry is in a subfolder");

@@ -123,6 +123,13 @@ impl Solver {
         outcome
     }
 
+    /// A key for the cache, of something else that depends on the solver's settings and on `subject`.
+    pub(crate) fn key_of(&self, subject: impl Hash) -> blake3::Hash {
+        let mut digest = Digest::default();
+        digest.add((env!("BITSAT_BUILD"), self.rules_digest(), self.effort, self.without, subject));
+        digest.strong_hash()
+    }
+
     /// Everything that an outcome depends on.
     fn key(&self, region: &Region, dialect: Dialect, means: Means) -> blake3::Hash {
         let mut digest = Digest::default();

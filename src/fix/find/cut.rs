@@ -3,11 +3,11 @@
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
 use super::signature::{Cut, Input, Passing, Results, Signature};
-use super::syntax::{self, field};
+use crate::fix::syntax::{self, field};
 use super::types;
 use crate::check::{self, CutWriter, End, Step, Wanted};
 use crate::fix::project::Language;
-use crate::fix::site::{IntType, Operand, Pointer, Shape};
+use crate::fix::site::{IntType, Operand, Pointer, Reading, Shape};
 use crate::fix::source::words;
 use crate::ir::Op;
 use crate::llvm::{self, Block, Type, Value};
@@ -17,15 +17,26 @@ use tree_sitter::Node;
 /// Larger code does more than a few words of logic. Rust's is counted with its iterators inlined.
 const MAX_INSTRUCTIONS: usize = 4000;
 
+/// What a cut makes of the things that another build may change.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Latitude {
+    /// Whether a named constant is an input, so that a patch keeps it and holds whatever its value.
+    pub keeps_constants: bool,
+    /// Whether it assumes what C's `assert` has checked.
+    pub trusts_assertions: bool,
+}
+
 pub(super) struct Cutter<'a> {
-    reader: &'a FunctionReader<'a>,
-    extent: &'a Extent<'a>,
-    steps: Vec<Step>,
+    pub reader: &'a FunctionReader<'a>,
+    pub extent: &'a Extent<'a>,
+    pub steps: Vec<Step>,
     /// The instructions of the steps, and the pure ones whose place is in the extent.
-    members: FxHashSet<Value>,
+    pub members: FxHashSet<Value>,
     /// The values that have a name, each with the position of its input.
-    named: FxHashMap<Value, usize>,
-    inputs: Vec<Input>,
+    pub named: FxHashMap<Value, usize>,
+    /// The same of single operands: named constants, and the addresses of places that change.
+    pub named_operands: FxHashMap<(Value, usize), usize>,
+    pub inputs: Vec<Input>,
 }
 
 impl<'a> Cutter<'a> {
@@ -104,18 +115,23 @@ impl<'a> Cutter<'a> {
         self.members.retain(|&value| !function[value].is_debug());
     }
 
-    fn add_input(&mut self, value: Value, operand: Operand, passing: Passing) {
-        let position = self.inputs.iter().position(|known| known.operand.text == operand.text).unwrap_or_else(|| {
-            self.inputs.push(Input { operand, passing, ty: self.reader.function[value].ty.clone() });
+    /// The position of the input with this one's text. It is added if there is none.
+    pub fn input_named(&mut self, input: Input) -> usize {
+        self.inputs.iter().position(|known| known.operand.text == input.operand.text).unwrap_or_else(|| {
+            self.inputs.push(input);
             self.inputs.len() - 1
-        });
+        })
+    }
+
+    fn add_input(&mut self, value: Value, operand: Operand, passing: Passing) {
+        let position = self.input_named(Input { operand, passing, ty: self.reader.function[value].ty.clone() });
         if self.inputs[position].ty == self.reader.function[value].ty {
             self.named.insert(value, position);
         }
     }
 
     /// A type by a name that the function's text has, or else by the usual one.
-    fn spelt(&self, ty: IntType) -> IntType {
+    pub fn spelt(&self, ty: IntType) -> IntType {
         let (text, types) = (self.reader.text(self.reader.node), &self.reader.unit.types);
         let is_in_scope = words(text).any(|word| word == ty.name) && !text.contains(&format!("::{}", ty.name));
         if !types.is_alias(&ty.name) || is_in_scope || ty.name.ends_with("_t") {
@@ -130,10 +146,12 @@ impl<'a> Cutter<'a> {
         let is_const = ty.field("tag") == Some("DW_TAG_const_type");
         let is_reusable = is_whole && if is_body { !is_const } else { self.extent.assigns(name, file) };
         let named = |text: &str, ty: IntType| Operand { is_reusable, ..Operand::named(text, self.spelt(ty)) };
-        let bytes = |text: &str, ty: IntType| Operand { is_bytes: true, ..Operand::named(text, ty) };
+        let bytes = |text: &str, ty: IntType| Operand { reading: Reading::Bytes, ..Operand::named(text, ty) };
         let behind = types::pointee(ty).filter(|_| is_body && self.reader.function[value].ty == Type::Pointer(0));
         let (operand, passing) = if let Some(integer) = types::integer(ty) {
             (named(name, integer), Passing::Integer)
+        } else if let Some(integer) = types::of_character(ty) {
+            (Operand { reading: Reading::Character, ..Operand::named(name, integer) }, Passing::Integer)
         } else if let Some(integer) = types::of_bytes(ty).filter(|_| is_rust) {
             (bytes(name, integer), Passing::Integer)
         } else if let Some(integer) = behind.and_then(types::of_bytes).filter(|_| is_rust) {
@@ -210,11 +228,12 @@ impl<'a> Cutter<'a> {
         let names: Vec<&str> =
             syntax::descendants(node).into_iter().filter(|&n| syntax::is_name(n)).map(|n| file.of(n)).collect();
         let is_read_another_way = |input: &Input| {
-            let is_pointer = !matches!(input.passing, Passing::Integer) || input.operand.is_bytes;
+            let is_pointer = !matches!(input.passing, Passing::Integer) || input.operand.reading == Reading::Bytes;
             is_pointer && names.first() == Some(&input.operand.text.trim_start_matches('*'))
         };
         (syntax::is_access(node) || syntax::is_name(node))
             && names.iter().all(|name| extent.uses(name, file) && !extent.assigns(name, file))
+            && !self.inputs.iter().any(|input| matches!(input.passing, Passing::InMemory) && input.operand.text == file.of(node))
             && !self.inputs.iter().any(is_read_another_way)
     }
 
@@ -246,27 +265,43 @@ impl<'a> Cutter<'a> {
     }
 
     /// The members that later code reads.
-    fn outputs(&self) -> Vec<Value> {
+    pub fn outputs(&self) -> Vec<Value> {
         let is_read_outside = |value: &Value| self.reader.users[*value].iter().any(|user| !self.members.contains(user));
         let mut outputs: Vec<Value> = self.members.iter().copied().filter(is_read_outside).collect();
         outputs.sort_unstable();
         outputs
     }
 
-    fn loop_result(&mut self) -> Option<(Results, Wanted)> {
-        let (reader, extent) = (self.reader, self.extent);
-        let [output] = self.outputs()[..] else { return None };
-        let record = reader.records.iter().find(|record| {
-            let is_whole = record.operand.value() == Some(output) && record.binding.fragment.is_none();
-            is_whole && extent.uses(&record.name, reader.file) && extent.assigns(&record.name, reader.file)
-        })?;
-        let ty = self.spelt(types::integer(record.binding.variable.node("type")?)?);
-        let target = self.inputs.iter().position(|input| input.operand.text == record.name).unwrap_or_else(|| {
-            let operand = Operand { is_reusable: true, ..Operand::named(&record.name, ty.clone()) };
-            self.inputs.push(Input { operand, passing: Passing::Unread, ty: reader.function[output].ty.clone() });
-            self.inputs.len() - 1
-        });
-        Some((Results::Integer { shape: Shape::Loop { target }, ty }, Wanted::Value(output)))
+    /// Names the constants such as `MASK` that are operands of an operator. Returns where those stand.
+    fn name_constants(&mut self) -> Vec<usize> {
+        let mut offsets = Vec::new();
+        let (reader, function) = (self.reader, self.reader.function);
+        for name in self.extent.names().filter(|&name| reader.is_named_constant(reader.text(name))) {
+            let Some(user) = name.parent().filter(|&user| field(user, "operator").is_some() && field(user, "left").is_some()) else { continue };
+            // clang puts an operation at its operator, and rustc at its start.
+            let places = [field(user, "operator").map(|mark| mark.start_byte()), Some(user.start_byte())];
+            let position = usize::from(field(user, "right") == Some(name));
+            let is_use = |&value: &Value| {
+                let instruction = &function[value];
+                matches!(instruction.kind, llvm::Kind::Op(op, _) if op.arity() == 2)
+                    && reader.offset(value) == places[usize::from(reader.file.language == Language::Rust)]
+                    && instruction.operands.iter().any(|operand| operand.int().is_some())
+            };
+            let Some(value) = self.members.iter().copied().filter(is_use).max() else { continue };
+            let operands = &function[value].operands;
+            let at = if operands[position].int().is_some() { position } else { 1 - position };
+            let other = syntax::children(user).into_iter().find(|&other| other != name);
+            let like = other.and_then(|other| reader.unit.types.of_expression(other, reader.file, &|own| reader.variable(own, name.start_byte())));
+            let Some(ty) = operands[at].constant().map(|constant| constant.ty.clone()) else { continue };
+            let is_signed = like.as_ref().is_some_and(|like| like.is_signed) && !syntax::is_on_bits(user);
+            let usual = reader.unit.types.usual().into_iter().find(|usual| Some(usual.width) == ty.width() && usual.is_signed == is_signed);
+            let own = like.filter(|like| reader.file.language == Language::Rust && Some(like.width) == ty.width());
+            let Some(integer) = own.or(usual) else { continue };
+            let input = self.input_named(Input { operand: Operand::named(reader.text(name), integer), passing: Passing::Integer, ty });
+            self.named_operands.insert((value, at), input);
+            offsets.push(name.start_byte());
+        }
+        offsets
     }
 
     fn expression_result(&self) -> Option<(Results, Wanted)> {
@@ -341,14 +376,17 @@ impl<'a> Cutter<'a> {
         };
         let own = values.iter().filter(|value| !self.named.contains_key(value) && !function[**value].is_debug());
         if own.clone().count() > MAX_INSTRUCTIONS
-            || own.clone().any(|&value| function[value].uses().any(is_shared_local))
+            || own.clone().any(|&value| {
+                let mut operands = function[value].operands.iter().enumerate();
+                operands.any(|(at, used)| !self.named_operands.contains_key(&(value, at)) && used.value().is_some_and(is_shared_local))
+            })
         {
             return None;
         }
         reader.unit.helpers(function, own.copied())
     }
 
-    pub fn cut(reader: &'a FunctionReader, extent: &'a Extent) -> Option<Cut> {
+    pub fn cut(reader: &'a FunctionReader, extent: &'a Extent, latitude: Latitude) -> Option<Cut> {
         let function = reader.function;
         let mut cutter = Cutter {
             reader,
@@ -356,6 +394,7 @@ impl<'a> Cutter<'a> {
             steps: Vec::new(),
             members: FxHashSet::default(),
             named: FxHashMap::default(),
+            named_operands: FxHashMap::default(),
             inputs: Vec::new(),
         };
         let test = if extent.kind == Kind::Expression { cutter.test() } else { None };
@@ -366,40 +405,44 @@ impl<'a> Cutter<'a> {
             _ => cutter.steps_within(),
         };
         cutter.find_members();
-        cutter.name_variables(cutter.members.iter().copied().min_by_key(|&value| function.position(value))?);
+        let start = cutter.members.iter().copied().min_by_key(|&value| function.position(value))?;
+        cutter.name_variables(start);
+        let changed_places = if extent.is_statements() { cutter.name_changed_places() } else { Vec::new() };
         cutter.name_places();
+        let constants = if latitude.keeps_constants { cutter.name_constants() } else { Vec::new() };
         let callees = cutter.callees()?;
 
         let (results, wanted) = match extent.kind {
-            Kind::Body => (Results::of_function(reader)?, None),
-            Kind::Loop => cutter.loop_result().map(|(results, wanted)| (results, Some(wanted)))?,
+            Kind::Body => (Results::of_function(reader)?, Vec::new()),
+            Kind::Loop | Kind::Run => cutter.targets(changed_places)?,
             Kind::Expression if is_test => (
                 Results::Integer { shape: Shape::Condition, ty: IntType::new("bool", 1, false) },
-                Some(Wanted::SecondExit),
+                vec![Wanted::SecondExit],
             ),
-            Kind::Expression => cutter.expression_result().map(|(results, wanted)| (results, Some(wanted)))?,
+            Kind::Expression => cutter.expression_result().map(|(results, wanted)| (results, vec![wanted]))?,
         };
-        let result_pointer = function.parameters().find(|&value| cutter.is_result_pointer(value));
+        let is_body = extent.kind == Kind::Body;
+        let result_pointer = function.parameters().find(|&value| is_body && cutter.is_result_pointer(value));
         let input = |value: Value| match cutter.named.get(&value) {
             Some(position) => Some(format!("%in{position}")),
-            None => (Some(value) == result_pointer && wanted.is_none()).then(|| "%result".to_owned()),
+            None => (Some(value) == result_pointer).then(|| "%result".to_owned()),
         };
         let steps: Vec<&Step> = cutter.steps.iter().collect();
-        let writer = CutWriter::new(reader.side(), &steps, &input);
-        (writer.leaves() == wanted.is_none()).then_some(())?;
-        let (body, operands) = writer.write(wanted.as_slice())?;
-        let returned = match wanted {
-            None => function.return_type.clone(),
-            Some(Wanted::Value(value)) => function[value].ty.clone(),
-            Some(_) => Type::BOOL,
+        let mut writer = CutWriter::new(reader.side(), &steps, &input);
+        writer.replaced = cutter.named_operands.iter().map(|(&operand, position)| (operand, format!("%in{position}"))).collect();
+        (writer.leaves() == is_body).then_some(())?;
+        let (body, operands) = writer.write(&wanted)?;
+        let (returned, ending) = match (&results, &wanted[..]) {
+            (Results::Targets(positions), _) => (Type::Void, cutter.storing(positions, &wanted, &operands)),
+            (_, []) => (function.return_type.clone(), String::new()),
+            (_, [only, ..]) => {
+                let ty = if let Wanted::Value(value) = *only { function[value].ty.clone() } else { Type::BOOL };
+                (ty.clone(), format!("  ret {ty} {}\n", operands[0]))
+            }
         };
-        let ending = operands.first().map_or(String::new(), |operand| format!("  ret {returned} {operand}\n"));
-        let signature = Signature {
-            inputs: cutter.inputs,
-            results,
-            returned,
-            has_result_pointer: result_pointer.is_some() && wanted.is_none(),
-        };
-        Some(Cut { signature, body, ending, callees })
+        let guards = if is_body && !latitude.trusts_assertions { Vec::new() } else { cutter.guards(start, latitude.trusts_assertions, &input) };
+        let has_result_pointer = result_pointer.is_some() || extent.is_statements();
+        let signature = Signature { inputs: cutter.inputs, results, returned, has_result_pointer };
+        Some(Cut { signature, body, ending, guards, constants, callees })
     }
 }

@@ -1,6 +1,7 @@
-//! The parts of a function's text that a patch may replace: its body, its loops, and its largest expressions of logic.
+//! The parts of a function's text that a patch may replace: its body, its loops, its runs of statements, and its largest
+//! expressions of logic.
 
-use super::syntax::{self, children, descendants, field};
+use crate::fix::syntax::{self, children, descendants, field};
 use crate::fix::source::{SourceFile, words};
 use std::ops::Range;
 use tree_sitter::Node;
@@ -12,6 +13,8 @@ pub(super) const FEWEST_OPERATORS: usize = 3;
 pub(super) enum Kind {
     Body,
     Loop,
+    /// Statements of which each works on what an earlier one has computed.
+    Run,
     Expression,
 }
 
@@ -48,6 +51,17 @@ impl<'t> Extent<'t> {
             || mentions.any(|next| declaration.is_some_and(|whole| syntax::contains(whole, next)))
     }
 
+    /// Whether it is statements, and not all of a body.
+    pub fn is_statements(&self) -> bool {
+        matches!(self.kind, Kind::Loop | Kind::Run)
+    }
+
+    /// Where one of its own statements declares a variable, which then outlives it. Of several in Rust, the last.
+    pub fn declares(&self, name: &str, file: &SourceFile) -> Option<Node<'t>> {
+        let is_own = |mention: Node| syntax::ancestors(mention).take(2).any(|outer| syntax::is_declaration(outer) && self.nodes.contains(&outer));
+        self.names().filter(|&mention| file.of(mention) == name && syntax::is_declared(mention) && is_own(mention)).last()
+    }
+
     pub fn assigns(&self, name: &str, file: &SourceFile) -> bool {
         self.all
             .iter()
@@ -56,10 +70,55 @@ impl<'t> Extent<'t> {
     }
 }
 
+/// The variables that a statement gives values, if it does nothing else but compute.
+fn computed<'t>(statement: Node<'t>, file: &'t SourceFile, hidden: &dyn Fn(&str) -> Option<usize>) -> Option<Vec<&'t str>> {
+    let is_logic = |value: Node| syntax::operators(value, file, hidden).is_some();
+    let all = |nodes: Vec<Node<'t>>| nodes.into_iter().map(|inner| computed(inner, file, hidden)).collect::<Option<Vec<_>>>();
+    let name = match statement.kind() {
+        "if_statement" | "if_expression" => {
+            let arms = ["consequence", "alternative"].into_iter().filter_map(|arm| field(statement, arm)).collect();
+            return is_logic(syntax::unbracketed(field(statement, "condition")?)).then(|| all(arms))?.map(|names| names.concat());
+        }
+        "expression_statement" | "else_clause" | "compound_statement" | "block" => return Some(all(children(statement))?.concat()),
+        "declaration" => {
+            let [declarator] = statement.children_by_field_name("declarator", &mut statement.walk()).collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            field(declarator, "declarator").filter(|_| field(declarator, "value").is_some_and(is_logic))?
+        }
+        "let_declaration" => field(statement, "pattern").filter(|_| field(statement, "value").is_some_and(is_logic))?,
+        _ => syntax::assigned(statement).filter(|_| field(statement, "right").is_none_or(is_logic))?,
+    };
+    (syntax::is_name(name) || syntax::is_access(name)).then(|| vec![file.of(name)])
+}
+
+fn runs<'t>(block: Node<'t>, file: &'t SourceFile, hidden: &dyn Fn(&str) -> Option<usize>) -> Vec<Extent<'t>> {
+    /// With fewer operators on bits, the expressions of a run say all that there is to find.
+    const FEWEST_BIT_OPERATORS: usize = 5;
+    let bit_operators = |&statement: &Node| descendants(statement).into_iter().filter(|&node| syntax::is_on_bits(node)).count();
+    let mut runs: Vec<Vec<Node>> = Vec::new();
+    let mut names: Vec<&str> = Vec::new();
+    for statement in children(block) {
+        let own = computed(statement, file, hidden).unwrap_or_default();
+        let goes_on = !own.is_empty() && descendants(statement).iter().any(|&node| names.contains(&file.of(node)));
+        if !goes_on {
+            names.clear();
+            runs.push(Vec::new());
+        }
+        runs.last_mut().expect("the first statement starts one").extend((!own.is_empty()).then_some(statement));
+        names.extend(own);
+    }
+    for run in &mut runs {
+        run.truncate(run.iter().rposition(|statement| bit_operators(statement) > 0).map_or(0, |last| last + 1));
+    }
+    runs.retain(|run| run.len() > 1 && run.iter().map(bit_operators).sum::<usize>() >= FEWEST_BIT_OPERATORS);
+    runs.into_iter().filter_map(|run| Extent::new(Kind::Run, run)).collect()
+}
+
 /// Larger ones come before those within them. `hidden` says how many operators a macro has.
 pub(super) fn extents<'t>(
     body: Node<'t>,
-    file: &SourceFile,
+    file: &'t SourceFile,
     hidden: &dyn Fn(&str) -> Option<usize>,
 ) -> Vec<Extent<'t>> {
     // The assertions that a body opens with stay.
@@ -74,6 +133,9 @@ pub(super) fn extents<'t>(
         let statement = if parent.kind() == "expression_statement" { parent } else { node };
         if syntax::is_loop(node) && statement.parent().is_some_and(syntax::is_block) {
             found.extend(Extent::new(Kind::Loop, vec![statement]));
+        }
+        if syntax::is_block(node) {
+            found.extend(runs(node, file, hidden));
         }
         // The brackets of an `if` are the statement's own.
         let is_bracketed_test = node.kind() == "parenthesized_expression"

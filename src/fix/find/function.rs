@@ -1,12 +1,15 @@
 //! One function, as its text and as what the compiler made of that. Debug info ties the two together.
 
-use super::syntax;
+use crate::fix::syntax;
 use super::unit::UnitReader;
 use crate::check::{self, Chain, Side, Step};
 use crate::fix::source::SourceFile;
+use crate::ir::Constraints;
+use crate::rewrite::guessed_facts;
 use crate::llvm::{Binding, DebugNode, Function, Operand, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 use std::ops::Range;
 use tree_sitter::Node;
 
@@ -35,6 +38,7 @@ pub(super) struct FunctionReader<'a> {
     pub users: SecondaryMap<Value, Vec<Value>>,
     /// Each name in the definition, in the order of the text.
     pub names: Vec<Node<'a>>,
+    facts: OnceCell<SecondaryMap<Value, Constraints>>,
 }
 
 impl<'a> FunctionReader<'a> {
@@ -51,6 +55,7 @@ impl<'a> FunctionReader<'a> {
             chains: check::chains(function),
             offsets: SecondaryMap::new(),
             records: Vec::new(),
+            facts: OnceCell::new(),
             users: SecondaryMap::new(),
             names: syntax::descendants(node).into_iter().filter(|&name| syntax::is_name(name)).collect(),
         };
@@ -75,6 +80,11 @@ impl<'a> FunctionReader<'a> {
         let file = outermost.chain("scope").find_map(|scope| scope.field("file"));
         let is_here = file == self.subprogram.field("file");
         self.file.offset(outermost.number("line")? as usize, outermost.number("column")? as usize).filter(|_| is_here)
+    }
+
+    /// What is likely to hold of each value.
+    pub fn facts(&self) -> &SecondaryMap<Value, Constraints> {
+        self.facts.get_or_init(|| guessed_facts(self.function))
     }
 
     pub fn side(&self) -> Side<'a> {

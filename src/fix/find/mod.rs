@@ -8,9 +8,10 @@
 mod cut;
 mod extent;
 mod function;
+mod guards;
 mod obstacles;
 mod signature;
-mod syntax;
+mod targets;
 mod tidy;
 mod types;
 mod unit;
@@ -18,17 +19,18 @@ mod unit;
 pub(super) use tidy::Tidying;
 
 use super::project::{Language, Origin, Unit};
-use super::site::{IntType, Shape, Site};
+use super::seen::Barren;
+use super::site::{IntType, Site};
 use super::source::{SourceFile, Sources, words};
 use super::write::Style;
-use super::{Finding, Kind};
+use super::{Finding, Kind, syntax};
 use crate::llvm::{Function, Module};
 use crate::rewrite::timing::Timing;
-use cut::Cutter;
+use cut::{Cutter, Latitude};
 use extent::{Extent, FEWEST_OPERATORS, extents};
 use function::FunctionReader;
 use rustc_hash::FxHashSet;
-use signature::{Cut, Passing};
+use signature::{Cut, Input, Passing};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -56,6 +58,10 @@ pub(super) struct Located {
     /// Whether its meaning may depend on the machine, by what its text shows.
     pub may_vary: bool,
     pub style: Style,
+    /// Whether it does little but call a helper, so that any gain would be the helper's.
+    pub is_wrapper: bool,
+    /// Whether it is in a loop.
+    pub is_hot: bool,
 }
 
 /// The function that a site is in.
@@ -79,6 +85,8 @@ pub(super) struct Sites {
     pub types: Vec<IntType>,
     /// The code that could not be read.
     pub unread: Vec<Finding>,
+    /// What to remember if they hold nothing. `None` if some function was not wanted.
+    pub barren: Option<Barren>,
 }
 
 /// The functions that some unit has read, by their files and their starts. A header's are read once.
@@ -110,10 +118,11 @@ impl FunctionReader<'_> {
         Style {
             int_bits: self.unit.types.model.int_bits,
             long_bits: self.unit.types.model.long_bits,
-            is_one_expression: is_one_statement || (is_c89 && extent.kind == extent::Kind::Loop),
+            is_one_expression: is_one_statement || (is_c89 && extent.is_statements()),
             is_c89,
             is_const: self.file.language == Language::Rust && has_word("const"),
             rust_version: rust_version(unit).unwrap_or(u32::MAX),
+            has_bit_header: self.file.language == Language::Cpp && ["-std=c++2", "-std=gnu++2"].iter().any(|flag| unit.has_flag(flag)),
             ..Style::default()
         }
     }
@@ -169,44 +178,65 @@ impl FunctionReader<'_> {
         }
     }
 
-    fn add_site(&self, file: &Arc<SourceFile>, function: &Enclosing, extent: &Extent, sites: &mut Sites) -> Option<()> {
-        let cut = Cutter::cut(self, extent)?;
-        // Code that does little but call a helper is the helper's to improve.
+    /// Adds an extent as a site, or as two: the one that holds in more builds, and then the one that may gain more.
+    fn add_sites(&self, file: &Arc<SourceFile>, function: &Enclosing, extent: &Extent, sites: &mut Sites) -> Option<()> {
+        let cut = |latitude: Latitude| Cutter::cut(self, extent, latitude);
+        let plain = cut(Latitude::default())?;
+        let has_constants = extent.names().any(|name| self.is_named_constant(self.text(name)));
+        let keeping = has_constants.then(|| cut(Latitude { keeps_constants: true, ..Latitude::default() })).flatten();
+        let may_trust = function.has_assertion && extent.all.iter().any(|&node| syntax::is_loop(node));
+        let trusting = may_trust.then(|| cut(Latitude { trusts_assertions: true, ..Latitude::default() })).flatten();
+        let trusting = trusting.filter(|cut| cut.guards.len() > plain.guards.len());
+        if let Some(located) = keeping.and_then(|cut| self.located(file, function, extent, cut, sites.all.len()))
+            && located.0.obstacle.is_none()
+        {
+            sites.add(located);
+        }
+        for cut in [plain].into_iter().chain(trusting) {
+            sites.add(self.located(file, function, extent, cut, sites.all.len())?);
+        }
+        Some(())
+    }
+
+    /// A cut as the site with this number, and its definitions.
+    fn located(&self, file: &Arc<SourceFile>, function: &Enclosing, extent: &Extent, cut: Cut, number: usize) -> Option<(Located, String)> {
         let is_operator = |node: &&Node| node.kind() == "binary_expression";
-        let is_wrapper = !extent.all.iter().any(|&node| syntax::is_loop(node))
-            && extent.all.iter().filter(is_operator).count() < FEWEST_OPERATORS;
-        (cut.callees.is_empty() || !is_wrapper).then_some(())?;
+        let is_simple = !extent.all.iter().any(|&node| syntax::is_loop(node)) && extent.all.iter().filter(is_operator).count() < FEWEST_OPERATORS;
         let mut site = cut.signature.site(file.text[extent.span.clone()].to_owned())?;
-        let symbol = format!("bitsat.site.{}", sites.all.len());
-        let definitions = cut.definitions(&symbol, self.function)?;
+        let symbol = format!("bitsat.site.{number}");
+        let [own_code, rest] = cut.definitions(&symbol, self.function)?;
         // One cut that is not valid would cost them all.
-        let (own_code, _) = definitions.split_at(definitions.rfind("define ")?);
-        let timing = Timing::of_source(self.unit.module, &self.unit.module.read_function(own_code).ok()?);
-        let target = if let Shape::Loop { target } = site.shape { Some(&cut.signature.inputs[target]) } else { None };
-        let obstacle = self.obstacle(extent, &cut, target.map(|input| input.operand.text.as_str()));
-        let target = target.map(|input| {
-            (
-                input.operand.text.as_str(),
-                matches!(input.passing, Passing::Unread).then_some(input.operand.ty.name.as_str()),
-            )
-        });
-        let tidying = self.tidying(extent, target);
-        site.declaration = tidying.declaration.clone();
-        sites.definitions += &definitions;
-        sites.all.push(Located {
+        let timing = Timing::of_source(self.unit.module, &self.unit.module.read_function(&own_code).ok()?);
+        let inputs: Vec<&Input> = site.targets.iter().map(|target| &cut.signature.inputs[target.operand]).collect();
+        let names: Vec<&str> = inputs.iter().map(|input| input.operand.text.as_str()).collect();
+        let mut tidying = self.tidying(extent, &names);
+        for (target, Input { operand, passing, .. }) in site.targets.iter_mut().zip(inputs) {
+            let how = [matches!(passing, Passing::Unread), names.len() == 1];
+            target.delivery = self.delivery(&operand.text, &operand.ty, how, extent, &mut tidying)?;
+        }
+        let located = Located {
             file: file.clone(),
             span: extent.span.clone(),
             function: function.clone(),
             symbol,
             timing,
-            obstacle,
+            obstacle: self.obstacle(extent, &cut, &names),
             tidying,
             may_vary: self.may_vary(extent, &cut, &site),
             style: self.style(extent),
-            helpers: cut.callees,
+            is_wrapper: is_simple && !cut.callees.is_empty(),
+            is_hot: syntax::ancestors(extent.nodes[0]).any(syntax::is_loop),
+            helpers: cut.callees.clone(),
             site,
-        });
-        Some(())
+        };
+        Some((located, own_code + &rest))
+    }
+}
+
+impl Sites {
+    fn add(&mut self, (located, definitions): (Located, String)) {
+        self.all.push(located);
+        self.definitions += &definitions;
     }
 }
 
@@ -240,14 +270,11 @@ fn definition<'f>(
 /// Whether some text has a site that shifts or masks by a number, and does more with bits. In generic code a `<<` or a `|`
 /// alone is more often that of a stream or a set.
 fn has_bit_code(body: Node, file: &SourceFile) -> bool {
-    let is_on_bits = |node: &&Node| {
-        node.kind() != "pointer_expression"
-            && matches!(syntax::operator(**node).trim_end_matches('='), "&" | "|" | "^" | "<<" | ">>")
-    };
+    let is_on_bits = |node: &&Node| syntax::is_on_bits(**node);
     let has_number = |node: &Node| {
         syntax::field(*node, "right").is_some_and(|right| matches!(right.kind(), "number_literal" | "integer_literal"))
     };
-    let mut parts = extents(body, file, &|_| None).into_iter().filter(|extent| extent.kind != extent::Kind::Body);
+    let mut parts = extents(body, file, &|_| None).into_iter().filter(|extent| matches!(extent.kind, extent::Kind::Loop | extent::Kind::Expression));
     parts.any(|extent| {
         let operators: Vec<&Node> = extent.all.iter().filter(is_on_bits).collect();
         if extent.all.iter().any(|node| node.kind() == "string_literal") {
@@ -309,13 +336,17 @@ pub(super) fn sites(
         .filter_map(|function| Some((function, unit.line_of(module.subprogram(function)?)?)))
         .collect();
     functions.sort_by_key(|(_, (file, line))| (file.path.clone(), line.start));
+    let (mut barren, mut wants_all) = (Barren::default(), true);
     for (function, (file, line)) in functions {
         let name = module.subprogram(function).and_then(|subprogram| subprogram.name()).unwrap_or_default();
         let is_made_up = module
             .subprogram(function)
             .and_then(|own| own.field("flags"))
             .is_some_and(|flags| flags.contains("Artificial"));
-        if !is_wanted(&file, &name) || is_made_up {
+        let is_wanted = is_wanted(&file, &name);
+        wants_all &= is_wanted;
+        barren.names.push((file.path.clone(), name.clone()));
+        if !is_wanted || is_made_up {
             continue;
         }
         let Some(node) = definition(&unit, &file, function, &line) else {
@@ -334,9 +365,12 @@ pub(super) fn sites(
             }
             continue;
         };
-        if !claimed.insert((file.path.clone(), node.start_byte())) {
+        let key = (file.path.clone(), node.start_byte());
+        if !claimed.insert(key.clone()) {
+            barren.left_to_others.extend(Some(key).filter(|key| !barren.claimed.contains(key)));
             continue;
         }
+        barren.claimed.push(key);
         let Some(reader) =
             FunctionReader::new(&unit, &file, node, function).filter(|reader| !is_silenced(&file, node, reader.body))
         else {
@@ -346,10 +380,10 @@ pub(super) fn sites(
         let hidden = |name: &str| unit.is_macro(name).then_some(FEWEST_OPERATORS).or(name.ends_with("_C").then_some(0));
         for extent in extents(reader.body, &file, &hidden).iter().filter(|extent| !file.is_silenced(&extent.span)) {
             // A fault in bitsat costs one site, and not the run.
-            if catch_unwind(AssertUnwindSafe(|| reader.add_site(&file, &enclosing, extent, &mut sites))).is_err() {
+            if catch_unwind(AssertUnwindSafe(|| reader.add_sites(&file, &enclosing, extent, &mut sites))).is_err() {
                 sites.unread.push(unread(&file, &name, extent.span.clone(), "bitsat failed on it, which is a bug"));
             }
         }
     }
-    sites
+    Sites { barren: wants_all.then_some(barren), ..sites }
 }

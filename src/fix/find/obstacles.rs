@@ -6,7 +6,7 @@
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
 use super::signature::Cut;
-use super::syntax::{self, ancestors, descendants, field};
+use crate::fix::syntax::{self, ancestors, descendants, field};
 use crate::fix::project::Language;
 use crate::fix::source::{SourceFile, words};
 use rustc_hash::FxHashSet;
@@ -118,10 +118,7 @@ impl<'r> Reliance<'r> {
         nodes.retain(|node| !syntax::is_literal(*node));
         let is_constant = |node: &&Node| {
             let name = file.of(**node);
-            syntax::is_name(**node)
-                && name.len() > 1
-                && !name.contains(char::is_lowercase)
-                && !is_standard_constant(name)
+            syntax::is_name(**node) && syntax::is_capitalized(name) && !is_standard_constant(name)
         };
         let named = nodes.iter().filter(is_constant).find(|node| {
             !syntax::is_declared(**node) && node.parent().is_none_or(|parent| parent.kind() != "scoped_identifier")
@@ -136,8 +133,8 @@ impl<'r> Reliance<'r> {
     fn of_name(&mut self, mention: Node<'r>) -> Option<String> {
         let (reader, name) = (self.reader, self.reader.text(mention));
         let is_read = |text: &str| words(text).any(|word| word == name);
-        let is_operand =
-            self.cut.signature.inputs.iter().any(|input| {
+        let is_operand = !reader.is_named_constant(name)
+            && self.cut.signature.inputs.iter().any(|input| {
                 is_read(&input.operand.text) && !matches!(input.passing, super::signature::Passing::Unread)
             });
         let is_own = self.extent.has(mention) && !self.extent.uses(name, reader.file);
@@ -181,7 +178,11 @@ impl<'r> Reliance<'r> {
     }
 
     fn of_code(&mut self, nodes: &[Node<'r>]) -> Option<String> {
-        in_text(self.reader, nodes, self.reader.file).or_else(|| {
+        let is_kept = |node: &Node| {
+            syntax::is_name(*node) && self.extent.has(*node) && self.cut.constants.contains(&node.start_byte())
+        };
+        let nodes: Vec<Node> = nodes.iter().copied().filter(|node| !is_kept(node)).collect();
+        in_text(self.reader, &nodes, self.reader.file).or_else(|| {
             nodes
                 .iter()
                 .filter(|&&node| syntax::is_name(node) && !syntax::is_declared(node))
@@ -191,6 +192,31 @@ impl<'r> Reliance<'r> {
 }
 
 impl FunctionReader<'_> {
+    /// Whether a word is likely to name a constant of the user's.
+    pub fn is_named_constant(&self, word: &str) -> bool {
+        let is_variable = self.records.iter().any(|record| record.name == word)
+            || self.unit.types.globals.get(word).is_some_and(|global| global.node("type").is_some_and(|ty| ty.field("tag") != Some("DW_TAG_const_type")));
+        syntax::is_capitalized(word) && !is_standard_constant(word) && !is_variable && !self.unit.types.is_alias(word)
+    }
+
+    /// Whether the types of an extent may differ from one instance of its function to the next.
+    fn is_generic_in(&self, extent: &Extent) -> bool {
+        let lists = [self.node].into_iter().chain(ancestors(self.node)).filter_map(|outer| {
+            field(outer, "type_parameters").or(field(outer, "parameters").filter(|_| outer.kind() == "template_declaration"))
+        });
+        let mut open: Vec<&str> = lists.flat_map(|list| words(self.text(list))).collect();
+        open.retain(|word| self.unit.types.named(word).is_none() && *word != "const");
+        open.extend(["auto", "decltype", "typename", "Self", "self", "this"]);
+        let is_open = |text: &str| words(text).any(|word| open.contains(&word));
+        let has_fixed_type = |name: Node| {
+            let declared = self.mentions(self.text(name)).filter(|&m| syntax::is_declared(m) && m.start_byte() <= name.start_byte()).last();
+            let ty = declared.and_then(|declared| ancestors(declared).take(2).find_map(|outer| field(outer, "type")));
+            ty.is_some_and(|ty| self.unit.types.named(self.text(ty)).is_some() && !is_open(self.text(ty)))
+        };
+        let is_fixed = extent.kind != Kind::Body && !is_open(&self.file.text[extent.span.clone()]) && extent.names().all(has_fixed_type);
+        syntax::is_generic(self.node) && !is_fixed
+    }
+
     /// Where a name may be read or changed by code that this build does not have: in a macro, or under a condition.
     fn hidden_mentions(&self, name: &str) -> Vec<usize> {
         let is_macro_call = |node: Node| {
@@ -242,8 +268,8 @@ impl FunctionReader<'_> {
     }
 
     /// Why a site is only reported, and not patched.
-    pub fn obstacle(&self, extent: &Extent, cut: &Cut, target: Option<&str>) -> Option<String> {
-        if syntax::is_generic(self.node) {
+    pub fn obstacle(&self, extent: &Extent, cut: &Cut, targets: &[&str]) -> Option<String> {
+        if self.is_generic_in(extent) {
             let what = if self.file.language == Language::Rust { "generic function" } else { "template" };
             return Some(format!("it is in a {what}"));
         }
@@ -264,10 +290,9 @@ impl FunctionReader<'_> {
         let helpers =
             cut.callees.iter().filter_map(|symbol| self.unit.module.subprogram(self.unit.module.function(symbol)?));
         let changed = extent.names().map(|name| self.text(name)).filter(|&name| {
-            extent.kind == Kind::Loop
-                && Some(name) != target
-                && extent.uses(name, self.file)
-                && extent.assigns(name, self.file)
+            let is_changed = extent.uses(name, self.file) && extent.assigns(name, self.file);
+            let is_target = |target: &&str| words(target).next() == Some(name);
+            extent.is_statements() && !targets.iter().any(is_target) && (is_changed || extent.declares(name, self.file).is_some())
         });
         reliance
             .of_code(&extent.all)
@@ -275,7 +300,7 @@ impl FunctionReader<'_> {
             .or_else(|| helpers.into_iter().find_map(|helper| reliance.of_definition(&helper.name()?, helper)))
             .or_else(|| {
                 let name = changed.into_iter().find(|name| self.may_be_read_after(name, extent))?;
-                Some(format!("another build may read what the loop leaves in `{name}`"))
+                Some(format!("another build may read what it leaves in `{name}`"))
             })
     }
 }

@@ -4,11 +4,13 @@ use super::function::FunctionReader;
 use super::types;
 use crate::check::CutWriter;
 use crate::fix::project::Language;
-use crate::fix::site::{Compound, Field, IntType, Operand, Pointer, Returned, Shape, Site};
+use crate::fix::site::{Compound, Delivery, Field, IntType, Operand, Pointer, Returned, Shape, Site, Target};
 use crate::llvm::{Function, Type};
 
 /// Room for any result that a patch can have.
 const RESULT_BYTES: u64 = 256;
+/// How far apart the [`Results::Targets`] are stored.
+pub(super) const TARGET_BYTES: u64 = 16;
 
 /// How the cut's own code gets an input.
 pub(super) enum Passing {
@@ -40,6 +42,8 @@ pub(super) enum Results {
         name: String,
         fields: Vec<(Field, u64)>,
     },
+    /// New values for the inputs at these positions.
+    Targets(Vec<usize>),
 }
 
 impl Results {
@@ -84,6 +88,11 @@ impl Signature {
         let (result, returned) = match &self.results {
             Results::Integer { shape, ty } if pointers.is_empty() => {
                 return Some(Site::new(*shape, operands, ty.clone(), old_code));
+            }
+            Results::Targets(positions) => {
+                let targets = positions.iter().map(|&operand| Target { operand, delivery: Delivery::Assigned }).collect();
+                let result = self.inputs[positions[0]].operand.ty.clone();
+                return Some(Site { targets, ..Site::new(Shape::Statements, operands, result, old_code) });
             }
             Results::Integer { ty, .. } => (ty.clone(), Returned::Integer),
             Results::Nothing => (pointers.first()?.element.clone(), Returned::Nothing),
@@ -132,28 +141,28 @@ impl Signature {
                 ty.width
             )
         };
-        match &self.results {
-            Results::Nothing => ("void".to_owned(), "  ret void\n".to_owned()),
-            Results::Integer { ty, .. } => {
-                (ty.width.to_string(), format!("{}  ret {} %field0\n", load(0, ty, 0), ty.width))
+        let fields: Vec<(&IntType, u64)> = match &self.results {
+            Results::Nothing => return ("void".to_owned(), "  ret void\n".to_owned()),
+            Results::Integer { ty, .. } => vec![(ty, 0)],
+            Results::Record { fields, .. } => fields.iter().map(|(field, offset)| (&field.ty, *offset)).collect(),
+            Results::Targets(positions) => {
+                positions.iter().zip(0..).map(|(&at, number)| (&self.inputs[at].operand.ty, number * TARGET_BYTES)).collect()
             }
-            Results::Record { fields, .. } => {
-                let widths: Vec<String> = fields.iter().map(|(field, _)| field.ty.width.to_string()).collect();
-                let all = format!("{{ {} }}", widths.join(", "));
-                let mut code = String::new();
-                let mut so_far = "poison".to_owned();
-                for (number, (field, offset)) in fields.iter().enumerate() {
-                    code += &load(number, &field.ty, *offset);
-                    code += &format!(
-                        "  %all{number} = insertvalue {all} {so_far}, {} %field{number}, {number}\n",
-                        widths[number]
-                    );
-                    so_far = format!("%all{number}");
-                }
-                code += &format!("  ret {all} {so_far}\n");
-                (all, code)
-            }
+        };
+        if let ([(ty, _)], false) = (&fields[..], matches!(self.results, Results::Record { .. })) {
+            return (ty.width.to_string(), format!("{}  ret {} %field0\n", load(0, ty, 0), ty.width));
         }
+        let widths: Vec<String> = fields.iter().map(|(ty, _)| ty.width.to_string()).collect();
+        let all = format!("{{ {} }}", widths.join(", "));
+        let mut code = String::new();
+        let mut so_far = "poison".to_owned();
+        for (number, &(ty, offset)) in fields.iter().enumerate() {
+            code += &load(number, ty, offset);
+            code += &format!("  %all{number} = insertvalue {all} {so_far}, {} %field{number}, {number}\n", widths[number]);
+            so_far = format!("%all{number}");
+        }
+        code += &format!("  ret {all} {so_far}\n");
+        (all, code)
     }
 }
 
@@ -163,9 +172,9 @@ impl Cut {
         format!("{name}.code")
     }
 
-    /// Two functions: the cut's own code, and one by this name that takes the site's integers and then its pointers, and
-    /// returns the site's results. They are compiled for the processor of `function`.
-    pub fn definitions(&self, name: &str, function: &Function) -> Option<String> {
+    /// The cut's own code as a function, and then the rest: last, a function by this name that takes the site's integers and
+    /// then its pointers, assumes its guards, and returns its results. They are compiled for the processor of `function`.
+    pub fn definitions(&self, name: &str, function: &Function) -> Option<[String; 2]> {
         let signature = &self.signature;
         let processor = &function.attributes.processor;
         let stated = [("target-cpu", &processor.name), ("target-features", &processor.features)];
@@ -179,7 +188,8 @@ impl Cut {
             parameters.push(format!("{} %in{position}", input.ty.spelling()?));
         }
         parameters.extend(signature.has_result_pointer.then(|| "ptr %result".to_owned()));
-        let header = format!("internal {returned} @{inner}({}) alwaysinline{attributes}", parameters.join(", "));
+        let own_parameters = parameters.join(", ");
+        let header = format!("internal {returned} @{inner}({own_parameters}) alwaysinline{attributes}");
         let own_code = CutWriter::define(&header, &self.body, &self.ending);
 
         let integers =
@@ -189,6 +199,12 @@ impl Cut {
         let parameters: Vec<String> =
             integers.chain(pointers.map(|(position, _)| format!("ptr noundef %in{position}"))).collect();
         let (mut code, arguments) = signature.arguments()?;
+        let mut guards = String::new();
+        for (number, (body, ending)) in self.guards.iter().enumerate() {
+            let guard = Cut::inner_name(&format!("{name}.guard{number}"));
+            guards += &CutWriter::define(&format!("internal void @{guard}({own_parameters}) alwaysinline{attributes}"), body, ending);
+            code += &format!("  call void @{guard}({})\n", arguments.join(", "));
+        }
         let call = format!("call {returned} @{inner}({})", arguments.join(", "));
         code += &match signature.returned {
             Type::Void => format!("  {call}\n"),
@@ -196,10 +212,10 @@ impl Cut {
             _ => format!("  %returned = {call}\n  store {returned} %returned, ptr %result\n"),
         };
         let (ty, ending) = signature.ending();
-        let noundef = if matches!(signature.results, Results::Integer { .. }) { "noundef " } else { "" };
+        let noundef = if matches!(signature.results, Results::Integer { .. } | Results::Targets(_)) { "noundef " } else { "" };
         let header = format!("{noundef}{ty} @{name}({}) nounwind{attributes}", parameters.join(", "));
         let start = format!("  %result = alloca [{RESULT_BYTES} x i8], align 16\n");
-        Some(format!("{own_code}define {header} {{\n{start}{code}{ending}}}\n"))
+        Some([own_code, format!("{guards}define {header} {{\n{start}{code}{ending}}}\n")])
     }
 }
 
@@ -208,6 +224,10 @@ pub(super) struct Cut {
     /// The blocks of a function over the signature's inputs, and what ends the last.
     pub body: String,
     pub ending: String,
+    /// The same of functions that do not return unless what is known before the cut holds.
+    pub guards: Vec<(String, String)>,
+    /// Where the named constants stand that are among its inputs.
+    pub constants: Vec<usize>,
     /// The functions that it calls, and that those do.
     pub callees: Vec<String>,
 }

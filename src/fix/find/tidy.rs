@@ -2,9 +2,11 @@
 
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
-use super::syntax::{self, ancestors, children, field};
+use crate::fix::syntax::{self, ancestors, children, field};
 use crate::fix::project::Language;
+use crate::fix::site::{Delivery, IntType};
 use crate::fix::source::words;
+use super::types;
 use crate::lang::Edit;
 use std::ops::Range;
 use tree_sitter::Node;
@@ -14,8 +16,6 @@ pub(in crate::fix) struct Tidying {
     pub edits: Vec<Edit>,
     /// For each variable that nothing else reads, the edit to make if the patch does not, and the one if it does.
     pub by_use: Vec<(String, Option<Edit>, Option<Edit>)>,
-    /// The declaration of a loop's variable, up to its `=`, if the edits remove that for the patch to make it.
-    pub declaration: Option<String>,
 }
 
 impl<'a> FunctionReader<'a> {
@@ -75,56 +75,74 @@ impl<'a> FunctionReader<'a> {
         is_borrowed || mention.parent().and_then(syntax::assigned) == Some(mention)
     }
 
-    /// Lets a patch give a loop's variable its value where it declares it, if no statement then comes before a declaration.
-    fn take_declaration(&self, declared: Node<'a>, extent: &Extent, ty: &str, tidying: &mut Tidying) -> Option<()> {
+    /// The declaration of a variable, up to its `=`, and without a `mut` that the code after the extent does not need.
+    fn head(&self, declared: Node<'a>, extent: &Extent) -> Option<String> {
         let statement = ancestors(declared).take(2).find(|&outer| syntax::is_declaration(outer))?;
-        let own = declared.parent()?;
-        let value = field(own, "value").filter(|&value| syntax::is_literal(value))?;
-        let block = statement.parent().filter(|&block| Some(block) == extent.nodes[0].parent())?;
-        let others = self.other_mentions(declared, extent);
-        let is_between = |node: &Node| (statement.end_byte()..extent.span.start).contains(&node.start_byte());
-        let is_rust = self.file.language == Language::Rust;
+        let value = field(declared.parent()?, "value")?;
         let is_alone = statement.children_by_field_name("declarator", &mut statement.walk()).count() <= 1;
-        let follows_declarations =
-            is_rust || children(block).into_iter().filter(is_between).all(syntax::is_declaration);
-        let mut head = self.file.text[statement.start_byte()..value.start_byte()]
-            .trim_end()
-            .strip_suffix('=')?
-            .trim_end()
-            .to_owned();
-        if !is_alone
-            || !follows_declarations
-            || others.iter().any(is_between)
-            || words(&head).any(|word| matches!(word, "auto" | "static"))
-        {
-            return None;
-        }
-        if is_rust && !others.iter().any(|&mention| self.is_changed(mention)) {
-            head = format!("let {}", &head[declared.start_byte() - statement.start_byte()..]);
-        }
-        // Without a type, clippy objects to a `let` whose variable is at once the block's value.
-        let is_value_of_block = self.file.text[extent.span.end..block.end_byte() - 1].trim() == self.text(declared);
-        if is_rust && is_value_of_block && field(statement, "type").is_none() {
-            head += &format!(": {ty}");
-        }
-        tidying.declaration = Some(head);
-        tidying.edits.push(Edit::remove(self.file.with_own_line(statement.byte_range())));
-        Some(())
+        let head = self.file.text[statement.start_byte()..value.start_byte()].trim_end().strip_suffix('=')?.trim_end();
+        (is_alone && !words(head).any(|word| matches!(word, "auto" | "static"))).then_some(())?;
+        let stays_changed = self.other_mentions(declared, extent).iter().any(|&mention| self.is_changed(mention));
+        Some(match self.file.language {
+            Language::Rust if !stays_changed => format!("let {}", &head[declared.start_byte() - statement.start_byte()..]),
+            _ => head.to_owned(),
+        })
     }
 
-    /// `target` is the variable that a loop leaves its result in, with its type if the loop does not read its old value.
-    pub fn tidying(&self, extent: &Extent, target: Option<(&str, Option<&str>)>) -> Tidying {
+    /// Lets a patch give a variable its value where it declares it, if no statement then comes before a declaration.
+    fn take_declaration(&self, declared: Node<'a>, extent: &Extent, tidying: &mut Tidying) -> Option<String> {
+        let statement = ancestors(declared).take(2).find(|&outer| syntax::is_declaration(outer))?;
+        field(declared.parent()?, "value").filter(|&value| syntax::is_literal(value))?;
+        let block = statement.parent().filter(|&block| Some(block) == extent.nodes[0].parent())?;
+        let is_between = |node: &Node| (statement.end_byte()..extent.span.start).contains(&node.start_byte());
+        let follows_declarations =
+            self.file.language == Language::Rust || children(block).into_iter().filter(is_between).all(syntax::is_declaration);
+        (follows_declarations && !self.other_mentions(declared, extent).iter().any(is_between)).then_some(())?;
+        let head = self.head(declared, extent)?;
+        tidying.edits.push(Edit::remove(self.file.with_own_line(statement.byte_range())));
+        Some(head)
+    }
+
+    /// What follows an extent, if that returns a variable as it is, or in Rust makes it the value of the block.
+    fn returning(&self, name: &str, ty: &IntType, extent: &Extent) -> Option<Node<'a>> {
+        let last = self.node.descendant_for_byte_range(extent.span.end - 1, extent.span.end)?;
+        let block = ancestors(last).find(|outer| Some(outer.id()) == extent.nodes[0].parent().map(|parent| parent.id()))?;
+        let next = children(block).into_iter().find(|next| next.start_byte() >= extent.span.end)?;
+        if self.file.language == Language::Rust {
+            return (self.text(next) == name).then_some(next);
+        }
+        let returned = (*self.subprogram.node("type")?.list("types").first()?).and_then(types::integer)?;
+        let is_declared_type = !words(&self.file.text[self.node.start_byte()..self.body.start_byte()]).any(|word| word == "auto");
+        let returns_it = next.kind() == "return_statement" && children(next).iter().map(|&value| self.text(syntax::unbracketed(value))).eq([name]);
+        (returns_it && returned.is_like(ty) && is_declared_type).then_some(next)
+    }
+
+    /// How a target gets its value. `is_fresh` if the extent does not read its old one, and `is_only` if there is no other.
+    pub fn delivery(&self, name: &str, ty: &IntType, [is_fresh, is_only]: [bool; 2], extent: &Extent, tidying: &mut Tidying) -> Option<Delivery> {
+        let head = match extent.declares(name, self.file) {
+            Some(declared) => self.head(declared, extent)?,
+            None => {
+                let declared = self.declared_at(name, extent).filter(|_| is_fresh);
+                let Some(head) = declared.and_then(|declared| self.take_declaration(declared, extent, tidying)) else {
+                    return Some(Delivery::Assigned);
+                };
+                head
+            }
+        };
+        let Some(next) = self.returning(name, ty, extent).filter(|_| is_only) else { return Some(Delivery::Declared(head)) };
+        tidying.edits.push(Edit::remove(extent.span.end..next.end_byte()));
+        Some(Delivery::Returned)
+    }
+
+    /// `targets` are the variables that the extent leaves its results in.
+    pub fn tidying(&self, extent: &Extent, targets: &[&str]) -> Tidying {
         let mut tidying = Tidying::default();
         let mut names: Vec<&str> =
-            extent.names().map(|name| self.text(name)).filter(|name| extent.uses(name, self.file)).collect();
+            extent.names().map(|name| self.text(name)).filter(|name| extent.uses(name, self.file) && !targets.contains(name)).collect();
         names.sort_unstable();
         names.dedup();
         for name in names {
             let Some(declared) = self.declared_at(name, extent) else { continue };
-            if let Some((_, fresh_type)) = target.filter(|&(target, _)| target == name) {
-                fresh_type.and_then(|ty| self.take_declaration(declared, extent, ty, &mut tidying));
-                continue;
-            }
             let others = self.other_mentions(declared, extent);
             let stays_changed =
                 extent.kind == Kind::Expression || others.iter().any(|&mention| self.is_changed(mention));

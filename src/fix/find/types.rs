@@ -1,6 +1,6 @@
 //! The types of variables and expressions, from debug info. A wrong one only costs a patch, which is then not proved.
 
-use super::syntax::{self, children, field, operator};
+use crate::fix::syntax::{self, children, field, operator};
 use crate::fix::project::Language;
 use crate::fix::site::{Field, IntType};
 use crate::fix::source::SourceFile;
@@ -55,6 +55,12 @@ pub(super) fn integer(ty: DebugNode) -> Option<IntType> {
     let name = ty.chain("baseType").find(|&node| tag(node) == "typedef").unwrap_or(basic).name()?;
     let name = if name == "unsigned int" { "unsigned".to_owned() } else { name };
     Some(IntType { name, width: Width::new(bits.try_into().ok()?)?, is_signed })
+}
+
+/// The integer that Rust's `char` is read as.
+pub(super) fn of_character(ty: DebugNode) -> Option<IntType> {
+    let is_character = underlying(ty)?.field("encoding") == Some("DW_ATE_UTF") && ty.name()? == "char";
+    is_character.then(|| IntType::new("u32", 32, false))
 }
 
 /// What a pointer points to.

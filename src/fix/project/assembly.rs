@@ -16,6 +16,9 @@ pub(crate) struct Assembly {
     pub instructions: u32,
     /// Those of them that only copy a register.
     pub moves: u32,
+    /// Those of them that are in a loop.
+    pub looped: u32,
+    is_in_loop: bool,
     /// Its instructions and the labels of its blocks, a line each.
     pub text: String,
     pub hazards: Hazards,
@@ -65,6 +68,11 @@ impl Assembly {
     /// Takes one line of llc's output. Directives, comments and the labels of debug info are left out.
     fn add(&mut self, line: &str) {
         let mut code = line;
+        // The comment on a block, which may take a line of its own, says what loop it is in.
+        if line.contains("LBB") && !line.starts_with('\t') || line.contains("%bb.") {
+            self.is_in_loop = false;
+        }
+        self.is_in_loop |= line.contains("Loop Header:") || line.contains("in Loop:");
         for mark in COMMENT_MARKS {
             if let Some((before, _)) = code.split_once(mark) {
                 code = before;
@@ -73,6 +81,7 @@ impl Assembly {
         let is_instruction = code.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
         if is_instruction {
             self.instructions += 1;
+            self.looped += u32::from(self.is_in_loop);
             self.classify(code);
             self.text += &format!("  {}\n", code.trim().replace('\t', " "));
         } else if code.starts_with("\t.ascii") {

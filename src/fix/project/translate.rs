@@ -22,7 +22,7 @@ pub(crate) struct Origin {
     pub unit: Unit,
     pub platform: Platform,
     /// The unit's files, without system headers and other crates: the real path of each, by the compiler's name for it.
-    own_files: BTreeMap<PathBuf, PathBuf>,
+    pub own_files: BTreeMap<PathBuf, PathBuf>,
     /// The functions that those files define, by symbol.
     pub own_functions: FxHashMap<String, Definition>,
 }
@@ -34,7 +34,7 @@ pub(crate) fn is_same_file(first: &Path, second: &Path) -> bool {
 }
 
 impl Origin {
-    fn new(unit: &Unit, platform: Platform, names: Vec<PathBuf>) -> Origin {
+    pub fn new(unit: &Unit, platform: Platform, names: Vec<PathBuf>) -> Origin {
         let with_real_path = |name: PathBuf| Some((name.clone(), unit.directory.join(name).canonicalize().ok()?));
         let own_files = names.into_iter().filter_map(with_real_path).collect();
         Origin { unit: unit.clone(), platform, own_files, own_functions: FxHashMap::default() }

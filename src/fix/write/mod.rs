@@ -12,7 +12,8 @@ pub(super) use crate::lang::write::{Model, Style};
 pub(super) use compound::{Access, Accesses};
 
 use super::project::Language;
-use super::site::{IntType, Operand, Shape, Site};
+use super::site::{Delivery, IntType, Operand, Reading, Shape, Site, Target};
+use super::source::words;
 use crate::ir::Program;
 use crate::lang::write::draft::{Context, Draft};
 use crate::lang::write::print::Printer;
@@ -32,6 +33,8 @@ pub(super) struct Code {
     pub reads: Vec<bool>,
     /// Those of two operands or more.
     pub operations: u32,
+    /// The numbers in it that the old code does not have.
+    pub new_constants: Vec<u128>,
 }
 
 /// Where code is to stand.
@@ -59,38 +62,83 @@ impl<'a> Setting<'a> {
         let site = self.site;
         let is_converted = !matches!(site.shape, Shape::Expression { is_converted: false, .. } | Shape::BytesBody);
         let mut scope = Scope::of(self.language, self.site, self.surroundings);
-        let wanted = [Wanted { ty: site.result.clone(), is_converted }];
+        let mut types: Vec<&IntType> = site.targets.iter().map(|target| &site.operands[target.operand].ty).collect();
+        types.resize(program.roots.len(), &site.result);
+        let wanted: Vec<Wanted> = types.into_iter().map(|ty| Wanted { ty: ty.clone(), is_converted }).collect();
         let mut draft = Draft::of(self.context(), program, &self.operands(), scope.len(), &wanted)?;
         for definition in &mut draft.definitions {
-            self.use_characters(&mut definition.value, false);
+            self.follow_old_code(&mut definition.value, false);
         }
-        self.use_characters(&mut draft.results[0], !is_converted);
+        draft.results.iter_mut().for_each(|result| self.follow_old_code(result, !is_converted));
 
         let mut statements = scope.define(&draft);
         let value = draft.results[0].clone();
-        statements.push(match site.shape {
-            Shape::Body | Shape::CompoundBody => Statement::Return(value),
-            Shape::BytesBody => Statement::Return(rust::to_bytes(value)),
-            Shape::Loop { target } => match site.declaration.clone().map(Declarator::Original) {
-                Some(declarator) => Statement::Declare { variable: target, declarator, value: Some(value) },
-                None => scope.assignment(target, value),
-            },
-            Shape::Expression { is_operand, .. } => Statement::Value { value, is_operand },
-            Shape::Condition => Statement::Value { value, is_operand: false },
-        });
+        match site.shape {
+            Shape::Body | Shape::CompoundBody => statements.push(Statement::Return(value)),
+            Shape::BytesBody => statements.push(Statement::Return(rust::to_bytes(value))),
+            Shape::Statements => statements.extend(self.deliver(&draft.results, &mut scope)),
+            Shape::Expression { is_operand, .. } => statements.push(Statement::Value { value, is_operand }),
+            Shape::Condition => statements.push(Statement::Value { value, is_operand: false }),
+        }
         self.printed(statements, &scope, &draft)
+    }
+
+    /// The statements that give the targets their values. None is changed while another still needs its old value.
+    fn deliver(self, values: &[Expr], scope: &mut Scope) -> Vec<Statement> {
+        let mut pending: Vec<(&Target, Expr)> = self.site.targets.iter().zip(values.iter().cloned()).collect();
+        let mut statements = Vec::new();
+        let is_too_early = |pending: &[(&Target, Expr)], scope: &Scope| {
+            matches!(pending, [(first, _), (_, second)] if scope.is_read_by(first.operand, second))
+        };
+        if is_too_early(&pending, scope) {
+            pending.reverse();
+        }
+        if is_too_early(&pending, scope) {
+            let ty = &self.site.operands[pending[1].0.operand].ty;
+            let variable = scope.add("t", ty);
+            let value = Some(std::mem::replace(&mut pending[1].1, Expr::variable(variable, ty)));
+            statements.push(Statement::Declare { variable, declarator: Declarator::Typed(ty.name.clone()), value });
+        }
+        statements.extend(pending.into_iter().map(|(&Target { operand: variable, ref delivery }, value)| match delivery {
+            Delivery::Assigned => scope.assignment(variable, value),
+            Delivery::Declared(head) => Statement::Declare { variable, declarator: Declarator::Original(head.clone()), value: Some(value) },
+            Delivery::Returned => Statement::Return(value),
+        }));
+        statements
     }
 
     fn operands(self) -> Vec<Expr> {
         let read = |(number, operand): (usize, &Operand)| {
             let variable = Expr::variable(number, &operand.ty);
-            if operand.is_bytes { rust::from_bytes(variable, &operand.ty) } else { variable }
+            match operand.reading {
+                Reading::AsItIs => variable,
+                Reading::Bytes => rust::from_bytes(variable, &operand.ty),
+                Reading::Character => Expr::cast(variable, &operand.ty),
+            }
         };
         self.site.operands.iter().enumerate().map(read).collect()
     }
 
-    /// Writes `48` as `'0'` where the old code does, unless that would change a type that matters.
-    fn use_characters(self, expr: &mut Expr, type_matters: bool) {
+    /// The numbers of the old code, and how each is written.
+    fn old_numbers(self) -> Vec<(u128, Form)> {
+        let number = |word: &str| {
+            let word = word.to_ascii_lowercase().replace('_', "");
+            let (digits, radix, form) = match word.split_at_checked(2) {
+                Some(("0x", digits)) => (digits, 16, Form::Hexadecimal),
+                Some(("0b", digits)) => (digits, 2, Form::Binary),
+                _ => (&word[..], 10, Form::Decimal),
+            };
+            let end = digits.find(|letter: char| !letter.is_digit(radix)).unwrap_or(digits.len());
+            Some((u128::from_str_radix(&digits[..end], radix).ok()?, form))
+        };
+        let code = &self.site.old_code;
+        let characters = code.as_bytes().windows(3).filter(|three| three[0] == b'\'' && three[2] == b'\'');
+        words(code).filter_map(number).chain(characters.map(|three| (three[1].into(), Form::Character))).collect()
+    }
+
+    /// Writes a number in the base that the old code has it in, and `48` as `'0'` where the old code does, unless that would
+    /// change a type that matters.
+    fn follow_old_code(self, expr: &mut Expr, type_matters: bool) {
         let keeps_type = match self.language {
             Language::C => true,
             Language::Cpp => !type_matters,
@@ -98,6 +146,8 @@ impl<'a> Setting<'a> {
         };
         match &mut expr.kind {
             Kind::Literal(literal) => {
+                let old = self.old_numbers().into_iter().find(|&(value, form)| value == literal.magnitude && form != Form::Character);
+                literal.form = old.map_or(literal.form, |(_, form)| form);
                 let is_bare = literal.form == Form::Decimal && literal.suffix == Suffix::None && !literal.is_negative;
                 let code = u8::try_from(literal.magnitude).ok().filter(u8::is_ascii_alphanumeric);
                 let is_used =
@@ -106,10 +156,10 @@ impl<'a> Setting<'a> {
                     literal.form = Form::Character;
                 }
             }
-            Kind::Binary(operator) if operator.is_shift() => self.use_characters(&mut expr.operands[0], false),
+            Kind::Binary(operator) if operator.is_shift() => self.follow_old_code(&mut expr.operands[0], false),
             kind => {
                 let is_passed_on = type_matters && *kind == Kind::Conditional;
-                expr.operands.iter_mut().for_each(|operand| self.use_characters(operand, is_passed_on));
+                expr.operands.iter_mut().for_each(|operand| self.follow_old_code(operand, is_passed_on));
             }
         }
     }
@@ -127,6 +177,11 @@ impl<'a> Setting<'a> {
             return None;
         }
         let reads = (0..self.site.operands.len()).map(|number| draft.reads_from(0, number)).collect();
-        Some(Code { parts, reads, operations: draft.operations })
+        let old = self.old_numbers();
+        let mut new_constants: Vec<u128> = statements.iter().filter_map(Statement::value).flat_map(Expr::magnitudes).collect();
+        new_constants.retain(|&new| old.iter().all(|&(value, _)| value != new));
+        new_constants.sort_unstable();
+        new_constants.dedup();
+        Some(Code { parts, reads, operations: draft.operations, new_constants })
     }
 }

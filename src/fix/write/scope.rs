@@ -1,7 +1,7 @@
 //! The variables that a patch reads and makes, and their names.
 
 use crate::fix::project::Language;
-use crate::fix::site::{IntType, Operand, Site};
+use crate::fix::site::{Delivery, IntType, Operand, Reading, Site};
 use crate::fix::source::words;
 use crate::lang::write::draft::{Definition, Draft};
 use crate::lang::write::tree::{Declarator, Expr, Kind, Statement};
@@ -25,13 +25,17 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn of(language: Language, site: &Site, surroundings: &'a str) -> Self {
-        let variable = |operand: &Operand| Variable {
+        // One that the patch declares does not exist before that. In Rust, a `let` would hide one that it is to assign.
+        let is_kept_for_last = |number: usize| {
+            site.targets.iter().any(|target| target.operand == number && (language == Language::Rust) == (target.delivery == Delivery::Assigned))
+        };
+        let variable = |(number, operand): (usize, &Operand)| Variable {
             name: operand.text.clone(),
             ty: operand.ty.clone(),
-            is_reusable: operand.is_reusable && !operand.is_bytes,
+            is_reusable: !is_kept_for_last(number) && operand.is_reusable && operand.reading == Reading::AsItIs,
         };
         let is_strict = language == Language::Cpp && site.compound.is_some();
-        Scope { language, is_strict, surroundings, variables: site.operands.iter().map(variable).collect() }
+        Scope { language, is_strict, surroundings, variables: site.operands.iter().enumerate().map(variable).collect() }
     }
 
     pub fn len(&self) -> usize {
@@ -87,6 +91,11 @@ impl<'a> Scope<'a> {
         let has_type = if self.is_strict { old.ty == new.ty } else { old.ty.is_like(&new.ty) };
         let is_last_read = draft.reads_from(position, number) && !draft.reads_from(position + 1, number);
         old.is_reusable && is_clear && has_type && is_last_read
+    }
+
+    /// Whether an expression reads a variable, or another that has taken over its name.
+    pub fn is_read_by(&self, variable: usize, expr: &Expr) -> bool {
+        expr.contains(&|part| matches!(part.kind, Kind::Variable(other) if self.variables[other].name == self.variables[variable].name))
     }
 
     /// Makes `x ^= y` of `x = x ^ y`.

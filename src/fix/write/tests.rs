@@ -214,7 +214,7 @@ fn arrays_of_bytes_take_over_a_swap() {
         let program = read(text);
         let mut site = function(Language::Rust, &program, || false);
         site.shape = shape;
-        site.operands[0].is_bytes = true;
+        site.operands[0].reading = crate::fix::site::Reading::Bytes;
         written(Language::Rust, Style::default(), &site, &program).unwrap()
     };
     assert_eq!(code("(xor (bswap w) 1)", Shape::Body), "u32::from_be_bytes(w) ^ 1");

@@ -3,7 +3,7 @@
 use super::terms::{Terms, Wanted, facts, is_fixed, no_facts};
 use super::tree::{Expr, Kind};
 use super::{IntType, Language, Style, branch_free, c, expand, phrase, print, rust};
-use crate::ir::{Id, IdMap, Op, Program};
+use crate::ir::{Flags, Id, IdMap, Node, Op, Program};
 
 /// A longer expression is split over statements.
 const LONGEST_STATEMENT: usize = 72;
@@ -60,7 +60,12 @@ impl Draft {
             language,
             style,
         };
-        let uses = mentions(&program, &cone);
+        let mut uses = mentions(&program, &cone);
+        // C tests a value for zero before it counts its zeros.
+        let is_tested = |node: &&Node| matches!(node.op, Op::Ctlz | Op::Cttz) && node.flags != Flags::NONZERO;
+        for count in cone.iter().map(|&id| &dag[id]).filter(is_tested).filter(|_| language != Language::Rust && !style.has_bit_header) {
+            *uses.entry(count.operands[0]).or_default() += u32::from(terms.bounds(count.operands[0], false).min == 0);
+        }
         let has_statements = context.has_statements && !style.is_one_expression;
         let mut definitions = Vec::new();
         for &id in cone.iter().filter(|&&id| dag[id].op != Op::Const) {
@@ -74,7 +79,7 @@ impl Draft {
             if has_statements && node.op != Op::Input && is_worth_a_name {
                 let ty = variable_type(&terms, id, &expr)?;
                 let variable = Expr::variable(first_variable + definitions.len(), &ty).within(Some(expr.bounds));
-                definitions.push(Definition { ty, value: expr });
+                definitions.push(Definition { value: converted(&terms, expr, Some(&ty)), ty });
                 expr = terms.settled(id, variable);
             }
             if !style.is_total && print::length(language, &expr) > LONGEST_EXPRESSION {
@@ -82,7 +87,9 @@ impl Draft {
             }
             terms.exprs.insert(id, expr);
         }
-        let results = program.roots.iter().zip(wanted).map(|(&root, wanted)| result(&terms, root, wanted));
+        let results = program.roots.iter().zip(wanted).map(|(&root, wanted)| {
+            result(&terms, root, wanted).map(|value| converted(&terms, value, Some(&wanted.ty).filter(|_| wanted.is_converted)))
+        });
         let operations = cone.iter().filter(|&&id| dag[id].op.arity() > 1).count() as u32;
         Some(Draft { definitions, operations, results: results.collect::<Option<_>>()? })
     }
@@ -96,14 +103,14 @@ impl Draft {
 /// The program in the operators and the forms that will be written.
 fn prepared(program: &Program, language: Language, style: Style) -> Program {
     let is_rust = language == Language::Rust;
-    let program = phrase::rephrased(&expand::expanded(program, |node| is_rust && rust::has(node, style)));
-    match language {
-        _ if !style.is_branch_free => program,
-        Language::Rust => branch_free::without_selects(&program),
-        Language::C | Language::Cpp => {
-            branch_free::without_zero_tests(&branch_free::without_selects(&program), style.int_bits)
-        }
+    let is_rotation = |node: &Node| node.op.is_funnel() && node.operands[0] == node.operands[1];
+    let has = |node: &Node| if is_rust { rust::has(node, style) } else { style.has_bit_header && is_rotation(node) };
+    let program = phrase::rephrased(&expand::expanded(program, has));
+    if !style.is_branch_free {
+        return program;
     }
+    let program = branch_free::without_selects(&program);
+    if is_rust || style.has_bit_header { program } else { branch_free::without_zero_tests(&program, style.int_bits) }
 }
 
 /// How many times each node would be written, if its users had names.
@@ -142,6 +149,11 @@ fn result(terms: &Terms, root: Id, wanted: &Wanted) -> Option<Expr> {
         Language::Rust => rust::Writer { terms }.result(root, wanted),
         Language::C | Language::Cpp => c::Writer::new(terms).result(root, wanted),
     }
+}
+
+/// An expression that is converted to some type, without what `-Wconversion` warns of. Only patches need that.
+fn converted(terms: &Terms, value: Expr, to: Option<&IntType>) -> Expr {
+    if terms.language == Language::Rust || terms.style.is_total { value } else { c::explicit(terms, value, to) }
 }
 
 fn variable_type(terms: &Terms, id: Id, value: &Expr) -> Option<IntType> {

@@ -225,6 +225,7 @@ impl Printer<'_> {
     fn literal(&self, literal: &Literal, ty: &str) -> String {
         let digits = match literal.form {
             Form::Character => return character(self.language, literal.magnitude as u8),
+            Form::Binary => format!("{:#b}", literal.magnitude),
             Form::Decimal => literal.magnitude.to_string(),
             Form::Hexadecimal if self.is_rust() => grouped_hexadecimal(literal.magnitude),
             Form::Hexadecimal => padded_hexadecimal(literal.magnitude),

@@ -33,6 +33,8 @@ pub(crate) struct Style {
     pub is_const: bool,
     /// The minor version of the oldest Rust that must take the code.
     pub rust_version: u32,
+    /// Whether C++ has `<bit>`.
+    pub has_bit_header: bool,
     /// The program is defined on every input, and must be written whatever that takes. No compiler proves the text, so the
     /// writers are given no facts.
     pub is_total: bool,
@@ -48,6 +50,7 @@ impl Default for Style {
             is_c89: false,
             is_const: false,
             rust_version: u32::MAX,
+            has_bit_header: false,
             is_total: false,
         }
     }

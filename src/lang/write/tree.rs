@@ -60,6 +60,7 @@ pub(crate) struct Literal {
 pub(crate) enum Form {
     Decimal,
     Hexadecimal,
+    Binary,
     Character,
 }
 
@@ -242,6 +243,12 @@ impl Expr {
     /// Whether it, or any expression within it, passes a test.
     pub fn contains(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.operands.iter().any(|operand| operand.contains(test))
+    }
+
+    /// Those of its literals.
+    pub fn magnitudes(&self) -> Vec<u128> {
+        let own = if let Kind::Literal(literal) = self.kind { Some(literal.magnitude) } else { None };
+        own.into_iter().chain(self.operands.iter().flat_map(Expr::magnitudes)).collect()
     }
 
     pub fn first_variable(&self) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use super::Side;
 use super::chain::{Region, Step, dead, is_pure, is_static_alloca, phis};
-use super::piece::renamed;
+use super::piece::with_operands;
 use crate::llvm::{Block, Function, Instruction, Kind, Value, without_hints};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::Write;
@@ -28,6 +28,8 @@ pub struct CutWriter<'a> {
     input: &'a dyn Fn(Value) -> Option<String>,
     /// Whether to say of each integer load that it gives no poison.
     pub loads_are_defined: bool,
+    /// What stands for single operands, by their users and positions. No proof has any.
+    pub replaced: FxHashMap<(Value, usize), String>,
     /// The number of the step that has each of these instructions or phis.
     owner: FxHashMap<Value, usize>,
     needed: FxHashSet<Value>,
@@ -79,6 +81,7 @@ impl<'a> CutWriter<'a> {
             steps,
             input,
             loads_are_defined: false,
+            replaced: FxHashMap::default(),
             owner,
             needed: FxHashSet::default(),
             numbers: FxHashMap::default(),
@@ -115,7 +118,7 @@ impl<'a> CutWriter<'a> {
             None if !is_pure(instruction) && !is_static_alloca(instruction) => return None,
             _ => (0..instruction.operands.len()).collect(),
         };
-        Some(positions.into_iter().filter_map(|at| instruction.operands[at].value()).collect())
+        Some(positions.into_iter().filter(|&at| !self.replaced.contains_key(&(value, at))).filter_map(|at| instruction.operands[at].value()).collect())
     }
 
     fn need(&mut self, mut pending: Vec<Value>) -> Option<()> {
@@ -158,9 +161,12 @@ impl<'a> CutWriter<'a> {
 
     fn instruction(&mut self, value: Value, label: impl Fn(Block) -> String) {
         let instruction = &self.function()[value];
-        let names: FxHashMap<Value, String> = instruction.uses().map(|used| (used, self.name(used))).collect();
+        let mut operands: Vec<Option<String>> = Vec::new();
+        for (at, operand) in instruction.operands.iter().enumerate() {
+            operands.push(self.replaced.get(&(value, at)).cloned().or_else(|| operand.value().map(|used| self.name(used))));
+        }
         let own_name = self.name(value);
-        let mut line = without_hints(&renamed(self.text(), instruction, &own_name, |used| names[&used].clone(), label));
+        let mut line = without_hints(&with_operands(self.text(), instruction, &own_name, |at| operands[at].take(), label));
         if self.loads_are_defined && matches!(instruction.kind, Kind::Load { .. }) && instruction.width().is_some() {
             line += ", !noundef !{}";
         }

@@ -26,7 +26,7 @@ mod side;
 mod tests;
 mod window;
 
-pub use bounded::{bounded, unrolled};
+pub use bounded::{bounded, most_rounds, unrolled};
 pub use chain::{Chain, End, Step, chains, condition, is_jump, is_pure, is_quiet};
 pub use compare::compare_programs;
 pub use cut_writer::{CutWriter, Wanted};

@@ -63,14 +63,23 @@ pub(super) fn renamed(
     value_name: impl Fn(Value) -> String,
     block_name: impl Fn(Block) -> String,
 ) -> String {
+    with_operands(text, instruction, own_name, |at| instruction.operands[at].value().map(&value_name), block_name)
+}
+
+/// The same, with other text for any operand, which is given by its position.
+pub(super) fn with_operands(
+    text: &str,
+    instruction: &Instruction,
+    own_name: &str,
+    mut operand: impl FnMut(usize) -> Option<String>,
+    block_name: impl Fn(Block) -> String,
+) -> String {
     let mut holes = Vec::new();
     if let Some(name) = &instruction.name {
         holes.push((instruction.span.start..instruction.span.start + name.len(), own_name.to_owned()));
     }
-    for (operand, span) in instruction.operands.iter().zip(&instruction.operand_spans) {
-        if let Some(value) = operand.value() {
-            holes.push((span.clone(), value_name(value)));
-        }
+    for (at, span) in instruction.operand_spans.iter().enumerate() {
+        holes.extend(operand(at).map(|text| (span.clone(), text)));
     }
     for (&block, span) in instruction.targets.iter().zip(&instruction.target_spans) {
         holes.push((span.clone(), block_name(block)));

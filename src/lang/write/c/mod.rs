@@ -1,9 +1,11 @@
 //! One operation in C that GCC and clang both take. It follows C's conversions, and casts only where they would
 //! overflow a signed type, lose bits, or draw a warning.
 
+mod conversions;
 mod exact;
 mod model;
 
+pub(super) use conversions::explicit;
 pub(crate) use model::Model;
 
 use super::bounds::Bounds;
@@ -214,9 +216,28 @@ impl<'a> Writer<'a> {
         Some(self.model.conditional(&self.condition(condition)?, &yes, &no))
     }
 
+    /// A function of C++'s `<bit>`, which takes only an unsigned type of the very width.
+    fn standard(&self, name: &str, id: Id) -> Option<Expr> {
+        let (width, value) = (self.terms.width(id), self.low(id, Op::And)?);
+        let ty = self.terms.named_type(width, false).filter(|ty| self.terms.style.has_bit_header && ty.width == width && width <= Width::I64)?;
+        let is_typed = value.ty.is_like(&ty) && value.ty.name != "char" && (ty.bits() >= self.model.int_bits || value.operands.is_empty());
+        let argument = if is_typed { value } else { Expr::cast(value, &ty) };
+        Some(Expr::new(Kind::Call(Callee::Function(format!("std::{name}"))), vec![argument], &self.model.int()).within(Some(Bounds::up_to(width.bits()))))
+    }
+
+    fn rotation(&self, node: &Node) -> Option<Expr> {
+        let mut call = self.standard(if node.op == Op::Fshl { "rotl" } else { "rotr" }, node.operands[0])?;
+        let amount = self.low(node.operands[2], Op::Shl)?;
+        call.operands.push(if self.model.promoted(&amount.ty) == self.model.int() { amount } else { Expr::cast(amount, &self.model.int()) });
+        Some(Expr::new(call.kind, call.operands.clone(), &call.operands[0].ty))
+    }
+
     /// One of the builtins that count bits, which come in a size for `int`, for `long` and for `long long`.
     fn count(&self, name: &str, id: Id) -> Option<Expr> {
         let width = self.terms.width(id);
+        if let Some(call) = self.standard(name, id).filter(|_| name == "popcount") {
+            return Some(call);
+        }
         let (mut size, parameter_bits) = self.model.size_for(width)?;
         let argument =
             if width.bits() == parameter_bits { self.low(id, Op::And)? } else { self.unsigned(id, Op::And)? };
@@ -247,6 +268,9 @@ impl<'a> Writer<'a> {
 
     fn count_zeros(&self, node: &Node) -> Option<Expr> {
         let value = node.operands[0];
+        if let Some(call) = self.standard(if node.op == Op::Ctlz { "countl_zero" } else { "countr_zero" }, value) {
+            return Some(call);
+        }
         let bits = node.width.bits();
         let mut count = self.count(if node.op == Op::Ctlz { "clz" } else { "ctz" }, value)?;
         let unused = self.model.size_for(node.width)?.1 - bits;
@@ -284,7 +308,8 @@ impl<'a> Writer<'a> {
             Op::Sub if dag[a].constant() == Some(0) => self.prefix(Prefix::Negate, b),
             Op::And if is_bit => self.logical(a, Operator::AndAlso, b),
             Op::Or if is_bit => self.logical(a, Operator::OrElse, b),
-            Op::And if dag[a].op == Op::Ctpop && dag[b].constant() == Some(1) => {
+            Op::Fshl | Op::Fshr => self.rotation(node),
+            Op::And if dag[a].op == Op::Ctpop && dag[b].constant() == Some(1) && !self.terms.style.has_bit_header => {
                 let parity = self.count("parity", dag[a].operands[0])?;
                 Some(parity.within(Some(Bounds::up_to(1u8))))
             }

@@ -102,6 +102,16 @@ pub(super) fn operator<'t>(node: Node<'t>) -> &'t str {
     mark.map_or("", |mark| mark.kind())
 }
 
+/// Whether it is a shift or a bitwise operator, also in an assignment.
+pub(super) fn is_on_bits(node: Node) -> bool {
+    node.kind() != "pointer_expression" && matches!(operator(node).trim_end_matches('='), "&" | "|" | "^" | "<<" | ">>")
+}
+
+/// Whether a word is written as the name of a constant or of a macro is.
+pub(super) fn is_capitalized(word: &str) -> bool {
+    word.len() > 1 && word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase)
+}
+
 /// Whether it is a field, an element or what a pointer points to.
 pub(super) fn is_access(node: Node) -> bool {
     match node.kind() {

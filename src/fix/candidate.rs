@@ -32,6 +32,7 @@ pub(super) struct Candidate {
     /// What replaces the site's span.
     pub code: String,
     pub operations: u32,
+    pub casts: u32,
     /// The numbers in it that the old code does not have.
     pub new_constants: Vec<u128>,
     /// That replacement, and then what goes with it.
@@ -51,11 +52,12 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    /// What it must save in its function: more for each operation and each new number that its reader has to check, and
+    /// What it must save in its function: more for each operation, cast and new number that its reader has to check, and
     /// less where it runs often.
     pub fn least_saving(&self) -> u32 {
         let least = if self.at.site.shape.is_body() { LEAST_SAVING } else { LEAST_SAVING_OF_A_PART };
         let halves: u32 = self.new_constants.iter().map(|&value| if is_magic(value) { 6 } else { u32::from(value > 1) }).sum();
+        let halves = halves + 2 * self.casts;
         least.max(self.operations.div_ceil(OPERATIONS_PER_SAVING)) + halves.div_ceil(if self.at.is_hot { 4 } else { 2 })
     }
 
@@ -66,8 +68,10 @@ impl Candidate {
     /// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read and no riddle.
     pub fn is_worth_patching(&self, before: Size, after: Size, least_saving: u32) -> bool {
         let is_plainer = self.is_much_shorter() && !self.new_constants.iter().copied().any(is_magic);
+        // Plain arithmetic and comparisons say what they mean, so nothing but a shorter text improves on them.
+        let may_be_clever = self.at.is_bit_code || 3 * words(&self.code).count() <= 2 * words(&self.at.site.old_code).count();
         (self.is_for_style && !before.is_better_than(after))
-            || (after.is_better_than(before) && (is_plainer || after.saves_at_least(least_saving, before)))
+            || (after.is_better_than(before) && (is_plainer || (may_be_clever && after.saves_at_least(least_saving, before))))
     }
 
     /// On its own, a part of a function must also lose a third.

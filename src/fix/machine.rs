@@ -8,6 +8,8 @@ use std::cmp::Ordering;
 
 /// About what a routine such as `__popcountsi2` or `__aeabi_uidiv` runs.
 const RUNTIME_CALL: u32 = 40;
+/// How many simple instructions take the time of a division, at the least.
+const DIVISION: u32 = 12;
 /// A loop runs its instructions many times over, so straight code in its place may be this much longer.
 const LOOP_ALLOWANCE: u32 = 16;
 
@@ -26,7 +28,12 @@ pub struct Size {
 
 impl Size {
     pub(super) fn weight(self) -> u32 {
-        self.instructions + RUNTIME_CALL * self.hazards.runtime_calls
+        self.instructions + RUNTIME_CALL * self.hazards.runtime_calls + DIVISION * self.hazards.divisions
+    }
+
+    /// How many divisions it has.
+    pub fn divisions(self) -> u32 {
+        self.hazards.divisions
     }
 
     pub(crate) fn is_longer_than(self, old: Size) -> bool {

@@ -10,14 +10,14 @@ use super::write::{Code, Setting, Style};
 use super::{Finding, Fixer, Kind, compound, machine, portability};
 use crate::check::{self, Side};
 use crate::engine::cost::Target;
-use crate::engine::solve::{Dialect, JointOutcome, Region};
+use crate::engine::solve::{Dialect, JointOutcome, Outcome, Region};
 use crate::engine::tactics::quick_prover;
-use crate::ir::{Id, Op, Program};
+use crate::ir::{Flags, Id, Op, Program};
 use crate::lang::Edit;
 use crate::lang::llvm::ModuleWriter;
 use crate::llvm::Module;
 use crate::lower;
-use crate::prove::{Meter, Prover};
+use crate::prove::{Budget, Meter, Prover, Verdict};
 use crate::rewrite::NearMiss;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -25,7 +25,9 @@ use std::sync::Arc;
 /// With more operations, a patch is no longer something that a person would review.
 const MOST_OPERATIONS: u32 = 40;
 /// How many times a result is optimized again, so that a second run finds nothing.
-const MAX_PASSES: usize = 3;
+const MAX_PASSES: usize = 2;
+/// A result with no more operations than this needs no search for a plainer one.
+const PLAIN_OPERATIONS: usize = 2;
 
 /// The search in one site.
 struct Search<'s> {
@@ -95,6 +97,7 @@ impl Search<'_> {
             obstacle: obstacle.or_else(|| portability::guard(at, &text).err()).or(changes_timing.then(|| CHANGES_TIMING.to_owned())),
             code: text,
             operations: code.operations,
+            casts: code.casts,
             new_constants: code.new_constants,
             edits,
             keeps_timing: self.keeps_timing(),
@@ -117,16 +120,40 @@ impl Search<'_> {
         whole.ok().or_else(|| check::unrolled(self.side, &mut self.loop_prover()).ok())
     }
 
+    /// A loop or a body of bit code gets the work of a function. Any other site gets what `optimize` gives a cut.
+    fn work(&self, program: &Program) -> u64 {
+        let (allowance, site) = (self.fixer.solver.effort.allowance(), &self.at.site);
+        let is_rich = site.old_code.contains(['&', '|', '^']) || ["<<", ">>", "while", "for", "loop"].iter().any(|mark| site.old_code.contains(mark));
+        let size = program.cone().len();
+        if is_rich && !site.shape.is_expression() { allowance.whole.of(size) } else { allowance.first_extra + allowance.cuts.each * size as u64 }
+    }
+
+    fn outcome(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
+        let solver = self.fixer.solver;
+        solver.solve_within(region, Dialect { deadline: solver.prover.deadline(), ..dialect }, self.work(&region.program))
+    }
+
     /// A cheaper program. Only bitsat's own methods have proved it; Z3's turn comes with the patched file.
     fn improved(&self, program: &Program, dialect: Dialect) -> Option<Program> {
-        let (solver, region) = (self.fixer.solver, || Region::of(program.clone(), dialect.target));
-        let dialect = Dialect { deadline: solver.prover.deadline(), ..dialect };
         if program.roots.len() == 1 {
-            return Some(solver.solve(&region(), dialect).solution.as_ref()?.program(&region()));
+            let region = Region::of(program.clone(), dialect.target);
+            return Some(self.outcome(&region, dialect).solution.as_ref()?.program(&region));
         }
-        let work = solver.effort.allowance().whole.of(program.cone().len());
+        let solver = self.fixer.solver;
+        let dialect = Dialect { deadline: solver.prover.deadline(), ..dialect };
         let price = |program: &Program| dialect.target.price_of_all(&program.dag, &program.roots, &Default::default()).value;
-        Some(solver.solve_jointly(program, &[], dialect, work, &mut JointOutcome::default())).filter(|new| price(new) < price(program))
+        Some(solver.solve_jointly(program, &[], dialect, self.work(program), &mut JointOutcome::default())).filter(|new| price(new) < price(program))
+    }
+
+    /// A result whose counts of zeros are never of zero, if that is proved. C then needs no test for it.
+    fn without_zero_tests(&self, source: &Program, result: &Program) -> Option<Program> {
+        let mut new = result.clone();
+        let moved = new.dag.rebuild(&result.roots, |dag, _, node| {
+            dag.add(if matches!(node.op, Op::Ctlz | Op::Cttz) { node.with_flags(Flags::NONZERO) } else { node })
+        });
+        new.roots = result.roots.iter().map(|root| moved[root]).collect();
+        let is_open = self.at.file.language != Language::Rust && new.roots != result.roots;
+        (is_open && matches!(self.loop_prover().refines(source, &new, Budget::Quick), Verdict::Proved(_))).then_some(new)
     }
 
     /// The fewest operations read best. An operator that the language must spell out is many.
@@ -154,7 +181,7 @@ impl Search<'_> {
         if program.roots.len() > 1 || at.function.has_assertion || !at.helpers.is_empty() {
             return Vec::new();
         }
-        let outcome = self.fixer.solver.solve(&Region::of(program.clone(), self.target), dialect(self.target));
+        let outcome = self.outcome(&Region::of(program.clone(), self.target), dialect(self.target));
         // So may code above a site that is not the whole function.
         let shown = outcome.near_misses.iter().filter(|miss| miss.edit.is_some() || at.site.shape.is_body());
         shown.map(|miss| at.finding(Kind::NearMiss(NearMiss::message(miss, |number| &at.site.operands[number].text)))).collect()
@@ -176,10 +203,16 @@ impl Search<'_> {
         let settled = |start: Program, dialect: Dialect| {
             std::iter::successors(Some(start), |last| self.improved(last, dialect)).take(MAX_PASSES).last()
         };
-        let plainest = self.improved(&program, self.plain_dialect()).and_then(|plain| settled(plain, self.plain_dialect()));
         let best = best.and_then(|best| settled(best, dialect(self.target)));
+        let plain = self.plain_dialect();
+        let is_plain = |result: &Program| {
+            let operators: Vec<Op> = result.cone().into_iter().map(|id| result.dag[id].op).filter(|op| op.arity() > 1).collect();
+            operators.len() <= PLAIN_OPERATIONS && operators.iter().all(|&op| !plain.missing.has(op) && !op.is_bit_instruction())
+        };
+        let plainest = best.as_ref().filter(|best| !is_plain(best)).and_then(|_| settled(self.improved(&program, plain)?, plain));
         let as_compiled = self.fixer.is_for_style.then(|| program.clone());
-        for result in plainest.into_iter().chain(best).chain(as_compiled) {
+        let results = plainest.into_iter().chain(best).flat_map(|result| self.without_zero_tests(&program, &result).into_iter().chain([result]));
+        for result in results.chain(as_compiled) {
             let Some(mut new) = self.candidate(&result, |setting| setting.code(&result)) else { continue };
             new.is_for_style = self.fixer.is_for_style && self.is_standard_call(&result, &new);
             let is_its_own = new.is_for_style || (!at.is_wrapper && result.roots != program.roots);

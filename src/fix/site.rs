@@ -102,6 +102,8 @@ pub(super) struct Site {
     pub compound: Option<Compound>,
     pub old_code: String,
     pub targets: Vec<Target>,
+    /// The test of a loop that stores to memory. A patch goes under it too, since it may not store where the loop did not.
+    pub condition: Option<String>,
 }
 
 /// A variable or a place that some statements leave a result in.
@@ -124,6 +126,6 @@ pub(super) enum Delivery {
 
 impl Site {
     pub fn new(shape: Shape, operands: Vec<Operand>, result: IntType, old_code: String) -> Site {
-        Site { shape, operands, result, compound: None, old_code, targets: Vec::new() }
+        Site { shape, operands, result, compound: None, old_code, targets: Vec::new(), condition: None }
     }
 }

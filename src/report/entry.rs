@@ -98,6 +98,8 @@ pub(crate) struct Change {
     pub steps: Vec<Step>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub removes_loop: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub removes_division: bool,
     /// Of `fix`: the edits to the source file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub patch: Vec<Replacement>,

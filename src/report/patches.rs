@@ -35,6 +35,7 @@ fn change(source: Place, old_code: &str, gain: &Gain) -> Change {
         cost_before: gain.before.instructions,
         cost_after: gain.after.instructions,
         removes_loop: gain.after.loops < gain.before.loops,
+        removes_division: gain.after.divisions() < gain.before.divisions(),
         method: gain.methods.to_string(),
         confirmed_by: gain.methods.confirmed_by_z3().then_some("z3"),
         before: Some(old_code.to_owned()),
@@ -95,6 +96,7 @@ fn work_saved(change: &Change) -> String {
             format!("up to {most_before} -> {after} instructions run, and no loop{caveat}")
         }
         None if change.removes_loop => format!("no loop, in {after} instructions where {before} were repeated"),
+        None if change.removes_division => format!("{before} -> {after} instructions, and no division"),
         None if before == after => "the same work, in plainer code".to_owned(),
         None => format!("{before} -> {after} instructions"),
     }

@@ -89,7 +89,7 @@ impl Solver {
     }
 
     /// As [`Solver::solve`], for a region that gets only this much of its function's work.
-    pub(super) fn solve_within(&self, region: &Region, dialect: Dialect, work: u64) -> Arc<Outcome> {
+    pub(crate) fn solve_within(&self, region: &Region, dialect: Dialect, work: u64) -> Arc<Outcome> {
         self.solve_once(region, dialect, Means { engine: Engine::Any, work })
     }
 

@@ -62,6 +62,8 @@ pub(super) struct Located {
     pub is_wrapper: bool,
     /// Whether it is in a loop.
     pub is_hot: bool,
+    /// Whether it works on bits, has a loop, or is a whole function, whose name says what it does.
+    pub is_bit_code: bool,
 }
 
 /// The function that a site is in.
@@ -210,8 +212,12 @@ impl FunctionReader<'_> {
         let inputs: Vec<&Input> = site.targets.iter().map(|target| &cut.signature.inputs[target.operand]).collect();
         let names: Vec<&str> = inputs.iter().map(|input| input.operand.text.as_str()).collect();
         let mut tidying = self.tidying(extent, &names);
+        let stores = inputs.iter().any(|input| matches!(input.passing, Passing::InMemory));
+        let the_loop = extent.all.iter().find(|&&node| syntax::is_loop(node)).filter(|_| stores && extent.kind == extent::Kind::Loop);
+        let tested_first = the_loop.filter(|node| node.kind() != "do_statement" && syntax::field(**node, "initializer").is_none());
+        site.condition = tested_first.and_then(|&node| syntax::field(node, "condition")).map(|test| self.text(syntax::unbracketed(test)).to_owned());
         for (target, Input { operand, passing, .. }) in site.targets.iter_mut().zip(inputs) {
-            let how = [matches!(passing, Passing::Unread), names.len() == 1];
+            let how = [matches!(passing, Passing::Unread) && site.condition.is_none(), names.len() == 1];
             target.delivery = self.delivery(&operand.text, &operand.ty, how, extent, &mut tidying)?;
         }
         let located = Located {
@@ -226,6 +232,8 @@ impl FunctionReader<'_> {
             style: self.style(extent),
             is_wrapper: is_simple && !cut.callees.is_empty(),
             is_hot: syntax::ancestors(extent.nodes[0]).any(syntax::is_loop),
+            is_bit_code: extent.kind != extent::Kind::Expression
+                || extent.all.iter().any(|&node| syntax::is_on_bits(node) || self.unit.is_macro(self.text(node))),
             helpers: cut.callees.clone(),
             site,
         };

@@ -33,6 +33,7 @@ pub(super) struct Code {
     pub reads: Vec<bool>,
     /// Those of two operands or more.
     pub operations: u32,
+    pub casts: u32,
     /// The numbers in it that the old code does not have.
     pub new_constants: Vec<u128>,
 }
@@ -171,17 +172,23 @@ impl<'a> Setting<'a> {
         let statements = self.style.admit(statements)?;
         let may_wrap = self.site.old_code.contains('\n');
         let printer = Printer { language: self.language, names: &scope.names(), may_wrap };
-        let parts: Vec<String> = statements.iter().flat_map(|statement| printer.statement(statement)).collect();
+        let mut parts: Vec<String> = statements.iter().flat_map(|statement| printer.statement(statement)).collect();
+        if let Some(test) = &self.site.condition {
+            let step = if self.site.old_code.contains("\n\t") { "\t" } else { "    " };
+            let head = if self.language == Language::Rust { format!("if {test} {{") } else { format!("if ({test}) {{") };
+            parts = [head].into_iter().chain(parts.iter().map(|part| format!("{step}{part}"))).chain(["}".to_owned()]).collect();
+        }
         // Operands and declarations are the source's own text, which may hold anything.
         if parts.iter().any(|part| ["\n", "\r", "/*", "//"].iter().any(|mark| part.contains(mark))) {
             return None;
         }
-        let reads = (0..self.site.operands.len()).map(|number| draft.reads_from(0, number)).collect();
+        let reads = (0..self.site.operands.len()).map(|number| draft.reads_from(0, number) || self.site.condition.is_some()).collect();
         let old = self.old_numbers();
         let mut new_constants: Vec<u128> = statements.iter().filter_map(Statement::value).flat_map(Expr::magnitudes).collect();
         new_constants.retain(|&new| old.iter().all(|&(value, _)| value != new));
         new_constants.sort_unstable();
         new_constants.dedup();
-        Some(Code { parts, reads, operations: draft.operations, new_constants })
+        let casts = statements.iter().filter_map(Statement::value).flat_map(|value| &value.operands).map(Expr::casts).sum();
+        Some(Code { parts, reads, casts, operations: draft.operations, new_constants })
     }
 }

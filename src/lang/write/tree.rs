@@ -245,6 +245,11 @@ impl Expr {
         test(self) || self.operands.iter().any(|operand| operand.contains(test))
     }
 
+    /// How many it has.
+    pub fn casts(&self) -> u32 {
+        u32::from(self.kind == Kind::Cast) + self.operands.iter().map(Expr::casts).sum::<u32>()
+    }
+
     /// Those of its literals.
     pub fn magnitudes(&self) -> Vec<u128> {
         let own = if let Kind::Literal(literal) = self.kind { Some(literal.magnitude) } else { None };

@@ -1,5 +1,6 @@
 """Bit-level C as people first write it, after bitsat, beside what an expert writes. Both go through `clang -O2`."""
 
+import itertools
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from measure import WORK, optimize, run, table
 from native import HEADING, summary, timed
 
 TRICKS = Path(__file__).with_name("tricks")
+NEIGHBOURS = Path(__file__).with_name("neighbours")
 MACHINES = {
     "x86-64-v3": ["--target=x86_64-linux-gnu", "-march=x86-64-v3"],
     "aarch64": ["--target=aarch64-linux-gnu"],
@@ -44,10 +46,10 @@ def compiled(file: Path, machine: str) -> dict[str, Code]:
 
 def experts(_: list[Path]) -> None:
     rows: list[list[object]] = []
-    for machine in MACHINES:
-        seconds = optimize(TRICKS / "naive.c", "--target", machine).seconds
+    for folder, machine in itertools.product((TRICKS, NEIGHBOURS), MACHINES):
+        seconds = optimize(folder / "naive.c", "--target", machine).seconds
         naive, expert, ours = (
-            compiled(file, machine) for file in (TRICKS / "naive.c", TRICKS / "expert.c", WORK / "out.ll")
+            compiled(file, machine) for file in (folder / "naive.c", folder / "expert.c", WORK / "out.ll")
         )
         led = [name for name in naive if not expert[name].has_loop and not naive[name].is_as_good_as(expert[name])]
         reached = sum(ours[name].is_as_good_as(expert[name]) for name in led)
@@ -55,10 +57,10 @@ def experts(_: list[Path]) -> None:
             ours[name].instructions > old.instructions and ours[name].has_loop >= old.has_loop
             for name, old in naive.items()
         )
-        rows.append([machine, len(led), reached, longer, seconds])
+        rows.append([folder.name, machine, len(led), reached, longer, seconds])
     table(
         "Against an expert",
-        "Target | The expert beats clang on | bitsat reaches the expert on | Longer | Seconds",
+        "Set | Target | The expert beats clang on | bitsat reaches the expert on | Longer | Seconds",
         rows,
     )
 

@@ -3,10 +3,10 @@
 use super::files;
 use anyhow::{Error, Result};
 use bitsat::{interrupt, project};
+use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitCode};
-use std::env;
 
 /// The options for `optimize`.
 const FLAGS: &str = "BITSAT_FLAGS";

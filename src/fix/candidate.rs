@@ -56,7 +56,8 @@ impl Candidate {
     /// less where it runs often.
     pub fn least_saving(&self) -> u32 {
         let least = if self.at.site.shape.is_body() { LEAST_SAVING } else { LEAST_SAVING_OF_A_PART };
-        let halves: u32 = self.new_constants.iter().map(|&value| if is_magic(value) { 6 } else { u32::from(value > 1) }).sum();
+        let halves: u32 =
+            self.new_constants.iter().map(|&value| if is_magic(value) { 6 } else { u32::from(value > 1) }).sum();
         let halves = halves + 2 * self.casts;
         least.max(self.operations.div_ceil(OPERATIONS_PER_SAVING)) + halves.div_ceil(if self.at.is_hot { 4 } else { 2 })
     }
@@ -69,9 +70,11 @@ impl Candidate {
     pub fn is_worth_patching(&self, before: Size, after: Size, least_saving: u32) -> bool {
         let is_plainer = self.is_much_shorter() && !self.new_constants.iter().copied().any(is_magic);
         // Plain arithmetic and comparisons say what they mean, so nothing but a shorter text improves on them.
-        let may_be_clever = self.at.is_bit_code || 3 * words(&self.code).count() <= 2 * words(&self.at.site.old_code).count();
+        let may_be_clever =
+            self.at.is_bit_code || 3 * words(&self.code).count() <= 2 * words(&self.at.site.old_code).count();
         (self.is_for_style && !before.is_better_than(after))
-            || (after.is_better_than(before) && (is_plainer || (may_be_clever && after.saves_at_least(least_saving, before))))
+            || (after.is_better_than(before)
+                && (is_plainer || (may_be_clever && after.saves_at_least(least_saving, before))))
     }
 
     /// On its own, a part of a function must also lose a third.
@@ -88,7 +91,8 @@ impl Candidate {
     }
 
     pub fn gain(&self, (before, after): (Size, Size), methods: Methods) -> Gain {
-        let removed_loop = self.alone.zip(self.rounds).filter(|((old, new), _)| new.loops < old.loops && old.looped > 0);
+        let removed_loop =
+            self.alone.zip(self.rounds).filter(|((old, new), _)| new.loops < old.loops && old.looped > 0);
         let removed_loop = removed_loop.map(|((old, new), rounds)| Loop {
             rounds,
             per_round: old.looped,
@@ -102,8 +106,11 @@ impl Candidate {
     /// a note shows code that is not proved.
     pub fn note(&self, reason: &str, prover: &Prover) -> Option<Finding> {
         let ((before, after), [old, new]) = (self.alone?, self.meaning.as_ref()?);
-        (self.is_for_style || after.saves_at_least(before.instructions.div_ceil(3).max(LEAST_SAVING), before)).then_some(())?;
-        let Verdict::Proved(methods) = prover.clone().refines(&old.with_reads_marked(), &new.with_reads_marked(), Budget::Full) else {
+        (self.is_for_style || after.saves_at_least(before.instructions.div_ceil(3).max(LEAST_SAVING), before))
+            .then_some(())?;
+        let Verdict::Proved(methods) =
+            prover.clone().refines(&old.with_reads_marked(), &new.with_reads_marked(), Budget::Full)
+        else {
             return None;
         };
         Some(self.at.finding(Kind::Unpatched { gain: self.gain((before, after), methods), reason: reason.to_owned() }))

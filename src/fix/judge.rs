@@ -11,8 +11,8 @@ use super::project::{Stage, read_output};
 use super::proof::{self, Objection, Proof, Proofs};
 use super::source::overlap;
 use super::{Finding, Kind, comments, portability};
-use crate::lang::Edit;
 use crate::check::Memo;
+use crate::lang::Edit;
 use crate::llvm::globals_in;
 use crate::prove::{Methods, Prover};
 use rayon::prelude::*;
@@ -208,8 +208,12 @@ impl<'j> Judge<'j> {
         };
         for cases in [first, variants, others] {
             Self::run(&cases, prove, |build, at, proof: Option<Proof>| {
-                let (Some(Proof { methods, unused }), verdict) = (proof, verdicts.entry(at).or_default()) else { return };
-                verdict.unused.extend(unused.into_iter().filter(|name| !verdict.unused.contains(name)).collect::<Vec<_>>());
+                let (Some(Proof { methods, unused }), verdict) = (proof, verdicts.entry(at).or_default()) else {
+                    return;
+                };
+                verdict
+                    .unused
+                    .extend(unused.into_iter().filter(|name| !verdict.unused.contains(name)).collect::<Vec<_>>());
                 verdict.methods = verdict.methods.and(methods);
                 verdict.builds.push(self.builds[build].name.clone());
             })?;
@@ -283,17 +287,31 @@ impl<'j> Judge<'j> {
                 let others = verdicts.keys().filter(|&&other| other != at).map(|&other| &self.candidates[other]);
                 let proved = others.flat_map(|other| other.edits.iter().map(move |edit| (other, edit)));
                 let mut all = proved.chain(taken.iter().map(|(other, edit)| (*other, edit)));
-                all.any(|(other, known)| Arc::ptr_eq(&other.at.file, &candidate.at.file) && (known == edit || overlap(&known.span, &edit.span)))
+                all.any(|(other, known)| {
+                    Arc::ptr_eq(&other.at.file, &candidate.at.file)
+                        && (known == edit || overlap(&known.span, &edit.span))
+                })
             };
             // Two patches may both want one comment.
-            let mut edits = Some(comments::dressed(candidate)).filter(|edits| !edits.iter().any(is_taken)).unwrap_or_else(|| candidate.edits.clone());
-            edits.extend(portability::bit_header(&candidate.at).filter(|edit| portability::needs_bit_header(&candidate.code) && !is_taken(edit)));
+            let mut edits = Some(comments::dressed(candidate))
+                .filter(|edits| !edits.iter().any(is_taken))
+                .unwrap_or_else(|| candidate.edits.clone());
+            edits.extend(
+                portability::bit_header(&candidate.at)
+                    .filter(|edit| portability::needs_bit_header(&candidate.code) && !is_taken(edit)),
+            );
             taken.extend(edits.iter().map(|edit| (candidate, edit.clone())));
-            findings.push(candidate.at.finding(Kind::Patch { gain: candidate.gain(sizes, methods), edits, builds, unused }));
+            findings.push(candidate.at.finding(Kind::Patch {
+                gain: candidate.gain(sizes, methods),
+                edits,
+                builds,
+                unused,
+            }));
         }
         // A note is left out where a patch or a larger note covers the same code.
-        let mut held_back: Vec<(&Candidate, &String)> =
-            (0..self.candidates.len()).filter_map(|at| Some((&self.candidates[at], rejected.get(&at)?.as_ref()?))).collect();
+        let mut held_back: Vec<(&Candidate, &String)> = (0..self.candidates.len())
+            .filter_map(|at| Some((&self.candidates[at], rejected.get(&at)?.as_ref()?)))
+            .collect();
         held_back.sort_by_key(|(candidate, _)| std::cmp::Reverse(candidate.at.span.len()));
         for (candidate, reason) in held_back {
             if !findings.iter().any(|known| known.overlaps(&candidate.at.file, &candidate.at.span)) {

@@ -81,7 +81,13 @@ pub(crate) fn measure(text: &str, back_end: BackEnd) -> Result<FxHashMap<String,
     let measured = |function: &Function| {
         let listing = listings.remove(function.name.trim_start_matches("\\01"))?;
         let loops = function.cfg.order.iter().filter(|&&block| function.cfg.heads_loop(block)).count() as u32;
-        let size = Size { instructions: listing.instructions, moves: listing.moves, looped: listing.looped, loops, hazards: listing.hazards };
+        let size = Size {
+            instructions: listing.instructions,
+            moves: listing.moves,
+            looped: listing.looped,
+            loops,
+            hazards: listing.hazards,
+        };
         Some((function.name.clone(), Measured { size, assembly: listing.text }))
     };
     Ok(module.functions.iter().filter_map(measured).collect())

@@ -20,8 +20,8 @@ mod fixer;
 mod ignored;
 mod judge;
 pub(crate) mod machine;
-pub(crate) mod project;
 mod portability;
+pub(crate) mod project;
 mod proof;
 mod search;
 mod seen;
@@ -80,10 +80,16 @@ impl Fixer<'_> {
             units.par_iter().zip(&known).map(|(unit, known)| known.is_none().then(|| compile(unit))).collect();
         let mut with_sites = Vec::new();
         for (position, ((unit, known), compiled)) in (first..).zip(units.iter().zip(known).zip(compiled)) {
-            if let Some(known) = known.filter(|known| known.left_to_others.iter().all(|function| survey.claimed.contains(function))) {
+            if let Some(known) =
+                known.filter(|known| known.left_to_others.iter().all(|function| survey.claimed.contains(function)))
+            {
                 known.names.iter().for_each(|(file, name)| _ = (self.is_wanted)(file, name));
                 survey.claimed.extend(known.claimed);
-                survey.origins.push(Arc::new(Origin::new(unit, Platform::Target, known.files.into_iter().map(|(name, _)| name).collect())));
+                survey.origins.push(Arc::new(Origin::new(
+                    unit,
+                    Platform::Target,
+                    known.files.into_iter().map(|(name, _)| name).collect(),
+                )));
                 continue;
             }
             let is_wanted = |file: &SourceFile, function: &str| (self.is_wanted)(&file.path, function);
@@ -94,7 +100,8 @@ impl Fixer<'_> {
             });
             match read {
                 Ok((text, origin, mut sites)) => {
-                    let barren = std::mem::take(&mut sites.barren).filter(|_| sites.unread.is_empty() && origin.unit.is_like(unit));
+                    let barren = std::mem::take(&mut sites.barren)
+                        .filter(|_| sites.unread.is_empty() && origin.unit.is_like(unit));
                     survey.outcome.findings.append(&mut sites.unread);
                     survey.origins.push(origin.clone());
                     with_sites.push((position, origin, text, sites, barren));

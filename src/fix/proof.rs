@@ -128,7 +128,8 @@ impl Trial<'_> {
             });
         }
         let unit = &self.build.origin.unit;
-        let is_strict = unit.has_flag("-Werror") || unit.has_flag("-D") && unit.language == Language::Rust
+        let is_strict = unit.has_flag("-Werror")
+            || unit.has_flag("-D") && unit.language == Language::Rust
             || self.patches.iter().any(|patch| patch.at.file.text.contains("deny("));
         let objection = |warning: &Message| {
             let name = warning.text.split(['\'', '`']).nth(1).unwrap_or_default();
@@ -277,7 +278,8 @@ pub(super) fn prove(
     };
     let new = new.map_err(|failure| trial.without_new(&failure))?;
     let mut unused = Vec::new();
-    let warnings = if build.variant == Variant::AsGiven { trial.new_warnings(&old, &new, &mut unused) } else { Vec::new() };
+    let warnings =
+        if build.variant == Variant::AsGiven { trial.new_warnings(&old, &new, &mut unused) } else { Vec::new() };
     if !warnings.is_empty() {
         return Err(warnings);
     }
@@ -285,10 +287,19 @@ pub(super) fn prove(
         |failure: String| vec![trial.against(|_| true, format!("the compiled code could not be read: {failure}"))];
     let (source, target) = rayon::join(|| old.promoted(), || new.promoted());
     let (source, target) = (source.map_err(failed)?, target.map_err(failed)?);
-    let mut proofs =
-        trial.compare(&old, &read_output(&source).map_err(failed)?, &read_output(&target).map_err(failed)?, memo, prover)?;
+    let mut proofs = trial.compare(
+        &old,
+        &read_output(&source).map_err(failed)?,
+        &read_output(&target).map_err(failed)?,
+        memo,
+        prover,
+    )?;
     for (proof, patch) in proofs.iter_mut().zip(patches).filter_map(|(proof, patch)| Some((proof.as_mut()?, patch))) {
-        proof.unused = unused.iter().filter(|name| super::source::words(&patch.at.site.old_code).any(|word| word == *name)).cloned().collect();
+        proof.unused = unused
+            .iter()
+            .filter(|name| super::source::words(&patch.at.site.old_code).any(|word| word == *name))
+            .cloned()
+            .collect();
     }
     Ok(proofs)
 }

@@ -12,7 +12,7 @@ use crate::check::{self, Side};
 use crate::engine::cost::Target;
 use crate::engine::solve::{Dialect, JointOutcome, Outcome, Region};
 use crate::engine::tactics::quick_prover;
-use crate::ir::{Flags, Id, Op, Program};
+use crate::ir::{Flags, Id, Node, Op, Program};
 use crate::lang::Edit;
 use crate::lang::llvm::ModuleWriter;
 use crate::llvm::Module;
@@ -94,7 +94,9 @@ impl Search<'_> {
         Some(Candidate {
             at: at.clone(),
             home: self.home.clone(),
-            obstacle: obstacle.or_else(|| portability::guard(at, &text).err()).or(changes_timing.then(|| CHANGES_TIMING.to_owned())),
+            obstacle: obstacle
+                .or_else(|| portability::guard(at, &text).err())
+                .or(changes_timing.then(|| CHANGES_TIMING.to_owned())),
             code: text,
             operations: code.operations,
             casts: code.casts,
@@ -123,14 +125,23 @@ impl Search<'_> {
     /// A loop or a body of bit code gets the work of a function. Any other site gets what `optimize` gives a cut.
     fn work(&self, program: &Program) -> u64 {
         let (allowance, site) = (self.fixer.solver.effort.allowance(), &self.at.site);
-        let is_rich = site.old_code.contains(['&', '|', '^']) || ["<<", ">>", "while", "for", "loop"].iter().any(|mark| site.old_code.contains(mark));
+        let is_rich = site.old_code.contains(['&', '|', '^'])
+            || ["<<", ">>", "while", "for", "loop"].iter().any(|mark| site.old_code.contains(mark));
         let size = program.cone().len();
-        if is_rich && !site.shape.is_expression() { allowance.whole.of(size) } else { allowance.first_extra + allowance.cuts.each * size as u64 }
+        if is_rich && !site.shape.is_expression() {
+            allowance.whole.of(size)
+        } else {
+            allowance.first_extra + allowance.cuts.each * size as u64
+        }
     }
 
     fn outcome(&self, region: &Region, dialect: Dialect) -> Arc<Outcome> {
         let solver = self.fixer.solver;
-        solver.solve_within(region, Dialect { deadline: solver.prover.deadline(), ..dialect }, self.work(&region.program))
+        solver.solve_within(
+            region,
+            Dialect { deadline: solver.prover.deadline(), ..dialect },
+            self.work(&region.program),
+        )
     }
 
     /// A cheaper program. Only bitsat's own methods have proved it; Z3's turn comes with the patched file.
@@ -141,8 +152,10 @@ impl Search<'_> {
         }
         let solver = self.fixer.solver;
         let dialect = Dialect { deadline: solver.prover.deadline(), ..dialect };
-        let price = |program: &Program| dialect.target.price_of_all(&program.dag, &program.roots, &Default::default()).value;
-        Some(solver.solve_jointly(program, &[], dialect, self.work(program), &mut JointOutcome::default())).filter(|new| price(new) < price(program))
+        let price =
+            |program: &Program| dialect.target.price_of_all(&program.dag, &program.roots, &Default::default()).value;
+        Some(solver.solve_jointly(program, &[], dialect, self.work(program), &mut JointOutcome::default()))
+            .filter(|new| price(new) < price(program))
     }
 
     /// A result whose counts of zeros are never of zero, if that is proved. C then needs no test for it.
@@ -153,26 +166,36 @@ impl Search<'_> {
         });
         new.roots = result.roots.iter().map(|root| moved[root]).collect();
         let is_open = self.at.file.language != Language::Rust && new.roots != result.roots;
-        (is_open && matches!(self.loop_prover().refines(source, &new, Budget::Quick), Verdict::Proved(_))).then_some(new)
+        (is_open && matches!(self.loop_prover().refines(source, &new, Budget::Quick), Verdict::Proved(_)))
+            .then_some(new)
     }
 
     /// The fewest operations read best. An operator that the language must spell out is many.
-    fn plain_dialect(&self) -> Dialect<'static> {
+    fn plain_dialect(&self, best: Option<&Program>) -> Dialect<'static> {
         let is_c = self.at.file.language != Language::Rust;
-        let is_spelt_out = |op: &Op| {
-            (op.is_funnel() && !self.at.style.has_bit_header) || matches!(op, Op::USubSat | Op::UAddSat | Op::SSubSat | Op::SAddSat)
+        // No language has a funnel shift that is not a rotation.
+        let joins_two_words = |node: &Node| node.op.is_funnel() && node.operands[0] != node.operands[1];
+        let has_funnel = best.is_some_and(|best| best.cone().into_iter().any(|id| joins_two_words(&best.dag[id])));
+        let is_spelt_out = |op: &Op| match op {
+            Op::Fshl | Op::Fshr => has_funnel || (is_c && !self.at.style.has_bit_header),
+            _ => is_c && matches!(op, Op::USubSat | Op::UAddSat | Op::SSubSat | Op::SAddSat),
         };
-        Dialect { missing: Op::ALL.iter().copied().filter(|op| is_c && is_spelt_out(op)).collect(), ..dialect(Target::generic()) }
+        Dialect { missing: Op::ALL.iter().copied().filter(is_spelt_out).collect(), ..dialect(Target::generic()) }
     }
 
     /// Whether a program is little more than one call of the language's own.
     fn is_standard_call(&self, program: &Program, candidate: &Candidate) -> bool {
         let site = &self.at.site;
-        let has_bytes = site.shape == Shape::BytesBody || site.operands.iter().any(|operand| operand.reading == Reading::Bytes);
+        let has_bytes =
+            site.shape == Shape::BytesBody || site.operands.iter().any(|operand| operand.reading == Reading::Bytes);
         let calls = ["__builtin_", "std::", "_bytes(", "_bits(", "_ones(", "_zeros(", "rotate_"];
         let has_call = |code: &str| calls.iter().any(|call| code.contains(call));
         let is_idiom = has_bytes || program.cone().into_iter().any(|id| program.dag[id].op.is_intrinsic());
-        is_idiom && candidate.operations <= 2 && candidate.is_much_shorter() && has_call(&candidate.code) && !has_call(&site.old_code)
+        is_idiom
+            && candidate.operations <= 2
+            && candidate.is_much_shorter()
+            && has_call(&candidate.code)
+            && !has_call(&site.old_code)
     }
 
     fn near_misses(&self, program: &Program) -> Vec<Finding> {
@@ -184,7 +207,9 @@ impl Search<'_> {
         let outcome = self.outcome(&Region::of(program.clone(), self.target), dialect(self.target));
         // So may code above a site that is not the whole function.
         let shown = outcome.near_misses.iter().filter(|miss| miss.edit.is_some() || at.site.shape.is_body());
-        shown.map(|miss| at.finding(Kind::NearMiss(NearMiss::message(miss, |number| &at.site.operands[number].text)))).collect()
+        shown
+            .map(|miss| at.finding(Kind::NearMiss(NearMiss::message(miss, |number| &at.site.operands[number].text))))
+            .collect()
     }
 
     fn run(&self) -> Option<Found> {
@@ -196,7 +221,11 @@ impl Search<'_> {
         }
         let program = self.program()?;
         let best = self.improved(&program, dialect(self.target));
-        let mut found = Found { near_misses: self.near_misses(&program), is_barren: best.is_none() && !self.fixer.is_for_style, ..Found::default() };
+        let mut found = Found {
+            near_misses: self.near_misses(&program),
+            is_barren: best.is_none() && !self.fixer.is_for_style,
+            ..Found::default()
+        };
         if found.is_barren {
             return Some(found);
         }
@@ -204,20 +233,28 @@ impl Search<'_> {
             std::iter::successors(Some(start), |last| self.improved(last, dialect)).take(MAX_PASSES).last()
         };
         let best = best.and_then(|best| settled(best, dialect(self.target)));
-        let plain = self.plain_dialect();
+        let plain = self.plain_dialect(best.as_ref());
         let is_plain = |result: &Program| {
-            let operators: Vec<Op> = result.cone().into_iter().map(|id| result.dag[id].op).filter(|op| op.arity() > 1).collect();
-            operators.len() <= PLAIN_OPERATIONS && operators.iter().all(|&op| !plain.missing.has(op) && !op.is_bit_instruction())
+            let operators: Vec<Op> =
+                result.cone().into_iter().map(|id| result.dag[id].op).filter(|op| op.arity() > 1).collect();
+            operators.len() <= PLAIN_OPERATIONS
+                && operators.iter().all(|&op| !plain.missing.has(op) && !op.is_bit_instruction())
         };
-        let plainest = best.as_ref().filter(|best| !is_plain(best)).and_then(|_| settled(self.improved(&program, plain)?, plain));
+        let plainest =
+            best.as_ref().filter(|best| !is_plain(best)).and_then(|_| settled(self.improved(&program, plain)?, plain));
         let as_compiled = self.fixer.is_for_style.then(|| program.clone());
-        let results = plainest.into_iter().chain(best).flat_map(|result| self.without_zero_tests(&program, &result).into_iter().chain([result]));
+        let results = plainest
+            .into_iter()
+            .chain(best)
+            .flat_map(|result| self.without_zero_tests(&program, &result).into_iter().chain([result]));
         for result in results.chain(as_compiled) {
             let Some(mut new) = self.candidate(&result, |setting| setting.code(&result)) else { continue };
             new.is_for_style = self.fixer.is_for_style && self.is_standard_call(&result, &new);
             let is_its_own = new.is_for_style || (!at.is_wrapper && result.roots != program.roots);
             new.meaning = Some([program.clone(), result]);
-            found.candidates.extend((is_its_own && found.candidates.iter().all(|known| known.code != new.code)).then_some(new));
+            found
+                .candidates
+                .extend((is_its_own && found.candidates.iter().all(|known| known.code != new.code)).then_some(new));
         }
         if !found.candidates.is_empty() && self.side.function.cfg.has_loop() {
             let rounds = check::most_rounds(self.side, &mut self.loop_prover());
@@ -288,7 +325,8 @@ impl Fixer<'_> {
         promoted: &str,
         mut sites: Sites,
     ) -> Result<(Vec<Candidate>, Vec<Finding>), String> {
-        let located: Vec<Arc<Located>> = sites.all.drain(..).filter(|at| self.is_for_style || !at.is_wrapper).map(Arc::new).collect();
+        let located: Vec<Arc<Located>> =
+            sites.all.drain(..).filter(|at| self.is_for_style || !at.is_wrapper).map(Arc::new).collect();
         if located.is_empty() {
             return Ok(Default::default());
         }
@@ -300,10 +338,14 @@ impl Fixer<'_> {
             let mut all: Vec<(&Located, Found)> = Vec::new();
             for at in own {
                 let covers = |(outer, found): &(&Located, Found)| {
-                    found.is_barren && outer.span != at.span && outer.span.start <= at.span.start && at.span.end <= outer.span.end
+                    found.is_barren
+                        && outer.span != at.span
+                        && outer.span.start <= at.span.start
+                        && at.span.end <= outer.span.end
                 };
                 let Some(function) = module.function(&at.symbol).filter(|_| !all.iter().any(covers)) else { continue };
-                let search = Search { fixer: self, at, home, sites: &sites, side: Side { module: &module, function }, target };
+                let search =
+                    Search { fixer: self, at, home, sites: &sites, side: Side { module: &module, function }, target };
                 // A fault in bitsat costs one site, and not the run.
                 let found = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| search.run()));
                 all.extend(found.ok().flatten().map(|found| (&**at, found)));
@@ -330,7 +372,9 @@ impl Fixer<'_> {
         candidates.retain(Candidate::is_promising);
         // What a helper gains by itself is not its caller's gain.
         let improved: Vec<String> = candidates.iter().map(|candidate| candidate.at.function.symbol.clone()).collect();
-        candidates.retain(|candidate| candidate.is_for_style || !candidate.at.helpers.iter().any(|helper| improved.contains(helper)));
+        candidates.retain(|candidate| {
+            candidate.is_for_style || !candidate.at.helpers.iter().any(|helper| improved.contains(helper))
+        });
         for candidate in candidates.iter_mut().filter(|candidate| candidate.keeps_timing) {
             if candidate.alone.is_some_and(|(before, after)| after.gains_hazard(before)) {
                 candidate.obstacle.get_or_insert(CHANGES_TIMING.to_owned());

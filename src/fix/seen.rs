@@ -25,7 +25,13 @@ impl Fixer<'_> {
         let compiler = unit.command(Platform::Target).ok()?;
         let installed = which::which(compiler.get_program()).ok()?.metadata().ok()?.modified().ok();
         let place = (std::env::current_dir().ok()?, &unit.file, format!("{compiler:?}"), installed);
-        Some(self.solver.key_of((place, self.is_for_style, self.allows_timing_changes, self.targets.of(None).digest, self.targets.of(None).objective)))
+        Some(self.solver.key_of((
+            place,
+            self.is_for_style,
+            self.allows_timing_changes,
+            self.targets.of(None).digest,
+            self.targets.of(None).objective,
+        )))
     }
 
     pub(super) fn recalled(&self, unit: &Unit) -> Option<Barren> {
@@ -40,7 +46,12 @@ impl Fixer<'_> {
         let digest = |(name, path): (&PathBuf, &PathBuf)| {
             Some((name.clone(), blake3::hash(&sources.get(path, origin.unit.language).ok()?.bytes).to_string()))
         };
-        let files = origin.own_files.iter().map(digest).collect::<Option<_>>().filter(|_| origin.platform == Platform::Target)?;
+        let files = origin
+            .own_files
+            .iter()
+            .map(digest)
+            .collect::<Option<_>>()
+            .filter(|_| origin.platform == Platform::Target)?;
         self.solver.cache.as_ref()?.put(&self.key(&origin.unit)?, &Barren { files, ..barren });
         Some(())
     }

@@ -14,7 +14,9 @@ use rayon::prelude::*;
 use std::borrow::Cow;
 
 const TARGET: &str = "x86-64-v3";
+/// Some faults draw a warning, which would stop them before the proof.
 const SOURCE: &str = "\
+#pragma clang diagnostic ignored \"-Weverything\"
 #include <stdint.h>
 void show(unsigned);
 void parities(const uint16_t *all, int count) {

@@ -95,7 +95,8 @@ mod tests {
 
     #[test]
     fn choices_multiply_and_name_their_members() {
-        let family = "(for OP (mul (add nuw)) (for (LESS ZERO) ((ult 0) (slt int-min)) (f LESS-of-OP (LESS (OP x -1) ZERO))))";
+        let family =
+            "(for OP (mul (add nuw)) (for (LESS ZERO) ((ult 0) (slt int-min)) (f LESS-of-OP (LESS (OP x -1) ZERO))))";
         let members = [
             "(f ult-of-mul (ult (mul x -1) 0))",
             "(f slt-of-mul (slt (mul x -1) int-min))",
@@ -107,7 +108,9 @@ mod tests {
 
     #[test]
     fn a_family_that_grows_without_bound_is_refused() {
-        let nest = |each: &str| (0..40).map(|at| each.replace('#', &at.to_string()).replace('$', &(at + 1).to_string())).collect::<String>();
+        let nest = |each: &str| {
+            (0..40).map(|at| each.replace('#', &at.to_string()).replace('$', &(at + 1).to_string())).collect::<String>()
+        };
         let many = format!("{} x {}", nest("(for A# (a b) "), ")".repeat(40));
         assert!(read(&many).unwrap_err().message.contains("at most"));
         let large = format!("{} (g A0) {}", nest("(for A# ((f A$ A$)) "), ")".repeat(40));

@@ -44,7 +44,10 @@ fn change(source: Place, old_code: &str, gain: &Gain) -> Change {
         work: gain.removed_loop.map(|Loop { rounds, per_round, once, replacement }| Work {
             most_before: once + rounds * per_round,
             after: replacement,
-            quicker_within: replacement.checked_sub(once + 1).map(|spare| spare / per_round).filter(|&rounds| rounds > 0),
+            quicker_within: replacement
+                .checked_sub(once + 1)
+                .map(|spare| spare / per_round)
+                .filter(|&rounds| rounds > 0),
         }),
         ..Change::default()
     }
@@ -76,7 +79,12 @@ impl Entry {
                 entry.cost_after = Some(gain.after.instructions);
                 entry.method = Some(gain.methods.to_string());
                 let patch = edits.iter().map(|edit| replacement(text, edit)).collect();
-                entry.wins.push(Change { patch, builds: builds.clone(), leaves_unused: unused.clone(), ..change(source, old_code, gain) });
+                entry.wins.push(Change {
+                    patch,
+                    builds: builds.clone(),
+                    leaves_unused: unused.clone(),
+                    ..change(source, old_code, gain)
+                });
             }
         }
         entry

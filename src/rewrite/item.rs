@@ -77,9 +77,13 @@ impl NearMiss {
         let inputs: Vec<String> = miss.inputs.iter().map(|(at, value)| format!("{} = {value}", name(*at))).collect();
         let (inputs, search::NearMiss { idiom, gives, idiom_gives, .. }) = (inputs.join(", "), miss);
         match (&miss.edit, miss.is_only) {
-            (Some(edit), _) => format!("this would be {idiom} if {edit}: at {inputs} it gives {gives} and not {idiom_gives}"),
+            (Some(edit), _) => {
+                format!("this would be {idiom} if {edit}: at {inputs} it gives {gives} and not {idiom_gives}")
+            }
             (None, true) => format!("this is {idiom} except at {inputs}, where it gives {gives} and not {idiom_gives}"),
-            (None, false) => format!("this is {idiom} on most inputs, but at {inputs} it gives {gives} and not {idiom_gives}"),
+            (None, false) => {
+                format!("this is {idiom} on most inputs, but at {inputs} it gives {gives} and not {idiom_gives}")
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ mod corpus;
 mod manual;
 mod modules;
 mod pairs;
+mod patches;
 #[allow(dead_code, reason = "the other tests of the binary use the rest")]
 #[path = "../it/sandbox.rs"]
 mod sandbox;
@@ -32,6 +33,13 @@ fn files(folder: &str, endings: &[&str]) -> Vec<String> {
 }
 
 fn main() {
-    let all = [manual::trials(), corpus::trials(), scenarios::trials(), modules::trials(), pairs::trials()];
+    let all = [
+        manual::trials(),
+        corpus::trials(),
+        scenarios::trials(),
+        modules::trials(),
+        pairs::trials(),
+        patches::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), all.into_iter().flatten().collect()).exit();
 }

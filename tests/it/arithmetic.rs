@@ -91,6 +91,6 @@ fn a_small_win_among_many_quotients_is_confirmed_within_its_budget() {
              return 146097 * cycle + (int)(365 * rest + rest / 4 - rest / 100 + since_march);
          }",
     );
-    sandbox.ok("bitsat optimize calendar.c --report r.json");
+    sandbox.ok("bitsat optimize calendar.c --target generic --report r.json");
     assert_eq!(sandbox.results("r.json")[0]["wins"][0]["confirmed_by"], "z3");
 }

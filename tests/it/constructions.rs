@@ -137,3 +137,68 @@ fn one_signed_shift_serves_the_sign_and_a_field() {
     let offset = "u32 i; (i >> 21 & 1023) << 1 | (i >> 20 & 1) << 11 | (i & 0xff000) | (u32)((i32)i >> 31) << 20";
     reaches("", &[(7, offset)]);
 }
+
+#[test]
+fn fields_of_any_size_are_worked_on_at_once() {
+    let average = "u16 a, b; u32 r = 0; \
+        r |= (((a >> 11) + (b >> 11)) / 2) << 11; r |= (((a >> 5 & 63) + (b >> 5 & 63)) / 2) << 5; \
+        r |= ((a & 31) + (b & 31)) / 2; (u16)r";
+    reaches(
+        "",
+        &[
+            (7, "u64 x; u64 n = 0; for (int i = 0; i < 64; i += 4) n += (x >> i & 15) == 5; n"),
+            (6, average),
+            (7, "u32 x; u32 r = 0; for (int i = 0; i < 32; i += 4) r |= ((x >> i & 15) > 9 ? 1u : 0) << i; r"),
+        ],
+    );
+}
+
+#[test]
+fn a_quotient_over_a_range_is_a_product() {
+    let result = Sandbox::new().ok("bitsat optimize -e 'x / 10' --assume 'x < 1000' --target cortex-m0");
+    assert!(result.contains('*') && !result.contains('/'), "{result}");
+}
+
+/// `while (!(x & 1)) x >>= 1` never ends at zero, which is undefined only if the loop must make progress.
+#[test]
+fn an_endless_loop_is_undefined_only_where_it_must_progress() {
+    let pair = |attribute: &str, effect: &str| {
+        format!(
+            "declare void @tick()
+            define i8 @src(i8 noundef %x) {attribute} {{
+            entry:
+              br label %loop
+            loop:
+              %v = phi i8 [ %x, %entry ], [ %half, %loop ]
+              {effect}
+              %half = lshr i8 %v, 1
+              %odd = trunc i8 %v to i1
+              br i1 %odd, label %done, label %loop
+            done:
+              ret i8 %v
+            }}
+            define i8 @tgt(i8 noundef %x) {{
+              %n = call i8 @llvm.cttz.i8(i8 %x, i1 false)
+              %r = lshr i8 %x, %n
+              ret i8 %r
+            }}"
+        )
+    };
+    let is_proved = |text: String| {
+        let sandbox = Sandbox::new();
+        sandbox.write("pair.ll", text);
+        let run = sandbox.run("bitsat verify pair.ll");
+        assert_ne!(run.code, 2, "{run:?}");
+        run.code == 0
+    };
+    assert!(is_proved(pair("mustprogress", "")));
+    assert!(!is_proved(pair("", "")));
+    assert!(!is_proved(pair("mustprogress", "call void @tick()")));
+}
+
+#[test]
+fn a_near_miss_names_its_edit() {
+    let swap = "x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff0000) | x >> 24";
+    let run = Sandbox::new().expect(0, &format!("bitsat optimize -e '{swap}'"));
+    assert!(run.err.contains("this would be bswap if the mask after the shift right by 8 were 0xff00"), "{run:?}");
+}

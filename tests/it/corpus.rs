@@ -18,7 +18,12 @@ fn near_misses_are_reported_and_nothing_else_is() {
     let run = sandbox.expect(0, "bitsat optimize $ROOT/corpus/idioms.ll -o out.ll");
     let misses: Vec<&str> = run.err.lines().filter(|line| line.starts_with("near miss")).collect();
     assert!(misses.iter().all(|line| line.contains(": near_")), "{misses:?}");
-    assert!(misses.iter().any(|line| line.contains("near_clz: this would be ctlz if the constant 0xffff were 0x10000: at x = 0xffff")), "{misses:?}");
+    assert!(
+        misses.iter().any(
+            |line| line.contains("near_clz: this would be ctlz if the constant 0xffff were 0x10000: at x = 0xffff")
+        ),
+        "{misses:?}"
+    );
 }
 
 #[test]

@@ -109,8 +109,8 @@ fn novel_leaves_out_what_llvm_does() {
     }
     let sandbox = Sandbox::new();
     sandbox.write("in.sexp", "(umin (ctlz a) (ctlz b))\n(xor (ashr x 31) (add x (ashr x 31)))\n(select (ult x 2) x (ctpop x))\n(eq (ctpop (sub x 1)) 32)");
-    let count = |options: &str| sandbox.ok(&format!("bitsat discover in.sexp {options}")).matches("\"lhs\"").count();
-    assert!((1..count("--without rules")).contains(&count("--novel")));
+    let summary = sandbox.expect(0, "bitsat discover in.sexp --novel").err;
+    assert!(summary.starts_with("wins: 3; beyond LLVM: 1;"), "{summary}");
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn c_is_patched_as_a_person_would_and_only_once() {
     let run = sandbox.expect(0, "bitsat fix a.c --target x86-64-v3 --report r.sarif > patch && git apply patch");
     let loop_start = C.find("unsigned odd").unwrap();
     let expected = C
-        .replace(&C[loop_start..C.find("\n}\n\nvoid mix").unwrap()], "return __builtin_parity(word);")
+        .replace(&C[loop_start..C.find("\n}\n\nvoid mix").unwrap()], "return (unsigned)__builtin_parity(word);")
         .replace("(r->a | out[n]) * 3 - (r->a & out[n]) - (r->a ^ out[n]) * 2", "r->a + out[n]");
     assert_eq!(sandbox.read("a.c"), expected.replace('\n', "\r\n"));
     assert!(!sandbox.read("bits.h").contains("for"));
@@ -141,8 +141,8 @@ pub fn unused<T>(a: u32, b: u32, _: T) -> u32 {
     sandbox.write("lib.rs", source);
     let run = sandbox.expect(0, "bitsat fix lib.rs --target x86-64-v3 --write");
     let generic = &source[source.find("\npub fn generic").unwrap()..];
+    let generic = generic.replacen("(a | b) * 3 - (a & b) - (a ^ b) * 2", "a.wrapping_add(b)", 1);
     assert_eq!(sandbox.read("lib.rs"), format!("pub fn ones(x: u8) -> u32 {{\n    x.count_ones()\n}}\n{generic}"));
-    assert!(run.err.contains("it is in a generic function: `a.wrapping_add(b)`"), "{run:?}");
     assert!(run.err.contains("unused: not searched, as it is generic"), "{run:?}");
     sandbox.expect(3, "bitsat fix lib.rs --target x86-64-v3 --check");
     sandbox.ok("rustc --crate-type lib -D warnings lib.rs");
@@ -184,10 +184,16 @@ void count(struct set *s) {
     let sandbox = Sandbox::new();
     let expected = source
         .replace("int i, j;", "int i;")
-        .replace("0;\n        for (j = 0; j < 16; j++)\n            odd ^= x >> j & 1;", "__builtin_parity(x);")
-        .replace("0;\n    for (int i = 0; i < 8; i++)\n        n += s->bits >> i & 1;", "__builtin_popcount(s->bits);");
+        .replace(
+            "0;\n        for (j = 0; j < 16; j++)\n            odd ^= x >> j & 1;",
+            "(unsigned)__builtin_parity(x);",
+        )
+        .replace(
+            "0;\n    for (int i = 0; i < 8; i++)\n        n += s->bits >> i & 1;",
+            "(unsigned)__builtin_popcount(s->bits);",
+        );
     assert_eq!(patched(&sandbox, "a.c", source).0, expected);
-    sandbox.ok("for cc in gcc clang-22; do $cc -Wall -Wextra -Werror -c a.c; done");
+    sandbox.ok("for cc in gcc clang-22; do $cc -Wall -Wextra -Wconversion -Werror -c a.c; done");
 }
 
 #[test]
@@ -248,7 +254,7 @@ void in_range(int level, int mode) { if (level < 0 || level > 9 || mode < 0 || m
 }
 
 #[test]
-fn cpp_is_patched_unless_a_variable_is_read_again() {
+fn cpp_keeps_the_value_of_a_variable_that_is_read_again() {
     if !has_tools(&["clang-22", "llc-22", "g++"]) {
         return;
     }
@@ -285,7 +291,9 @@ void by_reference(std::uint16_t x) {
             "int odd = 0;\n    for (unsigned b = bits; b; b >>= 1) odd ^= b & 1;\n    return odd;",
             "return __builtin_parity(bits);",
         )
-        .replace("(a | b) * 3 - (a & b) - (a ^ b) * 2", "a + b");
+        .replace("(a | b) * 3 - (a & b) - (a ^ b) * 2", "a + b")
+        .replace("0;\n    for (; x; x >>= 1) odd ^= x & 1;", "(unsigned)__builtin_parity(x);\n    x = 0;")
+        .replace("for (; x; x >>= 1) odd ^= x & 1;", "odd ^= __builtin_popcount(x) & 1;\n        x = 0;");
     assert_eq!(patched(&sandbox, "a.cpp", source).0, expected);
     sandbox.ok("g++ -Wall -Wextra -Werror -c a.cpp");
 }
@@ -398,7 +406,7 @@ void obscure(unsigned got, unsigned char next) { if (next == (got < 2 ? 0 : 0xff
 }
 
 #[test]
-fn two_patches_do_not_leave_a_table_unused_between_them() {
+fn a_table_that_is_left_unused_is_mentioned_and_breaks_no_strict_build() {
     if !has_tools(&["clang-22", "llc-22"]) {
         return;
     }
@@ -410,6 +418,10 @@ int of_half(unsigned short h) { return ones[h & 15] + ones[h >> 4 & 15] + ones[h
     let sandbox = Sandbox::new();
     let (text, notes) = patched(&sandbox, "a.c", source);
     assert!(text.ends_with("{ return __builtin_popcount(h); }\n"), "{text}");
-    assert!(notes.contains("of_byte: not patched, as a patch would leave `ones` unused"), "{notes}");
+    assert!(notes.contains("`ones` is now unused, and can go"), "{notes}");
+
+    sandbox.write("a.c", source);
+    let notes = sandbox.expect(0, "bitsat fix a.c --target x86-64-v3 --write -- -Wall -Werror").err;
+    assert!(notes.contains("not patched, as a patch would leave `ones` unused"), "{notes}");
     sandbox.ok("clang-22 -Wall -Wextra -Werror -c a.c");
 }

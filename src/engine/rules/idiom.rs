@@ -59,7 +59,8 @@ impl Idiom {
 
     /// The idiom over the operands that `operand` gives for its names, if it has them all.
     pub fn apply_by_name(&self, dag: &mut Dag, operand: impl Fn(&str) -> Option<Id>) -> Option<Id> {
-        let operands: Option<Vec<Id>> = self.template.variables.iter().map(|variable| operand(&variable.name)).collect();
+        let operands: Option<Vec<Id>> =
+            self.template.variables.iter().map(|variable| operand(&variable.name)).collect();
         self.apply(dag, &operands?, 0)
     }
 }

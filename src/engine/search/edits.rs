@@ -130,11 +130,20 @@ pub(super) fn by_one_constant<'i, L: Lane>(
 }
 
 /// The step, such as `x |= x >> 32`, that would make the site an instance, in words.
-pub(super) fn by_one_step<L: Lane>(work: &mut Workspace, pool: &mut Pool<L>, site: &Site, instance: &Instance) -> Option<String> {
+pub(super) fn by_one_step<L: Lane>(
+    work: &mut Workspace,
+    pool: &mut Pool<L>,
+    site: &Site,
+    instance: &Instance,
+) -> Option<String> {
     for &id in &site.cone {
         let Node { op, width, operands: [a, b, _], .. } = work.dag[id];
         let is_copy = |&&shift: &&Id| work.dag[shift].op.is_shift() && [a, b].contains(&work.dag[shift].operands[0]);
-        let Some(shift) = work.dag[id].args().iter().find(is_copy).filter(|_| op.is_bitwise()).map(|&shift| work.dag[shift]) else { continue };
+        let Some(shift) =
+            work.dag[id].args().iter().find(is_copy).filter(|_| op.is_bitwise()).map(|&shift| work.dag[shift])
+        else {
+            continue;
+        };
         let Some(amount) = work.dag[shift.operands[1]].constant() else { continue };
         for other in [2 * amount, amount / 2].into_iter().filter(|other| (1..width.value()).contains(other)) {
             let copy = work.dag.fold_constant(shift.op, id, other);

@@ -41,7 +41,8 @@ impl Set {
     fn combined(&self, op: Op, other: &Set) -> Set {
         let both = |a: &Run, b: &Run| {
             let holds = crate::ir::lane::binary(op, Width::BOOL, a.holds.into(), b.holds.into()) == 1;
-            Some(Run { first: a.first.max(b.first), last: a.last.min(b.last), holds }).filter(|run| run.first <= run.last)
+            Some(Run { first: a.first.max(b.first), last: a.last.min(b.last), holds })
+                .filter(|run| run.first <= run.last)
         };
         Set::new(self.value, self.runs.iter().flat_map(|a| other.runs.iter().filter_map(move |b| both(a, b))))
     }
@@ -190,7 +191,11 @@ fn domain(work: &mut Workspace, id: Id, step: &Step) -> Option<[Interval; 2]> {
 
 /// The value of a small term that depends on the inputs only through `leaf`.
 fn value_of(dag: &Dag, term: Id, leaf: Id, value: u128) -> u128 {
-    if term == leaf { value } else { dag.apply(&dag[term], dag[term].map(|arg| value_of(dag, arg, leaf, value)).operands) }
+    if term == leaf {
+        value
+    } else {
+        dag.apply(&dag[term], dag[term].map(|arg| value_of(dag, arg, leaf, value)).operands)
+    }
 }
 
 /// The runs of `range` that `starts` cuts it into. Those for which `outcome` has no answer are left out.
@@ -214,9 +219,12 @@ fn pulled_back(work: &mut Workspace, set: &Set) -> Option<Set> {
     let mut runs = Vec::new();
     for (half, rises) in halves.into_iter().zip(directions).filter(|(half, _)| half.low <= half.high) {
         let origin = step.at(dag, half.low);
-        let distance = |result: u128| if rises { result.wrapping_sub(origin) } else { origin.wrapping_sub(result) } & mask;
+        let distance =
+            |result: u128| if rises { result.wrapping_sub(origin) } else { origin.wrapping_sub(result) } & mask;
         let reaching = |result: u128| first_where(half, |value| distance(step.at(dag, value)) >= distance(result));
-        let edges = |run: &Run| if rises { [run.first, run.last.wrapping_add(1)] } else { [run.last, run.first.wrapping_sub(1)] };
+        let edges = |run: &Run| {
+            if rises { [run.first, run.last.wrapping_add(1)] } else { [run.last, run.first.wrapping_sub(1)] }
+        };
         let outcome = |value: u128| {
             let result = step.at(dag, value);
             set.runs.iter().find(|run| (run.first..=run.last).contains(&result)).map(|run| run.holds)
@@ -231,7 +239,8 @@ fn sets_of_comparison(work: &mut Workspace, id: Id) -> Vec<Set> {
     let Some(step) = Step::of(&work.dag, id) else { return Vec::new() };
     let operand = step.node.operands[step.position];
     let starts = vec![step.constant, step.constant.wrapping_add(1)];
-    let runs = halves(work, operand).map(|half| cut(half, starts.clone(), |value| Some(step.at(&work.dag, value) == 1)));
+    let runs =
+        halves(work, operand).map(|half| cut(half, starts.clone(), |value| Some(step.at(&work.dag, value) == 1)));
     let first = Set::new(operand, runs.concat());
     std::iter::successors(Some(first), |set| pulled_back(work, set)).take(MAX_DEPTH).collect()
 }
@@ -244,7 +253,10 @@ pub(super) fn merge_tests(work: &mut Workspace, root: Id) -> bool {
         let Node { op, width, operands: [a, b, _], .. } = work.dag[id];
         let found = if op.is_comparison() {
             sets_of_comparison(work, id)
-        } else if op.is_bitwise() && width == Width::BOOL && let Some(left) = sets.get(&a) {
+        } else if op.is_bitwise()
+            && width == Width::BOOL
+            && let Some(left) = sets.get(&a)
+        {
             let with_right = |set: &Set| {
                 if work.dag.complemented(id).is_some() {
                     return Some(Set::new(set.value, set.runs.iter().map(|run| Run { holds: !run.holds, ..*run })));

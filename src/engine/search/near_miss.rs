@@ -60,7 +60,12 @@ pub(super) fn is_close<L: Lane>(work: &Workspace, pool: &mut Pool<L>, site: &Sit
 }
 
 /// The idiom with one value of its operand patched, if that is proved to be the site.
-pub(super) fn patched<L: Lane>(work: &mut Workspace, pool: &mut Pool<L>, site: &Site, instance: &Instance) -> Option<Id> {
+pub(super) fn patched<L: Lane>(
+    work: &mut Workspace,
+    pool: &mut Pool<L>,
+    site: &Site,
+    instance: &Instance,
+) -> Option<Id> {
     let [operand] = instance.operands[..] else { return None };
     let wrong = *mismatches(work, pool, site, instance.term).first()?;
     let values = work.dag.evaluate(pool.sample(wrong));
@@ -98,7 +103,8 @@ impl Replay<'_, '_> {
     fn shrink(&self, inputs: &mut [u128], read: &[usize]) {
         for &at in read {
             let bits = 0..self.work.widths[at].bits();
-            let mut simple: Vec<u128> = bits.clone().flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]).collect();
+            let mut simple: Vec<u128> =
+                bits.clone().flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]).collect();
             simple.sort_unstable();
             let mut lower_to = |value: &dyn Fn(u128) -> u128| {
                 let old = std::mem::replace(&mut inputs[at], 0);
@@ -114,24 +120,39 @@ impl Replay<'_, '_> {
 }
 
 /// The warning for a site of the term `root`, unless no input shows it. `edit` and `is_only` are left for the caller to fill in.
-pub(super) fn report<L: Lane>(work: &mut Workspace, pool: &mut Pool<L>, root: Id, site: &Site, instance: &Instance) -> Option<NearMiss> {
+pub(super) fn report<L: Lane>(
+    work: &mut Workspace,
+    pool: &mut Pool<L>,
+    root: Id,
+    site: &Site,
+    instance: &Instance,
+) -> Option<NearMiss> {
     let mended = work.replaced(root, site.id, instance.term);
     let dag = &work.dag;
     let mut guards = Vec::new();
     let mut guarded = dag[site.id];
-    while let Some(arm) = [1, 2].into_iter().find(|&arm| guarded.op == Op::Select && dag[guarded.operands[arm]].op == Op::Const) {
+    while let Some(arm) =
+        [1, 2].into_iter().find(|&arm| guarded.op == Op::Select && dag[guarded.operands[arm]].op == Op::Const)
+    {
         guards.push((guarded.operands[0], u128::from(arm == 1)));
         guarded = dag[guarded.operands[3 - arm]];
     }
     let names_a_value = |id: &Id| {
         let [value, constant, _] = dag[*id].operands;
-        matches!(dag[*id].op, Op::Eq | Op::Ne) && dag[constant].op == Op::Const && (dag[value].op == Op::Input || instance.operands.contains(&value))
+        matches!(dag[*id].op, Op::Eq | Op::Ne)
+            && dag[constant].op == Op::Const
+            && (dag[value].op == Op::Input || instance.operands.contains(&value))
     };
     let cone = dag.cone(&[root, work.source]);
-    let replay = Replay { work, roots: [root, mended], guards, named: cone.iter().copied().filter(names_a_value).collect() };
+    let replay =
+        Replay { work, roots: [root, mended], guards, named: cone.iter().copied().filter(names_a_value).collect() };
     let wrong: Vec<usize> = pool.differences(dag, root, mended, u128::MAX).take(SAMPLES / 16).collect();
-    let mut inputs = wrong.into_iter().map(|place| pool.sample(place).to_vec()).find(|inputs| replay.difference(inputs).is_some())?;
-    let read: Vec<usize> = dag.cone(&[root]).into_iter().filter(|&id| dag[id].op == Op::Input).map(|id| dag[id].imm as usize).collect();
+    let mut inputs = wrong
+        .into_iter()
+        .map(|place| pool.sample(place).to_vec())
+        .find(|inputs| replay.difference(inputs).is_some())?;
+    let read: Vec<usize> =
+        dag.cone(&[root]).into_iter().filter(|&id| dag[id].op == Op::Input).map(|id| dag[id].imm as usize).collect();
     replay.shrink(&mut inputs, &read);
     let [gives, idiom_gives] = replay.difference(&inputs)?.map(|value| dag[root].width.show(value));
     Some(NearMiss {

@@ -34,7 +34,10 @@ fn by_guard(work: &mut Workspace, site: &Site) -> Option<Id> {
     for select in selects {
         let [test, yes, no] = work.dag[select].operands;
         let [yes, no] = [yes, no].map(|arm| {
-            split.get(&arm).copied().unwrap_or_else(|| (work.dag.truth(arm == constant), (arm != constant).then_some(arm)))
+            split
+                .get(&arm)
+                .copied()
+                .unwrap_or_else(|| (work.dag.truth(arm == constant), (arm != constant).then_some(arm)))
         });
         let otherwise = match (yes.1, no.1) {
             (Some(yes), Some(no)) => Some(work.dag.fold_op(Op::Select, &[test, yes, no])),
@@ -56,7 +59,10 @@ fn by_halves(work: &mut Workspace, site: &Site) -> Option<Id> {
     let dag = &mut work.dag;
     let is_placed = |&id: &Id| {
         let Node { op, operands: [value, amount, _], .. } = dag[id];
-        op == Op::Shl && dag[amount].constant() == Some(half.value()) && dag[value].op == Op::ZExt && dag[id].width == width
+        op == Op::Shl
+            && dag[amount].constant() == Some(half.value())
+            && dag[value].op == Op::ZExt
+            && dag[id].width == width
     };
     let has_wide_input = dag.cone(&[site.id]).into_iter().any(|id| dag[id].op == Op::Input && dag[id].width > half);
     if has_wide_input || !site.cone.iter().any(is_placed) {

@@ -1,12 +1,12 @@
 //! Recognizing the idioms of `rules/idioms.sexp` by their values.
 
-use super::{Workspace, edits};
 use super::cut::cuts;
 use super::instance::{Instance, TOO_MANY_MISMATCHES, mismatches};
 use super::near_miss::{self, NearMiss};
 use super::pool::Pool;
 use super::site::{Site, Survey};
 use super::verifier::{Replacement, Verifier};
+use super::{Workspace, edits};
 use crate::engine::cost::Cost;
 use crate::engine::rules::idioms;
 use crate::ir::{Dag, Id, IdSet, Lane, Op, Width};
@@ -100,7 +100,8 @@ fn candidates<L: Lane>(work: &mut Workspace, pool: &mut Pool<L>, site: &Site) ->
 /// Whether a site has an idiom's value on some samples, and its bits on three in four, as it has after most slips.
 fn shares_most_bits<L: Lane>(work: &Workspace, pool: &mut Pool<L>, site: &Site, instance: &Instance) -> bool {
     let own = pool.values(&work.dag, site.id).to_vec();
-    let wrong: Vec<u32> = pool.values(&work.dag, instance.term).iter().zip(own).map(|(&other, own)| (other ^ own).count_ones()).collect();
+    let wrong: Vec<u32> =
+        pool.values(&work.dag, instance.term).iter().zip(own).map(|(&other, own)| (other ^ own).count_ones()).collect();
     wrong.contains(&0) && 4 * wrong.iter().sum::<u32>() <= wrong.len() as u32 * work.dag[site.id].width.bits()
 }
 
@@ -162,25 +163,41 @@ impl Recognizer {
         const SIZES: std::ops::RangeInclusive<usize> = 6..=48;
         const MAX_SITES: usize = 4;
         let source = work.source;
-        let has_shifts = |dag: &Dag, cone: &[Id]| cone.iter().filter(|&&id| dag[id].op.is_shift() && dag[dag[id].operands[1]].op == Op::Const).count() >= 3;
+        let has_shifts = |dag: &Dag, cone: &[Id]| {
+            cone.iter().filter(|&&id| dag[id].op.is_shift() && dag[dag[id].operands[1]].op == Op::Const).count() >= 3
+        };
         (Pool::<L>::can_evaluate(&work.dag, source) && has_shifts(&work.dag, &work.operations(source))).then_some(())?;
         let mut sites = Survey::of(work, source, usize::MAX).sites;
-        sites.retain(|site| SIZES.contains(&site.cone.len()) && has_shifts(&work.dag, &site.cone) && cuts(work, site).iter().any(|cut| cut.len() == 1));
+        sites.retain(|site| {
+            SIZES.contains(&site.cone.len())
+                && has_shifts(&work.dag, &site.cone)
+                && cuts(work, site).iter().any(|cut| cut.len() == 1)
+        });
         for site in sites.iter().take(MAX_SITES) {
             let mut near = instances(work, site, L::BITS, 1);
             for instance in &mut near {
                 instance.term = instance.at_width(&mut work.dag, site.id);
             }
             // Code that is an idiom of some inner value, or that has one inside, is what it is on purpose.
-            let inner = |&id: &Id| work.operations(id).len() >= *SIZES.start() && near.iter().any(|other| pool.differences(&work.dag, id, other.term, u128::MAX).next().is_none());
+            let inner = |&id: &Id| {
+                work.operations(id).len() >= *SIZES.start()
+                    && near.iter().any(|other| pool.differences(&work.dag, id, other.term, u128::MAX).next().is_none())
+            };
             if site.cone.iter().any(inner) {
                 return None;
             }
-            near.retain(|instance| shares_most_bits(work, pool, site, instance) && near_miss::is_attempt(work, pool, site, instance));
-            let by_step = near.iter().find_map(|instance| Some((instance, edits::by_one_step(work, pool, site, instance)?)));
+            near.retain(|instance| {
+                shares_most_bits(work, pool, site, instance) && near_miss::is_attempt(work, pool, site, instance)
+            });
+            let by_step =
+                near.iter().find_map(|instance| Some((instance, edits::by_one_step(work, pool, site, instance)?)));
             if let Some((instance, edit)) = by_step.or_else(|| edits::by_one_constant(work, pool, site, &near)) {
                 let is_only = near_miss::patched(work, pool, site, instance).is_some();
-                return near_miss::report(work, pool, source, site, instance).map(|miss| NearMiss { edit: Some(edit), is_only, ..miss });
+                return near_miss::report(work, pool, source, site, instance).map(|miss| NearMiss {
+                    edit: Some(edit),
+                    is_only,
+                    ..miss
+                });
             }
         }
         None

@@ -105,7 +105,11 @@ static METHODS: &[Method] = &[
         saving: 5,
         sites: Sites::All,
         inputs: usize::MAX,
-        limits: Limits::new(&[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)], &[100, 1_000, 10_000, 80_000], 12_000_000),
+        limits: Limits::new(
+            &[Layer::common(2_000), Layer::common(20_000), Layer::common(60_000)],
+            &[100, 1_000, 10_000, 80_000],
+            12_000_000,
+        ),
     }),
 ];
 
@@ -229,9 +233,7 @@ impl<L: Lane> Search<L> {
             Method::Fields if work.depth > 1 => None,
             Method::Fields | Method::Parts if self.compositions_left == 0 => None,
             Method::Parts if work.depth > 0 => None,
-            Method::Fields => {
-                self.compose(work, survey, site, forms::fieldwise::<L>)
-            }
+            Method::Fields => self.compose(work, survey, site, forms::fieldwise::<L>),
             Method::Parts => self.compose(work, survey, site, parts::guesses),
             Method::Synthesis(stage) if stage.effort > self.effort || site.saving < stage.saving => None,
             Method::Synthesis(stage) if !stage.sites.has(site, survey) => None,
@@ -241,7 +243,13 @@ impl<L: Lane> Search<L> {
     }
 
     /// Tries a method that may call on the whole optimizer. Where that was in vain it mostly is at the sites below too.
-    fn compose(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, method: fn(&mut Workspace, &Site) -> Vec<Guess>) -> Option<Id> {
+    fn compose(
+        &mut self,
+        work: &mut Workspace,
+        survey: &Survey,
+        site: &Site,
+        method: fn(&mut Workspace, &Site) -> Vec<Guess>,
+    ) -> Option<Id> {
         let spent = work.prover.meter.spent();
         let guesses = method(work, site);
         let has_solved_parts = work.prover.meter.spent() > spent;
@@ -251,7 +259,13 @@ impl<L: Lane> Search<L> {
     }
 
     /// Offers some guesses, first the one that makes the whole term cheapest.
-    fn offer_cheapest(&mut self, work: &mut Workspace, survey: &Survey, site: &Site, mut guesses: Vec<Guess>) -> Option<Id> {
+    fn offer_cheapest(
+        &mut self,
+        work: &mut Workspace,
+        survey: &Survey,
+        site: &Site,
+        mut guesses: Vec<Guess>,
+    ) -> Option<Id> {
         const MAX_OFFERS: usize = 10;
         guesses.sort_by_cached_key(|guess| {
             let root = work.replaced(survey.root, site.id, guess.term);
@@ -282,7 +296,8 @@ impl<L: Lane> Search<L> {
             seeds.extend(site.full_shifts(work, L::BITS));
         }
         let term_size = work.cone(survey.root).len();
-        let mut problem = Problem { survey, site, seeds: &seeds, cost_bound: site.saving, is_bare: limits.is_for_loops };
+        let mut problem =
+            Problem { survey, site, seeds: &seeds, cost_bound: site.saving, is_bare: limits.is_for_loops };
         for _ in 0..MAX_ROUNDS {
             let outcome = synthesis::synthesize(work, &mut self.verifier.pool, &problem, limits);
             work.prover.meter.charge(work_to_sample(term_size) + outcome.fuel_spent.unsigned_abs() / FUEL_PER_UNIT);

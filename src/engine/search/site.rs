@@ -98,7 +98,11 @@ impl Site {
                 let [operand, by] = [word, amount].map(|value| dag.fold_resize(value, wide.unwrap_or(width), Op::ZExt));
                 let shifted = dag.fold_op(op, &[operand, by]);
                 let arms = [dag.fold_constant(Op::Eq, amount, greatest), dag.constant(width, 0), shifted];
-                shifts.push(if wide.is_some() { dag.fold_resize(shifted, width, Op::ZExt) } else { dag.fold_op(Op::Select, &arms) });
+                shifts.push(if wide.is_some() {
+                    dag.fold_resize(shifted, width, Op::ZExt)
+                } else {
+                    dag.fold_op(Op::Select, &arms)
+                });
             }
         }
         shifts

@@ -63,7 +63,7 @@ impl<L: Lane> Verifier<L> {
             return Reply::Dropped;
         }
         let (old_cost, cost) = (work.price(whole.old), work.price(whole.new));
-        if cost >= old_cost || work.loses_somewhere(whole.new, whole.old) {
+        if cost >= old_cost || work.loses_somewhere(whole.new, work.source) {
             let is_near =
                 cost.value <= old_cost.value + MAX_DETOUR && !work.graph.are_equal(&work.dag, site.old, site.new);
             if is_near && self.counterexamples(work, site).is_empty() {

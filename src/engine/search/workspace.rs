@@ -75,7 +75,8 @@ impl Workspace<'_> {
     pub(super) fn solve_apart(&mut self, dag: &mut Dag, widths: &[Width], root: Id, allowed: OpSet) -> Vec<Id> {
         let graph = Graph::new(dag, allowed, false);
         let inner = self.inner(std::mem::take(dag), root);
-        let (explored, terms) = Workspace { widths: widths.to_vec(), target: Target::generic(), allowed, graph, ..inner }.finish();
+        let (explored, terms) =
+            Workspace { widths: widths.to_vec(), target: Target::generic(), allowed, graph, ..inner }.finish();
         *dag = explored;
         terms
     }

@@ -3,12 +3,12 @@
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
 use super::signature::{Cut, Input, Passing, Results, Signature};
-use crate::fix::syntax::{self, field};
 use super::types;
 use crate::check::{self, CutWriter, End, Step, Wanted};
 use crate::fix::project::Language;
 use crate::fix::site::{IntType, Operand, Pointer, Reading, Shape};
 use crate::fix::source::words;
+use crate::fix::syntax::{self, field};
 use crate::ir::Op;
 use crate::llvm::{self, Block, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -233,7 +233,10 @@ impl<'a> Cutter<'a> {
         };
         (syntax::is_access(node) || syntax::is_name(node))
             && names.iter().all(|name| extent.uses(name, file) && !extent.assigns(name, file))
-            && !self.inputs.iter().any(|input| matches!(input.passing, Passing::InMemory) && input.operand.text == file.of(node))
+            && !self
+                .inputs
+                .iter()
+                .any(|input| matches!(input.passing, Passing::InMemory) && input.operand.text == file.of(node))
             && !self.inputs.iter().any(is_read_another_way)
     }
 
@@ -277,7 +280,11 @@ impl<'a> Cutter<'a> {
         let mut offsets = Vec::new();
         let (reader, function) = (self.reader, self.reader.function);
         for name in self.extent.names().filter(|&name| reader.is_named_constant(reader.text(name))) {
-            let Some(user) = name.parent().filter(|&user| field(user, "operator").is_some() && field(user, "left").is_some()) else { continue };
+            let Some(user) =
+                name.parent().filter(|&user| field(user, "operator").is_some() && field(user, "left").is_some())
+            else {
+                continue;
+            };
             // clang puts an operation at its operator, and rustc at its start.
             let places = [field(user, "operator").map(|mark| mark.start_byte()), Some(user.start_byte())];
             let position = usize::from(field(user, "right") == Some(name));
@@ -291,13 +298,24 @@ impl<'a> Cutter<'a> {
             let operands = &function[value].operands;
             let at = if operands[position].int().is_some() { position } else { 1 - position };
             let other = syntax::children(user).into_iter().find(|&other| other != name);
-            let like = other.and_then(|other| reader.unit.types.of_expression(other, reader.file, &|own| reader.variable(own, name.start_byte())));
+            let like = other.and_then(|other| {
+                reader.unit.types.of_expression(other, reader.file, &|own| reader.variable(own, name.start_byte()))
+            });
             let Some(ty) = operands[at].constant().map(|constant| constant.ty.clone()) else { continue };
             let is_signed = like.as_ref().is_some_and(|like| like.is_signed) && !syntax::is_on_bits(user);
-            let usual = reader.unit.types.usual().into_iter().find(|usual| Some(usual.width) == ty.width() && usual.is_signed == is_signed);
+            let usual = reader
+                .unit
+                .types
+                .usual()
+                .into_iter()
+                .find(|usual| Some(usual.width) == ty.width() && usual.is_signed == is_signed);
             let own = like.filter(|like| reader.file.language == Language::Rust && Some(like.width) == ty.width());
             let Some(integer) = own.or(usual) else { continue };
-            let input = self.input_named(Input { operand: Operand::named(reader.text(name), integer), passing: Passing::Integer, ty });
+            let input = self.input_named(Input {
+                operand: Operand::named(reader.text(name), integer),
+                passing: Passing::Integer,
+                ty,
+            });
             self.named_operands.insert((value, at), input);
             offsets.push(name.start_byte());
         }
@@ -378,7 +396,9 @@ impl<'a> Cutter<'a> {
         if own.clone().count() > MAX_INSTRUCTIONS
             || own.clone().any(|&value| {
                 let mut operands = function[value].operands.iter().enumerate();
-                operands.any(|(at, used)| !self.named_operands.contains_key(&(value, at)) && used.value().is_some_and(is_shared_local))
+                operands.any(|(at, used)| {
+                    !self.named_operands.contains_key(&(value, at)) && used.value().is_some_and(is_shared_local)
+                })
             })
         {
             return None;
@@ -429,7 +449,8 @@ impl<'a> Cutter<'a> {
         };
         let steps: Vec<&Step> = cutter.steps.iter().collect();
         let mut writer = CutWriter::new(reader.side(), &steps, &input);
-        writer.replaced = cutter.named_operands.iter().map(|(&operand, position)| (operand, format!("%in{position}"))).collect();
+        writer.replaced =
+            cutter.named_operands.iter().map(|(&operand, position)| (operand, format!("%in{position}"))).collect();
         (writer.leaves() == is_body).then_some(())?;
         let (body, operands) = writer.write(&wanted)?;
         let (returned, ending) = match (&results, &wanted[..]) {
@@ -440,7 +461,11 @@ impl<'a> Cutter<'a> {
                 (ty.clone(), format!("  ret {ty} {}\n", operands[0]))
             }
         };
-        let guards = if is_body && !latitude.trusts_assertions { Vec::new() } else { cutter.guards(start, latitude.trusts_assertions, &input) };
+        let guards = if is_body && !latitude.trusts_assertions {
+            Vec::new()
+        } else {
+            cutter.guards(start, latitude.trusts_assertions, &input)
+        };
         let has_result_pointer = result_pointer.is_some() || extent.is_statements();
         let signature = Signature { inputs: cutter.inputs, results, returned, has_result_pointer };
         Some(Cut { signature, body, ending, guards, constants, callees })

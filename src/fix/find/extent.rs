@@ -1,8 +1,8 @@
 //! The parts of a function's text that a patch may replace: its body, its loops, its runs of statements, and its largest
 //! expressions of logic.
 
-use crate::fix::syntax::{self, children, descendants, field};
 use crate::fix::source::{SourceFile, words};
+use crate::fix::syntax::{self, children, descendants, field};
 use std::ops::Range;
 use tree_sitter::Node;
 
@@ -58,8 +58,12 @@ impl<'t> Extent<'t> {
 
     /// Where one of its own statements declares a variable, which then outlives it. Of several in Rust, the last.
     pub fn declares(&self, name: &str, file: &SourceFile) -> Option<Node<'t>> {
-        let is_own = |mention: Node| syntax::ancestors(mention).take(2).any(|outer| syntax::is_declaration(outer) && self.nodes.contains(&outer));
-        self.names().filter(|&mention| file.of(mention) == name && syntax::is_declared(mention) && is_own(mention)).last()
+        let is_own = |mention: Node| {
+            syntax::ancestors(mention).take(2).any(|outer| syntax::is_declaration(outer) && self.nodes.contains(&outer))
+        };
+        self.names()
+            .filter(|&mention| file.of(mention) == name && syntax::is_declared(mention) && is_own(mention))
+            .last()
     }
 
     pub fn assigns(&self, name: &str, file: &SourceFile) -> bool {
@@ -71,17 +75,28 @@ impl<'t> Extent<'t> {
 }
 
 /// The variables that a statement gives values, if it does nothing else but compute.
-fn computed<'t>(statement: Node<'t>, file: &'t SourceFile, hidden: &dyn Fn(&str) -> Option<usize>) -> Option<Vec<&'t str>> {
+fn computed<'t>(
+    statement: Node<'t>,
+    file: &'t SourceFile,
+    hidden: &dyn Fn(&str) -> Option<usize>,
+) -> Option<Vec<&'t str>> {
     let is_logic = |value: Node| syntax::operators(value, file, hidden).is_some();
-    let all = |nodes: Vec<Node<'t>>| nodes.into_iter().map(|inner| computed(inner, file, hidden)).collect::<Option<Vec<_>>>();
+    let all =
+        |nodes: Vec<Node<'t>>| nodes.into_iter().map(|inner| computed(inner, file, hidden)).collect::<Option<Vec<_>>>();
     let name = match statement.kind() {
         "if_statement" | "if_expression" => {
             let arms = ["consequence", "alternative"].into_iter().filter_map(|arm| field(statement, arm)).collect();
-            return is_logic(syntax::unbracketed(field(statement, "condition")?)).then(|| all(arms))?.map(|names| names.concat());
+            return is_logic(syntax::unbracketed(field(statement, "condition")?))
+                .then(|| all(arms))?
+                .map(|names| names.concat());
         }
-        "expression_statement" | "else_clause" | "compound_statement" | "block" => return Some(all(children(statement))?.concat()),
+        "expression_statement" | "else_clause" | "compound_statement" | "block" => {
+            return Some(all(children(statement))?.concat());
+        }
         "declaration" => {
-            let [declarator] = statement.children_by_field_name("declarator", &mut statement.walk()).collect::<Vec<_>>()[..] else {
+            let [declarator] =
+                statement.children_by_field_name("declarator", &mut statement.walk()).collect::<Vec<_>>()[..]
+            else {
                 return None;
             };
             field(declarator, "declarator").filter(|_| field(declarator, "value").is_some_and(is_logic))?
@@ -95,7 +110,8 @@ fn computed<'t>(statement: Node<'t>, file: &'t SourceFile, hidden: &dyn Fn(&str)
 fn runs<'t>(block: Node<'t>, file: &'t SourceFile, hidden: &dyn Fn(&str) -> Option<usize>) -> Vec<Extent<'t>> {
     /// With fewer operators on bits, the expressions of a run say all that there is to find.
     const FEWEST_BIT_OPERATORS: usize = 5;
-    let bit_operators = |&statement: &Node| descendants(statement).into_iter().filter(|&node| syntax::is_on_bits(node)).count();
+    let bit_operators =
+        |&statement: &Node| descendants(statement).into_iter().filter(|&node| syntax::is_on_bits(node)).count();
     let mut runs: Vec<Vec<Node>> = Vec::new();
     let mut names: Vec<&str> = Vec::new();
     for statement in children(block) {

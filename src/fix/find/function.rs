@@ -1,12 +1,12 @@
 //! One function, as its text and as what the compiler made of that. Debug info ties the two together.
 
-use crate::fix::syntax;
 use super::unit::UnitReader;
 use crate::check::{self, Chain, Side, Step};
 use crate::fix::source::SourceFile;
+use crate::fix::syntax;
 use crate::ir::Constraints;
-use crate::rewrite::guessed_facts;
 use crate::llvm::{Binding, DebugNode, Function, Operand, Value};
+use crate::rewrite::guessed_facts;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;

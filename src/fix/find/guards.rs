@@ -3,10 +3,10 @@
 //! Only what is written in plain numbers counts, since another build may give a name another value.
 
 use super::cut::Cutter;
-use crate::fix::syntax;
 use crate::check::{self, CutWriter, Wanted};
 use crate::fix::project::Language;
 use crate::fix::source::words;
+use crate::fix::syntax;
 use crate::llvm::{Block, Kind, Value};
 
 /// How many of the nearest tests are assumed, and how many instructions a fact may rest on.
@@ -54,11 +54,17 @@ impl Cutter<'_> {
         let function = self.reader.function;
         let &[from] = &function.cfg.predecessors[block][..] else { return None };
         let branch = function.blocks[from].terminator;
-        (matches!(function[branch].kind, Kind::Branch) && function[branch].targets.len() == 2).then(|| (branch, function[branch].targets[0] == block))
+        (matches!(function[branch].kind, Kind::Branch) && function[branch].targets.len() == 2)
+            .then(|| (branch, function[branch].targets[0] == block))
     }
 
     /// The blocks and the ending of a function for each thing that is known before `start`. `input` names the cut's inputs.
-    pub fn guards(&self, start: Value, trusts_assertions: bool, input: &dyn Fn(Value) -> Option<String>) -> Vec<(String, String)> {
+    pub fn guards(
+        &self,
+        start: Value,
+        trusts_assertions: bool,
+        input: &dyn Fn(Value) -> Option<String>,
+    ) -> Vec<(String, String)> {
         let (reader, function) = (self.reader, self.reader.function);
         let mut guards = Vec::new();
         let dominators = std::iter::successors(Some(function[start].block), |&block| function.cfg.dominator[block]);
@@ -66,7 +72,10 @@ impl Cutter<'_> {
             let Some((condition, line)) = function[branch].uses().next().zip(self.plain_line(branch)) else { continue };
             // Rust's `assert!` is in every build.
             let may_be_left_out = reader.file.language != Language::Rust && words(line).any(syntax::is_assertion);
-            if (trusts_assertions || !may_be_left_out) && !function[condition].is_phi() && self.is_plain(condition, |value| input(value).is_some()) {
+            if (trusts_assertions || !may_be_left_out)
+                && !function[condition].is_phi()
+                && self.is_plain(condition, |value| input(value).is_some())
+            {
                 let written = CutWriter::new(reader.side(), &[], input).write(&[Wanted::Value(condition)]);
                 guards.extend(written.map(|(body, operands)| (body, requiring(&operands[0], truth))));
             }
@@ -77,8 +86,14 @@ impl Cutter<'_> {
             let Some(width) = function[value].width() else { continue };
             let is_cast = |premise: Value| matches!(function[premise].kind, Kind::Op(crate::ir::Op::ZExt, _));
             let zeros = reader.facts()[value].zeros;
-            if zeros != 0 && !function[value].uses().any(|used| function[used].is_phi()) && self.is_plain(value, is_cast) {
-                let body = format!("entry:\n  %high = and {width} %in{position}, {}\n  %none = icmp eq {width} %high, 0\n", width.signed(zeros));
+            if zeros != 0
+                && !function[value].uses().any(|used| function[used].is_phi())
+                && self.is_plain(value, is_cast)
+            {
+                let body = format!(
+                    "entry:\n  %high = and {width} %in{position}, {}\n  %none = icmp eq {width} %high, 0\n",
+                    width.signed(zeros)
+                );
                 guards.push((body, requiring("%none", true)));
             }
         }

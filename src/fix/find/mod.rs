@@ -124,7 +124,8 @@ impl FunctionReader<'_> {
             is_c89,
             is_const: self.file.language == Language::Rust && has_word("const"),
             rust_version: rust_version(unit).unwrap_or(u32::MAX),
-            has_bit_header: self.file.language == Language::Cpp && ["-std=c++2", "-std=gnu++2"].iter().any(|flag| unit.has_flag(flag)),
+            has_bit_header: self.file.language == Language::Cpp
+                && ["-std=c++2", "-std=gnu++2"].iter().any(|flag| unit.has_flag(flag)),
             ..Style::default()
         }
     }
@@ -181,7 +182,13 @@ impl FunctionReader<'_> {
     }
 
     /// Adds an extent as a site, or as two: the one that holds in more builds, and then the one that may gain more.
-    fn add_sites(&self, file: &Arc<SourceFile>, function: &Enclosing, extent: &Extent, sites: &mut Sites) -> Option<()> {
+    fn add_sites(
+        &self,
+        file: &Arc<SourceFile>,
+        function: &Enclosing,
+        extent: &Extent,
+        sites: &mut Sites,
+    ) -> Option<()> {
         let cut = |latitude: Latitude| Cutter::cut(self, extent, latitude);
         let plain = cut(Latitude::default())?;
         let has_constants = extent.names().any(|name| self.is_named_constant(self.text(name)));
@@ -201,9 +208,17 @@ impl FunctionReader<'_> {
     }
 
     /// A cut as the site with this number, and its definitions.
-    fn located(&self, file: &Arc<SourceFile>, function: &Enclosing, extent: &Extent, cut: Cut, number: usize) -> Option<(Located, String)> {
+    fn located(
+        &self,
+        file: &Arc<SourceFile>,
+        function: &Enclosing,
+        extent: &Extent,
+        cut: Cut,
+        number: usize,
+    ) -> Option<(Located, String)> {
         let is_operator = |node: &&Node| node.kind() == "binary_expression";
-        let is_simple = !extent.all.iter().any(|&node| syntax::is_loop(node)) && extent.all.iter().filter(is_operator).count() < FEWEST_OPERATORS;
+        let is_simple = !extent.all.iter().any(|&node| syntax::is_loop(node))
+            && extent.all.iter().filter(is_operator).count() < FEWEST_OPERATORS;
         let mut site = cut.signature.site(file.text[extent.span.clone()].to_owned())?;
         let symbol = format!("bitsat.site.{number}");
         let [own_code, rest] = cut.definitions(&symbol, self.function)?;
@@ -213,9 +228,16 @@ impl FunctionReader<'_> {
         let names: Vec<&str> = inputs.iter().map(|input| input.operand.text.as_str()).collect();
         let mut tidying = self.tidying(extent, &names);
         let stores = inputs.iter().any(|input| matches!(input.passing, Passing::InMemory));
-        let the_loop = extent.all.iter().find(|&&node| syntax::is_loop(node)).filter(|_| stores && extent.kind == extent::Kind::Loop);
-        let tested_first = the_loop.filter(|node| node.kind() != "do_statement" && syntax::field(**node, "initializer").is_none());
-        site.condition = tested_first.and_then(|&node| syntax::field(node, "condition")).map(|test| self.text(syntax::unbracketed(test)).to_owned());
+        let the_loop = extent
+            .all
+            .iter()
+            .find(|&&node| syntax::is_loop(node))
+            .filter(|_| stores && extent.kind == extent::Kind::Loop);
+        let tested_first =
+            the_loop.filter(|node| node.kind() != "do_statement" && syntax::field(**node, "initializer").is_none());
+        site.condition = tested_first
+            .and_then(|&node| syntax::field(node, "condition"))
+            .map(|test| self.text(syntax::unbracketed(test)).to_owned());
         for (target, Input { operand, passing, .. }) in site.targets.iter_mut().zip(inputs) {
             let how = [matches!(passing, Passing::Unread) && site.condition.is_none(), names.len() == 1];
             target.delivery = self.delivery(&operand.text, &operand.ty, how, extent, &mut tidying)?;
@@ -282,7 +304,9 @@ fn has_bit_code(body: Node, file: &SourceFile) -> bool {
     let has_number = |node: &Node| {
         syntax::field(*node, "right").is_some_and(|right| matches!(right.kind(), "number_literal" | "integer_literal"))
     };
-    let mut parts = extents(body, file, &|_| None).into_iter().filter(|extent| matches!(extent.kind, extent::Kind::Loop | extent::Kind::Expression));
+    let mut parts = extents(body, file, &|_| None)
+        .into_iter()
+        .filter(|extent| matches!(extent.kind, extent::Kind::Loop | extent::Kind::Expression));
     parts.any(|extent| {
         let operators: Vec<&Node> = extent.all.iter().filter(is_on_bits).collect();
         if extent.all.iter().any(|node| node.kind() == "string_literal") {

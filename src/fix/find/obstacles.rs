@@ -6,9 +6,9 @@
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
 use super::signature::Cut;
-use crate::fix::syntax::{self, ancestors, descendants, field};
 use crate::fix::project::Language;
 use crate::fix::source::{SourceFile, words};
+use crate::fix::syntax::{self, ancestors, descendants, field};
 use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
@@ -195,25 +195,33 @@ impl FunctionReader<'_> {
     /// Whether a word is likely to name a constant of the user's.
     pub fn is_named_constant(&self, word: &str) -> bool {
         let is_variable = self.records.iter().any(|record| record.name == word)
-            || self.unit.types.globals.get(word).is_some_and(|global| global.node("type").is_some_and(|ty| ty.field("tag") != Some("DW_TAG_const_type")));
+            || self.unit.types.globals.get(word).is_some_and(|global| {
+                global.node("type").is_some_and(|ty| ty.field("tag") != Some("DW_TAG_const_type"))
+            });
         syntax::is_capitalized(word) && !is_standard_constant(word) && !is_variable && !self.unit.types.is_alias(word)
     }
 
     /// Whether the types of an extent may differ from one instance of its function to the next.
     fn is_generic_in(&self, extent: &Extent) -> bool {
         let lists = [self.node].into_iter().chain(ancestors(self.node)).filter_map(|outer| {
-            field(outer, "type_parameters").or(field(outer, "parameters").filter(|_| outer.kind() == "template_declaration"))
+            field(outer, "type_parameters")
+                .or(field(outer, "parameters").filter(|_| outer.kind() == "template_declaration"))
         });
         let mut open: Vec<&str> = lists.flat_map(|list| words(self.text(list))).collect();
         open.retain(|word| self.unit.types.named(word).is_none() && *word != "const");
         open.extend(["auto", "decltype", "typename", "Self", "self", "this"]);
         let is_open = |text: &str| words(text).any(|word| open.contains(&word));
         let has_fixed_type = |name: Node| {
-            let declared = self.mentions(self.text(name)).filter(|&m| syntax::is_declared(m) && m.start_byte() <= name.start_byte()).last();
+            let declared = self
+                .mentions(self.text(name))
+                .filter(|&m| syntax::is_declared(m) && m.start_byte() <= name.start_byte())
+                .last();
             let ty = declared.and_then(|declared| ancestors(declared).take(2).find_map(|outer| field(outer, "type")));
             ty.is_some_and(|ty| self.unit.types.named(self.text(ty)).is_some() && !is_open(self.text(ty)))
         };
-        let is_fixed = extent.kind != Kind::Body && !is_open(&self.file.text[extent.span.clone()]) && extent.names().all(has_fixed_type);
+        let is_fixed = extent.kind != Kind::Body
+            && !is_open(&self.file.text[extent.span.clone()])
+            && extent.names().all(has_fixed_type);
         syntax::is_generic(self.node) && !is_fixed
     }
 
@@ -292,7 +300,9 @@ impl FunctionReader<'_> {
         let changed = extent.names().map(|name| self.text(name)).filter(|&name| {
             let is_changed = extent.uses(name, self.file) && extent.assigns(name, self.file);
             let is_target = |target: &&str| words(target).next() == Some(name);
-            extent.is_statements() && !targets.iter().any(is_target) && (is_changed || extent.declares(name, self.file).is_some())
+            extent.is_statements()
+                && !targets.iter().any(is_target)
+                && (is_changed || extent.declares(name, self.file).is_some())
         });
         reliance
             .of_code(&extent.all)

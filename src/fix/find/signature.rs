@@ -90,7 +90,8 @@ impl Signature {
                 return Some(Site::new(*shape, operands, ty.clone(), old_code));
             }
             Results::Targets(positions) => {
-                let targets = positions.iter().map(|&operand| Target { operand, delivery: Delivery::Assigned }).collect();
+                let targets =
+                    positions.iter().map(|&operand| Target { operand, delivery: Delivery::Assigned }).collect();
                 let result = self.inputs[positions[0]].operand.ty.clone();
                 return Some(Site { targets, ..Site::new(Shape::Statements, operands, result, old_code) });
             }
@@ -145,9 +146,11 @@ impl Signature {
             Results::Nothing => return ("void".to_owned(), "  ret void\n".to_owned()),
             Results::Integer { ty, .. } => vec![(ty, 0)],
             Results::Record { fields, .. } => fields.iter().map(|(field, offset)| (&field.ty, *offset)).collect(),
-            Results::Targets(positions) => {
-                positions.iter().zip(0..).map(|(&at, number)| (&self.inputs[at].operand.ty, number * TARGET_BYTES)).collect()
-            }
+            Results::Targets(positions) => positions
+                .iter()
+                .zip(0..)
+                .map(|(&at, number)| (&self.inputs[at].operand.ty, number * TARGET_BYTES))
+                .collect(),
         };
         if let ([(ty, _)], false) = (&fields[..], matches!(self.results, Results::Record { .. })) {
             return (ty.width.to_string(), format!("{}  ret {} %field0\n", load(0, ty, 0), ty.width));
@@ -158,7 +161,8 @@ impl Signature {
         let mut so_far = "poison".to_owned();
         for (number, &(ty, offset)) in fields.iter().enumerate() {
             code += &load(number, ty, offset);
-            code += &format!("  %all{number} = insertvalue {all} {so_far}, {} %field{number}, {number}\n", widths[number]);
+            code +=
+                &format!("  %all{number} = insertvalue {all} {so_far}, {} %field{number}, {number}\n", widths[number]);
             so_far = format!("%all{number}");
         }
         code += &format!("  ret {all} {so_far}\n");
@@ -202,7 +206,11 @@ impl Cut {
         let mut guards = String::new();
         for (number, (body, ending)) in self.guards.iter().enumerate() {
             let guard = Cut::inner_name(&format!("{name}.guard{number}"));
-            guards += &CutWriter::define(&format!("internal void @{guard}({own_parameters}) alwaysinline{attributes}"), body, ending);
+            guards += &CutWriter::define(
+                &format!("internal void @{guard}({own_parameters}) alwaysinline{attributes}"),
+                body,
+                ending,
+            );
             code += &format!("  call void @{guard}({})\n", arguments.join(", "));
         }
         let call = format!("call {returned} @{inner}({})", arguments.join(", "));
@@ -212,7 +220,8 @@ impl Cut {
             _ => format!("  %returned = {call}\n  store {returned} %returned, ptr %result\n"),
         };
         let (ty, ending) = signature.ending();
-        let noundef = if matches!(signature.results, Results::Integer { .. } | Results::Targets(_)) { "noundef " } else { "" };
+        let noundef =
+            if matches!(signature.results, Results::Integer { .. } | Results::Targets(_)) { "noundef " } else { "" };
         let header = format!("{noundef}{ty} @{name}({}) nounwind{attributes}", parameters.join(", "));
         let start = format!("  %result = alloca [{RESULT_BYTES} x i8], align 16\n");
         Some([own_code, format!("{guards}define {header} {{\n{start}{code}{ending}}}\n")])

@@ -3,9 +3,9 @@
 use super::cut::Cutter;
 use super::signature::{Input, Passing, Results, TARGET_BYTES};
 use super::types;
-use crate::fix::syntax;
 use crate::check::Wanted;
 use crate::fix::site::Operand;
+use crate::fix::syntax;
 use crate::llvm::{Kind, Type, Value};
 
 /// With more results, code does more than one thing.
@@ -26,7 +26,8 @@ impl Cutter<'_> {
         let (function, text) = (self.reader.function, self.reader.unit.module.text_of(self.reader.function));
         match function[user].operands[at].value() {
             Some(value) if self.members.contains(&value) && matches!(function[value].kind, Kind::Gep(_)) => {
-                let operands: Vec<String> = (0..function[value].operands.len()).map(|at| self.spelling(value, at)).collect();
+                let operands: Vec<String> =
+                    (0..function[value].operands.len()).map(|at| self.spelling(value, at)).collect();
                 format!("({})", operands.join(", "))
             }
             _ => text[function[user].operand_spans[at].clone()].to_owned(),
@@ -39,16 +40,22 @@ impl Cutter<'_> {
         let mut positions = Vec::new();
         for &assignment in &self.extent.all {
             let Some(place) = syntax::assigned(assignment) else { continue };
-            let is_store = |&value: &Value| self.pointer_of(value) == Some(1) && reader.is_in(value, &assignment.byte_range());
+            let is_store =
+                |&value: &Value| self.pointer_of(value) == Some(1) && reader.is_in(value, &assignment.byte_range());
             let Some(store) = self.members.iter().copied().filter(is_store).max() else { continue };
             let variable = |name: &str| reader.variable(name, place.start_byte());
-            let Some(ty) = reader.unit.types.of_place(place, reader.file, &variable).and_then(types::integer) else { continue };
+            let Some(ty) = reader.unit.types.of_place(place, reader.file, &variable).and_then(types::integer) else {
+                continue;
+            };
             let address = self.spelling(store, 1);
             let accesses = self.members.iter().filter_map(|&value| Some((value, self.pointer_of(value)?)));
-            let accesses: Vec<(Value, usize)> = accesses.filter(|&(value, at)| self.spelling(value, at) == address).collect();
+            let accesses: Vec<(Value, usize)> =
+                accesses.filter(|&(value, at)| self.spelling(value, at) == address).collect();
             let is_whole = |&(value, at): &(Value, usize)| at == 1 || function[value].width() == Some(ty.width);
             let indices = syntax::descendants(place).into_iter().filter(|&name| syntax::is_name(name)).skip(1);
-            if !accesses.iter().all(is_whole) || indices.into_iter().any(|index| self.extent.assigns(reader.text(index), reader.file)) {
+            if !accesses.iter().all(is_whole)
+                || indices.into_iter().any(|index| self.extent.assigns(reader.text(index), reader.file))
+            {
                 continue;
             }
             let operand = Operand::named(reader.text(place), self.spelt(ty));
@@ -73,10 +80,16 @@ impl Cutter<'_> {
             })?;
             let ty = self.spelt(types::integer(record.binding.variable.node("type")?)?);
             let operand = Operand { is_reusable: true, ..Operand::named(&record.name, ty) };
-            positions.push(self.input_named(Input { operand, passing: Passing::Unread, ty: reader.function[output].ty.clone() }));
+            positions.push(self.input_named(Input {
+                operand,
+                passing: Passing::Unread,
+                ty: reader.function[output].ty.clone(),
+            }));
         }
         positions.extend(places);
-        (1..=MAX_TARGETS).contains(&positions.len()).then(|| (Results::Targets(positions), outputs.into_iter().map(Wanted::Value).collect()))
+        (1..=MAX_TARGETS)
+            .contains(&positions.len())
+            .then(|| (Results::Targets(positions), outputs.into_iter().map(Wanted::Value).collect()))
     }
 
     /// The instructions that store each target's value, and return. `operands` are those of the `wanted` values.
@@ -92,7 +105,9 @@ impl Cutter<'_> {
                 }
             };
             let offset = number as u64 * TARGET_BYTES;
-            code += &format!("  %slot{number} = getelementptr i8, ptr %result, i64 {offset}\n  store {value}, ptr %slot{number}, align 1\n");
+            code += &format!(
+                "  %slot{number} = getelementptr i8, ptr %result, i64 {offset}\n  store {value}, ptr %slot{number}, align 1\n"
+            );
         }
         code + "  ret void\n"
     }

@@ -2,11 +2,11 @@
 
 use super::extent::{Extent, Kind};
 use super::function::FunctionReader;
-use crate::fix::syntax::{self, ancestors, children, field};
+use super::types;
 use crate::fix::project::Language;
 use crate::fix::site::{Delivery, IntType};
 use crate::fix::source::words;
-use super::types;
+use crate::fix::syntax::{self, ancestors, children, field};
 use crate::lang::Edit;
 use std::ops::Range;
 use tree_sitter::Node;
@@ -84,7 +84,9 @@ impl<'a> FunctionReader<'a> {
         (is_alone && !words(head).any(|word| matches!(word, "auto" | "static"))).then_some(())?;
         let stays_changed = self.other_mentions(declared, extent).iter().any(|&mention| self.is_changed(mention));
         Some(match self.file.language {
-            Language::Rust if !stays_changed => format!("let {}", &head[declared.start_byte() - statement.start_byte()..]),
+            Language::Rust if !stays_changed => {
+                format!("let {}", &head[declared.start_byte() - statement.start_byte()..])
+            }
             _ => head.to_owned(),
         })
     }
@@ -95,8 +97,8 @@ impl<'a> FunctionReader<'a> {
         field(declared.parent()?, "value").filter(|&value| syntax::is_literal(value))?;
         let block = statement.parent().filter(|&block| Some(block) == extent.nodes[0].parent())?;
         let is_between = |node: &Node| (statement.end_byte()..extent.span.start).contains(&node.start_byte());
-        let follows_declarations =
-            self.file.language == Language::Rust || children(block).into_iter().filter(is_between).all(syntax::is_declaration);
+        let follows_declarations = self.file.language == Language::Rust
+            || children(block).into_iter().filter(is_between).all(syntax::is_declaration);
         (follows_declarations && !self.other_mentions(declared, extent).iter().any(is_between)).then_some(())?;
         let head = self.head(declared, extent)?;
         tidying.edits.push(Edit::remove(self.file.with_own_line(statement.byte_range())));
@@ -106,19 +108,29 @@ impl<'a> FunctionReader<'a> {
     /// What follows an extent, if that returns a variable as it is, or in Rust makes it the value of the block.
     fn returning(&self, name: &str, ty: &IntType, extent: &Extent) -> Option<Node<'a>> {
         let last = self.node.descendant_for_byte_range(extent.span.end - 1, extent.span.end)?;
-        let block = ancestors(last).find(|outer| Some(outer.id()) == extent.nodes[0].parent().map(|parent| parent.id()))?;
+        let block =
+            ancestors(last).find(|outer| Some(outer.id()) == extent.nodes[0].parent().map(|parent| parent.id()))?;
         let next = children(block).into_iter().find(|next| next.start_byte() >= extent.span.end)?;
         if self.file.language == Language::Rust {
             return (self.text(next) == name).then_some(next);
         }
         let returned = (*self.subprogram.node("type")?.list("types").first()?).and_then(types::integer)?;
-        let is_declared_type = !words(&self.file.text[self.node.start_byte()..self.body.start_byte()]).any(|word| word == "auto");
-        let returns_it = next.kind() == "return_statement" && children(next).iter().map(|&value| self.text(syntax::unbracketed(value))).eq([name]);
+        let is_declared_type =
+            !words(&self.file.text[self.node.start_byte()..self.body.start_byte()]).any(|word| word == "auto");
+        let returns_it = next.kind() == "return_statement"
+            && children(next).iter().map(|&value| self.text(syntax::unbracketed(value))).eq([name]);
         (returns_it && returned.is_like(ty) && is_declared_type).then_some(next)
     }
 
     /// How a target gets its value. `is_fresh` if the extent does not read its old one, and `is_only` if there is no other.
-    pub fn delivery(&self, name: &str, ty: &IntType, [is_fresh, is_only]: [bool; 2], extent: &Extent, tidying: &mut Tidying) -> Option<Delivery> {
+    pub fn delivery(
+        &self,
+        name: &str,
+        ty: &IntType,
+        [is_fresh, is_only]: [bool; 2],
+        extent: &Extent,
+        tidying: &mut Tidying,
+    ) -> Option<Delivery> {
         let head = match extent.declares(name, self.file) {
             Some(declared) => self.head(declared, extent)?,
             None => {
@@ -129,7 +141,9 @@ impl<'a> FunctionReader<'a> {
                 head
             }
         };
-        let Some(next) = self.returning(name, ty, extent).filter(|_| is_only) else { return Some(Delivery::Declared(head)) };
+        let Some(next) = self.returning(name, ty, extent).filter(|_| is_only) else {
+            return Some(Delivery::Declared(head));
+        };
         tidying.edits.push(Edit::remove(extent.span.end..next.end_byte()));
         Some(Delivery::Returned)
     }
@@ -137,8 +151,11 @@ impl<'a> FunctionReader<'a> {
     /// `targets` are the variables that the extent leaves its results in.
     pub fn tidying(&self, extent: &Extent, targets: &[&str]) -> Tidying {
         let mut tidying = Tidying::default();
-        let mut names: Vec<&str> =
-            extent.names().map(|name| self.text(name)).filter(|name| extent.uses(name, self.file) && !targets.contains(name)).collect();
+        let mut names: Vec<&str> = extent
+            .names()
+            .map(|name| self.text(name))
+            .filter(|name| extent.uses(name, self.file) && !targets.contains(name))
+            .collect();
         names.sort_unstable();
         names.dedup();
         for name in names {

@@ -1,9 +1,9 @@
 //! The types of variables and expressions, from debug info. A wrong one only costs a patch, which is then not proved.
 
-use crate::fix::syntax::{self, children, field, operator};
 use crate::fix::project::Language;
 use crate::fix::site::{Field, IntType};
 use crate::fix::source::SourceFile;
+use crate::fix::syntax::{self, children, field, operator};
 use crate::fix::write::Model;
 use crate::ir::Width;
 use crate::llvm::{DebugNode, Module};

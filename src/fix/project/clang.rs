@@ -21,8 +21,16 @@ const SCALAR: [&str; 6] = [
     "-mllvm",
     "-unroll-allow-partial=false",
 ];
-const WARNINGS: [&str; 8] =
-    ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wpedantic", "-Wno-error", "-fno-caret-diagnostics", "-fno-color-diagnostics"];
+const WARNINGS: [&str; 8] = [
+    "-Wall",
+    "-Wextra",
+    "-Wconversion",
+    "-Wshadow",
+    "-Wpedantic",
+    "-Wno-error",
+    "-fno-caret-diagnostics",
+    "-fno-color-diagnostics",
+];
 const EVERY_FUNCTION: &str = "-femit-all-decls";
 
 fn machine_flags(unit: &Unit, platform: Platform) -> Vec<String> {

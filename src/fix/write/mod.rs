@@ -88,9 +88,7 @@ impl<'a> Setting<'a> {
     fn deliver(self, values: &[Expr], scope: &mut Scope) -> Vec<Statement> {
         let mut pending: Vec<(&Target, Expr)> = self.site.targets.iter().zip(values.iter().cloned()).collect();
         let mut statements = Vec::new();
-        let is_too_early = |pending: &[(&Target, Expr)], scope: &Scope| {
-            matches!(pending, [(first, _), (_, second)] if scope.is_read_by(first.operand, second))
-        };
+        let is_too_early = |pending: &[(&Target, Expr)], scope: &Scope| matches!(pending, [(first, _), (_, second)] if scope.is_read_by(first.operand, second));
         if is_too_early(&pending, scope) {
             pending.reverse();
         }
@@ -100,11 +98,15 @@ impl<'a> Setting<'a> {
             let value = Some(std::mem::replace(&mut pending[1].1, Expr::variable(variable, ty)));
             statements.push(Statement::Declare { variable, declarator: Declarator::Typed(ty.name.clone()), value });
         }
-        statements.extend(pending.into_iter().map(|(&Target { operand: variable, ref delivery }, value)| match delivery {
-            Delivery::Assigned => scope.assignment(variable, value),
-            Delivery::Declared(head) => Statement::Declare { variable, declarator: Declarator::Original(head.clone()), value: Some(value) },
-            Delivery::Returned => Statement::Return(value),
-        }));
+        statements.extend(pending.into_iter().map(
+            |(&Target { operand: variable, ref delivery }, value)| match delivery {
+                Delivery::Assigned => scope.assignment(variable, value),
+                Delivery::Declared(head) => {
+                    Statement::Declare { variable, declarator: Declarator::Original(head.clone()), value: Some(value) }
+                }
+                Delivery::Returned => Statement::Return(value),
+            },
+        ));
         statements
     }
 
@@ -147,7 +149,10 @@ impl<'a> Setting<'a> {
         };
         match &mut expr.kind {
             Kind::Literal(literal) => {
-                let old = self.old_numbers().into_iter().find(|&(value, form)| value == literal.magnitude && form != Form::Character);
+                let old = self
+                    .old_numbers()
+                    .into_iter()
+                    .find(|&(value, form)| value == literal.magnitude && form != Form::Character);
                 literal.form = old.map_or(literal.form, |(_, form)| form);
                 let is_bare = literal.form == Form::Decimal && literal.suffix == Suffix::None && !literal.is_negative;
                 let code = u8::try_from(literal.magnitude).ok().filter(u8::is_ascii_alphanumeric);
@@ -175,20 +180,29 @@ impl<'a> Setting<'a> {
         let mut parts: Vec<String> = statements.iter().flat_map(|statement| printer.statement(statement)).collect();
         if let Some(test) = &self.site.condition {
             let step = if self.site.old_code.contains("\n\t") { "\t" } else { "    " };
-            let head = if self.language == Language::Rust { format!("if {test} {{") } else { format!("if ({test}) {{") };
-            parts = [head].into_iter().chain(parts.iter().map(|part| format!("{step}{part}"))).chain(["}".to_owned()]).collect();
+            let head =
+                if self.language == Language::Rust { format!("if {test} {{") } else { format!("if ({test}) {{") };
+            parts = [head]
+                .into_iter()
+                .chain(parts.iter().map(|part| format!("{step}{part}")))
+                .chain(["}".to_owned()])
+                .collect();
         }
         // Operands and declarations are the source's own text, which may hold anything.
         if parts.iter().any(|part| ["\n", "\r", "/*", "//"].iter().any(|mark| part.contains(mark))) {
             return None;
         }
-        let reads = (0..self.site.operands.len()).map(|number| draft.reads_from(0, number) || self.site.condition.is_some()).collect();
+        let reads = (0..self.site.operands.len())
+            .map(|number| draft.reads_from(0, number) || self.site.condition.is_some())
+            .collect();
         let old = self.old_numbers();
-        let mut new_constants: Vec<u128> = statements.iter().filter_map(Statement::value).flat_map(Expr::magnitudes).collect();
+        let mut new_constants: Vec<u128> =
+            statements.iter().filter_map(Statement::value).flat_map(Expr::magnitudes).collect();
         new_constants.retain(|&new| old.iter().all(|&(value, _)| value != new));
         new_constants.sort_unstable();
         new_constants.dedup();
-        let casts = statements.iter().filter_map(Statement::value).flat_map(|value| &value.operands).map(Expr::casts).sum();
+        let casts =
+            statements.iter().filter_map(Statement::value).flat_map(|value| &value.operands).map(Expr::casts).sum();
         Some(Code { parts, reads, casts, operations: draft.operations, new_constants })
     }
 }

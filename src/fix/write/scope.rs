@@ -27,7 +27,9 @@ impl<'a> Scope<'a> {
     pub fn of(language: Language, site: &Site, surroundings: &'a str) -> Self {
         // One that the patch declares does not exist before that. In Rust, a `let` would hide one that it is to assign.
         let is_kept_for_last = |number: usize| {
-            site.targets.iter().any(|target| target.operand == number && (language == Language::Rust) == (target.delivery == Delivery::Assigned))
+            site.targets.iter().any(|target| {
+                target.operand == number && (language == Language::Rust) == (target.delivery == Delivery::Assigned)
+            })
         };
         let variable = |(number, operand): (usize, &Operand)| Variable {
             name: operand.text.clone(),

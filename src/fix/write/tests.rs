@@ -61,20 +61,20 @@ fn code_reads_as_a_person_would_write_it() {
             "x ^= x >> 16; x ^= x >> 8; return x ^ (x >> 4);",
             "let x = x ^ (x >> 16); let x = x ^ (x >> 8); x ^ (x >> 4)",
         ),
-        ("u64 x; (u32)popcount(x)", "return __builtin_popcountll(x);", "x.count_ones()"),
-        ("31 - clz(x | 1)", "return 31 - __builtin_clz(x | 1);", "31 - (x | 1).leading_zeros()"),
+        ("u64 x; (u32)popcount(x)", "return (uint32_t)__builtin_popcountll(x);", "x.count_ones()"),
+        ("31 - clz(x | 1)", "return (uint32_t)(31 - __builtin_clz(x | 1));", "31 - (x | 1).leading_zeros()"),
         (
             "(snippet f (inputs (b i8)) (add b (mul (lshr b 4) 6)))",
-            "return b + (b >> 4) * 6;",
+            "return (uint8_t)(b + (b >> 4) * 6);",
             "b.wrapping_add((b >> 4) * 6)",
         ),
         ("(x + -16843009) & ~x", "return (x - 0x01010101) & ~x;", "x.wrapping_sub(0x0101_0101) & !x"),
         ("(ult 99999 x)", "return x > 99999;", "x > 99999"),
-        ("clz(x | 1) ^ 31", "return 31 - __builtin_clz(x | 1);", "31 - (x | 1).leading_zeros()"),
+        ("clz(x | 1) ^ 31", "return (uint32_t)(31 - __builtin_clz(x | 1));", "31 - (x | 1).leading_zeros()"),
         ("(x & 31) * -9 + 352", "return 352 - (x & 0x1f) * 9;", "352 - (x & 0x1f) * 9"),
         (
             "(snippet f (inputs (b i8)) (ctlz (not b)))",
-            "return b != 0xff ? __builtin_clz((uint8_t)~b) - 24 : 8;",
+            "return (uint8_t)(b != 0xff ? __builtin_clz((uint8_t)~b) - 24 : 8);",
             "(!b).leading_zeros() as u8",
         ),
     ];
@@ -88,31 +88,32 @@ fn code_reads_as_a_person_would_write_it() {
 fn a_test_for_zero_needs_no_cast() {
     let program = read("clz(x)");
     let site = function(Language::C, &program, || true);
-    assert_eq!(written(Language::C, Style::default(), &site, &program).unwrap(), "return x ? __builtin_clz(x) : 32;");
+    let code = written(Language::C, Style::default(), &site, &program).unwrap();
+    assert_eq!(code, "return x ? __builtin_clz((uint32_t)x) : 32;");
 }
 
 #[test]
 fn a_small_int_changes_promotions_suffixes_and_builtins() {
     let cases = [
-        ("popcount(x)", "return __builtin_popcountl(x);"),
+        ("popcount(x)", "return (uint32_t)__builtin_popcountl(x);"),
         ("x & 0x12345", "return x & 0x12345l;"),
-        ("(snippet f (inputs (h i16)) (ctlz (or h 1)))", "return __builtin_clz(h | 1);"),
-        ("(snippet f (inputs (a i8) (b i8)) (mul a b))", "return (uint16_t)a * b;"),
+        ("(snippet f (inputs (h i16)) (ctlz (or h 1)))", "return (uint16_t)__builtin_clz(h | 1);"),
+        ("(snippet f (inputs (a i8) (b i8)) (mul a b))", "return (uint8_t)((uint16_t)a * b);"),
     ];
     assert_bodies(Language::C, Style { int_bits: 16, long_bits: 32, ..Style::default() }, &cases);
 }
 
 #[test]
-fn a_long_has_its_own_builtins_and_is_never_cast_to() {
+fn a_long_has_its_own_builtins_and_is_cast_to_only_for_a_result() {
     let long = IntType::new("unsigned long", 64, false);
     let code = |text: &str| {
         let operands = [("x", long.clone()), ("y", int_type(Language::C, 32, false))];
         let program = read(&format!("uint64_t f(uint64_t x, uint32_t y) {{ return {text}; }}"));
         written(Language::C, Style::default(), &site(Shape::Body, &operands, long.clone()), &program).unwrap()
     };
-    assert_eq!(code("__builtin_popcountll(x)"), "return __builtin_popcountl(x);");
-    assert_eq!(code("__builtin_popcount(x)"), "return __builtin_popcount(x);");
-    assert_eq!(code("__builtin_clzll(x | 1)"), "return __builtin_clzll(x | 1);");
+    assert_eq!(code("__builtin_popcountll(x)"), "return (unsigned long)__builtin_popcountl(x);");
+    assert_eq!(code("__builtin_popcount(x)"), "return (unsigned long)__builtin_popcount((uint32_t)x);");
+    assert_eq!(code("__builtin_clzll(x | 1)"), "return (unsigned long)__builtin_clzll(x | 1);");
     assert_eq!(code("(uint64_t)y << 40"), "return (uint64_t)y << 40;");
 }
 
@@ -120,12 +121,12 @@ fn a_long_has_its_own_builtins_and_is_never_cast_to() {
 fn branch_free_code_uses_masks_and_sentinels() {
     let style = Style { is_branch_free: true, ..Style::default() };
     let c = [
-        ("(umin a b)", "return b ^ ((a ^ b) & -(a < b));"),
-        ("clz(x)", "return __builtin_clz(x | 1) + (x == 0);"),
-        ("ctz(x)", "return __builtin_ctz(x | 0x80000000u) + (x == 0);"),
-        ("(snippet f (inputs (b i8)) (cttz b))", "return __builtin_ctz(b | 0x100);"),
+        ("(umin a b)", "return b ^ ((a ^ b) & (uint32_t)-(a < b));"),
+        ("clz(x)", "return (uint32_t)(__builtin_clz(x | 1) + (x == 0));"),
+        ("ctz(x)", "return (uint32_t)(__builtin_ctz(x | 0x80000000u) + (x == 0));"),
+        ("(snippet f (inputs (b i8)) (cttz b))", "return (uint8_t)__builtin_ctz(b | 0x100);"),
         ("(and (ult a b) (ult b 9))", "return (a < b) & (b < 9);"),
-        ("(select (ult n 32) (shl x n) 0)", "return (x << (n & 0x1f)) & -(n < 32);"),
+        ("(select (ult n 32) (shl x n) 0)", "return (x << (n & 0x1f)) & (uint32_t)-(n < 32);"),
     ];
     assert_bodies(Language::C, style, &c);
     let rust = [("(umin a b)", "b ^ ((a ^ b) & -i32::from(a < b) as u32)"), ("clz(x)", "x.leading_zeros()")];

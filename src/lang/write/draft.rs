@@ -62,8 +62,17 @@ impl Draft {
         };
         let mut uses = mentions(&program, &cone);
         // C tests a value for zero before it counts its zeros.
-        let is_tested = |node: &&Node| matches!(node.op, Op::Ctlz | Op::Cttz) && node.flags != Flags::NONZERO;
-        for count in cone.iter().map(|&id| &dag[id]).filter(is_tested).filter(|_| language != Language::Rust && !style.has_bit_header) {
+        let is_tested = |node: &&Node| {
+            matches!(node.op, Op::Ctlz | Op::Cttz)
+                && node.flags != Flags::NONZERO
+                && dag.complemented(node.operands[0]).is_none()
+        };
+        for count in cone
+            .iter()
+            .map(|&id| &dag[id])
+            .filter(is_tested)
+            .filter(|_| language != Language::Rust && !style.has_bit_header)
+        {
             *uses.entry(count.operands[0]).or_default() += u32::from(terms.bounds(count.operands[0], false).min == 0);
         }
         let has_statements = context.has_statements && !style.is_one_expression;
@@ -88,7 +97,8 @@ impl Draft {
             terms.exprs.insert(id, expr);
         }
         let results = program.roots.iter().zip(wanted).map(|(&root, wanted)| {
-            result(&terms, root, wanted).map(|value| converted(&terms, value, Some(&wanted.ty).filter(|_| wanted.is_converted)))
+            result(&terms, root, wanted)
+                .map(|value| converted(&terms, value, Some(&wanted.ty).filter(|_| wanted.is_converted)))
         });
         let operations = cone.iter().filter(|&&id| dag[id].op.arity() > 1).count() as u32;
         Some(Draft { definitions, operations, results: results.collect::<Option<_>>()? })

@@ -118,7 +118,13 @@ impl<'a> CutWriter<'a> {
             None if !is_pure(instruction) && !is_static_alloca(instruction) => return None,
             _ => (0..instruction.operands.len()).collect(),
         };
-        Some(positions.into_iter().filter(|&at| !self.replaced.contains_key(&(value, at))).filter_map(|at| instruction.operands[at].value()).collect())
+        Some(
+            positions
+                .into_iter()
+                .filter(|&at| !self.replaced.contains_key(&(value, at)))
+                .filter_map(|at| instruction.operands[at].value())
+                .collect(),
+        )
     }
 
     fn need(&mut self, mut pending: Vec<Value>) -> Option<()> {
@@ -163,10 +169,12 @@ impl<'a> CutWriter<'a> {
         let instruction = &self.function()[value];
         let mut operands: Vec<Option<String>> = Vec::new();
         for (at, operand) in instruction.operands.iter().enumerate() {
-            operands.push(self.replaced.get(&(value, at)).cloned().or_else(|| operand.value().map(|used| self.name(used))));
+            operands
+                .push(self.replaced.get(&(value, at)).cloned().or_else(|| operand.value().map(|used| self.name(used))));
         }
         let own_name = self.name(value);
-        let mut line = without_hints(&with_operands(self.text(), instruction, &own_name, |at| operands[at].take(), label));
+        let mut line =
+            without_hints(&with_operands(self.text(), instruction, &own_name, |at| operands[at].take(), label));
         if self.loads_are_defined && matches!(instruction.kind, Kind::Load { .. }) && instruction.width().is_some() {
             line += ", !noundef !{}";
         }

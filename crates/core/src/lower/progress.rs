@@ -21,12 +21,18 @@ fn must_progress(module: &Module, function: &Function, header: Block) -> bool {
 /// The phis of a loop's header that its test depends on, if the loop is of the kind that is judged.
 fn steering_phis(function: &Function, header: Block) -> Option<BTreeSet<Value>> {
     let is_inside = |block: Block| function.cfg.loops_round(block).any(|round| round == header);
-    let code: Vec<Value> = function.reachable().filter(|&value| is_inside(function[value].block) && !function[value].is_debug()).collect();
+    let code: Vec<Value> =
+        function.reachable().filter(|&value| is_inside(function[value].block) && !function[value].is_debug()).collect();
     let is_plain = |&value: &Value| {
         let instruction = &function[value];
-        (instruction.is_logic || matches!(instruction.kind, Kind::Branch)) && function.cfg.innermost_loop[instruction.block] == Some(header)
+        (instruction.is_logic || matches!(instruction.kind, Kind::Branch))
+            && function.cfg.innermost_loop[instruction.block] == Some(header)
     };
-    let tests: Vec<Value> = code.iter().filter(|&&value| matches!(function[value].kind, Kind::Branch)).flat_map(|&branch| function[branch].uses()).collect();
+    let tests: Vec<Value> = code
+        .iter()
+        .filter(|&&value| matches!(function[value].kind, Kind::Branch))
+        .flat_map(|&branch| function[branch].uses())
+        .collect();
     (tests.len() == 1 && code.iter().all(is_plain)).then_some(())?;
     // The header's phis that these values come from within one round, by operators that pass poison on.
     let phis_under = |mut pending: Vec<Value>| {
@@ -51,7 +57,10 @@ impl Lowerer<'_> {
     /// The run is about to enter a loop's header again, with `next` for its phis. `frame` has those of the round before.
     pub(super) fn require_progress(&mut self, frame: &Frame, header: Block, next: &[Lanes]) {
         let function = frame.function;
-        let Some(steering) = steering_phis(function, header).filter(|_| must_progress(self.module, function, header)) else { return };
+        let Some(steering) = steering_phis(function, header).filter(|_| must_progress(self.module, function, header))
+        else {
+            return;
+        };
         let mut has_changed = self.build.dag.truth(false);
         for (phi, next) in function.blocks[header].values().zip(next).filter(|(phi, _)| steering.contains(phi)) {
             let Some(last) = frame.terms.get(&phi) else { return };

@@ -19,7 +19,10 @@ const MAX_PARITIES: u32 = 8;
 
 impl Share {
     fn with_effects(&self, effect: impl Fn(Column) -> u128) -> Share {
-        Share { columns: self.columns.iter().map(|&column| Column { effect: effect(column), ..column }).collect(), ..*self }
+        Share {
+            columns: self.columns.iter().map(|&column| Column { effect: effect(column), ..column }).collect(),
+            ..*self
+        }
     }
 
     /// For each bit of the result, the bits of the leaf that it is the sum of.
@@ -36,7 +39,8 @@ impl Share {
 /// The rotations to the left that the rows take bits by, as a set.
 fn diagonals(rows: &[u128]) -> u128 {
     let bits = rows.len() as u32;
-    let of_row = |(place, &row): (u32, &u128)| ones_of(row).fold(0, |all, from| all | 1u128 << ((place + bits - from) % bits));
+    let of_row =
+        |(place, &row): (u32, &u128)| ones_of(row).fold(0, |all, from| all | 1u128 << ((place + bits - from) % bits));
     (0..).zip(rows).map(of_row).fold(0, |all, more| all | more)
 }
 
@@ -65,7 +69,11 @@ impl Factoring<'_, '_> {
         for column in heavy.live().filter(|column| column.effect.count_ones() > 2) {
             let lowest = column.effect.trailing_zeros();
             let key = |number: u32| (column.effect >> lowest, lowest as i32 - column.bit as i32, number);
-            let has_room = |number: &u32| groups.get(&key(*number)).is_none_or(|group| group.iter().all(|other| other.effect & column.effect == 0));
+            let has_room = |number: &u32| {
+                groups
+                    .get(&key(*number))
+                    .is_none_or(|group| group.iter().all(|other| other.effect & column.effect == 0))
+            };
             let number = (0..).find(has_room).unwrap_or(0);
             groups.entry(key(number)).or_default().push(column);
         }
@@ -75,10 +83,13 @@ impl Factoring<'_, '_> {
         for ((pattern, left, _), columns) in groups.into_iter().take(MAX_PRODUCTS) {
             let dag = &mut self.work.dag;
             let shifted = shift(dag, share.leaf, left);
-            let [present, wanted] = [share.possible, bits_of(columns.iter().copied())].map(|bits| moved(bits, left, self.width));
+            let [present, wanted] =
+                [share.possible, bits_of(columns.iter().copied())].map(|bits| moved(bits, left, self.width));
             let picked = keep(dag, shifted, present, wanted);
             products.push(dag.fold_constant(Op::Mul, picked, pattern));
-            rest = rest.with_effects(|old| old.effect ^ columns.iter().find(|column| column.bit == old.bit).map_or(0, |column| column.effect));
+            rest = rest.with_effects(|old| {
+                old.effect ^ columns.iter().find(|column| column.bit == old.bit).map_or(0, |column| column.effect)
+            });
             sums.extend(self.sum(products.clone(), std::slice::from_ref(&rest), 0));
         }
         sums
@@ -88,7 +99,9 @@ impl Factoring<'_, '_> {
     fn without_full_diagonals(&self, share: &Share) -> Share {
         let bits = self.width.bits();
         let lands = |column: Column, left: u32| column.effect & 1 << ((column.bit + left) % bits);
-        let is_full = |&left: &u32| 4 * share.live().filter(|&column| lands(column, left) != 0).count() >= 3 * share.live().count();
+        let is_full = |&left: &u32| {
+            4 * share.live().filter(|&column| lands(column, left) != 0).count() >= 3 * share.live().count()
+        };
         let full: Vec<u32> = (0..bits).filter(is_full).collect();
         share.with_effects(|column| full.iter().fold(column.effect, |effect, &left| effect ^ lands(column, left)))
     }
@@ -129,17 +142,25 @@ impl Factoring<'_, '_> {
         let mut splits = Vec::new();
         for left in gaps.into_keys().take(2 * MAX_PRODUCTS).filter(|_| used.len() <= MAX_DIAGONALS) {
             let unwrapped = all << left & all;
-            splits.extend([unwrapped, all ^ unwrapped, all].map(|kept| (left, kept, Self::split(&rows, share.possible, left, kept))));
+            splits.extend(
+                [unwrapped, all ^ unwrapped, all]
+                    .map(|kept| (left, kept, Self::split(&rows, share.possible, left, kept))),
+            );
         }
         splits.retain(|(.., [over_t, _])| diagonals(over_t).count_ones() >= 2);
         splits.sort_by_key(|(.., [over_t, over_x])| diagonals(over_t).count_ones() + diagonals(over_x).count_ones());
         let mut terms = Vec::new();
         for (left, kept, [over_t, over_x]) in splits.into_iter().take(MAX_TRIED) {
-            let reached = kept & (moved(share.possible, left as i32, self.width) | moved(share.possible, left as i32 - bits as i32, self.width));
+            let reached = kept
+                & (moved(share.possible, left as i32, self.width)
+                    | moved(share.possible, left as i32 - bits as i32, self.width));
             let copy = Diagonal { from_below: reached & all << left, from_above: reached & !(all << left) };
             let copy = copy.build(&mut self.work.dag, share.leaf, share.possible, left, all).term;
             let sum = self.work.dag.fold_op(Op::Xor, &[share.leaf, copy]);
-            let shares = [Share::of_rows(sum, share.possible | reached, &over_t), Share::of_rows(share.leaf, share.possible, &over_x)];
+            let shares = [
+                Share::of_rows(sum, share.possible | reached, &over_t),
+                Share::of_rows(share.leaf, share.possible, &over_x),
+            ];
             terms.extend(self.sum(Vec::new(), &shares, self.depth - 1));
         }
         terms
@@ -147,7 +168,8 @@ impl Factoring<'_, '_> {
 
     /// Each bit of the result on its own, as a parity.
     fn by_rows(&mut self, share: &Share) -> Option<Id> {
-        let rows: Vec<Share> = ones_of(share.reach()).map(|place| share.with_effects(|column| column.effect & 1 << place)).collect();
+        let rows: Vec<Share> =
+            ones_of(share.reach()).map(|place| share.with_effects(|column| column.effect & 1 << place)).collect();
         (share.reach().count_ones() <= MAX_PARITIES).then(|| self.sum(Vec::new(), &rows, 0))?
     }
 

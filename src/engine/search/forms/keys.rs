@@ -183,7 +183,8 @@ pub(super) fn over_range<L: Lane>(work: &mut Workspace, site: &Site, leaf: Id) -
     for batch in keys.chunks(BATCH_SIZE) {
         evaluator.run_lanes(|_, lane| batch[lane % batch.len()]);
         let cared = evaluator.lanes_where(&conditions);
-        let results = batch.iter().zip(evaluator.value(site.id)).map(|(&key, result)| (key, result.get() & site.demand));
+        let results =
+            batch.iter().zip(evaluator.value(site.id)).map(|(&key, result)| (key, result.get() & site.demand));
         entries.extend(results.enumerate().filter(|&(lane, _)| has_lane(cared, lane)).map(|(_, entry)| entry));
     }
     work.prover.meter.charge(keys.len() as u64 / 16);

@@ -114,7 +114,9 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(5);
         for _ in 0..100 {
             let [factor, addend, divisor] = [rng.i128(-4000..4000), rng.i128(0..4000), rng.i128(1..4000)];
-            let points: Vec<Point> = (0..rng.i128(2..3000)).map(|key| Point { key, value: (key * factor + addend).div_euclid(divisor) }).collect();
+            let points: Vec<Point> = (0..rng.i128(2..3000))
+                .map(|key| Point { key, value: (key * factor + addend).div_euclid(divisor) })
+                .collect();
             let Some(hull) = Hull::of(&points) else {
                 assert_eq!(points[0].value, points[points.len() - 1].value);
                 continue;

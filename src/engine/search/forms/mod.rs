@@ -45,7 +45,8 @@ pub(super) fn guesses<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<Guess> 
         }
     }
     value_forms::<L>(work, site, &mut guesses);
-    let divides_by_constant = |&id: &Id| work.dag[id].op.is_division() && work.dag[work.dag[id].operands[1]].op == Op::Const;
+    let divides_by_constant =
+        |&id: &Id| work.dag[id].op.is_division() && work.dag[work.dag[id].operands[1]].op == Op::Const;
     if site.cone.iter().any(divides_by_constant) {
         for cut in cuts_past(work, site, 1).into_iter().filter(|cut| cut.len() == 1) {
             add(&mut guesses, "range", keys::over_range::<L>(work, site, cut[0]));

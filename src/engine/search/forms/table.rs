@@ -32,7 +32,8 @@ fn width_for(bits: u32, width: Width) -> Option<Width> {
 
 impl Table {
     pub fn new(key: Id, width: Width, entries: impl IntoIterator<Item = (u128, u128)>, default: Option<u128>) -> Table {
-        let entries = entries.into_iter().map(|(key, value)| Entry { key: key as i128, value: as_number(width, value) });
+        let entries =
+            entries.into_iter().map(|(key, value)| Entry { key: key as i128, value: as_number(width, value) });
         Table { key, width, entries: entries.collect(), default: default.map(|value| as_number(width, value)) }
     }
 
@@ -65,7 +66,12 @@ impl Table {
 
     /// Values that rise and start again, as remainders do, as the top bits of a product that wraps round.
     fn by_wrapping_line(&self, dag: &mut Dag) -> Option<Vec<Id>> {
-        let bits = length(self.entries.iter().map(|entry| u128::try_from(entry.value).ok()).try_fold(0, |all, value| Some(all | value?))?);
+        let bits = length(
+            self.entries
+                .iter()
+                .map(|entry| u128::try_from(entry.value).ok())
+                .try_fold(0, |all, value| Some(all | value?))?,
+        );
         let mut unwrapped = self.entries.clone();
         for at in 1..unwrapped.len() {
             let rise = (self.entries[at].value - self.entries[at - 1].value).rem_euclid(1 << bits);
@@ -88,10 +94,23 @@ impl Table {
         if unit.abs() < 2 {
             return Vec::new();
         }
-        let quotients = Table { entries: self.entries.iter().map(|entry| Entry { value: excess(entry) / unit, ..*entry }).collect(), ..*self };
+        let quotients = Table {
+            entries: self.entries.iter().map(|entry| Entry { value: excess(entry) / unit, ..*entry }).collect(),
+            ..*self
+        };
         let key = Scaled { term: dag.fold_resize(self.key, self.width, Op::ZExt), factor: 1 };
         let lines = quotients.by_lines(dag);
-        lines.into_iter().map(|term| sum::build(dag, self.width, &[key, Scaled { term, factor: self.width.wrap(unit) }], self.width.wrap(start))).collect()
+        lines
+            .into_iter()
+            .map(|term| {
+                sum::build(
+                    dag,
+                    self.width,
+                    &[key, Scaled { term, factor: self.width.wrap(unit) }],
+                    self.width.wrap(start),
+                )
+            })
+            .collect()
     }
 
     /// The forms that have solved constants, and suit any number of entries.

@@ -150,7 +150,10 @@ impl<L: Lane> Bank<L> {
             let stays_anyway = !work.is_work(id) || (holds(&survey.cone, id) && !site.owns(id));
             if stays_anyway {
                 usable.insert(id, 0);
-            } else if holds(&nodes.known, id) && (!problem.is_bare || holds(&under_seeds, id)) && self.kept_costs.len() < Kept::BITS as usize {
+            } else if holds(&nodes.known, id)
+                && (!problem.is_bare || holds(&under_seeds, id))
+                && self.kept_costs.len() < Kept::BITS as usize
+            {
                 let by_operands = node.args().iter().fold(0, |kept, arg| kept | usable[arg]);
                 let own_cost = work.node_cost(id);
                 if self.cost_of(by_operands) + own_cost <= self.max_cost {

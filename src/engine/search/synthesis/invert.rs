@@ -63,8 +63,14 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
                     continue;
                 }
                 let target = self.work.target;
-                let test = special.map_or(0, |_| target.least_cost(Op::Eq, from, Width::BOOL) + target.least_cost(Op::Select, goal.width, goal.width));
-                let Some(own) = self.cost_of_steps(from, &steps).map(|own| own + test).filter(|&own| outer.best.is_beaten_by(own)) else { continue };
+                let test = special.map_or(0, |_| {
+                    target.least_cost(Op::Eq, from, Width::BOOL) + target.least_cost(Op::Select, goal.width, goal.width)
+                });
+                let Some(own) =
+                    self.cost_of_steps(from, &steps).map(|own| own + test).filter(|&own| outer.best.is_beaten_by(own))
+                else {
+                    continue;
+                };
                 let wanted = |_, wanted: Wanted<L>| {
                     let settled = count.settles(wanted.value.get().min(from.value()) as u32, from);
                     if wanted.mask == L::ZERO { wanted } else { settled }
@@ -88,19 +94,25 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
     pub fn peel_amounts(&mut self, outer: &mut Peeling<L>) {
         let (goal, width) = (outer.goal, outer.goal.width);
         let [all, top] = [width.mask(), width.sign_bit()];
-        for (constant, op) in [(1, Op::Shl), (2, Op::Shl), (all, Op::Shl), (all, Op::LShr), (top, Op::LShr), (top, Op::AShr)] {
+        for (constant, op) in
+            [(1, Op::Shl), (2, Op::Shl), (all, Op::Shl), (all, Op::LShr), (top, Op::LShr), (top, Op::AShr)]
+        {
             let amount = |value: L| {
                 let value = value.get();
-                let [above, below] = [value.leading_zeros() - (128 - width.bits()), value.trailing_zeros().min(width.bits())];
+                let [above, below] =
+                    [value.leading_zeros() - (128 - width.bits()), value.trailing_zeros().min(width.bits())];
                 let amount = match op {
                     Op::Shl => below.checked_sub(constant.trailing_zeros())?,
                     Op::LShr => above,
                     _ => (width.bits() - 1).checked_sub(below)?,
                 };
-                (amount < width.bits() && lane::binary(op, width, constant & all, amount.into()) == value).then_some(L::of(amount.into()))
+                (amount < width.bits() && lane::binary(op, width, constant & all, amount.into()) == value)
+                    .then_some(L::of(amount.into()))
             };
             if goal.lanes().all(|lane| goal.mask[lane] == L::of(all) && amount(goal.value[lane]).is_some()) {
-                self.undo(outer, Step::Left(constant & all, op), |wanted| wanted.with_value(amount(wanted.value).unwrap_or(L::ZERO)));
+                self.undo(outer, Step::Left(constant & all, op), |wanted| {
+                    wanted.with_value(amount(wanted.value).unwrap_or(L::ZERO))
+                });
             }
         }
     }

@@ -208,9 +208,13 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
             let other = &bank.values[entry];
             if goal.lanes().all(|lane| goal.value[lane] & !other[lane] == L::ZERO) {
                 self.undo_with(outer, Right(Op::And, entry), &|wanted, other| wanted.only(other));
-                if self.limits.is_for_loops && self.work.allowed.has(Op::Pdep) && Op::Pdep.accepts(goal.width, goal.width) {
+                if self.limits.is_for_loops
+                    && self.work.allowed.has(Op::Pdep)
+                    && Op::Pdep.accepts(goal.width, goal.width)
+                {
                     let shape = Shape::<L>::new(goal.width, goal.width);
-                    let by_rank = |wanted: Wanted<L>, other: L| wanted.moved(|bits| shape.apply(Op::Pext, bits, other, other));
+                    let by_rank =
+                        |wanted: Wanted<L>, other: L| wanted.moved(|bits| shape.apply(Op::Pext, bits, other, other));
                     self.undo_with(outer, Right(Op::Pdep, entry), &by_rank);
                 }
             }

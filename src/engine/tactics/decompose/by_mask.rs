@@ -106,7 +106,8 @@ impl Goal {
         for (side, unrolled_loop) in [(self.right, self.left), (self.left, self.right)] {
             let sums = |side: Id| self.dag.cone(&[side]).into_iter().filter(|&id| self.dag[id].op == Op::Add).count();
             let mut words = self.dag.cone(&[side]);
-            words.retain(|&id| self.dag[id].op != Op::Const && Op::Pdep.accepts(self.dag[id].width, self.dag[id].width));
+            words
+                .retain(|&id| self.dag[id].op != Op::Const && Op::Pdep.accepts(self.dag[id].width, self.dag[id].width));
             // Spelt out, neither operator has a sum, where the loop has one in each round.
             if words.len() < LEAST_SPELLING || 2 * sums(side) >= sums(unrolled_loop) {
                 continue;
@@ -119,7 +120,12 @@ impl Goal {
                     let operands = samples.values[&value].iter().zip(&samples.values[&mask]);
                     let wanted: Vec<u128> = operands.map(|(&a, &b)| lane::binary(op, width, a, b)).collect();
                     let is_closed_form = |&&id: &&Id| self.dag[id].width == width && samples.values[&id] == wanted;
-                    let guess = words[MAX_OPERANDS..].iter().rfind(is_closed_form).map(|&closed_form| Guess { op, closed_form, value, mask });
+                    let guess = words[MAX_OPERANDS..].iter().rfind(is_closed_form).map(|&closed_form| Guess {
+                        op,
+                        closed_form,
+                        value,
+                        mask,
+                    });
                     if let Some(induction) = guess.and_then(|guess| guess.induction(self, side, unrolled_loop)) {
                         return Some(induction);
                     }

@@ -25,7 +25,12 @@ pub(super) struct Unfolding {
 }
 
 /// The step that leaves the loop against all of the `rounds`, one within the other, where the other side has the closed form.
-pub(super) fn unrolled(goal: &Goal, mut rewriter: Rewriter, [unrolled_loop, side, closed_form]: [Id; 3], rounds: &[Unfolding]) -> Step {
+pub(super) fn unrolled(
+    goal: &Goal,
+    mut rewriter: Rewriter,
+    [unrolled_loop, side, closed_form]: [Id; 3],
+    rounds: &[Unfolding],
+) -> Step {
     let mut unrolled = rounds[rounds.len() - 1].later;
     for round in rounds.iter().rev() {
         unrolled = rewriter.replacing(round.term, round.later, unrolled);

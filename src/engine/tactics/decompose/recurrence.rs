@@ -165,7 +165,10 @@ impl Guess {
             rounds.push(Unfolding { term, later });
             state = [own, self.at(&mut rewriter.dag, self.step, state[1])];
         }
-        Some(Induction { unrolling: unrolled(goal, rewriter, [unrolled_loop, self.closed_form, self.closed_form], &rounds), cases })
+        Some(Induction {
+            unrolling: unrolled(goal, rewriter, [unrolled_loop, self.closed_form, self.closed_form], &rounds),
+            cases,
+        })
     }
 }
 

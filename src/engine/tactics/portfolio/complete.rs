@@ -80,7 +80,8 @@ pub(super) fn diagram(goal: &Goal, steps: u64, obstacles: Obstacles, meter: &mut
     let Some(circuit) = circuit(goal, steps, meter) else { return Answer::Unknown };
     let amounts: Vec<usize> = goal.amounts().iter().map(|amount| amount.input).collect();
     let for_loop = obstacles.may_be_loop().then_some((Order::Rising, steps / 2));
-    for (order, mut steps) in [(Order::Interleaved, steps), (Order::DepthFirst, steps / 2)].into_iter().chain(for_loop) {
+    for (order, mut steps) in [(Order::Interleaved, steps), (Order::DepthFirst, steps / 2)].into_iter().chain(for_loop)
+    {
         let answer = build_diagram(goal, &circuit, order, &amounts, &mut steps, meter);
         if !answer.is_unknown() {
             return answer;

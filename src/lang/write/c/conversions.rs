@@ -37,18 +37,23 @@ pub(in crate::lang::write) fn explicit(terms: &Terms, mut expr: Expr, to: Option
     let model = Model::of(terms.style);
     let unsigned = |bits: u32| terms.named_type(Width::of(bits), false);
     let (first, common) = match &expr.kind {
-        Kind::Binary(operator) if operator.is_shift() || matches!(operator, Operator::AndAlso | Operator::OrElse) => (0, None),
+        Kind::Binary(operator) if operator.is_shift() || matches!(operator, Operator::AndAlso | Operator::OrElse) => {
+            (0, None)
+        }
         Kind::Binary(_) => (0, Some(model.common(&expr.operands[0].ty, &expr.operands[1].ty))),
         Kind::Conditional => (1, Some(expr.ty.clone())),
         Kind::Call(Callee::Builtin(name)) if name.starts_with("ia32") => (0, None),
         Kind::Call(Callee::Builtin(name)) if name.starts_with("bswap") => (0, Some(expr.ty.clone())),
         Kind::Call(Callee::Builtin(name)) if name.ends_with("ll") => (0, unsigned(64)),
-        Kind::Call(Callee::Builtin(name)) if name.ends_with('l') => (0, Some(IntType::new("unsigned long", model.long_bits, false))),
+        Kind::Call(Callee::Builtin(name)) if name.ends_with('l') => {
+            (0, Some(IntType::new("unsigned long", model.long_bits, false)))
+        }
         Kind::Call(Callee::Builtin(_)) => (0, unsigned(model.int_bits)),
         _ => (0, None),
     };
     let operands = std::mem::take(&mut expr.operands).into_iter().enumerate();
-    expr.operands = operands.map(|(at, operand)| explicit(terms, operand, common.as_ref().filter(|_| at >= first))).collect();
+    expr.operands =
+        operands.map(|(at, operand)| explicit(terms, operand, common.as_ref().filter(|_| at >= first))).collect();
     match to {
         Some(to) if !is_quiet(&expr, to) => model.cast(&expr, to),
         _ => expr,

@@ -219,16 +219,28 @@ impl<'a> Writer<'a> {
     /// A function of C++'s `<bit>`, which takes only an unsigned type of the very width.
     fn standard(&self, name: &str, id: Id) -> Option<Expr> {
         let (width, value) = (self.terms.width(id), self.low(id, Op::And)?);
-        let ty = self.terms.named_type(width, false).filter(|ty| self.terms.style.has_bit_header && ty.width == width && width <= Width::I64)?;
-        let is_typed = value.ty.is_like(&ty) && value.ty.name != "char" && (ty.bits() >= self.model.int_bits || value.operands.is_empty());
+        let ty = self
+            .terms
+            .named_type(width, false)
+            .filter(|ty| self.terms.style.has_bit_header && ty.width == width && width <= Width::I64)?;
+        let is_typed = value.ty.is_like(&ty)
+            && value.ty.name != "char"
+            && (ty.bits() >= self.model.int_bits || value.operands.is_empty());
         let argument = if is_typed { value } else { Expr::cast(value, &ty) };
-        Some(Expr::new(Kind::Call(Callee::Function(format!("std::{name}"))), vec![argument], &self.model.int()).within(Some(Bounds::up_to(width.bits()))))
+        Some(
+            Expr::new(Kind::Call(Callee::Function(format!("std::{name}"))), vec![argument], &self.model.int())
+                .within(Some(Bounds::up_to(width.bits()))),
+        )
     }
 
     fn rotation(&self, node: &Node) -> Option<Expr> {
         let mut call = self.standard(if node.op == Op::Fshl { "rotl" } else { "rotr" }, node.operands[0])?;
         let amount = self.low(node.operands[2], Op::Shl)?;
-        call.operands.push(if self.model.promoted(&amount.ty) == self.model.int() { amount } else { Expr::cast(amount, &self.model.int()) });
+        call.operands.push(if self.model.promoted(&amount.ty) == self.model.int() {
+            amount
+        } else {
+            Expr::cast(amount, &self.model.int())
+        });
         Some(Expr::new(call.kind, call.operands.clone(), &call.operands[0].ty))
     }
 

@@ -45,7 +45,8 @@ impl<'t> Bench<'t> {
     }
 
     pub fn values(&mut self, term: Id) -> &[u128] {
-        let input = |number: usize, batch: usize| std::array::from_fn(|lane| self.samples[batch * BATCH_SIZE + lane][number]);
+        let input =
+            |number: usize, batch: usize| std::array::from_fn(|lane| self.samples[batch * BATCH_SIZE + lane][number]);
         self.evaluator.extend(&self.dag, term, input, |_| {});
         self.evaluator.values(term)
     }
@@ -84,9 +85,18 @@ impl<'t> Bench<'t> {
         // With unequal fields, this input only marks the shifts that take a top bit down.
         let mark = self.dag.input(slots.width, self.samples[0].len());
         let last = slots.size().map_or(mark, |size| self.constant((size - 1).into()));
-        let [tops, lows, rest] = [slots.tops(), slots.lows(), slots.bits() ^ slots.tops()].map(|bits| self.constant(bits));
+        let [tops, lows, rest] =
+            [slots.tops(), slots.lows(), slots.bits() ^ slots.tops()].map(|bits| self.constant(bits));
         let Operands { a, b, k } = operands;
-        let named = [("a", Some(a)), ("b", Some(b)), ("k", k), ("tops", Some(tops)), ("lows", Some(lows)), ("rest", Some(rest)), ("last", Some(last))];
+        let named = [
+            ("a", Some(a)),
+            ("b", Some(b)),
+            ("k", k),
+            ("tops", Some(tops)),
+            ("lows", Some(lows)),
+            ("rest", Some(rest)),
+            ("last", Some(last)),
+        ];
         let operand = |name: &str| named.iter().find(|(known, _)| *known == name)?.1;
         let mut terms = Vec::new();
         for form in field_forms().iter().filter(|form| is_wanted(&form.name)) {
@@ -139,7 +149,8 @@ impl<'t> Bench<'t> {
         let mut words = Vec::new();
         if let Some(size) = self.slots.size() {
             let above = shift(&mut self.dag, ones, size as i32);
-            words.extend([self.op(Op::Sub, above, ones), self.dag.fold_constant(Op::Mul, ones, Width::of(size).mask())]);
+            words
+                .extend([self.op(Op::Sub, above, ones), self.dag.fold_constant(Op::Mul, ones, Width::of(size).mask())]);
         }
         if flags.place == Place::Top {
             let tops = self.alone(flags);

@@ -56,7 +56,8 @@ impl Bench<'_> {
     /// A test of a few bits, as logic on shifted words, with its outcome in bit `place`. Each bit is given by its word and
     /// its place, and is a leaf of the table.
     pub fn by_logic(&mut self, table: TruthTable, bits: &[(Id, u32)], place: u32) -> Id {
-        let leaves: Vec<Id> = bits.iter().map(|&(word, bit)| shift(&mut self.dag, word, place as i32 - bit as i32)).collect();
+        let leaves: Vec<Id> =
+            bits.iter().map(|&(word, bit)| shift(&mut self.dag, word, place as i32 - bit as i32)).collect();
         table.build(&mut self.dag, self.slots.width, &leaves)
     }
 }

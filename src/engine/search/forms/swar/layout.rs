@@ -67,7 +67,8 @@ pub(super) fn rows(size: u32, words: usize, constants: &[u128]) -> Vec<Row> {
     let mut rows: Vec<Row> = corners.iter().flat_map(|&a| corners.map(|b| [a, b])).collect();
     let near = |value: u128, by: u128| value.wrapping_add(by).wrapping_sub(1) & max;
     for &constant in constants.iter().take(ROWS / 16) {
-        let values = [constant, constant.wrapping_neg()].into_iter().flat_map(|value| [0, 1, 2].map(|by| near(value, by)));
+        let values =
+            [constant, constant.wrapping_neg()].into_iter().flat_map(|value| [0, 1, 2].map(|by| near(value, by)));
         rows.extend(values.map(|value| [value, rng.u128(..=max)]));
     }
     while rows.len() < ROWS {

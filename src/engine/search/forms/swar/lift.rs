@@ -71,12 +71,14 @@ pub(super) struct Lifter<'n> {
 
 /// The inputs of a bench, for each sample. Between the slots are random bits.
 fn samples(narrow: &Narrow, root: Id, slots: &Layout, sizes: &[u32]) -> Vec<Vec<u128>> {
-    let constants: Vec<u128> = narrow.dag.cone(&[root]).into_iter().filter_map(|id| narrow.dag[id].constant()).collect();
+    let constants: Vec<u128> =
+        narrow.dag.cone(&[root]).into_iter().filter_map(|id| narrow.dag[id].constant()).collect();
     let rows: Vec<_> = sizes.iter().map(|&size| rows(size, narrow.words, &constants)).collect();
     let mut rng = fastrand::Rng::with_seed(1);
     let sample = |sample: usize| {
         let word = |word: usize| slots.pack(|field| rows[field][row_in(sample, field)][word]);
-        let mut inputs: Vec<u128> = (0..narrow.words).map(|at| word(at) | rng.u128(..) & slots.width.mask() & !slots.bits()).collect();
+        let mut inputs: Vec<u128> =
+            (0..narrow.words).map(|at| word(at) | rng.u128(..) & slots.width.mask() & !slots.bits()).collect();
         for &width in &narrow.widths[narrow.words..] {
             let choices = [rows[0][sample][0], rng.u128(..u128::from(sizes[0])), random::value(&mut rng, width)];
             inputs.push(choices[sample % choices.len()] & width.mask());
@@ -92,15 +94,21 @@ impl<'n> Lifter<'n> {
         let mut samples = samples(narrow, root, slots, sizes);
         let cone = narrow.dag.cone(&[root]);
         // A scalar amount that is out of range makes the source poison.
-        if cone.iter().any(|&id| narrow.dag[id].op.is_shift() && narrow.dag[narrow.dag[id].operands[1]].op != Op::Const) {
-            samples.iter_mut().flat_map(|inputs| &mut inputs[narrow.words..]).for_each(|scalar| *scalar %= u128::from(sizes[0]));
+        if cone.iter().any(|&id| narrow.dag[id].op.is_shift() && narrow.dag[narrow.dag[id].operands[1]].op != Op::Const)
+        {
+            samples
+                .iter_mut()
+                .flat_map(|inputs| &mut inputs[narrow.words..])
+                .for_each(|scalar| *scalar %= u128::from(sizes[0]));
         }
         let mut expected: IdMap<Vec<u128>> = cone.iter().map(|&id| (id, vec![0; ROWS])).collect();
         for (slot, &size) in slots.fields.iter().zip(sizes) {
             let (dag, ids) = narrow.resized(root, Width::of(size))?;
             let mut evaluator = Evaluator::<u128>::new(&dag, &[ids[&root]]);
             for (batch, inputs) in samples.chunks(BATCH_SIZE).enumerate() {
-                evaluator.run_lanes(|input, lane| if input < narrow.words { slot.of(inputs[lane][input]) } else { inputs[lane][input] });
+                evaluator.run_lanes(|input, lane| {
+                    if input < narrow.words { slot.of(inputs[lane][input]) } else { inputs[lane][input] }
+                });
                 for (&id, words) in &mut expected {
                     let is_test = narrow.dag[id].width == Width::BOOL;
                     for (word, &value) in words[batch * BATCH_SIZE..].iter_mut().zip(evaluator.value(ids[&id])) {
@@ -170,7 +178,11 @@ impl<'n> Lifter<'n> {
             _ => self.bench.masked(word, demanded),
         };
         let clean: Vec<Id> = words.iter().map(cleaned).collect();
-        let [Some(cheapest), Some(clean)] = [words, clean].map(|words| words.into_iter().min_by_key(|&word| self.bench.price(word))) else { return };
+        let [Some(cheapest), Some(clean)] =
+            [words, clean].map(|words| words.into_iter().min_by_key(|&word| self.bench.price(word)))
+        else {
+            return;
+        };
         let scalar = self.scalars.get(&id).map(|&scalar| self.bench.dag.fold_resize(scalar, slots.width, Op::ZExt));
         self.values.insert(id, Lifted { cheapest, clean, scalar });
     }
@@ -218,7 +230,8 @@ impl<'n> Lifter<'n> {
         let nearest = below(&|below| self.values.contains_key(&below) && dag[below].width != Width::BOOL);
         let leaves = below(&|below| dag[below].op == Op::Input || self.scalars.contains_key(&below));
         let mut words = Vec::new();
-        let sets = [(dag[id].args().to_vec(), &is_own as &dyn Fn(&str) -> bool), (nearest, &is_other), (leaves, &is_other)];
+        let sets =
+            [(dag[id].args().to_vec(), &is_own as &dyn Fn(&str) -> bool), (nearest, &is_other), (leaves, &is_other)];
         for (mut values, is_wanted) in sets {
             for _ in 0..values.len() {
                 for operands in self.operands(&values) {
@@ -241,7 +254,9 @@ impl<'n> Lifter<'n> {
         if let Some(&scalar) = self.scalars.get(&id) {
             let wide = self.bench.dag.fold_resize(scalar, slots.width, Op::ZExt);
             let own = self.demands.get(&id).copied().unwrap_or(u128::MAX) & low_mask(slots.fields[0].size);
-            return [wide, self.bench.masked(wide, own)].map(|value| self.bench.dag.fold_constant(Op::Mul, value, slots.lows())).into();
+            return [wide, self.bench.masked(wide, own)]
+                .map(|value| self.bench.dag.fold_constant(Op::Mul, value, slots.lows()))
+                .into();
         }
         if node.width == Width::BOOL {
             return self.flags(id).into_iter().map(|flags| self.bench.ones(flags)).collect();
@@ -282,7 +297,9 @@ impl<'n> Lifter<'n> {
             }
             let members: Vec<bool> = changes.iter().map(|&change| change == other).collect();
             let slots = self.bench.slots.clone();
-            let filled = |word: &u128| slots.pack(|field| u128::from(members[slots.fields[field].of(*word) as usize]).wrapping_neg());
+            let filled = |word: &u128| {
+                slots.pack(|field| u128::from(members[slots.fields[field].of(*word) as usize]).wrapping_neg())
+            };
             // The test is no value of the narrow term, so it borrows a number that none has.
             let test = Id::new(self.narrow.dag.len());
             self.expected.insert(test, self.bench.values(word).iter().map(filled).collect());
@@ -305,11 +322,16 @@ impl<'n> Lifter<'n> {
         let ones = self.bench.ones(flags);
         let place = self.bench.marks(flags.place).trailing_zeros() - self.bench.slots.fields[0].at;
         let mut words = Vec::new();
-        for (op, amount) in [(Op::Xor, flipped & mask), (Op::Add, added & mask), (Op::Sub, added.wrapping_neg() & mask)] {
+        for (op, amount) in [(Op::Xor, flipped & mask), (Op::Add, added & mask), (Op::Sub, added.wrapping_neg() & mask)]
+        {
             let mut changes = vec![self.bench.dag.fold_constant(Op::Mul, ones, amount)];
             if amount.is_power_of_two() {
                 let alone = self.bench.alone(flags);
-                changes.push(crate::engine::search::forms::bits::shift(&mut self.bench.dag, alone, amount.ilog2() as i32 - place as i32));
+                changes.push(crate::engine::search::forms::bits::shift(
+                    &mut self.bench.dag,
+                    alone,
+                    amount.ilog2() as i32 - place as i32,
+                ));
             }
             for change in changes {
                 let operands = Operands { a: base, b: change, k: None };
@@ -322,11 +344,14 @@ impl<'n> Lifter<'n> {
     fn selects(&mut self, select: &Node) -> Vec<Id> {
         let [test, yes, no] = select.operands;
         let mut words = Vec::new();
-        if let (Some(&test), Some(yes), Some(no)) = (self.scalars.get(&test), self.values.get(&yes), self.values.get(&no)) {
+        if let (Some(&test), Some(yes), Some(no)) =
+            (self.scalars.get(&test), self.values.get(&yes), self.values.get(&no))
+        {
             return vec![self.bench.dag.fold_op(Op::Select, &[test, yes.cheapest, no.cheapest])];
         }
         for flags in self.flags(test) {
-            for (flags, taken, other) in [(flags, yes, no), (Flags { is_negated: !flags.is_negated, ..flags }, no, yes)] {
+            for (flags, taken, other) in [(flags, yes, no), (Flags { is_negated: !flags.is_negated, ..flags }, no, yes)]
+            {
                 let Some(&Lifted { cheapest, clean, .. }) = self.values.get(&other) else { continue };
                 let [a, b] = [taken, other].map(|arm| self.bench.slots.fields[0].of(self.expected[&arm][0]));
                 for base in [cheapest, clean] {
@@ -370,7 +395,8 @@ impl<'n> Lifter<'n> {
     fn table(&self, id: Id) -> Option<(Id, Vec<u128>)> {
         let [input] = self.inputs(id)[..] else { return None };
         let size = self.narrow.dag[input].width.bits();
-        let is_small = size <= MAX_TABLE_BITS && self.bench.slots.size().is_some() && !self.scalars.contains_key(&input);
+        let is_small =
+            size <= MAX_TABLE_BITS && self.bench.slots.size().is_some() && !self.scalars.contains_key(&input);
         let bits: Vec<(Id, u32)> = (0..size).map(|bit| (input, bit)).collect();
         is_small.then(|| (self.values[&input].clean, self.tabulate(id, &bits)))
     }
@@ -394,7 +420,8 @@ impl<'n> Lifter<'n> {
         if inputs.iter().any(|input| self.scalars.contains_key(input)) || self.bench.slots.size().is_none() {
             return None;
         }
-        let all = inputs.iter().flat_map(|&input| ones_of(self.narrow.dag[input].width.mask()).map(move |bit| (input, bit)));
+        let all =
+            inputs.iter().flat_map(|&input| ones_of(self.narrow.dag[input].width.mask()).map(move |bit| (input, bit)));
         let all: Vec<(Id, u32)> = all.collect();
         let whole = (all.len() <= MAX_TABLE_BITS as usize).then(|| self.tabulate(id, &all))?;
         let matters = |at: &usize| (0..whole.len()).any(|row| whole[row] != whole[row ^ 1 << at]);
@@ -403,7 +430,12 @@ impl<'n> Lifter<'n> {
         let table = TruthTable::from_fn(bits.len(), |row| rows[row] == 1);
         let leaves: Vec<(Id, u32)> = bits.iter().map(|(input, bit)| (self.values[input].clean, *bit)).collect();
         let places = [0, bits.iter().map(|&(_, bit)| bit).max()?];
-        Some(places.into_iter().flat_map(|place| [table, !table].map(|table| self.bench.by_logic(table, &leaves, place))).collect())
+        Some(
+            places
+                .into_iter()
+                .flat_map(|place| [table, !table].map(|table| self.bench.by_logic(table, &leaves, place)))
+                .collect(),
+        )
     }
 
     fn test_candidates(&mut self, id: Id) -> Vec<Id> {
@@ -418,7 +450,9 @@ impl<'n> Lifter<'n> {
         words.extend(self.by_logic(id).unwrap_or_default());
         for left in self.flags(a).into_iter().filter(|_| op.is_bitwise()) {
             for right in self.flags(b) {
-                let pair = [left, right].map(|flags| if left.place == right.place { self.bench.positive(flags) } else { self.bench.ones(flags) });
+                let pair = [left, right].map(|flags| {
+                    if left.place == right.place { self.bench.positive(flags) } else { self.bench.ones(flags) }
+                });
                 words.push(self.bench.op(op, pair[0], pair[1]));
             }
         }
@@ -447,6 +481,10 @@ impl<'n> Lifter<'n> {
     pub fn agrees_up_to_first(&mut self, flags: Flags, test: Id) -> bool {
         let (word, tops) = (self.bench.alone(flags), self.bench.slots.tops());
         let lowest = |word: u128| (word & tops).trailing_zeros();
-        self.bench.values(word).iter().zip(&self.expected[&test]).all(|(&word, &expected)| lowest(word) == lowest(expected))
+        self.bench
+            .values(word)
+            .iter()
+            .zip(&self.expected[&test])
+            .all(|(&word, &expected)| lowest(word) == lowest(expected))
     }
 }

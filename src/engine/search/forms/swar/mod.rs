@@ -42,9 +42,20 @@ struct Pass {
 }
 
 /// The word whose parts `to` are the parts `from` of another. `possible` are the bits of that one that can be set.
-fn moved(work: &mut Workspace, word: Id, possible: u128, moves: &[[Field; 2]], width: Width, demand: u128) -> Option<Id> {
+fn moved(
+    work: &mut Workspace,
+    word: Id,
+    possible: u128,
+    moves: &[[Field; 2]],
+    width: Width,
+    demand: u128,
+) -> Option<Id> {
     let effect = |bit: u32| {
-        let lands = |[from, to]: &[Field; 2]| bit.checked_sub(from.at).filter(|&offset| offset < from.size.min(to.size)).map(|offset| 1 << (to.at + offset));
+        let lands = |[from, to]: &[Field; 2]| {
+            bit.checked_sub(from.at)
+                .filter(|&offset| offset < from.size.min(to.size))
+                .map(|offset| 1 << (to.at + offset))
+        };
         moves.iter().find_map(lands).unwrap_or(0)
     };
     let columns = ones_of(possible).map(|bit| Column { bit, effect: effect(bit) & demand }).collect();
@@ -61,7 +72,9 @@ impl Fieldwise<'_> {
         result: impl Fn(&mut Dag, Id) -> Id,
     ) -> (Narrow, Vec<Id>) {
         let mut dag = work.dag.sibling();
-        let width_of = |at: usize| if at < self.words { Width::of(self.layout.fields[0].size) } else { work.dag[self.leaves[at]].width };
+        let width_of = |at: usize| {
+            if at < self.words { Width::of(self.layout.fields[0].size) } else { work.dag[self.leaves[at]].width }
+        };
         let widths: Vec<Width> = (0..self.leaves.len()).map(width_of).collect();
         let mut copies = IdMap::default();
         for id in work.dag.cone_until(&[self.site.id], |id| self.leaves.contains(&id)) {
@@ -95,16 +108,24 @@ impl Fieldwise<'_> {
         };
         let root = dag.rebuild(&[root], known)[&root];
         let has_form = |op: &Op| {
-            let is_lifted = op.is_min_max() || matches!(op, Op::Abs | Op::UAddSat | Op::USubSat | Op::SAddSat | Op::Ctpop);
+            let is_lifted =
+                op.is_min_max() || matches!(op, Op::Abs | Op::UAddSat | Op::USubSat | Op::SAddSat | Op::Ctpop);
             is_lifted || !(op.is_intrinsic() || op.is_division())
         };
         let mut terms = work.solve_apart(&mut dag, &widths, root, Op::ALL.iter().copied().filter(has_form).collect());
-        terms.retain(|&term| dag.cone(&[term]).into_iter().filter(|&id| dag[id].op.arity() > 0).count() <= MAX_NARROW_SIZE);
+        terms.retain(|&term| {
+            dag.cone(&[term]).into_iter().filter(|&id| dag[id].op.arity() > 0).count() <= MAX_NARROW_SIZE
+        });
         (Narrow { dag, widths, words: self.words }, terms)
     }
 
     /// The site as a function of its first field, where the others have `background`.
-    fn of_first_field(&self, work: &mut Workspace, background: Row, result: impl Fn(&mut Dag, Id) -> Id) -> (Narrow, Vec<Id>) {
+    fn of_first_field(
+        &self,
+        work: &mut Workspace,
+        background: Row,
+        result: impl Fn(&mut Dag, Id) -> Id,
+    ) -> (Narrow, Vec<Id>) {
         let word = |dag: &mut Dag, field: Id, word: usize| {
             let placed = dag.fold_constant(Op::Shl, field, self.layout.fields[0].at.into());
             dag.fold_constant(Op::Or, placed, self.layout.pack(|number| if number == 0 { 0 } else { background[word] }))
@@ -116,10 +137,15 @@ impl Fieldwise<'_> {
     fn plans(&self, slots: &Layout) -> Vec<Vec<Pass>> {
         let count = slots.fields.len();
         let mut plans = vec![vec![Pass { fields: (0..count).collect(), slots: slots.clone() }]];
-        let joined = |pair: &[Field]| Field { at: pair[0].at.min(pair[1].at), size: pair[0].at.abs_diff(pair[1].at) + pair[0].size };
+        let joined = |pair: &[Field]| Field {
+            at: pair[0].at.min(pair[1].at),
+            size: pair[0].at.abs_diff(pair[1].at) + pair[0].size,
+        };
         if count.is_multiple_of(2) && slots.size().is_some() {
             let wide = Layout { width: slots.width, fields: slots.fields.chunks(2).map(joined).collect() };
-            plans.push([0, 1].map(|first| Pass { fields: (first..count).step_by(2).collect(), slots: wide.clone() }).into());
+            plans.push(
+                [0, 1].map(|first| Pass { fields: (first..count).step_by(2).collect(), slots: wide.clone() }).into(),
+            );
         }
         plans
     }
@@ -131,13 +157,20 @@ impl Fieldwise<'_> {
 
     /// A term of the lifter's, over the site's own leaves.
     fn instance(&self, work: &mut Workspace, lifter: &Lifter, term: Id, pass: &Pass) -> Option<Id> {
-        let moves: Vec<[Field; 2]> = pass.fields.iter().zip(&pass.slots.fields).map(|(&number, &slot)| [self.layout.fields[number], slot]).collect();
+        let moves: Vec<[Field; 2]> = pass
+            .fields
+            .iter()
+            .zip(&pass.slots.fields)
+            .map(|(&number, &slot)| [self.layout.fields[number], slot])
+            .collect();
         let mut inputs = self.leaves.clone();
         for word in &mut inputs[..self.words] {
             let possible = work.dag[*word].width.mask();
             *word = moved(work, *word, possible, &moves, pass.slots.width, pass.slots.bits())?;
         }
-        let build = |dag: &mut Dag, _, node: Node| if node.op == Op::Input { inputs[node.imm as usize] } else { dag.fold(node) };
+        let build = |dag: &mut Dag, _, node: Node| {
+            if node.op == Op::Input { inputs[node.imm as usize] } else { dag.fold(node) }
+        };
         Some(lifter.bench.dag.copy(&[term], &mut work.dag, build)[&term])
     }
 
@@ -175,12 +208,20 @@ impl Fieldwise<'_> {
             let part = dag.fold_resize(lowered, Width::of(parts[0].size), Op::ZExt);
             dag.fold_constant(Op::And, part, parts[0].of(demand))
         });
-        let slots = if parts[0].size > self.layout.fields[0].size { Layout { width, fields: parts.to_vec() } } else { self.layout.clone() };
+        let slots = if parts[0].size > self.layout.fields[0].size {
+            Layout { width, fields: parts.to_vec() }
+        } else {
+            self.layout.clone()
+        };
         let finish = |work: &mut Workspace, pass: &Pass, word: Id, possible: u128| {
-            let moves: Vec<[Field; 2]> = pass.slots.fields.iter().zip(&pass.fields).map(|(&slot, &number)| [slot, parts[number]]).collect();
+            let moves: Vec<[Field; 2]> =
+                pass.slots.fields.iter().zip(&pass.fields).map(|(&slot, &number)| [slot, parts[number]]).collect();
             moved(work, word, possible, &moves, width, demand)
         };
-        let words: Vec<Id> = roots.into_iter().filter_map(|root| self.by_passes(work, (&narrow, root), &slots, Op::Or, finish)).collect();
+        let words: Vec<Id> = roots
+            .into_iter()
+            .filter_map(|root| self.by_passes(work, (&narrow, root), &slots, Op::Or, finish))
+            .collect();
         let Some(word) = cheapest(work, words) else { return Vec::new() };
         // What lies between the parts is most often zero, or a copy of what the first word has there.
         let between = demand & !parts.iter().fold(0, |bits, part| bits | part.bits());
@@ -200,12 +241,22 @@ impl Fieldwise<'_> {
             dag.fold_resize(share, Width::of(bits), Op::ZExt)
         });
         let finish = |work: &mut Workspace, pass: &Pass, word: Id, possible: u128| {
-            let weight = |bit: u32| pass.slots.fields.iter().find_map(|slot| bit.checked_sub(slot.at).filter(|&offset| offset < length(max)));
-            let columns = ones_of(possible | pass.slots.pack(|_| low_mask(length(max)))).map(|bit| Column { bit, effect: weight(bit).map_or(0, |offset| 1 << offset) });
+            let weight = |bit: u32| {
+                pass.slots
+                    .fields
+                    .iter()
+                    .find_map(|slot| bit.checked_sub(slot.at).filter(|&offset| offset < length(max)))
+            };
+            let columns = ones_of(possible | pass.slots.pack(|_| low_mask(length(max))))
+                .map(|bit| Column { bit, effect: weight(bit).map_or(0, |offset| 1 << offset) });
             let share = Share { leaf: word, possible, columns: columns.collect() };
-            (length(max) <= pass.slots.fields[0].size).then(|| field_sum::build(&mut work.dag, &share, width, width.mask()))?
+            (length(max) <= pass.slots.fields[0].size)
+                .then(|| field_sum::build(&mut work.dag, &share, width, width.mask()))?
         };
-        let sums: Vec<Id> = roots.into_iter().filter_map(|root| self.by_passes(work, (&narrow, root), &self.layout, Op::Add, finish)).collect();
+        let sums: Vec<Id> = roots
+            .into_iter()
+            .filter_map(|root| self.by_passes(work, (&narrow, root), &self.layout, Op::Add, finish))
+            .collect();
         sums.into_iter().map(|sum| work.dag.fold_constant(Op::Add, sum, base)).collect()
     }
 
@@ -229,7 +280,10 @@ impl Fieldwise<'_> {
             Reduction::Count => {
                 let columns = ones_of(marks).map(|bit| Column { bit, effect: 1 }).collect();
                 let share = Share { leaf: flags, possible: marks, columns };
-                let counts = [Some(dag.fold_op(Op::Ctpop, &[flags])), field_sum::build(dag, &share, self.layout.width, self.layout.width.mask())];
+                let counts = [
+                    Some(dag.fold_op(Op::Ctpop, &[flags])),
+                    field_sum::build(dag, &share, self.layout.width, self.layout.width.mask()),
+                ];
                 return counts.into_iter().flatten().map(|count| scaled(dag, count, step, base)).collect();
             }
             Reduction::First => (Op::Cttz, marks.trailing_zeros(), step, base),
@@ -239,7 +293,11 @@ impl Fieldwise<'_> {
             }
         };
         let zeros = dag.fold_op(op, &[flags]);
-        let number = dag.fold_constant(if size.is_power_of_two() { Op::LShr } else { Op::UDiv }, zeros, if size.is_power_of_two() { size.ilog2() } else { size }.into());
+        let number = dag.fold_constant(
+            if size.is_power_of_two() { Op::LShr } else { Op::UDiv },
+            zeros,
+            if size.is_power_of_two() { size.ilog2() } else { size }.into(),
+        );
         let base = base.wrapping_sub(step.wrapping_mul((skipped / size).into()));
         let found = scaled(dag, number, step, base);
         // With no flag, the count is the width, which may give the right value by itself.
@@ -257,18 +315,28 @@ impl Fieldwise<'_> {
         };
         // With a scalar, no one row is sure to fail, so every field gets the same.
         let everywhere = |dag: &mut Dag, field: Id, _| {
-            let copies: Vec<Id> = self.layout.fields.iter().map(|place| dag.fold_constant(Op::Shl, field, place.at.into())).collect();
+            let copies: Vec<Id> =
+                self.layout.fields.iter().map(|place| dag.fold_constant(Op::Shl, field, place.at.into())).collect();
             copies.into_iter().reduce(|a, b| dag.fold_op(Op::Or, &[a, b])).unwrap_or(field)
         };
-        let (narrow, roots) =
-            if self.leaves.len() > self.words { self.narrow(work, everywhere, passes) } else { self.of_first_field(work, tally.failing, passes) };
+        let (narrow, roots) = if self.leaves.len() > self.words {
+            self.narrow(work, everywhere, passes)
+        } else {
+            self.of_first_field(work, tally.failing, passes)
+        };
         let pass = Pass { fields: (0..self.layout.fields.len()).collect(), slots: self.layout.clone() };
         let mut terms = Vec::new();
         for root in roots {
             let Some(mut lifter) = self.lifter(work, &narrow, root, &pass) else { continue };
             let mut all = lifter.flags(root);
             if matches!(tally.reduction, Reduction::Any | Reduction::First) {
-                all.extend(lifter.first_flags(root).into_iter().filter(|&flags| lifter.agrees_up_to_first(flags, root)).collect::<Vec<_>>());
+                all.extend(
+                    lifter
+                        .first_flags(root)
+                        .into_iter()
+                        .filter(|&flags| lifter.agrees_up_to_first(flags, root))
+                        .collect::<Vec<_>>(),
+                );
             }
             for flags in all {
                 let alone = lifter.bench.alone(flags);
@@ -285,11 +353,14 @@ fn shape<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id], words: usize
     let width = leaves[..words].iter().map(|&leaf| work.dag[leaf].width).max()?;
     let live = leaves[..words].iter().fold(0, |live, &leaf| live | demanded_bits(work, site, leaf));
     let dag = &work.dag;
-    let mut constants: Vec<u128> = dag.cone_until(&[site.id], |id| leaves.contains(&id)).into_iter().filter_map(|id| dag[id].constant()).collect();
+    let mut constants: Vec<u128> =
+        dag.cone_until(&[site.id], |id| leaves.contains(&id)).into_iter().filter_map(|id| dag[id].constant()).collect();
     constants.insert(0, SCALAR);
     let mut evaluator = Evaluator::<L>::over(dag, &[site.id], leaves);
     let mut run = |rows: &Batch<Row>| {
-        evaluator.run_lanes(|leaf, lane| if leaf < words { rows[lane][leaf] } else { SCALAR } & dag[leaves[leaf]].width.mask());
+        evaluator.run_lanes(
+            |leaf, lane| if leaf < words { rows[lane][leaf] } else { SCALAR } & dag[leaves[leaf]].width.mask(),
+        );
         evaluator.value(site.id).map(|value| value.get() & site.demand)
     };
     if live.count_ones() < 4 || leaves.iter().any(|&leaf| dag[leaf].width == Width::BOOL) {
@@ -297,7 +368,9 @@ fn shape<L: Lane>(work: &mut Workspace, site: &Site, leaves: &[Id], words: usize
     }
     let mut subject = Subject { run: &mut run, words, width, result: dag[site.id].width, live, constants: &constants };
     // A test that seldom holds would look linear.
-    subject.shape().filter(|shape| leaves.len() > words || matches!(shape.kind, Kind::Test(_)) || !subject.is_linear(&shape.layout))
+    subject.shape().filter(|shape| {
+        leaves.len() > words || matches!(shape.kind, Kind::Test(_)) || !subject.is_linear(&shape.layout)
+    })
 }
 
 /// Terms for a site that depends on the inputs only through `cut`.

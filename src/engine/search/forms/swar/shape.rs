@@ -60,7 +60,10 @@ pub(super) enum Kind {
     Map(Vec<Field>),
     Test(Tally),
     /// The result is `base` plus a function of each field, which is zero at zero and at most `max`.
-    Sum { base: u128, max: u128 },
+    Sum {
+        base: u128,
+        max: u128,
+    },
 }
 
 pub(super) struct Shape {
@@ -105,12 +108,14 @@ impl Subject<'_> {
         // A few rounds try each place once, and so rule out most. Those that are left then get whole batches.
         for round in 0..ROUNDS + 2 * bits as usize {
             let open: Vec<u32> = ones_of(starts).collect();
-            if open.is_empty() || (round >= ROUNDS && (open.len() > bits as usize / 2 || round >= ROUNDS + open.len())) {
+            if open.is_empty() || (round >= ROUNDS && (open.len() > bits as usize / 2 || round >= ROUNDS + open.len()))
+            {
                 break;
             }
             let place = |lane: usize| open[(lane + round * BATCH_SIZE) % open.len()];
             let [low, high]: [Batch<Row>; 2] = [(); 2].map(|()| std::array::from_fn(|_| [rng.u128(..), rng.u128(..)]));
-            let mixed = |lane: usize, low: u128, high: u128| low & low_mask(place(lane)) | high & !low_mask(place(lane));
+            let mixed =
+                |lane: usize, low: u128, high: u128| low & low_mask(place(lane)) | high & !low_mask(place(lane));
             let [of_low, of_high] = [self.on(|lane| low[lane]), self.on(|lane| high[lane])];
             let of_both = self.on(|lane| [0, 1].map(|word| mixed(lane, low[lane][word], high[lane][word])));
             for lane in (0..BATCH_SIZE).filter(|&lane| of_both[lane] != mixed(lane, of_low[lane], of_high[lane])) {
@@ -120,7 +125,8 @@ impl Subject<'_> {
         let edges: Vec<u32> = [0].into_iter().chain(ones_of(starts)).chain([bits]).collect();
         let fields = edges.windows(2).map(|edge| Field { at: edge[0], size: edge[1] - edge[0] });
         let fields: Vec<Field> = fields.filter(|field| field.size > 1).collect();
-        (fields.len() > 1).then(|| Shape { layout: Layout { width: self.width, fields: fields.clone() }, kind: Kind::Map(fields) })
+        (fields.len() > 1)
+            .then(|| Shape { layout: Layout { width: self.width, fields: fields.clone() }, kind: Kind::Map(fields) })
     }
 
     /// The layouts of equal fields that the live bits allow, the smallest fields first.
@@ -128,10 +134,13 @@ impl Subject<'_> {
         let [lowest, end] = [self.live.trailing_zeros(), length(self.live)];
         let layout = |size: u32, start: u32| {
             let fields: Vec<Field> = (start..end).step_by(size as usize).map(|at| Field { at, size }).collect();
-            let is_like_first = |field: &Field| field.at + size <= self.width.bits() && field.of(self.live) == fields[0].of(self.live);
+            let is_like_first =
+                |field: &Field| field.at + size <= self.width.bits() && field.of(self.live) == fields[0].of(self.live);
             (fields.len() > 1 && fields.iter().all(is_like_first)).then_some(Layout { width: self.width, fields })
         };
-        (2..=self.width.bits() / 2).filter_map(|size| layout(size, lowest - lowest % size).or_else(|| layout(size, lowest))).collect()
+        (2..=self.width.bits() / 2)
+            .filter_map(|size| layout(size, lowest - lowest % size).or_else(|| layout(size, lowest)))
+            .collect()
     }
 
     /// `alike` has the result where every field has one row.
@@ -162,10 +171,13 @@ impl Subject<'_> {
         let first = if length(owned[0]) <= lowest - lowest % size + size { lowest - lowest % size } else { lowest };
         let part = |number: usize| {
             let at = first.checked_add_signed(step * number as i32).filter(|at| at + size <= self.result.bits())?;
-            (owned[number] == owned[0] >> first << at && owned[number] >> at <= low_mask(size)).then_some(Field { at, size })
+            (owned[number] == owned[0] >> first << at && owned[number] >> at <= low_mask(size))
+                .then_some(Field { at, size })
         };
         let parts: Vec<Field> = (0..count).map(part).collect::<Option<_>>()?;
-        let expected = |lane: usize| (0..count).fold(alike[0] & !varying, |all, field| all | alike[row_in(lane, field)] & owned[field]);
+        let expected = |lane: usize| {
+            (0..count).fold(alike[0] & !varying, |all, field| all | alike[row_in(lane, field)] & owned[field])
+        };
         let results = self.on(|lane| word(layout, |field| rows[row_in(lane, field)]));
         (0..BATCH_SIZE).all(|lane| results[lane] == expected(lane)).then_some(Kind::Map(parts))
     }
@@ -178,8 +190,8 @@ impl Subject<'_> {
         let passes = mixtures(layout.fields.len());
         let mut rng = fastrand::Rng::with_seed(1);
         for none in [alike[0], other] {
-            let classes: [Vec<Row>; 2] =
-                [true, false].map(|fails| (0..ROWS).filter(|&row| (alike[row] == none) == fails).map(|row| rows[row]).collect());
+            let classes: [Vec<Row>; 2] = [true, false]
+                .map(|fails| (0..ROWS).filter(|&row| (alike[row] == none) == fails).map(|row| rows[row]).collect());
             let mut draw = |passes: u128| classes[passes as usize][rng.usize(..classes[passes as usize].len())];
             let results = self.on(|lane| word(layout, |field| draw(passes[lane] >> field & 1)));
             let mask = self.result.mask();
@@ -201,7 +213,8 @@ impl Subject<'_> {
     fn as_sum(&mut self, layout: &Layout, rows: &[Row], alike: &[u128]) -> Option<Kind> {
         let (count, mask, base) = (layout.fields.len(), self.result.mask(), alike[0]);
         let share = |row: usize| (alike[row].wrapping_sub(base) & mask) / count as u128;
-        let expected = |lane: usize| (0..count).fold(base, |sum, field| sum.wrapping_add(share(row_in(lane, field)))) & mask;
+        let expected =
+            |lane: usize| (0..count).fold(base, |sum, field| sum.wrapping_add(share(row_in(lane, field)))) & mask;
         let results = self.on(|lane| word(layout, |field| rows[row_in(lane, field)]));
         let max = (0..ROWS).map(share).max()?;
         (max > 0 && (0..BATCH_SIZE).all(|lane| results[lane] == expected(lane))).then_some(Kind::Sum { base, max })
@@ -227,9 +240,16 @@ impl Subject<'_> {
         (0..BATCH_SIZE).all(|lane| {
             let mut fields = alone.iter().map(|results| results[lane]).enumerate();
             match *kind {
-                Kind::Map(ref parts) => fields.all(|(field, own)| parts[place(field)].of(own) == parts[field].of(results[lane])),
-                Kind::Test(tally) => tally.of(fields.map(|(field, own)| u128::from(own != tally.none) << field).sum()) & mask == results[lane],
-                Kind::Sum { base, .. } => fields.fold(base, |sum, (_, own)| sum.wrapping_add(own.wrapping_sub(base))) & mask == results[lane],
+                Kind::Map(ref parts) => {
+                    fields.all(|(field, own)| parts[place(field)].of(own) == parts[field].of(results[lane]))
+                }
+                Kind::Test(tally) => {
+                    tally.of(fields.map(|(field, own)| u128::from(own != tally.none) << field).sum()) & mask
+                        == results[lane]
+                }
+                Kind::Sum { base, .. } => {
+                    fields.fold(base, |sum, (_, own)| sum.wrapping_add(own.wrapping_sub(base))) & mask == results[lane]
+                }
             }
         })
     }
@@ -257,7 +277,8 @@ impl Subject<'_> {
                 continue;
             }
             let kind = self.as_test(&layout, &rows, &alike);
-            let kind = kind.or_else(|| self.as_map(&layout, &rows, &alike)).or_else(|| self.as_sum(&layout, &rows, &alike));
+            let kind =
+                kind.or_else(|| self.as_map(&layout, &rows, &alike)).or_else(|| self.as_sum(&layout, &rows, &alike));
             if let Some(shape) = kind.map(|kind| Shape { layout, kind }).filter(|shape| self.bears_out(shape)) {
                 return Some(shape);
             }

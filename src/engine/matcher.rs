@@ -8,10 +8,15 @@ use crate::lang::template::{Kind, Literal, NodeId, Template};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use std::borrow::Borrow;
 
+/// The most choices that one search tries. Classes that hold their own operands, as those of truth values soon do, would
+/// otherwise give a deep pattern millions.
+const MAX_CHOICES: u32 = 128;
+
 /// Anything in which a value is computed by one or more nodes.
 pub(crate) trait Terms {
     type Id: Copy + Default + Eq;
     type Node: Borrow<Node<Self::Id>>;
+    /// In the order of their operators.
     fn enodes(&self, id: Self::Id) -> &[Self::Node];
     fn width(&self, id: Self::Id) -> Width;
     /// The value, if it is a constant.
@@ -157,7 +162,8 @@ impl Pattern {
         ops
     }
 
-    /// Calls `found` for each way that `enode`, which is one of `id`'s, matches. `state` is scratch space.
+    /// Calls `found` for each way that `enode`, which is one of `id`'s, matches. `state` is scratch space. Returns how many
+    /// choices were tried.
     pub fn search<T: Terms>(
         &self,
         template: &Template,
@@ -165,9 +171,11 @@ impl Pattern {
         (id, enode): (T::Id, &T::Node),
         state: &mut Match<T::Id>,
         found: &mut impl FnMut(&Match<T::Id>),
-    ) {
+    ) -> u32 {
         state.ids[self.root] = id;
-        Search { pattern: self, template, terms, state, found }.try_enodes(0, std::slice::from_ref(enode));
+        let mut search = Search { pattern: self, template, terms, state, found, choices: 0 };
+        search.try_enodes(0, std::slice::from_ref(enode));
+        search.choices
     }
 }
 
@@ -177,13 +185,19 @@ struct Search<'a, T: Terms, F> {
     terms: &'a T,
     state: &'a mut Match<T::Id>,
     found: &'a mut F,
+    choices: u32,
 }
 
 impl<T: Terms, F: FnMut(&Match<T::Id>)> Search<'_, T, F> {
     /// Tries each e-node as the operator of step `at`.
     fn try_enodes(&mut self, at: usize, enodes: &[T::Node]) {
         let op = self.pattern.steps[at].operation.op;
-        for enode in enodes.iter().map(Borrow::borrow).filter(|enode| enode.op == op) {
+        let first = enodes.partition_point(|enode| enode.borrow().op < op);
+        for enode in enodes[first..].iter().map(Borrow::borrow).take_while(|enode| enode.op == op) {
+            if self.choices == MAX_CHOICES {
+                return;
+            }
+            self.choices += 1;
             let [a, b, c] = enode.operands;
             self.try_operands(at, [a, b, c]);
             if a != b && op.is_commutative() {

@@ -68,10 +68,12 @@ impl Candidate {
 
     /// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read and no riddle.
     pub fn is_worth_patching(&self, before: Size, after: Size, least_saving: u32) -> bool {
-        let is_plainer = self.is_much_shorter() && !self.new_constants.iter().copied().any(is_magic);
+        let has_riddle = self.new_constants.iter().copied().any(is_magic);
+        let is_plainer = self.is_much_shorter() && !has_riddle;
         // Plain arithmetic and comparisons say what they mean, so nothing but a shorter text improves on them.
-        let may_be_clever =
-            self.at.is_bit_code || 3 * words(&self.code).count() <= 2 * words(&self.at.site.old_code).count();
+        let length = |code: &str| code.chars().filter(|letter| !letter.is_whitespace()).count();
+        let is_shorter = 3 * length(&self.code) <= 2 * length(&self.at.site.old_code);
+        let may_be_clever = self.at.is_bit_code || (is_shorter && !has_riddle);
         (self.is_for_style && !before.is_better_than(after))
             || (after.is_better_than(before)
                 && (is_plainer || (may_be_clever && after.saves_at_least(least_saving, before))))

@@ -39,9 +39,10 @@ pub(crate) struct RuleUse {
 /// The matches of one rule at one e-node that are kept in a round.
 const MAX_MATCHES: usize = 6;
 
-/// What a round takes for each e-node of the graph, and for each search or match.
+/// What a round takes for each e-node of the graph, for each search or match, and for each choice in a search.
 const STEPS_PER_ENODE: u64 = 4;
 const STEPS_PER_SEARCH: u64 = 3;
+const STEPS_PER_CHOICE: u64 = 2;
 
 /// A match whose guard holds.
 struct Application {
@@ -162,12 +163,14 @@ impl Graph {
                     steps += STEPS_PER_SEARCH;
                     let rule = rules.get(candidate.number);
                     let limit = applications.len() + MAX_MATCHES;
-                    rule.pattern.search(&rule.template, &self.egraph, (class, enode), &mut scratch, &mut |found| {
-                        steps += STEPS_PER_SEARCH;
-                        if applications.len() < limit && (Instance { rule, found }).is_worth_applying(self) {
-                            applications.push(Application { rule: candidate.number, found: found.clone() });
-                        }
-                    });
+                    let choices =
+                        rule.pattern.search(&rule.template, &self.egraph, (class, enode), &mut scratch, &mut |found| {
+                            steps += STEPS_PER_SEARCH;
+                            if applications.len() < limit && (Instance { rule, found }).is_worth_applying(self) {
+                                applications.push(Application { rule: candidate.number, found: found.clone() });
+                            }
+                        });
+                    steps += STEPS_PER_CHOICE * u64::from(choices);
                 }
             }
         }

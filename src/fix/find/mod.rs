@@ -62,7 +62,7 @@ pub(super) struct Located {
     pub is_wrapper: bool,
     /// Whether it is in a loop.
     pub is_hot: bool,
-    /// Whether it works on bits, has a loop, or is a whole function, whose name says what it does.
+    /// Whether it works on bits, or has a loop or a table.
     pub is_bit_code: bool,
 }
 
@@ -254,8 +254,10 @@ impl FunctionReader<'_> {
             style: self.style(extent),
             is_wrapper: is_simple && !cut.callees.is_empty(),
             is_hot: syntax::ancestors(extent.nodes[0]).any(syntax::is_loop),
-            is_bit_code: extent.kind != extent::Kind::Expression
-                || extent.all.iter().any(|&node| syntax::is_on_bits(node) || self.unit.is_macro(self.text(node))),
+            is_bit_code: extent.all.iter().any(|&node| {
+                let is_lookup = extent.kind != extent::Kind::Expression && syntax::is_access(node);
+                syntax::is_on_bits(node) || syntax::is_loop(node) || is_lookup || self.unit.is_macro(self.text(node))
+            }),
             helpers: cut.callees.clone(),
             site,
         };

@@ -48,28 +48,8 @@ const INFORMATIVE: [&str; 30] = [
 const OF_A_LOOP: [&str; 9] =
     ["loop", "loops", "iterate", "iterates", "iteration", "iterations", "until", "repeat", "repeatedly"];
 
-fn is_comment(node: Node) -> bool {
-    node.kind().ends_with("comment")
-}
-
 fn has_any(text: &str, wanted: &[&str]) -> bool {
     words(text).any(|word| wanted.iter().any(|other| other.eq_ignore_ascii_case(word)))
-}
-
-/// The comments on the lines just above the code at an offset, in order.
-pub(super) fn above(file: &SourceFile, offset: usize) -> Vec<Node<'_>> {
-    let mut found: Vec<Node> = Vec::new();
-    let mut start = offset;
-    while let Some(last) = file.text[..start].trim_end().len().checked_sub(1)
-        && file.line_of(last) + 1 == file.line_of(start)
-        && let Some(leaf) = file.root().descendant_for_byte_range(last, last + 1)
-        && let Some(comment) = [leaf].into_iter().chain(syntax::ancestors(leaf)).find(|&node| is_comment(node))
-        && file.line_before(comment.start_byte()).trim().is_empty()
-    {
-        start = comment.start_byte();
-        found.insert(0, comment);
-    }
-    found
 }
 
 /// Those within a span, and one that ends its last line.
@@ -82,7 +62,7 @@ fn within<'f>(file: &'f SourceFile, span: &std::ops::Range<usize>) -> Vec<Node<'
     let mut found = Vec::new();
     let mut pending = vec![file.root()];
     while let Some(node) = pending.pop() {
-        if is_comment(node) {
+        if syntax::is_comment(node) {
             found.push(node);
         } else {
             pending.extend(node.children(&mut node.walk()).filter(|child| overlap(&child.byte_range(), &span)));
@@ -165,7 +145,8 @@ pub(super) fn dressed(candidate: &Candidate) -> Vec<Edit> {
         }
         let start =
             edit.span.start + (file.text[edit.span.clone()].len() - file.text[edit.span.clone()].trim_start().len());
-        let leading = if file.line_before(start).trim().is_empty() { above(file, start) } else { Vec::new() };
+        let leading =
+            if file.line_before(start).trim().is_empty() { syntax::comments_above(file, start) } else { Vec::new() };
         let is_whole_statement = number > 0 && file.text[edit.span.clone()].contains(';');
         let is_stale = is_whole_statement || leading.iter().any(|comment| has_any(file.of(*comment), &gone));
         if let (Some(first), true) = (leading.first(), is_stale && !is_informative(&leading)) {

@@ -64,7 +64,7 @@ pub(super) fn bit_header(at: &Located) -> Option<Edit> {
     let first_code = above.iter().find(|node| !matches!(node.kind(), "identifier" | "preproc_def" | "preproc_call"))?;
     let offset = includes.last().map_or_else(
         || {
-            super::comments::above(file, first_code.start_byte())
+            syntax::comments_above(file, first_code.start_byte())
                 .first()
                 .map_or(first_code.start_byte(), |comment| comment.start_byte())
         },

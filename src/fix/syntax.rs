@@ -230,3 +230,23 @@ pub(super) fn is_conditional(node: Node, outer: Node, file: &SourceFile) -> bool
     let mut enclosing = [node].into_iter().chain(ancestors(node)).take_while(|&inner| inner != outer);
     enclosing.any(|inner| inner.kind().starts_with("preproc_") || has_condition(inner))
 }
+
+pub(super) fn is_comment(node: Node) -> bool {
+    node.kind().ends_with("comment")
+}
+
+/// The comments on the lines just above the code at an offset, in order.
+pub(super) fn comments_above(file: &SourceFile, offset: usize) -> Vec<Node<'_>> {
+    let mut found: Vec<Node> = Vec::new();
+    let mut start = offset;
+    while let Some(last) = file.text[..start].trim_end().len().checked_sub(1)
+        && file.line_of(last) + 1 == file.line_of(start)
+        && let Some(leaf) = file.root().descendant_for_byte_range(last, last + 1)
+        && let Some(comment) = [leaf].into_iter().chain(ancestors(leaf)).find(|&node| is_comment(node))
+        && file.line_before(comment.start_byte()).trim().is_empty()
+    {
+        start = comment.start_byte();
+        found.insert(0, comment);
+    }
+    found
+}

@@ -134,8 +134,10 @@ impl Subject<'_> {
         let [lowest, end] = [self.live.trailing_zeros(), length(self.live)];
         let layout = |size: u32, start: u32| {
             let fields: Vec<Field> = (start..end).step_by(size as usize).map(|at| Field { at, size }).collect();
-            let is_like_first =
-                |field: &Field| field.at + size <= self.width.bits() && field.of(self.live) == fields[0].of(self.live);
+            // A compiler may have masked off idle low bits in some of the fields only.
+            let is_like_first = |field: &Field| {
+                field.at + size <= self.width.bits() && length(field.of(self.live)) == length(fields[0].of(self.live))
+            };
             (fields.len() > 1 && fields.iter().all(is_like_first)).then_some(Layout { width: self.width, fields })
         };
         (2..=self.width.bits() / 2)

@@ -2,6 +2,7 @@
 //! plain way is by the diagonals of its matrix, each a shift and a mask, perhaps after a byte swap or a reversal.
 
 use super::bits::{cheapest, keep, length, moved, shift, working_widths};
+use super::diagonal::{Diagonal, Part};
 use super::probe::{Affine, Column, Share, bits_of};
 use super::{factored, moves, prefix};
 use crate::engine::search::{Workspace, ones_of};
@@ -10,61 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_DIAGONALS: usize = 8;
 
-/// A term, and the demanded bits of it that can be one.
-#[derive(Clone, Copy)]
-pub(super) struct Part {
-    pub term: Id,
-    bits: u128,
-}
-
-impl Part {
-    fn zero(dag: &mut Dag, width: Width) -> Part {
-        Part { term: dag.constant(width, 0), bits: 0 }
-    }
-
-    /// The sum over GF(2), which is an `or` where the parts do not overlap.
-    fn plus(self, dag: &mut Dag, other: Part) -> Part {
-        let op = if self.bits & other.bits == 0 { Op::Or } else { Op::Xor };
-        Part { term: dag.fold_op(op, &[self.term, other.term]), bits: self.bits | other.bits }
-    }
-}
-
 /// A byte swap or a reversal that is applied to a leaf first, at some width.
 #[derive(Clone, Copy)]
 struct Reordering {
     op: Op,
     width: Width,
-}
-
-/// The bits of the result that one rotation to the left supplies.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Diagonal {
-    pub from_below: u128,
-    /// Those that wrap round.
-    pub from_above: u128,
-}
-
-impl Diagonal {
-    /// `source` moved `left` places and masked, where `possible` are the bits of it that can be one.
-    pub fn build(self, dag: &mut Dag, source: Id, possible: u128, left: u32, demand: u128) -> Part {
-        let width = dag[source].width;
-        let (op, amount) = if self.from_above == 0 {
-            (Op::Shl, u128::from(left))
-        } else if self.from_below == 0 {
-            (Op::LShr, u128::from(width.bits() - left))
-        } else {
-            (Op::Fshl, u128::from(left))
-        };
-        let by = dag.constant(width, amount);
-        let (moved, reached) = if op == Op::Fshl {
-            (dag.fold_op(op, &[source, source, by]), lane::evaluate(op, width, width, [possible, possible, amount]))
-        } else {
-            (dag.fold_op(op, &[source, by]), lane::binary(op, width, possible, amount))
-        };
-        let bits = self.from_below | self.from_above;
-        let term = if reached & demand == bits { moved } else { dag.fold_constant(Op::And, moved, bits) };
-        Part { term, bits }
-    }
 }
 
 /// A leaf's share of the map, as a sum of diagonals.
@@ -173,7 +124,7 @@ fn by_carryless_product(dag: &mut Dag, map: &Affine, share: &Share, width: Width
 }
 
 /// The cheapest term for one share. `depth` is how many times it may be [`factored`].
-pub(super) fn build_share(work: &mut Workspace, map: &Affine, share: &Share, depth: u32) -> Option<Id> {
+fn build_share(work: &mut Workspace, map: &Affine, share: &Share, depth: u32) -> Option<Id> {
     let dag = &mut work.dag;
     let leaf_width = dag[share.leaf].width;
     let mut parts = Vec::from_iter(by_diagonals(dag, map, share, None));
@@ -195,7 +146,7 @@ pub(super) fn build_share(work: &mut Workspace, map: &Affine, share: &Share, dep
         );
     }
     terms.extend(moves::build(work, map, share));
-    terms.extend(factored::build(work, map, share, depth));
+    terms.extend(factored::build(work, map, share, depth, build_share));
     cheapest(work, terms)
 }
 

@@ -4,8 +4,8 @@
 //! one by one. But some bits may each flip one pattern, which a product places; or the diagonals may come in pairs one
 //! distance apart, which `x ^ (x << d)` gives at once; or the result may be a few parities.
 
-use super::bit_map::{self, Diagonal};
 use super::bits::{keep, length, moved, shift};
+use super::diagonal::Diagonal;
 use super::probe::{Affine, Column, Share, bits_of};
 use crate::engine::search::{Workspace, ones_of};
 use crate::ir::{Id, Op, Width};
@@ -13,6 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// How many times a map is split, one within the other.
 pub(super) const MAX_DEPTH: u32 = 3;
+
+/// Gives the cheapest term for a share, which it may factor so many times more.
+type Builder = fn(&mut Workspace, &Affine, &Share, u32) -> Option<Id>;
 const MAX_PRODUCTS: usize = 8;
 const MAX_DIAGONALS: usize = 32;
 const MAX_PARITIES: u32 = 8;
@@ -50,6 +53,7 @@ struct Factoring<'f, 'w> {
     /// Of the leaf and of every term on the way.
     width: Width,
     depth: u32,
+    build_factor: Builder,
 }
 
 impl Factoring<'_, '_> {
@@ -57,7 +61,7 @@ impl Factoring<'_, '_> {
     fn sum(&mut self, mut terms: Vec<Id>, shares: &[Share], depth: u32) -> Option<Id> {
         let map = Affine { width: self.width, shares: Vec::new(), ..*self.map };
         for share in shares.iter().filter(|share| share.reach() != 0) {
-            terms.push(bit_map::build_share(self.work, &map, share, depth)?);
+            terms.push((self.build_factor)(self.work, &map, share, depth)?);
         }
         terms.into_iter().reduce(|a, b| self.work.dag.fold_op(Op::Xor, &[a, b]))
     }
@@ -185,7 +189,7 @@ impl Factoring<'_, '_> {
 }
 
 /// Terms for a share, which is split at most `depth` times.
-pub(super) fn build(work: &mut Workspace, map: &Affine, share: &Share, depth: u32) -> Vec<Id> {
+pub(super) fn build(work: &mut Workspace, map: &Affine, share: &Share, depth: u32, build_factor: Builder) -> Vec<Id> {
     let mut terms = Vec::new();
     if depth == 0 || share.live().all(|column| column.effect.count_ones() < 3) {
         return terms;
@@ -193,7 +197,7 @@ pub(super) fn build(work: &mut Workspace, map: &Affine, share: &Share, depth: u3
     let own = work.dag[share.leaf].width.max(map.width);
     for width in BTreeSet::from([own, own.max(Width::I32)]) {
         let share = Share { leaf: work.dag.fold_resize(share.leaf, width, Op::ZExt), ..share.clone() };
-        let mut factoring = Factoring { work, map, width, depth };
+        let mut factoring = Factoring { work, map, width, depth, build_factor };
         let mut found = factoring.by_products(&share, &share);
         found.extend(factoring.by_products(&share, &factoring.without_full_diagonals(&share)));
         found.extend(factoring.by_common_sum(&share));

@@ -4,6 +4,7 @@ mod bit_map;
 mod bit_sum;
 mod bits;
 mod crc;
+mod diagonal;
 mod factored;
 mod field_sum;
 mod keys;

@@ -17,12 +17,24 @@ const LEAST_SAVING: u32 = 2;
 const LEAST_SAVING_OF_A_PART: u32 = 4;
 /// A patch must save an instruction for every so many operations that it gives its reader to check.
 const OPERATIONS_PER_SAVING: u32 = 4;
+/// What a new number and a cast ask of a reader, and how much of that one saved instruction makes up for.
+const BURDEN_OF_A_MAGIC_NUMBER: u32 = 6;
+const BURDEN_OF_A_NUMBER: u32 = 1;
+const BURDEN_OF_A_CAST: u32 = 2;
+const BURDEN_PER_SAVING: u32 = 2;
+const BURDEN_PER_SAVING_IN_A_LOOP: u32 = 4;
 
 pub(super) const CHANGES_TIMING: &str = "its time would depend on its data, which `--allow-timing-changes` permits";
 
 /// Whether a reader would wonder where a number comes from. A small one, a single bit and a mask of low bits explain themselves.
 pub(super) fn is_magic(value: u128) -> bool {
     value > 0xff && !value.is_power_of_two() && !value.wrapping_add(1).is_power_of_two()
+}
+
+/// What the old and the new code mean.
+pub(super) struct Meaning {
+    pub old: Program,
+    pub new: Program,
 }
 
 pub(super) struct Candidate {
@@ -43,8 +55,8 @@ pub(super) struct Candidate {
     pub keeps_timing: bool,
     /// Whether it is there to say with one standard call what many words did, and so need save no instruction.
     pub is_for_style: bool,
-    /// What the old and the new code mean. A closed form of memory accesses has no such programs.
-    pub meaning: Option<[Program; 2]>,
+    /// A closed form of memory accesses has none.
+    pub meaning: Option<Meaning>,
     /// The machine code of the old and the new code, each as a function of its own.
     pub alone: Option<(Size, Size)>,
     /// How often the old code's loop goes round at most.
@@ -56,27 +68,37 @@ impl Candidate {
     /// less where it runs often.
     pub fn least_saving(&self) -> u32 {
         let least = if self.at.site.shape.is_body() { LEAST_SAVING } else { LEAST_SAVING_OF_A_PART };
-        let halves: u32 =
-            self.new_constants.iter().map(|&value| if is_magic(value) { 6 } else { u32::from(value > 1) }).sum();
-        let halves = halves + 2 * self.casts;
-        least.max(self.operations.div_ceil(OPERATIONS_PER_SAVING)) + halves.div_ceil(if self.at.is_hot { 4 } else { 2 })
+        let burden_of = |&value: &u128| match value {
+            0 | 1 => 0,
+            _ if is_magic(value) => BURDEN_OF_A_MAGIC_NUMBER,
+            _ => BURDEN_OF_A_NUMBER,
+        };
+        let burden = self.new_constants.iter().map(burden_of).sum::<u32>() + BURDEN_OF_A_CAST * self.casts;
+        let per_saving = if self.at.is_hot { BURDEN_PER_SAVING_IN_A_LOOP } else { BURDEN_PER_SAVING };
+        least.max(self.operations.div_ceil(OPERATIONS_PER_SAVING)) + burden.div_ceil(per_saving)
+    }
+
+    pub fn has_magic_number(&self) -> bool {
+        self.new_constants.iter().copied().any(is_magic)
     }
 
     pub fn is_much_shorter(&self) -> bool {
         2 * words(&self.code).count() <= words(&self.at.site.old_code).count()
     }
 
-    /// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read and no riddle.
+    /// Whether a change saves enough to be worth its review. Any saving does, if it leaves half as much to read and no new
+    /// magic number.
     pub fn is_worth_patching(&self, before: Size, after: Size, least_saving: u32) -> bool {
-        let has_riddle = self.new_constants.iter().copied().any(is_magic);
-        let is_plainer = self.is_much_shorter() && !has_riddle;
+        if self.is_for_style && !before.is_better_than(after) {
+            return true;
+        }
+        let is_plainer = self.is_much_shorter() && !self.has_magic_number();
         // Plain arithmetic and comparisons say what they mean, so nothing but a shorter text improves on them.
         let length = |code: &str| code.chars().filter(|letter| !letter.is_whitespace()).count();
         let is_shorter = 3 * length(&self.code) <= 2 * length(&self.at.site.old_code);
-        let may_be_clever = self.at.is_bit_code || (is_shorter && !has_riddle);
-        (self.is_for_style && !before.is_better_than(after))
-            || (after.is_better_than(before)
-                && (is_plainer || (may_be_clever && after.saves_at_least(least_saving, before))))
+        let may_be_clever = self.at.is_bit_code || (is_shorter && !self.has_magic_number());
+        let saves_enough = is_plainer || (may_be_clever && after.saves_at_least(least_saving, before));
+        after.is_better_than(before) && saves_enough
     }
 
     /// On its own, a part of a function must also lose a third.
@@ -107,9 +129,12 @@ impl Candidate {
     /// A note, if the change is worth making by hand: it saves a loop, or a third of the code and more than noise. Not even
     /// a note shows code that is not proved.
     pub fn note(&self, reason: &str, prover: &Prover) -> Option<Finding> {
-        let ((before, after), [old, new]) = (self.alone?, self.meaning.as_ref()?);
-        (self.is_for_style || after.saves_at_least(before.instructions.div_ceil(3).max(LEAST_SAVING), before))
-            .then_some(())?;
+        let (before, after) = self.alone?;
+        let Meaning { old, new } = self.meaning.as_ref()?;
+        let third = before.instructions.div_ceil(3);
+        if !self.is_for_style && !after.saves_at_least(third.max(LEAST_SAVING), before) {
+            return None;
+        }
         let Verdict::Proved(methods) =
             prover.clone().refines(&old.with_reads_marked(), &new.with_reads_marked(), Budget::Full)
         else {

@@ -9,6 +9,7 @@ use super::source::{IGNORE, SourceFile, overlap, words};
 use super::syntax;
 use super::{describe, portability};
 use crate::lang::Edit;
+use std::ops::Range;
 use tree_sitter::Node;
 
 /// The words of a comment that gives a reason, a source, a limit or a task.
@@ -53,7 +54,7 @@ fn has_any(text: &str, wanted: &[&str]) -> bool {
 }
 
 /// Those within a span, and one that ends its last line.
-fn within<'f>(file: &'f SourceFile, span: &std::ops::Range<usize>) -> Vec<Node<'f>> {
+fn within<'f>(file: &'f SourceFile, span: &Range<usize>) -> Vec<Node<'f>> {
     let rest = &file.text[span.end..];
     let span = span.start
         ..span.end
@@ -82,12 +83,94 @@ fn statement_start(candidate: &Candidate) -> Option<usize> {
     file.line_before(start).trim().is_empty().then_some(start)
 }
 
-/// The edits of a patch as it is written: those that were proved, with their comments and directives.
-pub(super) fn dressed(candidate: &Candidate) -> Vec<Edit> {
+fn is_informative(file: &SourceFile, comments: &[Node]) -> bool {
+    comments.iter().any(|&comment| has_any(file.of(comment), &INFORMATIVE) || file.of(comment).contains(IGNORE))
+}
+
+/// Text that is not UTF-8 could not be written back as it was, and a line splice would take in the next line.
+fn can_move(file: &SourceFile, comment: Node) -> bool {
+    let text = file.of(comment);
+    text.as_bytes() == &file.bytes[comment.byte_range()] && !text.contains('\\') && !text.contains("??/")
+}
+
+/// The words that show a comment to be about code that a patch removes: the names that go, and those for a loop.
+fn stale_words(candidate: &Candidate) -> Vec<&str> {
     let (at, file) = (&candidate.at, &candidate.at.file);
-    let separator = statement_start(candidate).map(|start| (start, file.separator(&(start..at.span.end))));
+    let patched = Edit::apply_to_bytes(&file.bytes[..at.function.span.end], &candidate.edits);
+    let patched = String::from_utf8_lossy(&patched[at.function.span.start..]);
+    let code_left: Vec<&str> = patched
+        .lines()
+        .map(|line| line.split("//").next().unwrap_or_default())
+        .filter(|line| !line.trim_start().starts_with(['/', '*']))
+        .collect();
+    let edited =
+        |edit: &Edit| file.root().descendant_for_byte_range(edit.span.start, edit.span.end).unwrap_or(file.root());
+    let mut stale: Vec<&str> = candidate
+        .edits
+        .iter()
+        .flat_map(|edit| syntax::descendants(edited(edit)))
+        .filter(|&node| syntax::is_name(node) && at.function.span.contains(&node.start_byte()))
+        .map(|name| file.of(name))
+        .collect();
+    stale.retain(|name| name.len() > 1 && !code_left.iter().any(|line| has_any(line, &[name])));
+    if !at.site.shape.is_expression() {
+        stale.extend(OF_A_LOOP);
+    }
+    stale
+}
+
+/// The lines of the comments just above some code, if they should go with it.
+fn stale_lines_above(file: &SourceFile, span: &Range<usize>, is_stale: impl Fn(Node) -> bool) -> Option<Range<usize>> {
+    let start = span.end - file.text[span.clone()].trim_start().len();
+    if !file.line_before(start).trim().is_empty() {
+        return None;
+    }
+    let above = syntax::comments_above(file, start);
+    if !above.iter().copied().any(is_stale) || is_informative(file, &above) {
+        return None;
+    }
+    let line_start = |offset: usize| offset - file.line_before(offset).len();
+    Some(line_start(above[0].start_byte())..line_start(start))
+}
+
+/// A patch's edits with the stale comments removed too, and the comments in its old code that are to be kept.
+fn without_stale_comments(candidate: &Candidate) -> (Vec<Edit>, Vec<&str>) {
+    let file = &*candidate.at.file;
+    let stale_words = stale_words(candidate);
+    let is_stale = |comment: Node| has_any(file.of(comment), &stale_words);
+    let mut edits = candidate.edits.clone();
+    let mut kept = Vec::new();
+    for (number, Edit { span, .. }) in candidate.edits.iter().enumerate() {
+        // The first edit is the replacement. The others tidy declarations, whose comments go with them.
+        let is_tidying = number > 0;
+        let inner = within(file, span);
+        for paragraph in inner.chunk_by(|a, b| file.text[a.end_byte()..b.start_byte()].trim().is_empty()) {
+            let first = paragraph[0];
+            if first.start_byte() < span.end {
+                if is_informative(file, paragraph) && paragraph.iter().all(|&comment| can_move(file, comment)) {
+                    kept.extend(paragraph.iter().map(|&comment| file.of(comment).trim_end()));
+                }
+            } else if !is_informative(file, &[first]) && (is_tidying || is_stale(first)) {
+                let with_comment = span.start..first.start_byte() + file.of(first).trim_end().len();
+                edits[number].span = if is_tidying { file.with_own_line(with_comment) } else { with_comment };
+            }
+        }
+        let removes_statement = is_tidying && file.text[span.clone()].contains(';');
+        if let Some(lines) = stale_lines_above(file, span, |comment| removes_statement || is_stale(comment))
+            && edits.iter().all(|known| !overlap(&known.span, &lines))
+        {
+            edits.push(Edit::remove(lines));
+        }
+    }
+    (edits, kept)
+}
+
+/// The edits of a patch as it is written: those that were proved, with their comments and directives.
+pub(super) fn final_edits(candidate: &Candidate) -> Vec<Edit> {
+    let (at, file) = (&candidate.at, &candidate.at.file);
+    let start = statement_start(candidate);
     let is_block_style = file.language == Language::C && (at.style.is_c89 || !file.text.contains("// "));
-    let description = describe::description(candidate).filter(|_| separator.is_some());
+    let description = start.and_then(|_| describe::description(candidate));
     let description =
         description.map(|text| if is_block_style { format!("/* {text} */") } else { format!("// {text}") });
     if let Ok(Some(guard)) = portability::guard(at, &candidate.code) {
@@ -95,68 +178,10 @@ pub(super) fn dressed(candidate: &Candidate) -> Vec<Edit> {
         return vec![portability::guarded(at, guard, &lines.join(&file.separator(&at.span)))];
     }
 
-    let mut edits = candidate.edits.clone();
-    let patched = String::from_utf8_lossy(
-        &Edit::apply_to_bytes(&file.bytes[..at.function.span.end], &edits)[at.function.span.start..],
-    )
-    .into_owned();
-    let code_left: Vec<&str> = patched
-        .lines()
-        .map(|line| line.split("//").next().unwrap_or_default())
-        .filter(|line| !line.trim_start().starts_with(['/', '*']))
-        .collect();
-    let mut gone: Vec<&str> = edits
-        .iter()
-        .flat_map(|edit| {
-            syntax::descendants(
-                file.root().descendant_for_byte_range(edit.span.start, edit.span.end).unwrap_or(file.root()),
-            )
-        })
-        .filter(|&node| syntax::is_name(node) && at.function.span.contains(&node.start_byte()))
-        .map(|name| file.of(name))
-        .collect();
-    gone.retain(|name| name.len() > 1 && !code_left.iter().any(|line| has_any(line, &[name])));
-    gone.extend(OF_A_LOOP.iter().filter(|_| !at.site.shape.is_expression()));
-    // Text that is not UTF-8 could not be written back as it was.
-    let can_move = |comment: &Node| {
-        file.of(*comment).as_bytes() == &file.bytes[comment.byte_range()]
-            && !file.of(*comment).contains(['\\'])
-            && !file.of(*comment).contains("??/")
-    };
-    let is_informative = |comments: &[Node]| {
-        comments.iter().any(|comment| has_any(file.of(*comment), &INFORMATIVE) || file.of(*comment).contains(IGNORE))
-    };
-
-    let mut moved: Vec<&str> = Vec::new();
-    for (number, edit) in candidate.edits.iter().enumerate() {
-        let inner = within(file, &edit.span);
-        for paragraph in inner.chunk_by(|a, b| file.text[a.end_byte()..b.start_byte()].trim().is_empty()) {
-            let is_inside = paragraph[0].start_byte() < edit.span.end;
-            if is_inside && is_informative(paragraph) && paragraph.iter().all(can_move) {
-                moved.extend(paragraph.iter().map(|&comment| file.of(comment).trim_end()));
-            } else if !is_inside
-                && !is_informative(&paragraph[..1])
-                && (number > 0 || has_any(file.of(paragraph[0]), &gone))
-            {
-                let end = paragraph[0].start_byte() + file.of(paragraph[0]).trim_end().len();
-                edits[number].span =
-                    if number > 0 { file.with_own_line(edit.span.start..end) } else { edit.span.start..end };
-            }
-        }
-        let start =
-            edit.span.start + (file.text[edit.span.clone()].len() - file.text[edit.span.clone()].trim_start().len());
-        let leading =
-            if file.line_before(start).trim().is_empty() { syntax::comments_above(file, start) } else { Vec::new() };
-        let is_whole_statement = number > 0 && file.text[edit.span.clone()].contains(';');
-        let is_stale = is_whole_statement || leading.iter().any(|comment| has_any(file.of(*comment), &gone));
-        if let (Some(first), true) = (leading.first(), is_stale && !is_informative(&leading)) {
-            let span =
-                first.start_byte() - file.line_before(first.start_byte()).len()..start - file.line_before(start).len();
-            edits.extend(edits.iter().all(|known| !overlap(&known.span, &span)).then(|| Edit::remove(span)));
-        }
-    }
-    let lines: Vec<&str> = moved.into_iter().chain(description.as_deref()).collect();
-    if let Some((start, separator)) = separator.filter(|_| !lines.is_empty()) {
+    let (mut edits, mut lines) = without_stale_comments(candidate);
+    lines.extend(description.as_deref());
+    if let Some(start) = start.filter(|_| !lines.is_empty()) {
+        let separator = file.separator(&(start..at.span.end));
         let text = lines.join(&separator) + &separator;
         if start == at.span.start {
             edits[0].text.insert_str(0, &text);

@@ -2,7 +2,7 @@
 
 use super::candidate::{Candidate, is_magic};
 use crate::ir::interpret::{Outcome, run};
-use crate::ir::{Program, Width};
+use crate::ir::{Op, Program, Width};
 
 /// A longer piece of old code is no help as a comment.
 const LONGEST_QUOTATION: usize = 72;
@@ -94,16 +94,20 @@ impl Slice<'_> {
         let mut steps = Vec::new();
         for bit in 1..self.width().bits() {
             let [below, first, last] = [(1 << bit) - 1, 1 << bit, u128::MAX >> (127 - bit)].map(|value| self.at(value));
-            (first? == last? && self.at(3 << (bit - 1))? == first?).then_some(())?;
-            steps.extend((below? != first?).then(|| format!("{} below {:#x}", below.unwrap_or(0), 1u128 << bit)));
+            let (below, first) = (below?, first?);
+            if first != last? || first != self.at(3 << (bit - 1))? {
+                return None;
+            }
+            if below != first {
+                steps.push((below, 1u128 << bit));
+            }
         }
         let last = self.at(self.width().mask())?;
-        (steps.len() > 2).then(|| {
-            format!(
-                "{}, and so on up to {last}.",
-                steps[..2].join(", ").replacen(" below", &format!(" for {} below", self.name), 1)
-            )
-        })
+        let [(first, first_end), (second, second_end), _, ..] = steps[..] else { return None };
+        let name = self.name;
+        Some(format!(
+            "{first} for {name} below {first_end:#x}, {second} below {second_end:#x}, and so on up to {last}."
+        ))
     }
 }
 
@@ -119,12 +123,9 @@ fn field_size(constants: &[u128]) -> Option<u32> {
 
 pub(super) fn description(candidate: &Candidate) -> Option<String> {
     let site = &candidate.at.site;
-    let old = candidate.meaning.as_ref().map(|[old, _]| old).filter(|old| old.roots.len() == 1);
+    let old = candidate.meaning.as_ref().map(|meaning| &meaning.old).filter(|old| old.roots.len() == 1);
     let read = |program: &Program, input: usize| {
-        program
-            .cone()
-            .iter()
-            .any(|&id| program.dag[id].op == crate::ir::Op::Input && program.dag[id].imm == input as u128)
+        program.cone().iter().any(|&id| program.dag[id].op == Op::Input && program.dag[id].imm == input as u128)
     };
     let slices: Vec<Slice> = old
         .into_iter()
@@ -136,10 +137,13 @@ pub(super) fn description(candidate: &Candidate) -> Option<String> {
             })
         })
         .collect();
+    // Each input of a CRC shows some of its steps. The one that shows a whole byte says the most.
     if let Some(crc) = slices.iter().filter_map(Slice::crc).min_by_key(|text| !text.starts_with("One")) {
         return Some(crc);
     }
-    candidate.new_constants.iter().copied().any(is_magic).then_some(())?;
+    if !candidate.has_magic_number() {
+        return None;
+    }
     let by_values = if let [only] = &slices[..] { only.moves().or_else(|| only.steps()) } else { None };
     let code = site
         .old_code

@@ -211,9 +211,11 @@ impl<'j> Judge<'j> {
                 let (Some(Proof { methods, unused }), verdict) = (proof, verdicts.entry(at).or_default()) else {
                     return;
                 };
-                verdict
-                    .unused
-                    .extend(unused.into_iter().filter(|name| !verdict.unused.contains(name)).collect::<Vec<_>>());
+                for name in unused {
+                    if !verdict.unused.contains(&name) {
+                        verdict.unused.push(name);
+                    }
+                }
                 verdict.methods = verdict.methods.and(methods);
                 verdict.builds.push(self.builds[build].name.clone());
             })?;
@@ -293,13 +295,13 @@ impl<'j> Judge<'j> {
                 })
             };
             // Two patches may both want one comment.
-            let mut edits = Some(comments::dressed(candidate))
-                .filter(|edits| !edits.iter().any(is_taken))
-                .unwrap_or_else(|| candidate.edits.clone());
-            edits.extend(
-                portability::bit_header(&candidate.at)
-                    .filter(|edit| portability::needs_bit_header(&candidate.code) && !is_taken(edit)),
-            );
+            let mut edits = comments::final_edits(candidate);
+            if edits.iter().any(is_taken) {
+                edits.clone_from(&candidate.edits);
+            }
+            if portability::needs_bit_header(&candidate.code) {
+                edits.extend(portability::bit_header(&candidate.at).filter(|edit| !is_taken(edit)));
+            }
             taken.extend(edits.iter().map(|edit| (candidate, edit.clone())));
             findings.push(candidate.at.finding(Kind::Patch {
                 gain: candidate.gain(sizes, methods),

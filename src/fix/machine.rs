@@ -102,3 +102,9 @@ pub(super) fn sizes(
     let all = measure(&passes::optimized(text, unit.language, is_kept)?, BackEnd::Llc(unit.machine.as_deref()))?;
     Ok(all.into_iter().map(|(symbol, measured)| (symbol, measured.size)).collect())
 }
+
+/// The attributes that compile a function for a processor. What is empty is left unstated.
+pub(super) fn processor_attributes(name: &str, features: &str) -> String {
+    let stated = [("target-cpu", name), ("target-features", features)];
+    stated.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!(" \"{key}\"=\"{value}\"")).collect()
+}

@@ -83,7 +83,10 @@ impl Fixer<'_> {
             if let Some(known) =
                 known.filter(|known| known.left_to_others.iter().all(|function| survey.claimed.contains(function)))
             {
-                known.names.iter().for_each(|(file, name)| _ = (self.is_wanted)(file, name));
+                // The caller learns from these calls which of the names that it asks for exist.
+                for (file, name) in &known.names {
+                    (self.is_wanted)(file, name);
+                }
                 survey.claimed.extend(known.claimed);
                 survey.origins.push(Arc::new(Origin::new(
                     unit,

@@ -1,8 +1,9 @@
 //! From sites to candidates: the optimizer finds a cheaper program for each, and that is written as source.
 
-use super::candidate::{CHANGES_TIMING, Candidate};
+use super::candidate::{CHANGES_TIMING, Candidate, Meaning};
 use super::compound::dialect;
 use super::find::{Located, Sites};
+use super::machine::processor_attributes;
 use super::project::{Language, Origin, passes, read_output};
 use super::site::{Reading, Shape};
 use super::source::{overlap, words};
@@ -47,6 +48,11 @@ struct Found {
     near_misses: Vec<Finding>,
     /// Whether the whole site was searched in vain, so that its parts hold nothing either.
     is_barren: bool,
+}
+
+/// A fault in bitsat costs one site, and not the run.
+fn isolated<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok().flatten()
 }
 
 impl Search<'_> {
@@ -110,16 +116,10 @@ impl Search<'_> {
         })
     }
 
-    fn loop_prover(&self) -> Prover {
-        let mut prover = quick_prover();
-        prover.meter = Meter::with_limit(self.fixer.solver.effort.allowance().loop_bound);
-        prover
-    }
-
     /// The site as a program, if it is integer logic once its loops are unrolled.
     fn program(&self) -> Option<Program> {
         let whole = lower::whole(self.side.module, self.side.function).map(|whole| whole.program);
-        whole.ok().or_else(|| check::unrolled(self.side, &mut self.loop_prover()).ok())
+        whole.ok().or_else(|| check::unrolled(self.side, &mut self.fixer.loop_prover()).ok())
     }
 
     /// A loop or a body of bit code gets the work of a function. Any other site gets what `optimize` gives a cut.
@@ -166,7 +166,7 @@ impl Search<'_> {
         });
         new.roots = result.roots.iter().map(|root| moved[root]).collect();
         let is_open = self.at.file.language != Language::Rust && new.roots != result.roots;
-        (is_open && matches!(self.loop_prover().refines(source, &new, Budget::Quick), Verdict::Proved(_)))
+        (is_open && matches!(self.fixer.loop_prover().refines(source, &new, Budget::Quick), Verdict::Proved(_)))
             .then_some(new)
     }
 
@@ -251,14 +251,10 @@ impl Search<'_> {
             let Some(mut new) = self.candidate(&result, |setting| setting.code(&result)) else { continue };
             new.is_for_style = self.fixer.is_for_style && self.is_standard_call(&result, &new);
             let is_its_own = new.is_for_style || (!at.is_wrapper && result.roots != program.roots);
-            new.meaning = Some([program.clone(), result]);
-            found
-                .candidates
-                .extend((is_its_own && found.candidates.iter().all(|known| known.code != new.code)).then_some(new));
-        }
-        if !found.candidates.is_empty() && self.side.function.cfg.has_loop() {
-            let rounds = check::most_rounds(self.side, &mut self.loop_prover());
-            found.candidates.iter_mut().for_each(|candidate| candidate.rounds = rounds.map(|rounds| rounds as u32));
+            new.meaning = Some(Meaning { old: program.clone(), new: result });
+            if is_its_own && found.candidates.iter().all(|known| known.code != new.code) {
+                found.candidates.push(new);
+            }
         }
         Some(found)
     }
@@ -270,9 +266,9 @@ fn measure(module: &Module, home: &Origin, candidates: &mut [Candidate]) -> Resu
     let mut writer = ModuleWriter::default();
     let mut kept = Vec::new();
     for (number, candidate) in candidates.iter().enumerate() {
-        if let Some([_, program]) = &candidate.meaning {
+        if let Some(meaning) = &candidate.meaning {
             // One more instruction for each further result keeps them all alive.
-            let mut program = program.clone();
+            let mut program = meaning.new.clone();
             let Program { dag, roots, .. } = &mut program;
             let widest = roots.iter().map(|&root| dag[root].width).max().expect("it has a root");
             let results: Vec<Id> = roots.iter().map(|&root| dag.resize(root, widest, Op::ZExt)).collect();
@@ -284,9 +280,7 @@ fn measure(module: &Module, home: &Origin, candidates: &mut [Candidate]) -> Resu
     if kept.is_empty() {
         return Ok(());
     }
-    let stated = [("target-cpu", module.cpu), ("target-features", module.features)];
-    let attributes: String =
-        stated.iter().filter_map(|(key, value)| Some(format!(" \"{key}\"=\"{}\"", (*value)?))).collect();
+    let attributes = processor_attributes(module.cpu.unwrap_or_default(), module.features.unwrap_or_default());
     let mut text = module.text.to_owned();
     for line in writer.finish().lines() {
         let is_known = |line: &str| {
@@ -317,6 +311,24 @@ fn rank(same_site: &mut [Candidate]) {
 }
 
 impl Fixer<'_> {
+    fn loop_prover(&self) -> Prover {
+        let mut prover = quick_prover();
+        prover.meter = Meter::with_limit(self.solver.effort.allowance().loop_bound);
+        prover
+    }
+
+    /// Finds how often the loops of one site go round, for its candidates to show.
+    fn count_rounds(&self, module: &Module, same_site: &mut [Candidate]) {
+        let Some(function) = module.function(&same_site[0].at.symbol) else { return };
+        if !function.cfg.has_loop() || same_site.iter().all(|candidate| candidate.alone.is_none()) {
+            return;
+        }
+        let rounds = isolated(|| check::most_rounds(Side { module, function }, &mut self.loop_prover()));
+        for candidate in same_site {
+            candidate.rounds = rounds.map(|rounds| rounds as u32);
+        }
+    }
+
     /// The candidates that the compiler would not have found by itself, the better first, and the near misses. `promoted`
     /// is the module that the sites were cut from.
     pub(super) fn candidates(
@@ -346,9 +358,7 @@ impl Fixer<'_> {
                 let Some(function) = module.function(&at.symbol).filter(|_| !all.iter().any(covers)) else { continue };
                 let search =
                     Search { fixer: self, at, home, sites: &sites, side: Side { module: &module, function }, target };
-                // A fault in bitsat costs one site, and not the run.
-                let found = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| search.run()));
-                all.extend(found.ok().flatten().map(|found| (&**at, found)));
+                all.extend(isolated(|| search.run()).map(|found| (&**at, found)));
             }
             all.into_iter().map(|(_, found)| found).collect::<Vec<Found>>()
         };
@@ -380,7 +390,10 @@ impl Fixer<'_> {
                 candidate.obstacle.get_or_insert(CHANGES_TIMING.to_owned());
             }
         }
-        candidates.chunk_by_mut(|a, b| Arc::ptr_eq(&a.at, &b.at)).for_each(rank);
+        candidates.par_chunk_by_mut(|a, b| Arc::ptr_eq(&a.at, &b.at)).for_each(|same_site| {
+            self.count_rounds(&module, same_site);
+            rank(same_site);
+        });
         Ok((candidates, near_misses))
     }
 }

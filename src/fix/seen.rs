@@ -21,7 +21,9 @@ pub(super) struct Barren {
 impl Fixer<'_> {
     /// `None` if the search has a time limit, so that another run may find more.
     fn key(&self, unit: &Unit) -> Option<blake3::Hash> {
-        self.solver.prover.timeout.is_none().then_some(())?;
+        if self.solver.prover.timeout.is_some() {
+            return None;
+        }
         let compiler = unit.command(Platform::Target).ok()?;
         let installed = which::which(compiler.get_program()).ok()?.metadata().ok()?.modified().ok();
         let place = (std::env::current_dir().ok()?, &unit.file, format!("{compiler:?}"), installed);

@@ -18,9 +18,11 @@ struct Use {
 
 /// Whether an edit does what it is said to do, on the samples and then by proof.
 fn mends<L: Lane>(work: &mut Workspace, pool: &mut Pool<L>, mended: Id, instance: &Instance) -> bool {
-    let claim = |work: &Workspace| Claim::new(&work.dag, &work.widths, &work.care, mended, instance.term);
-    pool.differences(&work.dag, mended, instance.term, u128::MAX).next().is_none()
-        && matches!(work.prover.decide(&claim(work), Budget::Quick), Answer::Proved(_))
+    if pool.differences(&work.dag, mended, instance.term, u128::MAX).next().is_some() {
+        return false;
+    }
+    let claim = Claim::new(&work.dag, &work.widths, &work.care, mended, instance.term);
+    matches!(work.prover.decide(&claim, Budget::Quick), Answer::Proved(_))
 }
 
 /// What a slip of the hand may have made `value` of: any other amount, or a mask that is moved or has one other digit.

@@ -72,7 +72,9 @@ pub(super) fn patched<L: Lane>(
     let is_exception = work.dag.fold_constant(Op::Eq, operand, values[operand.index()]);
     let exception = work.dag.constant_like(site.id, values[site.id.index()]);
     let patched = work.dag.fold_op(Op::Select, &[is_exception, exception, instance.term]);
-    mismatches(work, pool, site, patched).is_empty().then_some(())?;
+    if !mismatches(work, pool, site, patched).is_empty() {
+        return None;
+    }
     let claim = Claim::new(&work.dag, &work.widths, &work.care, site.id, patched);
     matches!(work.prover.decide(&claim, Budget::Normal), Answer::Proved(_)).then_some(patched)
 }
@@ -107,7 +109,7 @@ impl Replay<'_, '_> {
                 bits.clone().flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]).collect();
             simple.sort_unstable();
             let mut lower_to = |value: &dyn Fn(u128) -> u128| {
-                let old = std::mem::replace(&mut inputs[at], 0);
+                let old = inputs[at];
                 inputs[at] = value(old);
                 if inputs[at] >= old || self.difference(inputs).is_none() {
                     inputs[at] = old;
@@ -131,11 +133,15 @@ pub(super) fn report<L: Lane>(
     let dag = &work.dag;
     let mut guards = Vec::new();
     let mut guarded = dag[site.id];
-    while let Some(arm) =
-        [1, 2].into_iter().find(|&arm| guarded.op == Op::Select && dag[guarded.operands[arm]].op == Op::Const)
-    {
-        guards.push((guarded.operands[0], u128::from(arm == 1)));
-        guarded = dag[guarded.operands[3 - arm]];
+    while guarded.op == Op::Select {
+        let [condition, if_true, if_false] = guarded.operands;
+        let (truth, other_arm) = match (dag[if_true].op, dag[if_false].op) {
+            (Op::Const, _) => (1, if_false),
+            (_, Op::Const) => (0, if_true),
+            _ => break,
+        };
+        guards.push((condition, truth));
+        guarded = dag[other_arm];
     }
     let names_a_value = |id: &Id| {
         let [value, constant, _] = dag[*id].operands;

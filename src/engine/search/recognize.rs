@@ -145,7 +145,9 @@ impl Recognizer {
         // Code that already contains the idiom is not a failed attempt at it.
         let site_terms = work.dag.cone(&[site.id]);
         let nearest = &candidates.iter().find(|candidate| !site_terms.contains(&candidate.instance.term))?.instance;
-        near_miss::is_close(work, &mut verifier.pool, site, nearest).then_some(())?;
+        if !near_miss::is_close(work, &mut verifier.pool, site, nearest) {
+            return None;
+        }
         let patched = near_miss::patched(work, &mut verifier.pool, site, nearest);
         if self.near_miss.is_none() && work.depth == 0 {
             let pool = &mut verifier.pool;
@@ -162,15 +164,20 @@ impl Recognizer {
     pub fn by_one_edit<L: Lane>(&self, work: &mut Workspace, pool: &mut Pool<L>) -> Option<NearMiss> {
         const SIZES: std::ops::RangeInclusive<usize> = 6..=48;
         const MAX_SITES: usize = 4;
+        const MIN_SHIFTS: usize = 3;
         let source = work.source;
-        let has_shifts = |dag: &Dag, cone: &[Id]| {
-            cone.iter().filter(|&&id| dag[id].op.is_shift() && dag[dag[id].operands[1]].op == Op::Const).count() >= 3
+        // The idioms that people get wrong by one step are ladders of shifts by constants.
+        let is_ladder = |dag: &Dag, cone: &[Id]| {
+            cone.iter().filter(|&&id| dag[id].op.is_shift() && dag[dag[id].operands[1]].op == Op::Const).count()
+                >= MIN_SHIFTS
         };
-        (Pool::<L>::can_evaluate(&work.dag, source) && has_shifts(&work.dag, &work.operations(source))).then_some(())?;
+        if !Pool::<L>::can_evaluate(&work.dag, source) || !is_ladder(&work.dag, &work.operations(source)) {
+            return None;
+        }
         let mut sites = Survey::of(work, source, usize::MAX).sites;
         sites.retain(|site| {
             SIZES.contains(&site.cone.len())
-                && has_shifts(&work.dag, &site.cone)
+                && is_ladder(&work.dag, &site.cone)
                 && cuts(work, site).iter().any(|cut| cut.len() == 1)
         });
         for site in sites.iter().take(MAX_SITES) {

@@ -10,6 +10,9 @@ use crate::engine::effort::Effort;
 use crate::ir::{Id, IdSet, Lane, Op, Width, with_lane};
 use rustc_hash::FxHashSet;
 
+/// How many times a search may solve the parts of a site in vain.
+const MAX_FAILED_COMPOSITIONS: u32 = 3;
+
 /// One pass of synthesis over the sites.
 struct Stage {
     /// The least effort that runs it.
@@ -188,7 +191,7 @@ fn start_with<L: Lane + 'static>(work: &mut Workspace, effort: Effort) -> Start 
         recognizer: Recognizer::default(),
         effort,
         fuel: allowance.fuel,
-        compositions_left: 3,
+        compositions_left: MAX_FAILED_COMPOSITIONS,
         failed: FxHashSet::default(),
     }))
 }
@@ -254,7 +257,9 @@ impl<L: Lane> Search<L> {
         let guesses = method(work, site);
         let has_solved_parts = work.prover.meter.spent() > spent;
         let root = self.offer_cheapest(work, survey, site, guesses);
-        self.compositions_left -= u32::from(has_solved_parts && root.is_none());
+        if has_solved_parts && root.is_none() {
+            self.compositions_left -= 1;
+        }
         root
     }
 

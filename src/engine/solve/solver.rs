@@ -123,20 +123,26 @@ impl Solver {
         outcome
     }
 
+    /// The start of every key in the cache.
+    fn settings(&self) -> Digest {
+        let mut digest = Digest::default();
+        // A digest of bitsat's source, the built-in rules included.
+        digest.add(env!("BITSAT_BUILD"));
+        digest.add((self.rules_digest(), self.effort, self.without));
+        digest
+    }
+
     /// A key for the cache, of something else that depends on the solver's settings and on `subject`.
     pub(crate) fn key_of(&self, subject: impl Hash) -> blake3::Hash {
-        let mut digest = Digest::default();
-        digest.add((env!("BITSAT_BUILD"), self.rules_digest(), self.effort, self.without, subject));
+        let mut digest = self.settings();
+        digest.add(subject);
         digest.strong_hash()
     }
 
     /// Everything that an outcome depends on.
     fn key(&self, region: &Region, dialect: Dialect, means: Means) -> blake3::Hash {
-        let mut digest = Digest::default();
-        // A digest of bitsat's source, the built-in rules included.
-        digest.add(env!("BITSAT_BUILD"));
-        digest.add(self.rules_digest());
-        digest.add((self.effort, self.without, self.explain, self.dot, means.engine as u8, means.work));
+        let mut digest = self.settings();
+        digest.add((self.explain, self.dot, means.engine as u8, means.work));
         digest.add((
             dialect.target.digest,
             dialect.target.objective,

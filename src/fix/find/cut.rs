@@ -137,7 +137,7 @@ impl<'a> Cutter<'a> {
         if !types.is_alias(&ty.name) || is_in_scope || ty.name.ends_with("_t") {
             return ty;
         }
-        types.usual().into_iter().find(|usual| usual.is_like(&ty)).unwrap_or(ty)
+        types.usual_of(ty.width, ty.is_signed).unwrap_or(ty)
     }
 
     fn add_variable(&mut self, value: Value, name: &str, ty: llvm::DebugNode, is_whole: bool) {
@@ -279,6 +279,7 @@ impl<'a> Cutter<'a> {
     fn name_constants(&mut self) -> Vec<usize> {
         let mut offsets = Vec::new();
         let (reader, function) = (self.reader, self.reader.function);
+        let is_rust = reader.file.language == Language::Rust;
         for name in self.extent.names().filter(|&name| reader.is_named_constant(reader.text(name))) {
             let Some(user) =
                 name.parent().filter(|&user| field(user, "operator").is_some() && field(user, "left").is_some())
@@ -286,12 +287,12 @@ impl<'a> Cutter<'a> {
                 continue;
             };
             // clang puts an operation at its operator, and rustc at its start.
-            let places = [field(user, "operator").map(|mark| mark.start_byte()), Some(user.start_byte())];
+            let place = if is_rust { Some(user) } else { field(user, "operator") }.map(|node| node.start_byte());
             let position = usize::from(field(user, "right") == Some(name));
             let is_use = |&value: &Value| {
                 let instruction = &function[value];
                 matches!(instruction.kind, llvm::Kind::Op(op, _) if op.arity() == 2)
-                    && reader.offset(value) == places[usize::from(reader.file.language == Language::Rust)]
+                    && reader.offset(value) == place
                     && instruction.operands.iter().any(|operand| operand.int().is_some())
             };
             let Some(value) = self.members.iter().copied().filter(is_use).max() else { continue };
@@ -303,13 +304,8 @@ impl<'a> Cutter<'a> {
             });
             let Some(ty) = operands[at].constant().map(|constant| constant.ty.clone()) else { continue };
             let is_signed = like.as_ref().is_some_and(|like| like.is_signed) && !syntax::is_on_bits(user);
-            let usual = reader
-                .unit
-                .types
-                .usual()
-                .into_iter()
-                .find(|usual| Some(usual.width) == ty.width() && usual.is_signed == is_signed);
-            let own = like.filter(|like| reader.file.language == Language::Rust && Some(like.width) == ty.width());
+            let usual = ty.width().and_then(|width| reader.unit.types.usual_of(width, is_signed));
+            let own = like.filter(|like| is_rust && Some(like.width) == ty.width());
             let Some(integer) = own.or(usual) else { continue };
             let input = self.input_named(Input {
                 operand: Operand::named(reader.text(name), integer),
@@ -356,12 +352,7 @@ impl<'a> Cutter<'a> {
         while function[output].width() != Some(ty.width) {
             let width = function[output].width()?;
             if is_converted || width < ty.width && !is_conversion(output) {
-                let usual = reader
-                    .unit
-                    .types
-                    .usual()
-                    .into_iter()
-                    .find(|usual| usual.width == width && usual.is_signed == ty.is_signed);
+                let usual = reader.unit.types.usual_of(width, ty.is_signed);
                 ty = usual.or_else(|| (width.bits() == 1).then(|| IntType::new("bool", 1, false)))?;
             } else {
                 output = function[output].operands.first()?.value().filter(|_| is_conversion(output))?;
@@ -451,7 +442,9 @@ impl<'a> Cutter<'a> {
         let mut writer = CutWriter::new(reader.side(), &steps, &input);
         writer.replaced =
             cutter.named_operands.iter().map(|(&operand, position)| (operand, format!("%in{position}"))).collect();
-        (writer.leaves() == is_body).then_some(())?;
+        if writer.leaves() != is_body {
+            return None;
+        }
         let (body, operands) = writer.write(&wanted)?;
         let (returned, ending) = match (&results, &wanted[..]) {
             (Results::Targets(positions), _) => (Type::Void, cutter.storing(positions, &wanted, &operands)),

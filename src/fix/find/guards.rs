@@ -3,6 +3,7 @@
 //! Only what is written in plain numbers counts, since another build may give a name another value.
 
 use super::cut::Cutter;
+use super::signature::Guard;
 use crate::check::{self, CutWriter, Wanted};
 use crate::fix::project::Language;
 use crate::fix::source::words;
@@ -13,10 +14,10 @@ use crate::llvm::{Block, Kind, Value};
 const MAX_TESTS: usize = 6;
 const MAX_PREMISES: usize = 8;
 
-/// The end of a function that does not return unless a condition has some value.
-fn requiring(condition: &str, truth: bool) -> String {
+/// The guard that a condition, which `body` computes, has some value.
+fn requiring(body: String, condition: &str, truth: bool) -> Guard {
     let [yes, no] = if truth { ["%holds", "%dead"] } else { ["%dead", "%holds"] };
-    format!("  br i1 {condition}, label {yes}, label {no}\nholds:\n  ret void\n")
+    Guard { body, ending: format!("  br i1 {condition}, label {yes}, label {no}\nholds:\n  ret void\n") }
 }
 
 impl Cutter<'_> {
@@ -58,13 +59,8 @@ impl Cutter<'_> {
             .then(|| (branch, function[branch].targets[0] == block))
     }
 
-    /// The blocks and the ending of a function for each thing that is known before `start`. `input` names the cut's inputs.
-    pub fn guards(
-        &self,
-        start: Value,
-        trusts_assertions: bool,
-        input: &dyn Fn(Value) -> Option<String>,
-    ) -> Vec<(String, String)> {
+    /// One for each thing that is known before `start`. `input` names the cut's inputs.
+    pub fn guards(&self, start: Value, trusts_assertions: bool, input: &dyn Fn(Value) -> Option<String>) -> Vec<Guard> {
         let (reader, function) = (self.reader, self.reader.function);
         let mut guards = Vec::new();
         let dominators = std::iter::successors(Some(function[start].block), |&block| function.cfg.dominator[block]);
@@ -77,7 +73,7 @@ impl Cutter<'_> {
                 && self.is_plain(condition, |value| input(value).is_some())
             {
                 let written = CutWriter::new(reader.side(), &[], input).write(&[Wanted::Value(condition)]);
-                guards.extend(written.map(|(body, operands)| (body, requiring(&operands[0], truth))));
+                guards.extend(written.map(|(body, operands)| requiring(body, &operands[0], truth)));
             }
         }
         let mut inputs: Vec<(Value, usize)> = self.named.iter().map(|(&value, &position)| (value, position)).collect();
@@ -94,7 +90,7 @@ impl Cutter<'_> {
                     "entry:\n  %high = and {width} %in{position}, {}\n  %none = icmp eq {width} %high, 0\n",
                     width.signed(zeros)
                 );
-                guards.push((body, requiring("%none", true)));
+                guards.push(requiring(body, "%none", true));
             }
         }
         guards

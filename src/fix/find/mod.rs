@@ -239,8 +239,9 @@ impl FunctionReader<'_> {
             .and_then(|&node| syntax::field(node, "condition"))
             .map(|test| self.text(syntax::unbracketed(test)).to_owned());
         for (target, Input { operand, passing, .. }) in site.targets.iter_mut().zip(inputs) {
-            let how = [matches!(passing, Passing::Unread) && site.condition.is_none(), names.len() == 1];
-            target.delivery = self.delivery(&operand.text, &operand.ty, how, extent, &mut tidying)?;
+            let is_fresh = matches!(passing, Passing::Unread) && site.condition.is_none();
+            let role = tidy::Role { is_fresh, is_only: names.len() == 1 };
+            target.delivery = self.delivery(&operand.text, &operand.ty, role, extent, &mut tidying)?;
         }
         let located = Located {
             file: file.clone(),
@@ -401,7 +402,9 @@ pub(super) fn sites(
         };
         let key = (file.path.clone(), node.start_byte());
         if !claimed.insert(key.clone()) {
-            barren.left_to_others.extend(Some(key).filter(|key| !barren.claimed.contains(key)));
+            if !barren.claimed.contains(&key) {
+                barren.left_to_others.push(key);
+            }
             continue;
         }
         barren.claimed.push(key);

@@ -3,6 +3,7 @@
 use super::function::FunctionReader;
 use super::types;
 use crate::check::CutWriter;
+use crate::fix::machine::processor_attributes;
 use crate::fix::project::Language;
 use crate::fix::site::{Compound, Delivery, Field, IntType, Operand, Pointer, Returned, Shape, Site, Target};
 use crate::llvm::{Function, Type};
@@ -152,7 +153,9 @@ impl Signature {
                 .map(|(&at, number)| (&self.inputs[at].operand.ty, number * TARGET_BYTES))
                 .collect(),
         };
-        if let ([(ty, _)], false) = (&fields[..], matches!(self.results, Results::Record { .. })) {
+        if let [(ty, _)] = fields[..]
+            && !matches!(self.results, Results::Record { .. })
+        {
             return (ty.width.to_string(), format!("{}  ret {} %field0\n", load(0, ty, 0), ty.width));
         }
         let widths: Vec<String> = fields.iter().map(|(ty, _)| ty.width.to_string()).collect();
@@ -181,10 +184,7 @@ impl Cut {
     pub fn definitions(&self, name: &str, function: &Function) -> Option<[String; 2]> {
         let signature = &self.signature;
         let processor = &function.attributes.processor;
-        let stated = [("target-cpu", &processor.name), ("target-features", &processor.features)];
-        let stated =
-            stated.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!(" \"{key}\"=\"{value}\""));
-        let attributes: String = stated.collect();
+        let attributes = processor_attributes(&processor.name, &processor.features);
         let (inner, returned) = (Cut::inner_name(name), signature.returned.spelling()?);
 
         let mut parameters = Vec::new();
@@ -204,7 +204,7 @@ impl Cut {
             integers.chain(pointers.map(|(position, _)| format!("ptr noundef %in{position}"))).collect();
         let (mut code, arguments) = signature.arguments()?;
         let mut guards = String::new();
-        for (number, (body, ending)) in self.guards.iter().enumerate() {
+        for (number, Guard { body, ending }) in self.guards.iter().enumerate() {
             let guard = Cut::inner_name(&format!("{name}.guard{number}"));
             guards += &CutWriter::define(
                 &format!("internal void @{guard}({own_parameters}) alwaysinline{attributes}"),
@@ -233,10 +233,15 @@ pub(super) struct Cut {
     /// The blocks of a function over the signature's inputs, and what ends the last.
     pub body: String,
     pub ending: String,
-    /// The same of functions that do not return unless what is known before the cut holds.
-    pub guards: Vec<(String, String)>,
+    pub guards: Vec<Guard>,
     /// Where the named constants stand that are among its inputs.
     pub constants: Vec<usize>,
     /// The functions that it calls, and that those do.
     pub callees: Vec<String>,
+}
+
+/// The blocks and the ending of a function that does not return unless something that is known before a cut holds.
+pub(super) struct Guard {
+    pub body: String,
+    pub ending: String,
 }

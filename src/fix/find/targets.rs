@@ -61,7 +61,9 @@ impl Cutter<'_> {
             let operand = Operand::named(reader.text(place), self.spelt(ty));
             let position = self.input_named(Input { operand, passing: Passing::InMemory, ty: Type::Pointer(0) });
             self.named_operands.extend(accesses.into_iter().map(|access| (access, position)));
-            positions.extend((!positions.contains(&position)).then_some(position));
+            if !positions.contains(&position) {
+                positions.push(position);
+            }
         }
         positions
     }

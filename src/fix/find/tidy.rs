@@ -18,6 +18,14 @@ pub(in crate::fix) struct Tidying {
     pub by_use: Vec<(String, Option<Edit>, Option<Edit>)>,
 }
 
+/// What a target is to its extent.
+pub(super) struct Role {
+    /// Whether the extent does not read its old value.
+    pub is_fresh: bool,
+    /// Whether there is no other target.
+    pub is_only: bool,
+}
+
 impl<'a> FunctionReader<'a> {
     /// Where the variable that an extent knows by this name is declared.
     fn declared_at(&self, name: &str, extent: &Extent) -> Option<Node<'a>> {
@@ -81,7 +89,9 @@ impl<'a> FunctionReader<'a> {
         let value = field(declared.parent()?, "value")?;
         let is_alone = statement.children_by_field_name("declarator", &mut statement.walk()).count() <= 1;
         let head = self.file.text[statement.start_byte()..value.start_byte()].trim_end().strip_suffix('=')?.trim_end();
-        (is_alone && !words(head).any(|word| matches!(word, "auto" | "static"))).then_some(())?;
+        if !is_alone || words(head).any(|word| matches!(word, "auto" | "static")) {
+            return None;
+        }
         let stays_changed = self.other_mentions(declared, extent).iter().any(|&mention| self.is_changed(mention));
         Some(match self.file.language {
             Language::Rust if !stays_changed => {
@@ -99,7 +109,9 @@ impl<'a> FunctionReader<'a> {
         let is_between = |node: &Node| (statement.end_byte()..extent.span.start).contains(&node.start_byte());
         let follows_declarations = self.file.language == Language::Rust
             || children(block).into_iter().filter(is_between).all(syntax::is_declaration);
-        (follows_declarations && !self.other_mentions(declared, extent).iter().any(is_between)).then_some(())?;
+        if !follows_declarations || self.other_mentions(declared, extent).iter().any(is_between) {
+            return None;
+        }
         let head = self.head(declared, extent)?;
         tidying.edits.push(Edit::remove(self.file.with_own_line(statement.byte_range())));
         Some(head)
@@ -122,12 +134,12 @@ impl<'a> FunctionReader<'a> {
         (returns_it && returned.is_like(ty) && is_declared_type).then_some(next)
     }
 
-    /// How a target gets its value. `is_fresh` if the extent does not read its old one, and `is_only` if there is no other.
+    /// How a target gets its value.
     pub fn delivery(
         &self,
         name: &str,
         ty: &IntType,
-        [is_fresh, is_only]: [bool; 2],
+        Role { is_fresh, is_only }: Role,
         extent: &Extent,
         tidying: &mut Tidying,
     ) -> Option<Delivery> {

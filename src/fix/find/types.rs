@@ -207,6 +207,11 @@ impl<'m> Types<'m> {
         Some(IntType::new(plain, bits, bits > 1 && !plain.starts_with('u')))
     }
 
+    /// The best of the [usual](Self::usual) types with this width and sign.
+    pub fn usual_of(&self, width: Width, is_signed: bool) -> Option<IntType> {
+        self.usual().into_iter().find(|usual| usual.width == width && usual.is_signed == is_signed)
+    }
+
     /// The types that a patch may name without declaring or including anything, best first.
     pub fn usual(&self) -> Vec<IntType> {
         if self.language == Language::Rust {

@@ -33,7 +33,9 @@ fn steering_phis(function: &Function, header: Block) -> Option<BTreeSet<Value>> 
         .filter(|&&value| matches!(function[value].kind, Kind::Branch))
         .flat_map(|&branch| function[branch].uses())
         .collect();
-    (tests.len() == 1 && code.iter().all(is_plain)).then_some(())?;
+    if tests.len() != 1 || !code.iter().all(is_plain) {
+        return None;
+    }
     // The header's phis that these values come from within one round, by operators that pass poison on.
     let phis_under = |mut pending: Vec<Value>| {
         let (mut seen, mut phis) = (BTreeSet::new(), BTreeSet::new());
@@ -57,10 +59,10 @@ impl Lowerer<'_> {
     /// The run is about to enter a loop's header again, with `next` for its phis. `frame` has those of the round before.
     pub(super) fn require_progress(&mut self, frame: &Frame, header: Block, next: &[Lanes]) {
         let function = frame.function;
-        let Some(steering) = steering_phis(function, header).filter(|_| must_progress(self.module, function, header))
-        else {
+        if !must_progress(self.module, function, header) {
             return;
-        };
+        }
+        let Some(steering) = steering_phis(function, header) else { return };
         let mut has_changed = self.build.dag.truth(false);
         for (phi, next) in function.blocks[header].values().zip(next).filter(|(phi, _)| steering.contains(phi)) {
             let Some(last) = frame.terms.get(&phi) else { return };

@@ -11,6 +11,16 @@ use std::sync::Arc;
 
 /// The most instructions, in all, of the functions that a site may call.
 const MAX_HELPER_SIZE: usize = 1000;
+/// The intrinsics that act on the frame of the function that they are in. In a cut, LLVM rejects them or means another frame.
+const OF_THE_FRAME: [&str; 7] = [
+    "llvm.va_start",
+    "llvm.localescape",
+    "llvm.coro.",
+    "llvm.eh.",
+    "llvm.returnaddress",
+    "llvm.addressofreturnaddress",
+    "llvm.frameaddress",
+];
 
 pub(super) struct UnitReader<'a> {
     pub module: &'a Module<'a>,
@@ -91,6 +101,9 @@ impl<'a> UnitReader<'a> {
         let mut pending: Vec<(&Function, Value)> = values.map(|value| (function, value)).collect();
         while let Some((function, value)) = pending.pop() {
             let instruction = &function[value];
+            if callee_name(instruction).is_some_and(|name| OF_THE_FRAME.iter().any(|start| name.starts_with(start))) {
+                return None;
+            }
             // A panic that cannot happen is gone once the code is optimized.
             let ends_run = matches!(function.terminator(instruction.block).kind, Kind::Unreachable);
             match instruction.kind {

@@ -48,10 +48,15 @@ pub fn rules(text: &str) {
     for rule in shown(crate::engine::rules::read(text), text).into_iter().flatten().chain(from_json) {
         rule.instances(Width::of(8), &[Width::BOOL, Width::of(4)]).for_each(drop);
     }
-    for replacement in shown(lang::souper::read(text), text).into_iter().flatten() {
+    for replacement in lang::souper::read(text).into_iter().filter_map(|(_, read)| shown(read, text)) {
         replacement.pair();
     }
     shown(Target::read(text, Objective::Size), text);
+}
+
+/// A task or a table. Only the reader is given time.
+pub fn tasks(text: &str) {
+    shown(crate::synthesize::Question::read(text, Width::I32), text);
 }
 
 #[cfg(test)]
@@ -98,6 +103,8 @@ mod tests {
             (super::sexp, include_str!("../corpus/counts.sexp")),
             (super::sexp, include_str!("../corpus/known-bits.sexp")),
             (super::infix, body),
+            (super::tasks, include_str!("../corpus/average.sl")),
+            (super::tasks, "x, y -> z\n'a' 0b1?0 -> -3 # note\n0x1f, 2 -> ?\n7 7 0x?1\n"),
             (
                 super::rules,
                 "%0:i8 = var (range=[1,9))\n%b = block 2\n%1:i9 = sadd.with.overflow %0, 3:i8\n%2 = extractvalue %1, 0\n\

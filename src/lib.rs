@@ -54,6 +54,7 @@ mod lang;
 #[cfg(feature = "cli")]
 pub mod report;
 mod rewrite;
+mod synthesize;
 #[cfg(test)]
 mod testing;
 
@@ -72,6 +73,7 @@ pub use engine::cost::Objective;
 #[doc(hidden)]
 pub use engine::effort::Component;
 pub use engine::effort::Effort;
+pub use engine::enumerate::Bound;
 pub use engine::solve::StepText as Step;
 pub use lang::diagnostic::Location;
 pub use lang::infix::Language;
@@ -79,6 +81,7 @@ pub use llvm::Place;
 pub use prove::{Method, Methods, z3_advice};
 pub use rewrite::survey::ValueFacts;
 pub use rewrite::{Item, MachineCode, NearMiss, Status, Win};
+pub use synthesize::Synthesis;
 
 /// The e-graph that [`Optimizer::egraph`] gives, and the version of egg that it is of.
 pub mod egraph {

@@ -12,6 +12,7 @@ from mixed import mixed
 from native import native
 from real import real
 from sweep import sweep
+from synthesis import synthesis
 
 SETTINGS = [
     ["--effort=rules"],
@@ -99,7 +100,7 @@ def discovery(files: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    in_order = (quality, parts, speed, proofs, targets, native, experts, mixed, discovery, real, sweep)
+    in_order = (quality, parts, speed, proofs, targets, native, experts, mixed, synthesis, discovery, real, sweep)
     sections = {each.__name__: each for each in in_order}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(

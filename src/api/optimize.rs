@@ -12,6 +12,7 @@ use crate::fix::project::{Language, Platform};
 use crate::ir::{Op, Width};
 use crate::lang::Edit;
 use crate::rewrite::Item;
+use crate::synthesize::{Question, Synthesis};
 
 /// What optimizing a source gives.
 pub struct Optimization {
@@ -22,6 +23,8 @@ pub struct Optimization {
     /// One for each item, unless it is a module.
     pub(crate) parts: Vec<Part>,
     pub(crate) width: Width,
+    /// Whether an operation costs at least 1, so that a bound on operations is one on the cost.
+    pub(crate) counts_operations: bool,
 }
 
 impl Optimization {
@@ -43,7 +46,16 @@ impl Optimizer {
     /// Finds the cheapest term that is proved to refine this one. [`Item::term`] gives it.
     pub fn optimize(&self, Term(term): &Term) -> Item {
         let name = term.name.as_deref().unwrap_or("f");
-        self.install(|| self.solver().program(name, &term.program, &term.assumed, Dialect::latest(self.target(None))))
+        let dialect = Dialect { wishes: self.wishes, ..Dialect::latest(self.target(None)) };
+        self.install(|| self.solver().program(name, &term.program, &term.assumed, dialect))
+    }
+
+    /// Makes a function from a task in SyGuS 2.1, or from a table of examples. Errors call the text `name`.
+    pub fn synthesize(&self, name: &str, text: &str) -> Result<Synthesis, Error> {
+        self.install(|| {
+            let question = Question::read(text, self.width).map_err(Error::within(name, text))?;
+            Ok(self.solver().synthesize(question, self.target(None)))
+        })
     }
 
     /// The e-graph of a term once the rules and the search are done with it, and the class of its result.
@@ -63,10 +75,14 @@ impl Optimizer {
         source: &Source,
         wanted: Wanted,
     ) -> Result<Optimization, Error> {
-        self.install(|| match source.format {
+        let mut optimization = self.install(|| match source.format {
             Format::Llvm => self.optimize_module(solver, source, wanted),
             _ => self.optimize_parts(solver, source, wanted),
-        })
+        })?;
+        for item in optimization.items.iter_mut().filter(|_| solver.wishes.is_minimal) {
+            item.bound.get_or_insert_default();
+        }
+        Ok(optimization)
     }
 
     fn llc(&self) -> Option<BackEnd<'_>> {
@@ -81,8 +97,10 @@ impl Optimizer {
         let (mut text, mut items) = solver.module(module, target, &is_wanted, || self.tell(Event::Finished(1)));
 
         // The compiler that made a module of C or C++ is at hand, so it judges the changes even if nobody asks.
-        let wants_short_code =
-            target.is_machine() && target.objective == Objective::Size && std::ptr::eq(solver, self.solver());
+        let wants_short_code = target.is_machine()
+            && target.objective == Objective::Size
+            && !self.wishes.repertoire.is_limited()
+            && std::ptr::eq(solver, self.solver());
         let clang = source.origin.as_ref().filter(|origin| {
             wants_short_code && origin.unit.language != Language::Rust && origin.platform == Platform::Target
         });
@@ -90,13 +108,22 @@ impl Optimizer {
             let confirmed = Confirmer { solver, module, target, back_end }.confirm(&mut text, &mut items);
             confirmed.map_err(|error| Error::tool(format!("{}: {error}", source.name)))?;
         }
-        Ok(Optimization { text, items, parts: Vec::new(), width: self.width })
+        Ok(Optimization {
+            text,
+            items,
+            parts: Vec::new(),
+            width: self.width,
+            counts_operations: target.counts_operations(),
+        })
     }
 
     fn optimize_parts(&self, solver: &Solver, source: &Source, wanted: Wanted) -> Result<Optimization, Error> {
         let mut parts = self.parts(source)?;
         parts.retain(|part| wanted(&part.name));
-        let dialect = Dialect::latest(self.target(None));
+        if let Some(hole) = parts.iter().find_map(Part::hole) {
+            return Err(Error::input(format!("{}: `{hole}` is a hole, which only `verify` solves for", source.name)));
+        }
+        let dialect = Dialect { wishes: solver.wishes, ..Dialect::latest(self.target(None)) };
         let done = self.each(&parts, |part| part.optimize(source, solver, self.reading(), dialect));
         let (mut items, edits): (Vec<Item>, Vec<Option<Edit>>) = done.into_iter().unzip();
         if let Some(llc) = self.llc() {
@@ -108,6 +135,12 @@ impl Optimizer {
         }
         let kept: Vec<Edit> =
             edits.into_iter().zip(&items).filter_map(|(edit, it)| edit.filter(|_| it.is_improved())).collect();
-        Ok(Optimization { text: Edit::apply(&source.text, &kept), items, parts, width: self.width })
+        Ok(Optimization {
+            text: Edit::apply(&source.text, &kept),
+            items,
+            parts,
+            width: self.width,
+            counts_operations: dialect.target.counts_operations(),
+        })
     }
 }

@@ -4,7 +4,7 @@ use super::{Error, Options, Prover};
 use crate::engine::cost::{Machine, Target};
 use crate::engine::effort::Component;
 use crate::engine::rules::{Rule, RuleSet};
-use crate::engine::solve::{Cache, Solver};
+use crate::engine::solve::{Cache, Repertoire, Solver, Wishes};
 use crate::engine::tactics;
 use crate::ir::Width;
 use crate::lang::{infix, suggestion};
@@ -51,6 +51,7 @@ pub struct Optimizer {
     pub(super) options: Options,
     pub(super) width: Width,
     pub(super) targets: Targets,
+    pub(super) wishes: Wishes,
     /// Besides the built-in ones. Each is proved.
     rules: Vec<Rule>,
     cache: Option<Arc<Cache>>,
@@ -64,6 +65,7 @@ pub struct Optimizer {
 fn built_in_target(options: &Options) -> Result<Targets, Error> {
     match (options.target.as_str(), Target::built_in(&options.target, options.objective)) {
         (_, Some(target)) => Ok(Targets::One(Cow::Borrowed(target))),
+        ("auto", _) if options.minimal => built_in_target(&Options { target: "generic".into(), ..options.clone() }),
         ("auto", _) => Ok(Targets::Auto(options.objective)),
         (name, _) => {
             let (hint, names) = (suggestion(name, Target::names()), Target::names().collect::<Vec<_>>().join(", "));
@@ -83,6 +85,11 @@ impl Optimizer {
         Ok(Optimizer {
             width: Width::new(options.width).ok_or_else(|| Error::setting("a width is from 1 to 128"))?,
             targets: built_in_target(options)?,
+            wishes: Wishes {
+                repertoire: Repertoire::new(&options.operators, options.branch_free).map_err(Error::setting)?,
+                is_minimal: options.minimal,
+                results: options.results,
+            },
             rules: Vec::new(),
             cache: options.cache.as_ref().map(open).transpose()?,
             queries: options.keep_queries.then(Arc::default),
@@ -194,6 +201,7 @@ impl Optimizer {
             solver.prover = self.prover_or(Prover::Z3);
             (solver.explain, solver.dot) = (options.explain, options.draw);
             solver.keeps_timing = !options.allow_timing_changes;
+            solver.wishes = self.wishes;
             solver.rule_uses = options.count_rules.then(Mutex::default);
             solver
         })

@@ -37,6 +37,15 @@ pub struct Options {
     pub allow_timing_changes: bool,
     /// Whether [`fix`](crate::Optimizer::fix) also patches what the compiler already sees through, where one standard call says it.
     pub patch_for_style: bool,
+    /// If there are any, the only operators that a result may have, even if it is then dearer than its input. They have the rule
+    /// language's names.
+    pub operators: Vec<String>,
+    /// Whether a result must have no select, and nothing that the target makes a branch of, even if it is then dearer.
+    pub branch_free: bool,
+    /// Whether a lower [`bound`](crate::Item::bound) is proved too. The target `auto` is then `generic`, whose costs count operations.
+    pub minimal: bool,
+    /// How many different results of the best cost are wanted; 1 by default.
+    pub results: usize,
     /// Whether a change to a source is kept only if `llc` makes no more instructions of it.
     pub confirm_with_llc: bool,
     /// Whether an argument may be undef when a pair is verified, unless it is `noundef`; true by default.
@@ -80,6 +89,10 @@ impl Default for Options {
             prover: None,
             allow_timing_changes: false,
             patch_for_style: false,
+            operators: Vec::new(),
+            branch_free: false,
+            minimal: false,
+            results: 1,
             confirm_with_llc: false,
             undef: true,
             unroll: None,

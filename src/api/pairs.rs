@@ -103,6 +103,11 @@ impl Pair<'_> {
         Ok([old.program, new.program])
     }
 
+    /// The two programs, if it is a pair of expressions, snippets or replacements.
+    pub fn terms(&self) -> Option<[Program; 2]> {
+        matches!(self.target.code, Code::Program(_)).then(|| self.programs(Vectors::Refused).ok())?
+    }
+
     /// `None` if the verdict would take long, and `may_be_slow` is not set.
     pub fn verify(&self, comparison: &Comparison, may_be_slow: bool, prover: &mut Prover) -> Option<Judgement> {
         if let Some(Definition { code: Code::Function(source), .. }) = self.source
@@ -160,11 +165,12 @@ fn by_name<'a>(definitions: impl IntoIterator<Item = Definition<'a>>) -> FxHashM
 impl Optimizer {
     /// Each replacement that has a result is a pair.
     fn souper_pairs<'a>(&self, file: &Source) -> Result<Vec<Pair<'a>>, Error> {
-        let pair = |part: parts::Part| {
-            let Ok(parts::Code::Replacement(replacement)) = part.code else { return None };
-            replacement.pair().map(|[source, target]| Pair::of_programs(&part.name, source, target))
-        };
-        let pairs: Vec<Pair> = self.parts(file)?.into_iter().filter_map(pair).collect();
+        let mut pairs = Vec::new();
+        for part in self.parts(file)? {
+            if let parts::Code::Replacement(replacement) = part.code? {
+                pairs.extend(replacement.pair().map(|[source, target]| Pair::of_programs(&part.name, source, target)));
+            }
+        }
         if pairs.is_empty() {
             return Err(Error::input(format!("{}: expected `cand`, or `infer` with `result`", file.name)));
         }

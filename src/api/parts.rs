@@ -11,7 +11,7 @@ use crate::lang::sexp::{self, Snippet};
 use crate::lang::souper::{self, Replacement};
 use crate::lang::{self, Edit, lines};
 use crate::rewrite::term::Origin;
-use crate::rewrite::{Item, Status};
+use crate::rewrite::{Item, Status, holes};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -27,7 +27,7 @@ pub(crate) struct Part {
     pub span: Range<usize>,
     /// If it is one line of many, the number of that.
     pub line: Option<usize>,
-    /// Only such a line may be unreadable on its own.
+    /// Only such a line, or a replacement, may be unreadable on its own.
     pub code: Result<Code, Error>,
 }
 
@@ -68,8 +68,8 @@ impl Part {
                 let new = item.wins.first().map(|win| write(&win.result).replace('\n', newline()));
                 (item, new)
             }
-            Ok(Code::Replacement(Replacement { target: Some(_), .. })) => {
-                (Item::with_status(name, Status::Skipped("it already has a result".into())), None)
+            Ok(Code::Replacement(question @ Replacement { target: Some(_), .. })) => {
+                solver.completed(name, question, old, dialect)
             }
             Ok(Code::Replacement(question)) => {
                 let (item, lines) = solver.replacement(name, question, old, dialect);
@@ -78,6 +78,12 @@ impl Part {
             }
         };
         (item, new.map(|text| Edit { span: self.span.clone(), text }))
+    }
+
+    /// The name of a hole, if it is an expression that has one.
+    pub(super) fn hole(&self) -> Option<&str> {
+        let Ok(Code::Expression(expression)) = &self.code else { return None };
+        expression.snippet.program.inputs.iter().map(|input| &*input.name).find(|name| holes::is_hole(name))
     }
 
     /// A program over its inputs, in its notation. `None` for Souper's, which cannot say every program.
@@ -152,9 +158,11 @@ impl Optimizer {
                 snippets.map(|(it, number)| part(name(&it, number), it.span.clone(), Code::Snippet(it))).collect()
             }
             Format::Souper => {
-                let all = souper::read(text).map_err(placed)?.into_iter().zip(1..);
-                all.map(|(it, number)| part(format!("replacement{number}"), it.span.clone(), Code::Replacement(it)))
-                    .collect()
+                let part = |((span, read), number): ((_, lang::Result<Replacement>), usize)| {
+                    let code = read.map(Code::Replacement).map_err(&placed);
+                    Part { name: format!("replacement{number}"), span, line: None, code }
+                };
+                souper::read(text).into_iter().zip(1..).map(part).collect()
             }
         })
     }

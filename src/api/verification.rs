@@ -25,6 +25,8 @@ pub struct Verification {
     pub widths: Option<Widths>,
     /// For a rule that is not refuted, whether it is right as a fold of LLVM's too.
     pub in_llvm: Option<InLlvm>,
+    /// If the pair has holes, the constants that the verdict is about. There are none if it is refuted for all of them.
+    pub constants: Option<Vec<Argument>>,
     /// Whether the clock ended a query, so that another run may differ.
     pub timed_out: bool,
 }
@@ -60,6 +62,14 @@ fn values_differ(inputs: Vec<Argument>, [source, target]: [Observed; 2]) -> Refu
     Refutation { difference: Difference::Value, reason: "the values differ".into(), inputs, source, target }
 }
 
+pub(super) fn without_constants() -> Refutation {
+    let sides = ["some value", "another"].map(|words| Observed::Other(words.into()));
+    Refutation {
+        reason: "whatever the constants are, some input shows a difference".into(),
+        ..values_differ(Vec::new(), sides)
+    }
+}
+
 impl Verification {
     pub(super) fn new(name: &str, file: &str, judgement: Judgement) -> Verification {
         Verification {
@@ -68,6 +78,7 @@ impl Verification {
             judgement,
             widths: None,
             in_llvm: None,
+            constants: None,
             timed_out: false,
         }
     }
@@ -165,6 +176,12 @@ impl fmt::Display for Verification {
         let name = if self.file == EXPRESSION { String::new() } else { format!(" {}", inert(&self.name)) };
         writeln!(f, "{word}{name}: {}", parts.join("; "))?;
 
+        for Argument { name, value, .. } in self.constants.iter().flatten() {
+            writeln!(f, "  {} = {value}", inert(name))?;
+        }
+        if self.constants.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
         let Judgement::Refuted(Refutation { inputs, source, target, .. }) = &self.judgement else { return Ok(()) };
         for Argument { name, bits, value } in inputs {
             writeln!(f, "  i{bits} {} = {value}", inert(name))?;

@@ -5,6 +5,7 @@ use super::term::Term;
 use super::{EXPRESSION, Error, Event, Optimizer, Prover, Source, Verification, Wanted};
 use crate::check::{Comparison, Judgement, Settings};
 use crate::prove;
+use crate::rewrite::holes::{self, Filling};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -41,12 +42,26 @@ fn verify(
     prover: &prove::Prover,
 ) -> Option<Verification> {
     let mut prover = prover.started();
-    let mut judgement = pair.verify(comparison, may_be_slow, &mut prover)?;
+    let filling = pair.terms().and_then(|terms| holes::fill(&terms, &prover));
+    let mut constants = filling.as_ref().map(|_| Vec::new());
+    let mut judgement = match filling {
+        None => pair.verify(comparison, may_be_slow, &mut prover)?,
+        Some(Filling::Unknown) => Judgement::Unknown("no constants were found, and none were ruled out".into()),
+        Some(Filling::Impossible) => Judgement::Refuted(super::verification::without_constants()),
+        Some(Filling::Found(found, filled)) => {
+            constants = Some(found);
+            crate::check::compare_programs(&filled[0], &filled[1], &comparison.settings, &mut prover)
+        }
+    };
     let is_late = prover.meter.is_late() && matches!(judgement, Judgement::Unknown(_));
     if is_late {
         judgement = Judgement::Unknown("the time that `--timeout` gives ran out".into());
     }
-    Some(Verification { timed_out: prover.clock_struck || is_late, ..Verification::new(pair.name(), file, judgement) })
+    Some(Verification {
+        constants,
+        timed_out: prover.clock_struck || is_late,
+        ..Verification::new(pair.name(), file, judgement)
+    })
 }
 
 impl Optimizer {

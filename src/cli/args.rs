@@ -55,6 +55,11 @@ pub(super) enum Command {
   bitsat verify pair.ll                 # @tgt against @src
   bitsat verify -e 'x % n' -e 'x & (n - 1)' --assume 'popcount(n) == 1' --width 8")]
     Verify(Verify),
+    /// Make a function from a SyGuS task or from a table of examples, and prove it
+    #[command(after_help = "Examples:
+  bitsat synthesize task.sl --minimal
+  printf '%s\\n' '1 -> 31' '2 -> 28' '3 -> 31' '4 -> 30' | bitsat synthesize -")]
+    Synthesize(Synthesize),
     /// Prove rule files, or the built-in rules and analyses
     #[command(after_help = "Examples:\n  bitsat prove\n  bitsat prove mine.rules found.json --report proofs.json")]
     Prove(Prove),
@@ -240,6 +245,41 @@ pub(super) struct Timing {
 }
 
 #[derive(Args)]
+pub(super) struct Wishing {
+    /// The only operators that a result may have, even if it is then dearer, as in and,or,not,shl
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    pub ops: Vec<String>,
+    /// No select in a result, and nothing that the target makes a branch of, even if it is then dearer
+    #[arg(long)]
+    pub branch_free: bool,
+    /// Also prove how many operations it takes at least; the default target is then generic
+    #[arg(long)]
+    pub minimal: bool,
+    /// List up to N different results of the best cost
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..))]
+    pub all: u16,
+}
+
+#[derive(Args)]
+pub(super) struct Synthesize {
+    /// A task in SyGuS 2.1, or rows of inputs and an output; - for standard input
+    #[arg(value_name = "FILE")]
+    pub path: PathBuf,
+    /// Where the answer goes [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// The width of a table's numbers, unless one needs more
+    #[arg(long, value_name = "N", default_value = "32", value_parser = width)]
+    pub width: u32,
+    #[command(flatten)]
+    pub wishing: Wishing,
+    #[command(flatten)]
+    pub searching: Searching,
+    #[command(flatten)]
+    pub proving: Proving,
+}
+
+#[derive(Args)]
 pub(super) struct Proving {
     /// Write a report: JSON for .json, a page for .html, SARIF for .sarif
     #[arg(long, value_name = "FILE")]
@@ -284,6 +324,8 @@ pub(super) struct Optimize {
     /// Show how often each rule fired, and how many nodes it added
     #[arg(long)]
     pub rule_stats: bool,
+    #[command(flatten)]
+    pub wishing: Wishing,
     #[command(flatten)]
     pub functions: Functions,
     #[command(flatten)]

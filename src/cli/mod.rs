@@ -26,6 +26,7 @@ mod prove;
 mod replace;
 mod setup;
 mod signals;
+mod synthesize;
 mod verify;
 
 use anyhow::{Context, Result, bail};
@@ -50,6 +51,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Optimize(args) => optimize::run(&args, options),
         Command::Fix(args) => fix::run(&args, options),
         Command::Verify(args) => verify::run(&args, options),
+        Command::Synthesize(args) => synthesize::run(&args, options),
         Command::Prove(args) => prove::run(&args, options),
         Command::Analyze(args) => analyze::run(&args, options),
         Command::Discover(args) => discover::run(&args, options),

@@ -29,6 +29,7 @@ impl<'a> Run<'a> {
     fn new(args: &'a Optimize, mut options: Options) -> Result<Run<'a>> {
         args.proving.set(&mut options)?;
         args.reading.set(&mut options);
+        args.wishing.set(&mut options);
         options.explain |= args.explain;
         options.allow_timing_changes = args.timing.allow_timing_changes;
         (options.draw, options.count_rules, options.confirm_with_llc) =
@@ -66,14 +67,20 @@ impl<'a> Run<'a> {
         plan.check()?;
         let source = Source::expression(text, &args.reading.assume);
         let optimization = self.optimizer.optimize_source(&source, &|_| true)?;
-        if !args.check || args.output.is_some() {
+        let done = self.done(&source, &optimization);
+        if (!args.check || args.output.is_some()) && !done.entries[0].beyond_limits {
             let text = match args.emit {
                 Some(form) => self.optimizer.emit(&optimization, form),
-                None => optimization.expression().unwrap_or_default() + "\n",
+                None => optimization
+                    .expression()
+                    .iter()
+                    .chain(&done.entries[0].alternatives)
+                    .flat_map(|text| [text, "\n"])
+                    .collect(),
             };
             files::write(args.output.as_deref(), text)?;
         }
-        Ok(self.done(&source, &optimization))
+        Ok(done)
     }
 
     /// With no destination, the result is printed if `is_printed`.
@@ -138,7 +145,7 @@ impl<'a> Run<'a> {
         if done.has_bad_line {
             return Exit::BadInput;
         }
-        let has_failed = done.entries.iter().any(|entry| entry.status == Status::Failed);
+        let has_failed = done.entries.iter().any(|entry| entry.status == Status::Failed || entry.beyond_limits);
         if has_failed { Exit::Unknown } else { Exit::Done }
     }
 

@@ -1,6 +1,6 @@
 //! From options to the optimizer, the inputs and the report of a run.
 
-use super::args::{Compiling, Proving, Reading, Searching, Shard};
+use super::args::{Compiling, Proving, Reading, Searching, Shard, Wishing};
 use super::plan::{Content, Plan};
 use super::{files, progress};
 use anyhow::{Context, Result, bail, ensure};
@@ -67,6 +67,13 @@ impl Searching {
         let mut optimizer = optimizer_for(self.target.as_deref(), options)?;
         optimizer.add_rules(read_all_rules(&self.rules)?)?;
         Ok(optimizer)
+    }
+}
+
+impl Wishing {
+    pub fn set(&self, options: &mut Options) {
+        (options.operators, options.branch_free) = (self.ops.clone(), self.branch_free);
+        (options.minimal, options.results) = (self.minimal, self.all.into());
     }
 }
 

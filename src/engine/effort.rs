@@ -64,6 +64,12 @@ pub(crate) struct Allowance {
     pub shared_check: u64,
     /// For the one check of a function or of a loop. These are few and save much, so even the quick efforts wait for them.
     pub lone_check: Linear,
+
+    /// For finding a program by enumeration, and for proving that none is shorter.
+    pub enumeration: u64,
+    pub lower_bound: u64,
+    /// For enumeration on a term that the rules and the search are done with.
+    pub last_enumeration: u64,
 }
 
 const fn linear(fixed: u64, each: u64) -> Linear {
@@ -88,6 +94,9 @@ const NORMAL: Allowance = Allowance {
     check: 500_000,
     shared_check: 1_800_000,
     lone_check: linear(1_800_000, 1_500),
+    enumeration: 8_000_000,
+    lower_bound: 1_200_000,
+    last_enumeration: 0,
 };
 
 /// A third of that for a whole function, and a quarter for cuts, where few proofs are worth a long wait.
@@ -105,6 +114,9 @@ const QUICK: Allowance = Allowance {
     loop_bound: 100_000,
     check: 125_000,
     shared_check: 450_000,
+    enumeration: 1_000_000,
+    lower_bound: 300_000,
+    last_enumeration: 0,
     ..NORMAL
 };
 
@@ -125,6 +137,9 @@ const DEEP: Allowance = Allowance {
     check: 25_000_000,
     shared_check: 90_000_000,
     lone_check: linear(90_000_000, 75_000),
+    enumeration: 400_000_000,
+    lower_bound: 60_000_000,
+    last_enumeration: 2_000_000,
 };
 
 impl Effort {

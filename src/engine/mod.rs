@@ -4,6 +4,7 @@ pub(crate) mod algebra;
 pub(crate) mod analysis;
 pub(crate) mod cost;
 pub(crate) mod effort;
+pub(crate) mod enumerate;
 pub(crate) mod matcher;
 pub(crate) mod rules;
 pub(crate) mod saturate;

@@ -23,18 +23,18 @@ pub use edit::Edit;
 pub(crate) use names::Names;
 
 /// White space, or the byte-order mark that some editors put first.
-fn is_blank(letter: char) -> bool {
+pub(crate) fn is_blank(letter: char) -> bool {
     letter.is_whitespace() || letter == '\u{feff}'
 }
 
 /// A number as it is written, before it has a width.
-struct Number {
-    is_negative: bool,
-    magnitude: u128,
+pub(crate) struct Number {
+    pub is_negative: bool,
+    pub magnitude: u128,
 }
 
 /// Reads a decimal, `0x` or `0b` number, with an optional minus sign and underscores.
-fn number(text: &str) -> Option<Number> {
+pub(crate) fn number(text: &str) -> Option<Number> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     if !unsigned.starts_with(|first: char| first.is_ascii_digit()) || unsigned.contains('+') {
         return None;

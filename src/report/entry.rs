@@ -1,6 +1,6 @@
 //! One result of any command.
 
-use crate::{Difference, InLlvm, Judgement, MachineCode, Step, Verification};
+use crate::{Difference, InLlvm, Judgement, MachineCode, Step, Synthesis, Verification};
 use serde::Serialize;
 use std::fmt;
 
@@ -178,6 +178,20 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) cost_after: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) lower_bound: Option<u32>,
+    /// The bound as a sentence, which states its space.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) bound: Option<String>,
+    /// Other results of the same cost; of `synthesize`, all of its answers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<String>,
+    /// Whether no form within the limits on operators was found.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub beyond_limits: bool,
+    /// The values of a pair's holes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) constants: Vec<Argument>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) method: Option<String>,
@@ -226,6 +240,28 @@ impl Entry {
         }
     }
 
+    /// What `synthesize` made of a file.
+    pub fn of_synthesis(file: &str, synthesis: &Synthesis) -> Entry {
+        let is_found = !synthesis.answers.is_empty();
+        let reason = match synthesis {
+            _ if is_found => None,
+            Synthesis { is_infeasible: true, .. } => Some("the task wants two results for one input"),
+            Synthesis { left_unproved: true, .. } => {
+                Some("a program is right on every sample, but Z3 did not confirm it")
+            }
+            _ => Some("no program was found; `--effort deep` searches fifty times as long"),
+        };
+        Entry {
+            cost_after: is_found.then_some(synthesis.cost),
+            lower_bound: synthesis.least_cost,
+            bound: synthesis.bound.as_ref().map(ToString::to_string),
+            alternatives: synthesis.answers.clone(),
+            method: is_found.then(|| synthesis.methods.to_string()),
+            reason: reason.map(str::to_owned),
+            ..Entry::new(&synthesis.name, file, if is_found { Status::Proved } else { Status::Unknown })
+        }
+    }
+
     /// The name as the source spells it.
     pub(super) fn shown_name(&self) -> &str {
         self.demangled.as_ref().unwrap_or(&self.name)
@@ -248,12 +284,15 @@ impl From<&Verification> for Entry {
             verdict: verification.to_string(),
             reason: verification.reason().map(str::to_owned),
             method: verification.methods().map(|methods| methods.to_string()),
-            counterexample: refutation.map(|refutation| Counterexample {
-                fault: refutation.difference,
-                inputs: refutation.inputs.iter().map(argument).collect(),
-                source: refutation.source.to_string(),
-                target: refutation.target.to_string(),
-            }),
+            constants: verification.constants.iter().flatten().map(argument).collect(),
+            counterexample: refutation
+                .filter(|_| verification.constants.as_ref().is_none_or(|all| !all.is_empty()))
+                .map(|refutation| Counterexample {
+                    fault: refutation.difference,
+                    inputs: refutation.inputs.iter().map(argument).collect(),
+                    source: refutation.source.to_string(),
+                    target: refutation.target.to_string(),
+                }),
             widths_proved: widths.map(|widths| widths.proved.clone()),
             widths_unknown: widths.map(|widths| widths.unknown.clone()).unwrap_or_default(),
             all_widths: widths.is_some_and(|widths| widths.are_all_proved),

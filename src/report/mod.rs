@@ -17,7 +17,7 @@ pub use entry::{Entry, Status};
 pub use patches::{patch_remark, patch_summary};
 pub use rules::{general_rule, rules_page};
 pub use table::table;
-pub use text::{counts, machine_savings, remarks, savings};
+pub use text::{counts, machine_savings, remarks, savings, synthesis};
 
 use findings::Finding;
 use serde::Serialize;
@@ -28,6 +28,11 @@ const SCHEMA_VERSION: u32 = 1;
 struct Report<'a> {
     schema_version: u32,
     command: &'a str,
+    /// Those of the one result of `synthesize`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost_after: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lower_bound: Option<u32>,
     results: &'a [Entry],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     findings: Vec<Finding<'a>>,
@@ -57,7 +62,16 @@ fn page(report: &Report) -> String {
 impl Format {
     /// The report of one run of a command, such as `optimize`.
     pub fn write(self, command: &str, results: &[Entry]) -> String {
-        let report = Report { schema_version: SCHEMA_VERSION, command, results, findings: findings::ranked(results) };
+        let only = results.first().filter(|_| command == "synthesize");
+        let (cost_after, lower_bound) = only.map_or((None, None), |only| (only.cost_after, only.lower_bound));
+        let report = Report {
+            schema_version: SCHEMA_VERSION,
+            command,
+            cost_after,
+            lower_bound,
+            results,
+            findings: findings::ranked(results),
+        };
         match self {
             Format::Json => pretty(&report),
             Format::Page => page(&report),

@@ -6,6 +6,7 @@ use super::places::Locator;
 use crate::api::Part;
 use crate::fix::project::demangled;
 use crate::ir::Program;
+use crate::lang::infix::{self, Type};
 use crate::lang::llvm::ModuleWriter;
 use crate::prove::Methods;
 use crate::rewrite::{self, Item, Win};
@@ -68,7 +69,21 @@ impl Entry {
                 Some(part) => place_of_line(source, part),
                 None => locator.locate(&item.name, place),
             };
-            Entry::optimized(&source.name, item, &mut locate, shows_code.then_some(&write))
+            let formula = |program: &Program| {
+                let own = part.and_then(|part| part.write(program, optimization.width));
+                let types: Vec<Type> = program.inputs.iter().map(|input| Type::unsigned(input.width)).collect();
+                own.unwrap_or_else(|| infix::write(program, &types, optimization.width))
+            };
+            let bound = item.bound.as_ref();
+            Entry {
+                lower_bound: bound
+                    .filter(|_| optimization.counts_operations)
+                    .map(|it| it.operations.min(item.cost_after)),
+                bound: bound.map(ToString::to_string),
+                alternatives: item.equals.iter().map(formula).collect(),
+                beyond_limits: item.is_beyond_limits,
+                ..Entry::optimized(&source.name, item, &mut locate, shows_code.then_some(&write))
+            }
         };
         optimization.items.iter().enumerate().map(entry).collect()
     }

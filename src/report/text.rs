@@ -42,6 +42,9 @@ fn lone_outcome(entry: &Entry, is_confirmed: bool) -> String {
     if let Some(reason) = &entry.reason {
         return format!("{}: {reason}", word(entry.status));
     }
+    if entry.beyond_limits {
+        return format!("cost {before}; no form within the limits on operators was found");
+    }
     // The rest of the line says what was left out.
     if entry.unconfirmed > 0 {
         return format!("cost {before}");
@@ -70,6 +73,10 @@ pub fn savings(entries: &[Entry]) -> String {
         [only] => lone_outcome(only, is_confirmed),
         _ => total_outcome(entries, is_confirmed),
     };
+    let bounds = || entries.iter().filter_map(|entry| entry.bound.as_ref());
+    if entries.len() > 1 && bounds().next().is_some() {
+        line += &format!("; {} proved minimal", bounds().filter(|bound| bound.starts_with("minimal")).count());
+    }
     let held_back: u32 = entries.iter().map(|entry| entry.held_back).sum();
     if held_back > 0 {
         line += &format!("; {held_back} held back for constant time, which `--allow-timing-changes` would keep");
@@ -82,6 +89,11 @@ pub fn savings(entries: &[Entry]) -> String {
     if cut_short > 0 {
         let which = if entries.len() > 1 { format!(" on {cut_short}") } else { String::new() };
         line += &format!("; the budget ran out{which}, and `--effort deep` has more");
+    }
+    if let [Entry { bound: Some(bound), file, .. }] = entries
+        && file == EXPRESSION
+    {
+        line += &format!("\n{bound}");
     }
     line
 }
@@ -132,6 +144,17 @@ pub fn remarks(entry: &Entry, explains: bool) -> Vec<String> {
     for miss in &entry.near_misses {
         lines.push(format!("near miss: {}{}", subject(entry, miss.source.as_ref()), inert(&miss.message)));
     }
+    if entry.file != EXPRESSION {
+        let others =
+            entry.alternatives.iter().map(|other| format!("as cheap: {}{}", subject(entry, None), inert(other)));
+        lines.extend(others);
+        lines.extend(entry.bound.iter().map(|bound| format!("{}{bound}", subject(entry, None))));
+        lines.extend(
+            entry
+                .beyond_limits
+                .then(|| format!("warning: {}no form within the limits on operators was found", subject(entry, None))),
+        );
+    }
     if let (Status::Failed, Some(reason)) = (entry.status, &entry.reason) {
         let has_place = reason.starts_with(&format!("{}:", entry.file));
         let subject = if has_place { String::new() } else { subject(entry, None) };
@@ -141,4 +164,23 @@ pub fn remarks(entry: &Entry, explains: bool) -> Vec<String> {
         lines.push(format!("warning: {}the clock ended a proof, so another run may differ", subject(entry, None)));
     }
     lines
+}
+
+/// The last lines of `synthesize`.
+pub fn synthesis(entry: &Entry, synthesis: &crate::Synthesis) -> String {
+    if let Some(reason) = &entry.reason {
+        return reason.clone();
+    }
+    let how = if synthesis.methods.confirmed_by_z3() {
+        "and confirmed by Z3".to_owned()
+    } else {
+        format!("by {}", synthesis.methods)
+    };
+    let cost = synthesis.cost;
+    let first = match synthesis.rows {
+        Some(1) => format!("cost {cost}, proved {how} for this row only"),
+        Some(rows) => format!("cost {cost}, proved {how} for these {rows} rows only"),
+        None => format!("{cost} operation{}, proved {how}", if cost == 1 { "" } else { "s" }),
+    };
+    [first].into_iter().chain(entry.bound.clone()).collect::<Vec<_>>().join("\n")
 }

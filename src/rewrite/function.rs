@@ -101,21 +101,33 @@ impl Job<'_> {
         }
         let size = function.values.len();
         let whole = if size <= MAX_WHOLE { lower::whole(self.module, function).ok() } else { None };
-        let Some(whole) = whole else { return self.in_steps(item) };
+        // Wishes are about a whole function, so its parts have none.
+        let in_parts = Job { dialect: Dialect { wishes: Default::default(), ..self.dialect }, ..*self };
+        let is_limited = self.dialect.wishes.repertoire.is_limited();
+        if is_limited && whole.is_none() {
+            item.status = Status::Skipped("limits on operators apply only to loop-free integer logic".into());
+            item.is_beyond_limits = true;
+            return None;
+        }
+        let Some(whole) = whole else { return in_parts.in_steps(item) };
         item.program = Some((flattened(function, &whole), Vec::new()));
         let products = whole.program.dag.nodes().iter().filter(|node| node.op == Op::Mul || node.op.is_division());
-        if size > MAX_OWNED && products.count() > MAX_PRODUCTS {
-            return self.by_regions(item).inspect(|new| self.note_term(new, item));
+        if size > MAX_OWNED && products.count() > MAX_PRODUCTS && !is_limited {
+            return in_parts.by_regions(item).inspect(|new| self.note_term(new, item));
         }
         if let Some(new) = self.as_a_whole(&whole, item) {
             return Some(new);
         }
         // Phis can be cheaper than the selects that they mean, so a function may gain only by keeping its branches.
         let parts_may_gain = function.blocks.len() > 1 || (item.left_unproved && size > MAX_OWNED);
-        if !parts_may_gain || item.status != Status::Unchanged {
+        if !parts_may_gain || is_limited || item.status != Status::Unchanged {
             return None;
         }
-        self.by_regions_within(MAX_OWNED, item).inspect(|new| self.note_term(new, item))
+        let new = in_parts.by_regions_within(MAX_OWNED, item)?;
+        item.equals.clear();
+        item.bound.iter_mut().for_each(|bound| bound.is_met = false);
+        self.note_term(&new, item);
+        Some(new)
     }
 }
 
@@ -141,6 +153,7 @@ impl Solver {
                 is_compiled: !processor.name.is_empty() && !function.attributes.is_optnone,
                 is_lane: false,
                 deadline: self.prover.deadline(),
+                wishes: self.wishes,
             };
             let job = Job { solver: self, module, function, dialect, selection };
             Item::guarded(&function.name, |item| job.run(item))

@@ -1,6 +1,7 @@
 //! What became of one function or snippet.
 
 use crate::check::Rejection;
+use crate::engine::enumerate::Bound;
 use crate::engine::search;
 use crate::engine::solve::{JointOutcome, Outcome, Region, StepText};
 use crate::ir::{Id, Program};
@@ -50,6 +51,8 @@ pub struct Win {
     pub(super) block: Option<String>,
     /// Whether it was found after a first solution failed its check.
     pub(super) is_second: bool,
+    /// Whether the cut has an operator that is not permitted, so that this replaces it whatever it costs.
+    pub(super) is_forced: bool,
 }
 
 /// Code before and after, as LLVM functions.
@@ -130,6 +133,12 @@ pub struct Item {
     pub drawings: Vec<String>,
     /// If it changed and a compiler judged that.
     pub machine_code: Option<MachineCode>,
+    /// With [`Options::minimal`](crate::Options::minimal), if it is one term of up to 64 bits.
+    pub bound: Option<Bound>,
+    /// With [`Options::results`](crate::Options::results), other programs that cost what its result does.
+    pub(crate) equals: Vec<Program>,
+    /// Whether it is not known to keep to [`Options::operators`](crate::Options::operators) and the like, and no form that does was found.
+    pub is_beyond_limits: bool,
     /// What the search and the checks have spent.
     pub(super) work: u64,
     pub(super) checking: u64,
@@ -143,22 +152,35 @@ impl Win {
         self.excerpts.as_ref().is_some_and(|excerpts| excerpts.removes_loop)
     }
 
+    pub(super) fn new(region: Region, result: Program, cost_before: u32, cost_after: u32) -> Win {
+        let (value, place, loop_depth, methods, steps, excerpts, block, is_second, is_forced) = Default::default();
+        Win {
+            value,
+            place,
+            loop_depth,
+            cost_before,
+            cost_after,
+            methods,
+            steps,
+            region,
+            result,
+            excerpts,
+            block,
+            is_second,
+            is_forced,
+        }
+    }
+
     /// The solution of an outcome, if it has one.
     pub(super) fn of(region: &Region, outcome: &Outcome, place: Option<Place>) -> Option<Win> {
         let solution = outcome.solution.as_ref()?;
+        let win = Win::new(region.clone(), solution.program(region), outcome.before, solution.cost);
         Some(Win {
-            value: None,
-            block: None,
-            is_second: false,
             place,
-            loop_depth: 0,
-            region: region.clone(),
-            result: solution.program(region),
-            cost_before: outcome.before,
-            cost_after: solution.cost,
             methods: solution.methods,
             steps: solution.steps.clone(),
-            excerpts: None,
+            is_forced: outcome.is_forced,
+            ..win
         })
     }
 }
@@ -199,6 +221,14 @@ impl Item {
                 self.near_misses.push(NearMiss { message, place: place.clone() });
             }
         }
+    }
+
+    /// Takes note of what was wished of the whole item, once its solution has been checked.
+    pub(super) fn note_wishes(&mut self, region: &Region, outcome: &Outcome) {
+        let is_as_solved = outcome.solution.is_none() || self.wins.first().is_some_and(|win| !win.is_second);
+        self.is_beyond_limits = outcome.is_forced && self.wins.is_empty();
+        self.bound = outcome.bound.clone().map(|bound| Bound { is_met: bound.is_met && is_as_solved, ..bound });
+        self.equals = outcome.equals.iter().filter(|_| is_as_solved).map(|solution| solution.program(region)).collect();
     }
 
     pub(super) fn note_joint(&mut self, outcome: &JointOutcome) {

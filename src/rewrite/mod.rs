@@ -6,7 +6,7 @@ pub(crate) mod closed_form;
 mod editor;
 mod facts;
 mod function;
-mod hazards;
+pub(crate) mod holes;
 mod item;
 mod job;
 mod names;

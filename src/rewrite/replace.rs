@@ -216,6 +216,7 @@ impl Pasting<'_> {
         let (module, old) = (self.job.module, &self.old);
         let after = module.read_function(&paste::as_body(module, old.function, old.context, &form).text).ok()?;
         let win = Win {
+            is_forced: false,
             value: old.name.clone(),
             block: None,
             place: old.place.and_then(|place| module.place(&self.job.function[place])),

@@ -1,5 +1,6 @@
 //! Optimizing a term that stands alone: an expression, a snippet, or a replacement in Souper's format.
 
+use super::holes::{self, Filling};
 use super::settle::{Placement, Solved, Written, settle};
 use super::{Item, Status, Win};
 use crate::check::Rejection;
@@ -38,12 +39,26 @@ fn answered(question: &Replacement, text: &str, win: &Win) -> Option<(Vec<String
         result.roots = vec![value];
     }
     let lines = souper::write_result(question, &souper::expressible(&result)?);
-    let answered = souper::read(&format!("{text}\n{}", lines.join("\n"))).ok()?.into_iter().next()?;
+    let answered = souper::read(&format!("{text}\n{}", lines.join("\n"))).into_iter().next()?.1.ok()?;
     Some((lines, answered))
 }
 
 fn is_proved(verdict: &Verdict) -> bool {
     matches!(verdict, Verdict::Proved(_) | Verdict::Vacuous)
+}
+
+/// Whether the text of a proved result is proved too. It need only refine that result, which is far easier than the input.
+fn reads_back(
+    expression: &Expression,
+    settings: infix::Settings,
+    text: &str,
+    result: &Program,
+    prover: &mut Prover,
+) -> bool {
+    let mut original = expression.clone();
+    let written = original.beside(text, infix::Settings { language: Some(infix::Language::C), ..settings });
+    let mut olds = [result, &original.snippet.program].into_iter();
+    written.is_ok_and(|new| olds.any(|old| old.width() == new.width() && is_proved(&prover.verify(old, &new))))
 }
 
 impl Alone<'_> {
@@ -52,14 +67,7 @@ impl Alone<'_> {
         match self.origin {
             Origin::Term => Ok(()),
             Origin::Expression(expression, settings) => {
-                let mut original = expression.clone();
-                let written =
-                    original.beside(&lines[0], infix::Settings { language: Some(infix::Language::C), ..settings });
-                // The text need only refine the result, which is far easier than the input.
-                let olds = [&win.result, &original.snippet.program];
-                let holds = written.is_ok_and(|new| {
-                    olds.into_iter().any(|old| old.width() == new.width() && is_proved(&prover.verify(old, &new)))
-                });
+                let holds = reads_back(expression, settings, &lines[0], &win.result, prover);
                 if holds { Ok(()) } else { Err("the result's text, read back, is not proved".into()) }
             }
             Origin::Souper(question, text) => {
@@ -90,7 +98,7 @@ impl Placement for Alone<'_> {
                 lines
             }
         };
-        (win.cost_after < cost).then(|| Written { text, applied: vec![0], cost: win.cost_after })
+        (win.is_forced || win.cost_after < cost).then(|| Written { text, applied: vec![0], cost: win.cost_after })
     }
 
     fn work_for_check(&self, _: usize) -> u64 {
@@ -148,6 +156,37 @@ impl Solver {
         solve(&question.source)
     }
 
+    /// For a replacement whose result has holes, its text with constants in their places.
+    pub fn completed(
+        &self,
+        name: &str,
+        question: &Replacement,
+        text: &str,
+        dialect: Dialect,
+    ) -> (Item, Option<String>) {
+        Item::guarded(name, |item| {
+            let mut prover = self.prover.started();
+            let filling = holes::fill(&question.pair()?, &prover);
+            item.status = Status::Skipped(match filling {
+                None => "it already has a result".into(),
+                Some(Filling::Impossible) => "no constants make its result right".into(),
+                _ => "no constants were found for its result".into(),
+            });
+            let Some(Filling::Found(constants, _)) = filling else { return None };
+            let literal =
+                |it: &crate::check::Argument| Some((it.name.clone(), format!("{}:i{}", it.value.number()?, it.bits)));
+            let new = souper::with_constants(text, &constants.iter().map(literal).collect::<Option<Vec<_>>>()?);
+            let answered = souper::read(&new).into_iter().next()?.1.ok()?;
+            let [source, target] = answered.pair()?;
+            let Verdict::Proved(methods) = prover.verify(&source, &target) else { return None };
+            let (region, result) = (answered.region(&answered.source, dialect), answered.target.clone()?);
+            (item.cost_before, item.cost_after) = (region.counted, answered.region(&result, dialect).counted);
+            item.wins.push(Win { methods, ..Win::new(region, result, item.cost_before, item.cost_after) });
+            item.status = Status::Improved;
+            Some(new)
+        })
+    }
+
     /// As [`Solver::term`], for a program that has no text and shares no value.
     pub fn program(&self, name: &str, program: &Program, assumed: &[Id], dialect: Dialect) -> Item {
         self.term(name, &Region::of(program.clone(), dialect.target), assumed, Origin::Term, dialect).0
@@ -182,10 +221,17 @@ impl Solver {
             };
             (item.cost_before, item.cost_after) = (before, before);
             item.note(region, &outcome, &None);
-            let solved = vec![Solved { cut: (), win: Win { cost_before: before, ..Win::of(region, &outcome, None)? } }];
-            let lines = settle(self, &Alone { solver: self, dialect, origin }, solved, item)?;
-            item.status = Status::Improved;
-            Some(lines)
+            let win =
+                Win::of(region, &outcome, None).map(|win| Solved { cut: (), win: Win { cost_before: before, ..win } });
+            let alone = Alone { solver: self, dialect, origin };
+            let lines = settle(self, &alone, Vec::from_iter(win), item);
+            item.note_wishes(region, &outcome);
+            if let Origin::Expression(expression, settings) = origin {
+                let text = |other: &Program| expression.write(other, settings.width);
+                item.equals
+                    .retain(|other| reads_back(expression, settings, &text(other), other, &mut self.prover.clone()));
+            }
+            lines.inspect(|_| item.status = Status::Improved)
         });
         let result = item.wins.first().map_or(program, |win| &win.result);
         item.program = Some((result.clone(), assumed.to_vec()));

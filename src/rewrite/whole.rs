@@ -76,7 +76,7 @@ impl Job<'_> {
         if self.dialect.target.is_additive() {
             win.cost_after = spliced.cost;
         }
-        if win.cost_after < win.cost_before { Some(spliced.new) } else { None }
+        if win.is_forced || win.cost_after < win.cost_before { Some(spliced.new) } else { None }
     }
 
     pub(super) fn as_a_whole(&self, whole: &Whole, item: &mut Item) -> Option<NewText> {
@@ -86,8 +86,10 @@ impl Job<'_> {
         (item.cost_before, item.cost_after) = (outcome.before, outcome.before);
         let place = self.place(function.reachable().rev().filter(|&value| function[value].is_logic));
         item.note(&region, &outcome, &place);
-        let solved = vec![Solved { cut: (), win: Win::of(&region, &outcome, place)? }];
-        let new = settle(self.solver, &AsBody { job: self, whole }, solved, item)?;
+        let solved = Win::of(&region, &outcome, place).map(|win| Solved { cut: (), win });
+        let new = settle(self.solver, &AsBody { job: self, whole }, Vec::from_iter(solved), item);
+        item.note_wishes(&region, &outcome);
+        let new = new?;
         item.program = Some((item.wins[0].result.clone(), Vec::new()));
         Some(new)
     }

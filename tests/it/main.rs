@@ -27,6 +27,7 @@ mod safety;
 mod sandbox;
 mod sources;
 mod stored;
+mod synthesis;
 mod targets;
 #[path = "../../src/testing.rs"]
 mod testing;

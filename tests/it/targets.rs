@@ -52,7 +52,8 @@ fn what_the_back_end_does_by_itself_is_no_win() {
 
 #[test]
 fn the_back_end_s_rules_are_true() {
-    Sandbox::new().ok("bitsat prove $ROOT/targets/back-end.rules $ROOT/targets/canonical.rules");
+    Sandbox::new()
+        .ok("bitsat prove $ROOT/targets/back-end.rules $ROOT/targets/canonical.rules $ROOT/targets/definitions.rules");
 }
 
 #[test]

@@ -73,6 +73,11 @@ impl Target {
         Target::built_in("generic", Objective::Size).expect("it is built in")
     }
 
+    /// Whether each operation costs at least 1, whatever is around it.
+    pub fn counts_operations(&self) -> bool {
+        self.digest == Target::generic().digest && self.objective == Objective::Size
+    }
+
     /// The operators that LLVM could not compile in a function for this processor, whatever the target prices.
     pub fn missing_instructions(triple: &str, cpu: &str, features: &str) -> OpSet {
         let processor = Processor { name: cpu, features };

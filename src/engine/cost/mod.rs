@@ -2,6 +2,7 @@
 
 mod built_in;
 mod fold;
+mod hazards;
 mod machine;
 mod price;
 mod read;

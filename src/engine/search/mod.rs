@@ -21,6 +21,7 @@ mod synthesis;
 mod verifier;
 mod workspace;
 
+pub(crate) use forms::table_terms;
 pub(crate) use near_miss::NearMiss;
 pub(crate) use schedule::{Searcher, Start, start};
 pub(crate) use workspace::{Explorer, Workspace};

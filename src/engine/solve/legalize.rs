@@ -4,6 +4,7 @@
 //! hold, and no freeze that `undef` does not call for. Each counterexample then shows which caution is missing. Nothing
 //! here is trusted: only the proof of the last attempt counts.
 
+use super::canonical::canonical;
 use super::freezes::{self, Plan};
 use super::region::{Dialect, Region, Solution};
 use crate::engine::search::Workspace;
@@ -226,5 +227,26 @@ impl Legalizer<'_, '_> {
             }
         }
         known
+    }
+}
+
+/// What turns the terms of one region into proved solutions.
+pub(super) struct Finisher<'f> {
+    pub region: &'f Region,
+    pub dialect: Dialect<'f>,
+    pub total: &'f CareForm,
+    pub budget: Budget,
+    pub prover: &'f mut Prover,
+}
+
+impl Finisher<'_> {
+    /// A term in its canonical spelling, and as a solution that costs less than `limit` and has only permitted operators.
+    pub fn finish(&mut self, work: &mut Workspace, term: Id, limit: u32) -> Option<(Id, Solution)> {
+        let Finisher { region, dialect, total, budget, .. } = *self;
+        let (repertoire, respelt) = (dialect.wishes.repertoire, canonical(work, term));
+        let term = if repertoire.permits_all(&work.dag, respelt, dialect.target) { respelt } else { term };
+        let solution = Legalizer { region, dialect, total, work, term }.prove(self.prover, budget, limit)?;
+        let is_permitted = |program: Program| repertoire.permits_all(&program.dag, program.root(), dialect.target);
+        (!repertoire.is_limited() || is_permitted(solution.program(region))).then_some((term, solution))
     }
 }

@@ -1,17 +1,17 @@
 //! One region from start to end: lower it to total terms, explore, and then legalize and prove the cheapest term that
 //! can be.
 
-use super::canonical::canonical;
 use super::explore::Findings;
-use super::legalize::Legalizer;
+use super::legalize::Finisher;
 use super::region::{Dialect, Outcome, Region};
 use super::solver::Means;
 use super::{Solver, back_end, steps};
+use crate::engine::cost::Target;
 use crate::engine::saturate::{EGraph, Graph};
 use crate::engine::search::Workspace;
 use crate::engine::tactics::quick_prover;
 use crate::ir::poison::{self, CareForm};
-use crate::ir::{Dag, Flags, Id, Node, Op, Width};
+use crate::ir::{Dag, Flags, Id, Node, Op, OpSet, Width};
 use crate::prove::{Answer, Budget, Claim, Engine, Meter, Prover};
 
 /// How many of the cheapest terms are put to the prover.
@@ -109,18 +109,24 @@ impl Solver {
         let before = cost_to_beat(region, &total, &work, dialect);
         bound_shift_amounts(&mut work);
 
-        let Findings { mut terms, near_misses } =
-            if before > 0 { self.explore(&mut work) } else { Findings::default() };
-        terms.retain(|&term| work.price(term).value < before);
-        let mut outcome = Outcome { before, near_misses, ..Outcome::default() };
+        let Findings { terms, near_misses } = if before > 0 { self.explore(&mut work) } else { Findings::default() };
+        let repertoire = dialect.wishes.repertoire;
+        let is_forced = !repertoire.permits_all(&region.program.dag, region.program.root(), dialect.target);
+        let mut outcome = Outcome { before, is_forced, near_misses, ..Outcome::default() };
+        let terms = self.granted(&mut work, dialect.wishes, terms, &mut outcome);
         if self.dot {
             outcome.dot = Some(work.graph.to_dot("e-graph", &region.program.inputs));
         }
 
-        let mut gains = back_end::real_gains(&mut work, region, dialect, &total, candidates(&terms));
-        // Lowering alone may have saved something.
-        if work.price(work.source).value < before && !gains.contains(&work.source) {
-            gains.push(work.source);
+        let limit = if is_forced { u32::MAX } else { before };
+        let cheaper: Vec<Id> = terms.iter().copied().filter(|&term| work.price(term).value < limit).collect();
+        let mut gains = candidates(&cheaper);
+        if !is_forced {
+            gains = back_end::real_gains(&mut work, region, dialect, &total, gains);
+            // Lowering alone may have saved something.
+            if work.price(work.source).value < before && !gains.contains(&work.source) {
+                gains.push(work.source);
+            }
         }
         // The proof of the result often has the lemmas of the last guess's.
         let mut prover = work.prover.clone();
@@ -128,28 +134,64 @@ impl Solver {
         prover.engine = means.engine;
         prover.meter = Meter::with_limit(means.work.saturating_sub(work.prover.meter.spent()).max(means.work / 3));
         let budget = self.effort.allowance().result_proof;
-        let nearest = gains.last().copied();
+        let mut finisher = Finisher { region, dialect, total: &total, budget, prover: &mut prover };
+        let (nearest, mut best) = (gains.last().copied(), work.source);
         for term in gains {
             // A hard proof of a cheaper term must not cost the easy one too.
             if Some(term) == nearest {
-                prover.meter.limit = prover.meter.limit.max(prover.meter.spent() + means.work / 8);
+                let meter = &mut finisher.prover.meter;
+                meter.limit = meter.limit.max(meter.spent() + means.work / 8);
             }
-            let term = canonical(&mut work, term);
-            let mut legalizer = Legalizer { region, dialect, total: &total, work: &mut work, term };
-            let Some(mut solution) = legalizer.prove(&mut prover, budget, before) else {
+            let Some((term, mut solution)) = finisher.finish(&mut work, term, limit) else {
                 outcome.left_unproved = true;
                 continue;
             };
             if self.explain {
                 solution.steps = steps::explain(&mut work, &self.rules, &region.program, term);
             }
-            outcome.solution = Some(solution);
+            (outcome.solution, best) = (Some(solution), term);
             break;
+        }
+        if let Some(bound) = &mut outcome.bound {
+            bound.is_met = bound.operations as usize == work.operations(best).len();
+        }
+        if dialect.wishes.results > 1 && (outcome.solution.is_some() || !is_forced) {
+            finisher.prover.engine = self.prover.engine;
+            outcome.equals = self.equals(&mut work, &mut finisher, best, &terms);
         }
         outcome.clock_struck = prover.clock_struck || guess_prover.clock_struck;
         outcome.work = prover.meter.spent() + guess_prover.meter.spent();
         outcome.out_of_budget = prover.meter.ran_out || guess_prover.meter.ran_out;
         outcome
+    }
+
+    /// The cheapest term that is found for a total one, by LLVM's count, with no new operator but the `allowed` ones.
+    pub(crate) fn simplified(&self, dag: Dag, widths: &[Width], root: Id, allowed: OpSet, budget: u64) -> (Dag, Id) {
+        let mut prover = quick_prover();
+        prover.meter.deadline = self.prover.deadline();
+        prover.allow(budget);
+        let allowed = Op::ALL
+            .iter()
+            .copied()
+            .filter(|&op| allowed.has(op) || op.arity() == 0)
+            .chain(dag.nodes().iter().map(|node| node.op))
+            .collect();
+        let mut work = Workspace {
+            free: Default::default(),
+            widths: widths.to_vec(),
+            care: Vec::new(),
+            source: root,
+            target: Target::generic(),
+            graph: Graph::new(&dag, allowed, false),
+            dag,
+            prover: &mut prover,
+            allowed,
+            explorer: self,
+            depth: 0,
+        };
+        work.fill_graph(root);
+        let simplest = self.explore(&mut work).terms.pop().unwrap_or(root);
+        (work.dag, simplest)
     }
 
     /// The e-graph of a region once the rules and the search are done with it, and the class of the region's value.

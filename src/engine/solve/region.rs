@@ -1,7 +1,8 @@
 //! A region, the unit of work, and what solving one gives.
 
-use super::StepText;
+use super::{StepText, Wishes};
 use crate::engine::cost::Target;
+use crate::engine::enumerate::Bound;
 use crate::engine::search::NearMiss;
 use crate::ir::{Flags, Id, IdSet, Input, Node, Op, OpSet, Program};
 use crate::prove::Methods;
@@ -81,6 +82,7 @@ pub(crate) struct Dialect<'a> {
     pub is_lane: bool,
     /// When the search for it must stop.
     pub deadline: Option<Instant>,
+    pub wishes: Wishes,
 }
 
 impl<'a> Dialect<'a> {
@@ -94,6 +96,7 @@ impl<'a> Dialect<'a> {
             is_compiled: false,
             is_lane: false,
             deadline: None,
+            wishes: Wishes::default(),
         }
     }
 
@@ -160,6 +163,11 @@ pub(crate) struct Outcome {
     /// What the region costs as it stands.
     pub before: u32,
     pub solution: Option<Solution>,
+    /// Whether the region has an operator that is not permitted, so that a solution replaces it whatever it costs.
+    pub is_forced: bool,
+    /// If they were wished for: a lower bound, and other programs that cost what the best does.
+    pub bound: Option<Bound>,
+    pub equals: Vec<Solution>,
     /// Whether a cheaper term than the solution was found, but not proved within the budget.
     pub left_unproved: bool,
     /// Whether the wall clock ended a proof, so that a faster machine might answer otherwise.

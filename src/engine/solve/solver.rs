@@ -1,7 +1,7 @@
 //! The settings of a run, and what it remembers: each distinct region is solved once.
 
-use super::Cache;
 use super::region::{Dialect, Outcome, Region};
+use super::{Cache, Wishes};
 use crate::engine::effort::{Component, Effort};
 use crate::engine::rules::RuleSet;
 use crate::engine::saturate::RuleUse;
@@ -31,6 +31,8 @@ pub(crate) struct Solver {
     pub dot: bool,
     /// Whether a result is held back if its time could depend on more of its data.
     pub keeps_timing: bool,
+    /// For each term, and each function that is one.
+    pub wishes: Wishes,
     /// Each final proof starts from a copy of this.
     pub prover: Prover,
     pub cache: Option<Arc<Cache>>,
@@ -74,6 +76,7 @@ impl Solver {
             explain: false,
             dot: false,
             keeps_timing: false,
+            wishes: Wishes::default(),
             prover: quick_prover(),
             cache: None,
             rule_uses: None,
@@ -150,6 +153,7 @@ impl Solver {
             dialect.missing,
             dialect.is_compiled,
             dialect.is_lane,
+            dialect.wishes,
         ));
 
         let Region { program, free, counted } = region;

@@ -1,5 +1,6 @@
 //! Tokens of C and Java. A preprocessor line is the token `#`, its own tokens, and a line break.
 
+use super::Type;
 use crate::lang::{Error, Result, is_blank};
 use std::ops::Range;
 
@@ -37,7 +38,7 @@ impl Token<'_> {
     }
 
     pub fn is_name(&self) -> bool {
-        self.text.starts_with(is_word) && !self.is_literal()
+        self.text.strip_prefix('?').unwrap_or(self.text).starts_with(is_word) && !self.is_literal()
     }
 
     pub fn is_number(&self) -> bool {
@@ -202,8 +203,25 @@ impl<'a> Lexer<'a> {
         if is_word(first) {
             return Ok(name_length(rest));
         }
+        if first == '?' && rest[1..].starts_with(char::is_alphabetic) && self.expects_operand() {
+            return Ok(1 + word_length(&rest[1..]));
+        }
         let mark = MARKS.iter().find(|mark| rest.starts_with(**mark));
         mark.map(|mark| mark.len()).ok_or_else(|| self.error(1, format!("unexpected {first:?}")))
+    }
+
+    /// Whether `?C` would here be a hole, and no part of a conditional.
+    fn expects_operand(&self) -> bool {
+        let is_type = |token: &Token| {
+            Type::is_keyword(token.text) || Type::short(token.text).is_some() || Type::of_stdint(token.text).is_some()
+        };
+        match &self.tokens[..] {
+            [.., before, _, _, Token { text: ")", .. }] if before.text == "sizeof" => false,
+            [.., inner, Token { text: ")", .. }] => is_type(inner),
+            [.., last] if last.is_name() => last.text == "return" || is_type(last),
+            [.., last] => !last.is_literal() && !["]", "++", "--"].contains(&last.text),
+            [] => true,
+        }
     }
 }
 

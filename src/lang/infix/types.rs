@@ -97,7 +97,7 @@ impl Type {
         }
     }
 
-    fn of_stdint(word: &str) -> Option<Type> {
+    pub(super) fn of_stdint(word: &str) -> Option<Type> {
         let (sign, size) = word.strip_suffix("_t")?.split_once("int")?;
         let bits = match size {
             // As glibc has them on a 64-bit machine.

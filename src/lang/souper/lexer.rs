@@ -14,12 +14,12 @@ pub(super) struct Word<'a> {
 }
 
 impl<'a> Word<'a> {
-    fn end(self) -> usize {
-        self.start + self.text.len()
+    pub fn span(self) -> Range<usize> {
+        self.start..self.start + self.text.len()
     }
 
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error::at(self.start..self.end(), message)
+        Error::at(self.span(), message)
     }
 
     /// The part before any `:iN`.
@@ -108,7 +108,7 @@ fn statement(line: &str, line_start: usize) -> Option<Statement<'_>> {
 pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
     let mut statements = Vec::new();
     let mut line_start = 0;
-    for line in text.split_inclusive('\n') {
+    for line in text.split_inclusive(['\n', '\r']) {
         statements.extend(statement(line, line_start));
         line_start += line.len();
     }

@@ -10,7 +10,7 @@ mod spelling;
 mod tests;
 mod write;
 
-pub(crate) use read::{Replacement, read};
+pub(crate) use read::{Replacement, read, with_constants};
 pub(crate) use write::{expressible, write_pair, write_result};
 
 use spelling::{is_plain_instruction, overflow_name, suffixes};

@@ -4,7 +4,7 @@ use super::lexer::{self, PREDECESSOR, Statement, Word};
 use super::{is_plain_instruction, overflow_name, suffixes};
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Llvm, Node, Op, Program, Signature, Width};
 use crate::lang::sexp::Snippet;
-use crate::lang::{Error, Result, suggestion};
+use crate::lang::{Edit, Error, Result, suggestion};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -222,6 +222,10 @@ impl<'a> Reader<'a> {
                 attributes.iter().try_for_each(|&fact| self.state_fact(variable, fact))?;
                 Definition::Value(variable)
             }
+            ("reservedconst", [], _) => {
+                let width = stated.ok_or_else(|| result.error("a `reservedconst` needs a type"))?;
+                Definition::Value(self.input(&format!("?{name}"), width))
+            }
             ("block", [count], _) if count.count()? > 0 => {
                 let predecessor = self.input(name, PREDECESSOR);
                 let all = Interval::until(PREDECESSOR, 0, count.count()?);
@@ -320,46 +324,69 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Reads the replacement at the start of `statements`, and takes its statements off.
-fn replacement(statements: &mut &[Statement]) -> Result<Replacement> {
-    let all = *statements;
+/// The positions of the first `infer` or `cand`, and of the last statement of its replacement.
+fn extent(all: &[Statement]) -> (usize, usize) {
+    let asked = all.iter().position(|statement| matches!(statement.keyword(), "infer" | "cand")).unwrap_or(all.len());
+    // The definitions after an `infer` are its result's if `result` comes next, and otherwise the next replacement's.
+    let next = (asked + 1..all.len()).find(|&at| !all[at].keyword().starts_with('%'));
+    let answer = next.filter(|&at| all[at].keyword() == "result" && all[asked].keyword() == "infer");
+    (asked, answer.unwrap_or(asked.min(all.len() - 1)))
+}
+
+/// `all` are its statements, of which that at `asked` is the question.
+fn replacement(all: &[Statement], asked: usize) -> Result<Replacement> {
     let mut reader = Reader::default();
-    let is_question = |statement: &Statement| matches!(statement.keyword(), "infer" | "cand");
-    let asked = all.iter().position(is_question).unwrap_or(all.len());
     all[..asked].iter().try_for_each(|statement| reader.step(statement))?;
     let Some(question) = all.get(asked) else {
         return Err(Error::at(all[asked - 1].span.clone(), "expected `infer` or `cand` after this"));
     };
-    // The definitions after an `infer` are its result's if `result` comes next, and otherwise the next replacement's.
-    let definitions = all[asked + 1..].iter().take_while(|statement| statement.keyword().starts_with('%')).count();
-    let answer = all.get(asked + 1 + definitions).filter(|statement| statement.keyword() == "result");
-    let (source, target, last) = match (question.keyword(), &question.words[1..], answer) {
+    let last = all.len() - 1;
+    let answer = all.last().filter(|_| last > asked);
+    let (source, target) = match (question.keyword(), &question.words[1..], answer) {
         ("cand", words @ [_, _], _) => {
             let sides = reader.operands(words, None)?;
-            (sides[0], Some(sides[1]), asked)
+            (sides[0], Some(sides[1]))
         }
-        ("infer", &[source], None) => (reader.operand(source, None)?, None, asked),
+        ("infer", &[source], None) => (reader.operand(source, None)?, None),
         ("infer", &[source], Some(answer)) => {
             let source = reader.operand(source, None)?;
-            let last = asked + 1 + definitions;
             all[asked + 1..last].iter().try_for_each(|statement| reader.step(statement))?;
             let ([_, target], []) = (&answer.words[..], &answer.attributes[..]) else {
                 return Err(Error::at(answer.span.clone(), "`result` takes one value"));
             };
-            (source, Some(reader.operand(*target, Some(reader.dag[source].width))?), last)
+            (source, Some(reader.operand(*target, Some(reader.dag[source].width))?))
         }
         _ => return Err(Error::at(question.span.clone(), "`infer` takes one value, and `cand` two")),
     };
-    *statements = &all[last + 1..];
     reader.finish(all[0].span.start..all[last].span.end, question, source, target)
 }
 
-pub(crate) fn read(text: &str) -> Result<Vec<Replacement>> {
+/// Each replacement with its span. One that is bad does not stop the others.
+pub(crate) fn read(text: &str) -> Vec<(Range<usize>, Result<Replacement>)> {
     let statements = lexer::statements(text);
     let mut rest = &statements[..];
     let mut replacements = Vec::new();
     while !rest.is_empty() {
-        replacements.push(replacement(&mut rest)?);
+        let (asked, last) = extent(rest);
+        replacements.push((rest[0].span.start..rest[last].span.end, replacement(&rest[..=last], asked)));
+        rest = &rest[last + 1..];
     }
-    Ok(replacements)
+    replacements
+}
+
+/// A replacement's text with a literal for each use of some names, and without their definitions.
+pub(crate) fn with_constants(text: &str, constants: &[(String, String)]) -> String {
+    let literal = |word: &Word| constants.iter().find(|(name, _)| word.untyped().is_ok_and(|own| own == name));
+    let mut edits = Vec::new();
+    for statement in lexer::statements(text) {
+        if statement.words.first().is_some_and(|word| literal(word).is_some()) {
+            let end = text.len() - text[statement.span.end..].trim_start_matches(['\r', '\n']).len();
+            edits.push(Edit { span: statement.span.start..end, text: String::new() });
+            continue;
+        }
+        edits.extend(
+            statement.words.iter().filter_map(|word| Some(Edit { span: word.span(), text: literal(word)?.1.clone() })),
+        );
+    }
+    Edit::apply(text, &edits)
 }

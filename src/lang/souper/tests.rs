@@ -3,6 +3,10 @@ use crate::ir::Op;
 use crate::ir::interpret::{self, Outcome};
 use crate::ir::random;
 
+fn read(text: &str) -> crate::lang::Result<Vec<Replacement>> {
+    super::read(text).into_iter().map(|(_, read)| read).collect()
+}
+
 fn run(text: &str, arguments: &[u128]) -> Outcome {
     let arguments: Vec<_> = arguments.iter().copied().map(Some).collect();
     interpret::run(&read(text).unwrap()[0].source, &arguments, |_| 0)

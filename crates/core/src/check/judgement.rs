@@ -66,6 +66,13 @@ pub enum Observed {
     Other(String),
 }
 
+impl Observed {
+    /// The bits of a number.
+    pub fn number(&self) -> Option<u128> {
+        if let Observed::Number(_, value) = self { Some(*value) } else { None }
+    }
+}
+
 impl Argument {
     pub fn number(name: &str, width: Width, value: u128) -> Argument {
         Argument { name: name.to_owned(), bits: width.bits(), value: Observed::Number(width, value) }

@@ -143,6 +143,11 @@ impl Op {
         matches!(self, Op::UMin | Op::UMax | Op::SMin | Op::SMax)
     }
 
+    /// Whether it is a select, or is defined by one: a minimum, an absolute value, a saturation or an ordering.
+    pub fn chooses(self) -> bool {
+        matches!(self, Op::Select | Op::Abs) || (Op::UMin..=Op::SShlSat).contains(&self)
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(self, Op::Eq | Op::Ne | Op::Ult | Op::Ule | Op::Slt | Op::Sle)
     }

@@ -11,7 +11,7 @@ use crate::ir::{BATCH_SIZE, Dag, Evaluator, Id, Lane, Op, Width, lane};
 use rustc_hash::FxHashSet;
 
 /// Keys from this up share one entry, as the default of a `switch` does.
-const MAX_KEYS: u128 = 256;
+pub(super) const MAX_KEYS: u128 = 256;
 
 /// One operation on the way from the leaf to a key.
 #[derive(Clone, Copy)]

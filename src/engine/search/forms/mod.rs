@@ -25,7 +25,7 @@ mod truth;
 use super::cut::{cuts, cuts_past};
 use super::site::Site;
 use super::{Guess, Workspace};
-use crate::ir::{Id, Lane, Op};
+use crate::ir::{Dag, Id, Lane, Op, Width};
 use bits::DEAR;
 use probe::Probe;
 
@@ -76,6 +76,19 @@ pub(super) fn fieldwise<L: Lane>(work: &mut Workspace, site: &Site) -> Vec<Guess
     }
     guesses.retain(|guess| work.allows(guess.term));
     guesses
+}
+
+/// Terms that have these values at these keys, which are in order, and any values at other keys.
+pub(crate) fn table_terms(
+    dag: &mut Dag,
+    key: Id,
+    width: Width,
+    entries: impl Iterator<Item = (u128, u128)>,
+) -> Vec<Id> {
+    let entries: Vec<(u128, u128)> = entries.collect();
+    let is_small = entries.last().is_some_and(|&(key, _)| key < keys::MAX_KEYS);
+    let table = table::Table::new(key, width, entries, None);
+    if is_small { table.build(dag) } else { table.by_arithmetic(dag) }
 }
 
 fn add(guesses: &mut Vec<Guess>, method: &'static str, terms: impl IntoIterator<Item = Id>) {

@@ -6,6 +6,7 @@
 use super::bank::EntryId;
 use super::goal::{Goal, Span, smeared};
 use super::solver::{Best, Step, Synthesizer};
+use crate::engine::algebra::odd_inverse;
 use crate::ir::lane::Shape;
 use crate::ir::{Batch, Lane, Op, Width};
 
@@ -35,15 +36,6 @@ impl<L: Lane> Landmarks<L> {
             lowest_varying_bit: (goal.ones & goal.zeros).trailing_zeros(),
         }
     }
-}
-
-/// The inverse of an odd number, modulo 2^128. Each round of Newton's iteration doubles the bits that are right.
-fn inverse(odd: u128) -> u128 {
-    let mut guess = odd;
-    for _ in 0..6 {
-        guess = guess.wrapping_mul(2u128.wrapping_sub(odd.wrapping_mul(guess)));
-    }
-    guess
 }
 
 /// The bits of `a` that equal one bit of the goal in every lane.
@@ -258,7 +250,7 @@ impl<L: Lane> Synthesizer<'_, '_, L> {
         }
         let zeros = run.trailing_zeros();
         let solved = Width::of(low.count_ones() - zeros);
-        let mut factor = (rise.get() >> zeros).wrapping_mul(inverse(run.get() >> zeros)) & solved.mask();
+        let mut factor = (rise.get() >> zeros).wrapping_mul(odd_inverse(run.get() >> zeros)) & solved.mask();
         let scale = if factor.is_power_of_two() {
             Step::Right(Op::Shl, factor.ilog2().into())
         } else {

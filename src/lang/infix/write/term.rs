@@ -87,6 +87,10 @@ impl<'a> Writer<'a> {
             Op::Sub if self.dag[first].constant() == Some(0) => self.unary(Prefix::Negate, node.operands[1]),
             Op::Trunc => self.operand(first, Sign::Either).cast(unsigned),
             Op::ZExt => self.operand(first, Sign::Unsigned).cast(unsigned),
+            Op::SExt if self.dag[first].width == Width::BOOL => {
+                let bit = self.operand(first, Sign::Unsigned).cast(unsigned);
+                Text::new(Kind::Prefix(Prefix::Negate), [bit], unsigned.promoted(self.default)).cast(unsigned)
+            }
             Op::SExt => self.operand(first, Sign::Signed).cast(Type::signed(node.width)),
             Op::Load => {
                 let index = self.operand(first, Sign::Either);

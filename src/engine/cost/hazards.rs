@@ -1,11 +1,11 @@
 //! The operations whose time may depend on their operands: a table lookup, a division, and what a machine can only do with
 //! a branch. A result may not have more of them than the code that it replaces.
 
-use crate::engine::cost::Abilities;
-use crate::ir::{Dag, Id, IdSet, Llvm, Node, Op, Program, Width};
+use super::machine::Abilities;
+use crate::ir::{Dag, Id, IdSet, Meaning, Node, Op, Program, Width};
 
 impl Abilities {
-    fn is_hazard(self, dag: &Dag<Llvm>, node: &Node) -> bool {
+    fn is_hazard(self, dag: &Dag<impl Meaning>, node: &Node) -> bool {
         let is_wide = node.op.arity() > 0 && dag.operand_width(node).bits() > self.register_bits;
         let is_constant = |operand: usize| dag[node.operands[operand]].constant().is_some();
         let is_all_alike = |id: Id| dag[id].constant().is_some_and(|value| value == 0 || value == dag[id].width.mask());
@@ -30,6 +30,11 @@ impl Abilities {
             op if op.is_shift() => is_wide && !is_constant(1),
             _ => false,
         }
+    }
+
+    /// Whether an operation is a choice, or is one that the machine makes a branch of.
+    pub fn may_branch(self, dag: &Dag<impl Meaning>, node: &Node) -> bool {
+        node.op.chooses() || (node.op != Op::Load && !node.op.is_division() && self.is_hazard(dag, node))
     }
 
     fn hazards(self, program: &Program, free: &[Id]) -> usize {

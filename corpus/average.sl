@@ -1,0 +1,10 @@
+; The average of two words, rounded down, with no wider type and no overflow.
+(set-logic BV)
+(synth-fun average ((x (_ BitVec 32)) (y (_ BitVec 32))) (_ BitVec 32)
+  ((Word (_ BitVec 32)))
+  ((Word (_ BitVec 32) (x y #x00000001 (bvand Word Word) (bvor Word Word) (bvxor Word Word)
+                        (bvadd Word Word) (bvsub Word Word) (bvlshr Word Word)))))
+(declare-var x (_ BitVec 32))
+(declare-var y (_ BitVec 32))
+(constraint (= (average x y) ((_ extract 32 1) (bvadd ((_ zero_extend 1) x) ((_ zero_extend 1) y)))))
+(check-synth)

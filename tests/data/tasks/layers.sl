@@ -1,0 +1,10 @@
+; 3 operations: the grammar has no sum inside a shift, and has its constant only by name.
+(set-logic BV)
+(define-fun three () (_ BitVec 16) #x0003)
+(synth-fun f ((x (_ BitVec 16)) (y (_ BitVec 16))) (_ BitVec 16)
+  ((Sum (_ BitVec 16)) (Part (_ BitVec 16)))
+  ((Sum (_ BitVec 16) (Part (bvadd Sum Sum))) (Part (_ BitVec 16) (x y (bvshl Part three)))))
+(declare-var x (_ BitVec 16))
+(declare-var y (_ BitVec 16))
+(constraint (= (f x y) (bvmul (bvadd x y) #x0008)))
+(check-synth)

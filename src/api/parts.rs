@@ -51,7 +51,7 @@ impl Part {
         dialect: Dialect,
     ) -> (Item, Option<Edit>) {
         let (name, old) = (&self.name, &source.text[self.span.clone()]);
-        let newline = || if source.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = || ["\r\n", "\r"].into_iter().find(|end| source.text.contains(end)).unwrap_or("\n");
         let alone = |snippet: &Snippet, origin| {
             solver.term(name, &Region::of(snippet.program.clone(), dialect.target), &snippet.assumed, origin, dialect)
         };
@@ -98,7 +98,7 @@ impl Part {
 
 fn part_of_line(source: &Source, lines::Line { number, span, expression }: lines::Line) -> Part {
     let in_file = |error: lang::Error| {
-        let start = source.text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let start = lang::line_around(&source.text, span.start).start;
         let indent = span.start - start;
         let error = lang::Error::at(indent + error.span.start..indent + error.span.end, error.message);
         Error::of(Diagnostic::new(&error, &source.name, &source.text[start..], number.unwrap_or(1)))

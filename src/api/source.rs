@@ -42,7 +42,10 @@ pub enum Format {
 impl Format {
     /// The extension says which it is, and failing that, the text's first statement does.
     pub fn of(extension: &str, text: &str) -> Format {
-        let first = text.lines().map(str::trim_start).find(|line| !line.is_empty() && !line.starts_with(';'));
+        let first = text
+            .split(crate::lang::LINE_ENDS)
+            .map(str::trim_start)
+            .find(|line| !line.is_empty() && !line.starts_with(';'));
         // The width is not known here, and a snippet's numbers or casts may need a large one.
         let are_snippets = || [Width::I32, Width::MAX].into_iter().any(|width| sexp::read(text, width).is_ok());
         // Expressions may start with `@`, `$` or `!` too.

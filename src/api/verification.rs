@@ -65,7 +65,7 @@ fn values_differ(inputs: Vec<Argument>, [source, target]: [Observed; 2]) -> Refu
 pub(super) fn without_constants() -> Refutation {
     let sides = ["some value", "another"].map(|words| Observed::Other(words.into()));
     Refutation {
-        reason: "whatever the constants are, some input shows a difference".into(),
+        reason: "whatever the constants are, the two sides differ on some input".into(),
         ..values_differ(Vec::new(), sides)
     }
 }

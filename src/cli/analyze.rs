@@ -10,7 +10,7 @@ use bitsat::{Analysis, Error, Options, Purpose, Source, report};
 /// Prints the tables of one input, under its name if there are several inputs.
 fn show(name: Option<&str>, analyses: &[Result<Analysis, Error>]) -> Result<Exit> {
     let tables: Vec<String> = analyses.iter().flatten().map(|it| report::table(&it.name, &it.values)).collect();
-    files::print(name.map_or(tables.join("\n"), |name| format!("{name}:\n{}\n", tables.join("\n"))))?;
+    files::show(&name.map_or(tables.join("\n"), |name| format!("{name}:\n{}\n", tables.join("\n"))))?;
     Ok(complain_of(analyses.iter().filter_map(|analysis| analysis.as_ref().err())))
 }
 

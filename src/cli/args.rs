@@ -10,6 +10,7 @@ const EXAMPLES: &str = "\
 Examples:
   bitsat optimize -e '(x | y) - (x & y)'
   bitsat optimize module.ll -o better.ll --report report.html
+  bitsat fix src
   bitsat verify -e 'x / 8' -e 'x >> 3'
   bitsat discover corpus -o found.json
 
@@ -17,7 +18,7 @@ Exit codes:
   0  done, and every claim proved
   1  a claim is refuted or vacuous; with --check, something can be improved
   2  bad usage or bad input
-  3  nothing is refuted, but some claim is unknown or unsupported";
+  3  nothing is refuted, but some claim is unknown or unsupported, or no program was found";
 
 /// A superoptimizer for bit manipulation that proves every result.
 #[derive(Parser)]
@@ -52,6 +53,7 @@ pub(super) enum Command {
     #[command(after_help = "Examples:
   bitsat verify before.ll after.ll
   bitsat verify old.c new.c --target aarch64 -- -Iinclude
+  bitsat verify -e 'x / 10' -e 'x * ?C >> ?D' --assume 'x < 1000'
   bitsat verify pair.ll                 # @tgt against @src
   bitsat verify -e 'x % n' -e 'x & (n - 1)' --assume 'popcount(n) == 1' --width 8")]
     Verify(Verify),
@@ -96,7 +98,10 @@ pub(super) enum Command {
     },
     /// Print a completion script
     #[command(after_help = "Example:\n  bitsat completions bash > ~/.local/share/bash-completion/completions/bitsat")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that it is for
+        shell: clap_complete::Shell,
+    },
 }
 
 fn width(text: &str) -> Result<u32, &'static str> {
@@ -162,7 +167,7 @@ pub(super) struct Compiling {
 
 #[derive(Args)]
 pub(super) struct Reading {
-    /// The width of whatever an expression or a snippet leaves unstated
+    /// The bits of each name and number that an expression or a snippet gives no type
     #[arg(long, value_name = "N", default_value = "32", value_parser = width)]
     pub width: u32,
     /// The language of infix expressions; by default it is told from their text
@@ -185,7 +190,7 @@ pub(super) struct Searching {
     /// generic, or a target file [default: auto, the machine that the input names, or else portable]
     #[arg(long, value_name = "NAME")]
     pub target: Option<String>,
-    /// What to make small
+    /// Whether a cost counts instructions, or cycles on the longest path
     #[arg(long, default_value = "size")]
     pub objective: Objective,
     /// How hard to look
@@ -200,7 +205,7 @@ pub(super) struct Searching {
     /// Keep results here between runs
     #[arg(long, value_name = "DIR")]
     pub cache: Option<PathBuf>,
-    /// Do one share of a batch, from 1/N to N/N
+    /// Do only the Kth of N parts of a batch, from 1/N to N/N
     #[arg(long, value_name = "K/N", value_parser = shard)]
     pub shard: Option<Shard>,
 }
@@ -284,7 +289,7 @@ pub(super) struct Proving {
     /// Write a report: JSON for .json, a page for .html, SARIF for .sarif
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Who discharges the steps of a proof [default: z3 where code is changed, and otherwise any]
+    /// Whether Z3 must confirm every step of a proof, or any method may finish it [default: z3 where code is changed, and otherwise any]
     #[arg(long)]
     pub prover: Option<Prover>,
     /// Put each step to Z3 first, and write the queries here as SMT-LIB
@@ -374,7 +379,7 @@ pub(super) struct Verify {
     /// Twice: the source expression, and then the target
     #[arg(short, long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["paths", "flags"])]
     pub expression: Vec<String>,
-    /// Take no argument for undef
+    /// Assume that no argument is undef
     #[arg(long)]
     pub no_undef: bool,
     /// The most rounds to try for a loop; one that may run longer is never proved
@@ -433,7 +438,7 @@ pub(super) struct Discover {
     /// Where the rules go [default: standard output]
     #[arg(short, long, value_name = "RULES.json")]
     pub output: Option<PathBuf>,
-    /// Also write a page that gives each rule as a report to file
+    /// Also write a page that gives each rule as a bug report, ready to file
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
     /// List what LLVM's `opt -O2` misses, and not what bitsat's rules do
@@ -465,6 +470,7 @@ pub(super) struct Export {
     /// .rules or .json files [default: the built-in rules]
     #[arg(value_name = "RULES")]
     pub paths: Vec<PathBuf>,
+    /// How the rules are written
     #[arg(long, default_value = "json")]
     pub format: RuleFormat,
     /// Where the rules go [default: standard output]

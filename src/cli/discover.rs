@@ -68,8 +68,10 @@ fn from_corpus(args: &Discover, optimizer: &Optimizer, outputs: &Outputs) -> Res
     let exit = complain_of(inputs.failures.iter().chain(errors.iter().flatten()));
     setup::warn_of_cache(optimizer);
     let Tally { wins, new, ruled, general, .. } = mining.tally();
-    let beyond = if args.novel { "LLVM" } else { "the rules in use" };
-    note!("wins: {wins}; beyond {beyond}: {new}; made rules: {ruled}; at several widths: {general}");
+    let beyond = if args.novel { "LLVM" } else { "the existing rules" };
+    note!(
+        "improvements found: {wins}; missed by {beyond}: {new}; generalized: {ruled}, and {general} of those to several widths"
+    );
 
     if exit == Exit::BadInput && mining.found().rules().rules.is_empty() {
         return Ok(exit);

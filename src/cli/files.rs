@@ -4,7 +4,7 @@ use super::progress;
 use super::replace::{MAX_LINKS, replace};
 use anyhow::{Result, anyhow};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::{BorrowedFd, RawFd};
 use std::path::Path;
 
@@ -28,9 +28,22 @@ pub(super) fn is_stream(path: &Path) -> bool {
     path == "-" || is_special || descriptor(path).is_some()
 }
 
-/// Writes to standard output. If nobody is reading any more, the rest of the run goes on quietly.
-pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    match progress::beside(|| io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush())) {
+/// Text without the characters that a terminal would act on, which may come from a file or its name. Its lines and tabs stay.
+pub(super) fn harmless(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|letter: char| letter.is_control() && !"\n\t".contains(letter), "\u{fffd}")
+}
+
+/// Writes text for people to standard output.
+pub(super) fn show(text: &str) -> Result<()> {
+    print(harmless(text))
+}
+
+/// Writes data to standard output, byte for byte unless that is a terminal. If nobody is reading any more, the rest of the run goes
+/// on quietly.
+pub(super) fn print(data: impl AsRef<[u8]>) -> Result<()> {
+    let shown = io::stdout().is_terminal().then(|| harmless(&String::from_utf8_lossy(data.as_ref())));
+    let bytes = shown.as_ref().map_or(data.as_ref(), String::as_bytes);
+    match progress::beside(|| io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(anyhow!("cannot write the result: {error}")),
         _ => Ok(()),
     }

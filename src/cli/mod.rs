@@ -4,7 +4,7 @@
 macro_rules! note {
     ($($part:tt)*) => {{
         use std::io::Write;
-        let line = format!($($part)*) + "\n";
+        let line = $crate::cli::files::harmless(&format!($($part)*)) + "\n";
         let _ = $crate::cli::progress::beside(|| std::io::stderr().write_all(line.as_bytes()));
     }};
 }
@@ -23,6 +23,8 @@ mod optimize;
 mod plan;
 mod progress;
 mod prove;
+#[cfg(test)]
+mod reference;
 mod replace;
 mod setup;
 mod signals;

@@ -31,6 +31,6 @@ pub(super) fn run(args: &Prove, mut options: Options) -> Result<Exit> {
     }
     entries.extend(verdicts.iter().map(Entry::from));
     args.proving.finish("prove", &entries, &optimizer)?;
-    files::print(verdicts.iter().map(ToString::to_string).collect::<String>())?;
+    files::show(&verdicts.iter().map(ToString::to_string).collect::<String>())?;
     Ok(sum_up(&entries))
 }

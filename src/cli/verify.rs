@@ -56,7 +56,7 @@ impl Verify {
 pub(super) fn run(args: &Verify, options: Options) -> Result<Exit> {
     let (optimizer, sources) = args.prepare(options, args.proving.plan(), Purpose::Verify)?;
     let failure = OnceLock::new();
-    let print = |verdict: &Verification| drop(files::print(verdict.to_string()).map_err(|error| failure.set(error)));
+    let print = |verdict: &Verification| drop(files::show(&verdict.to_string()).map_err(|error| failure.set(error)));
     let verdicts = optimizer.verify_sources(&sources, &|name| args.functions.has(name), &print)?;
     failure.into_inner().map_or_else(|| args.conclude("verify", &optimizer, &sources, &verdicts), Err)
 }
@@ -78,7 +78,7 @@ pub(super) fn generalize(Generalize { output, pairs: args }: &Generalize, option
     if output.as_deref().is_some_and(|output| output == "-") {
         note!("{}", text.trim_end());
     } else {
-        files::print(&text)?;
+        files::show(&text)?;
     }
     args.conclude("generalize", &optimizer, &sources, &verdicts)
 }

@@ -1,6 +1,6 @@
 //! Showing a place in a text.
 
-use super::Error;
+use super::{Error, LINE_ENDS, line_starts};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::fmt;
 use std::ops::Range;
@@ -44,11 +44,11 @@ impl Diagnostic {
     /// `text` is the file from the start of the line with the number `first_line`.
     pub fn new(error: &Error, file: &str, text: &str, first_line: usize) -> Diagnostic {
         let (before, after) = text.split_at_checked(error.span.start).unwrap_or((text, ""));
-        let line = first_line + before.matches('\n').count();
-        let left = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+        let line = first_line + line_starts(before).count();
+        let left = before.rsplit(LINE_ENDS).next().unwrap_or_default().trim_start_matches('\u{feff}');
         let location = Location { file: file.to_owned(), line, column: left.chars().count() + 1 };
 
-        let right = after.lines().next().unwrap_or_default();
+        let right = after.split(LINE_ENDS).next().unwrap_or_default();
         let start = (left.len().saturating_sub(CONTEXT)..).find(|&at| left.is_char_boundary(at)).unwrap_or(0);
         let [left, right] = [&left[start..], &right[..boundary(right, CONTEXT)]].map(blanked);
         let span = left.len()..left.len() + boundary(&right, error.span.len());
@@ -68,7 +68,7 @@ fn blanked(text: &str) -> String {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Location { file, line, column } = &self.location;
-        write!(f, "{file}:{line}:{column}: {}\n{}", self.message, self.excerpt)
+        write!(f, "{}:{line}:{column}: {}\n{}", inert(file), self.message, self.excerpt)
     }
 }
 

@@ -59,17 +59,23 @@ impl Expression {
             }
             Err(error) => error,
         };
+        // An s-expression has `let` too.
+        let hint = infix::foreign::hint(&text.replace("(let ", "("));
+        let hinted = |error: Error| match hint {
+            Some(hint) => Error { message: format!("{}; {hint}", error.message), ..error },
+            None => error,
+        };
         // Any word is an s-expression, but one that infix refuses must not become an input.
         if !text.contains('(') && !is_meant_as_sexp(text) {
-            return Err(infix_error);
+            return Err(hinted(infix_error));
         }
         match sexp::read_one(text, settings.width, &|name| context.type_of(name).map(|of| of.width)) {
             Ok(snippet) => {
                 let types = snippet.program.inputs.iter().map(|input| Type::unsigned(input.width)).collect();
                 Ok(Expression { snippet, notation: Notation::Sexp, types, is_signed: false, notes: Vec::new() })
             }
-            Err(sexp_error) if is_meant_as_sexp(text) => Err(sexp_error),
-            Err(_) => Err(infix_error),
+            Err(sexp_error) if is_meant_as_sexp(text) => Err(hinted(sexp_error)),
+            Err(_) => Err(hinted(infix_error)),
         }
     }
 

@@ -3,7 +3,7 @@
 //! `symbolic_expressions` has no comments, spans or depth limit, so a scanner finds the forms and hands it one clean
 //! form at a time. The tree that comes back is paired with the scanner's spans.
 
-use super::{Error, MAX_NESTING, Result};
+use super::{Error, LINE_ENDS, MAX_NESTING, Result};
 use crate::ir::Width;
 use std::fmt;
 use std::ops::Range;
@@ -102,7 +102,7 @@ fn next_token(text: &str, mut start: usize) -> Result<Option<Range<usize>>> {
         let rest = &text[start..];
         match rest.chars().next() {
             None => return Ok(None),
-            Some(';') => start += rest.find(['\n', '\r']).unwrap_or(rest.len()),
+            Some(';') => start += rest.find(LINE_ENDS).unwrap_or(rest.len()),
             Some('"') => return Err(Error::at(start..start + 1, "quotes have no meaning here")),
             Some('(' | ')') => return Ok(Some(start..start + 1)),
             Some(blank) if super::is_blank(blank) => start += blank.len_utf8(),

@@ -1,8 +1,8 @@
 //! A text with one expression a line.
 
-use super::Result;
 use super::expression::Expression;
 use super::infix::{Settings, outline};
+use super::{LINE_ENDS, Result, line_starts};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -37,7 +37,7 @@ fn has_fragment(text: &str, lines: &[Line]) -> bool {
 }
 
 pub(crate) fn has_macro(text: &str) -> bool {
-    text.lines().any(|line| line.trim_start().starts_with("#define"))
+    text.split(LINE_ENDS).any(|line| line.trim_start().starts_with("#define"))
 }
 
 /// Each line on its own. But a text whose lines make sense only together, as a function's do, is one expression.
@@ -50,8 +50,8 @@ pub(crate) fn read(text: &str, settings: Settings) -> Vec<Line> {
     if outline::has_block(spans.iter().map(|span| &text[span.clone()])) {
         return vec![whole()];
     }
-    let breaks: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-    let numbered = |span: Range<usize>| line(span.clone(), Some(1 + breaks.partition_point(|&at| at < span.start)));
+    let starts: Vec<usize> = line_starts(text).collect();
+    let numbered = |span: Range<usize>| line(span.clone(), Some(1 + starts.partition_point(|&at| at <= span.start)));
     let lines: Vec<Line> = spans.into_par_iter().map(numbered).collect();
     let whole = (has_macro(text) || has_fragment(text, &lines)).then(whole);
     whole.filter(|whole| whole.expression.is_ok()).map_or(lines, |whole| vec![whole])

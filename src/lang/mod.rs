@@ -17,7 +17,9 @@ pub(crate) mod template;
 mod tests;
 pub(crate) mod write;
 
-pub(crate) use bitsat_core::text::{Error, MAX_NESTING, Result, suggestion};
+pub(crate) use bitsat_core::text::{
+    Error, LINE_ENDS, MAX_NESTING, Result, line_around, line_number, line_starts, suggestion,
+};
 pub(crate) use diagnostic::Render;
 pub use edit::Edit;
 pub(crate) use names::Names;

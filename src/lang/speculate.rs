@@ -71,3 +71,51 @@ pub(crate) fn without_guarded_traps(program: &Program, assumed: &[Id]) -> (Progr
     safe.roots = program.roots.iter().map(|root| moved[root]).collect();
     (safe, assumed.iter().map(|condition| moved[condition]).collect())
 }
+
+/// Adds a shift whose amount is brought into range.
+fn add_masked(dag: &mut Dag<Llvm>, mut shift: Node) -> Id {
+    let (amount, bits) = (shift.operands[1], shift.width.value());
+    shift.operands[1] = if bits.is_power_of_two() {
+        dag.op_constant(Op::And, amount, bits - 1)
+    } else {
+        dag.op_constant(Op::URem, amount, bits)
+    };
+    dag.add(shift)
+}
+
+/// The shifts whose amounts might be too large on an input for which the program is defined.
+pub(super) fn guarded_shifts(program: &Program) -> IdSet {
+    let (dag, unguarded) = (&program.dag, unguarded(&program.dag, &program.roots));
+    let may_be_oversized =
+        |node: &Node| node.op.is_shift() && !is_plainly_below(dag, node.operands[1], node.width.value());
+    program.cone().into_iter().filter(|id| may_be_oversized(&dag[*id]) && !unguarded.contains(id)).collect()
+}
+
+/// The program for a notation that has no `freeze`, and no flags: what a freeze would hide is given some value.
+pub(super) fn without_freezes(program: &Program) -> Program {
+    let freezes: Vec<Id> = program.cone().into_iter().filter(|&id| program.dag[id].op == Op::Freeze).collect();
+    let (frozen, shifts) = (program.dag.cone(&freezes), guarded_shifts(program));
+    let mut plain = program.clone();
+    let moved = plain.dag.rebuild(&[&program.roots[..], &program.requires].concat(), |dag, old, node| match node.op {
+        _ if frozen.binary_search(&old).is_err() => dag.add(node),
+        Op::Freeze => node.operands[0],
+        Op::Poison => dag.constant(node.width, 0),
+        _ if shifts.contains(&old) => add_masked(dag, node),
+        _ => dag.add(node),
+    });
+    plain.roots.iter_mut().chain(&mut plain.requires).for_each(|id| *id = moved[id]);
+    plain
+}
+
+/// The program in a form of which any part may be put in a temporary of C.
+pub(super) fn harmless(program: &Program) -> Program {
+    let (traps, shifts) = (guarded_traps(program, &program.roots), guarded_shifts(program));
+    let mut harmless = program.clone();
+    let moved = harmless.dag.rebuild(&program.roots, |dag, old, node| match old {
+        _ if traps.contains(&old) => dag.add_without_trap(node),
+        _ if shifts.contains(&old) => add_masked(dag, node),
+        _ => dag.add(node),
+    });
+    harmless.roots.iter_mut().for_each(|id| *id = moved[id]);
+    harmless
+}

@@ -1,5 +1,6 @@
 //! One result of any command.
 
+use crate::lang::{line_around, line_number};
 use crate::{Difference, InLlvm, Judgement, MachineCode, Step, Synthesis, Verification};
 use serde::Serialize;
 use std::fmt;
@@ -36,12 +37,11 @@ pub(crate) struct Place {
 impl Place {
     /// The place of the byte at `offset` in `text`, which is that of `file`.
     pub fn at(file: &str, text: &str, offset: usize) -> Place {
-        let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
-        let line = text[start..].lines().next().unwrap_or_default().trim_start_matches('\u{feff}');
-        let before = text[start..offset].trim_start_matches('\u{feff}');
+        let around = line_around(text, offset);
+        let [line, before] = [around.end, offset].map(|end| text[around.start..end].trim_start_matches('\u{feff}'));
         Place {
             file: file.to_owned(),
-            line: 1 + text[..start].matches('\n').count() as u32,
+            line: line_number(text, offset) as u32,
             column: Some(1 + before.chars().count() as u32),
             text: Place::excerpt(line),
         }

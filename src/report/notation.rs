@@ -1,10 +1,11 @@
-//! A win in C-like notation, for people.
+//! A win as C, for people.
 
 use super::entry::Formula;
-use crate::ir::{Dag, Id, IdSet, Input, Llvm, Node, Op, Program, Width};
-use crate::lang::infix::{self, Type};
+use crate::ir::interpret::{self, Outcome};
+use crate::ir::random::Sampler;
+use crate::ir::{Dag, Flags, Id, IdSet, Input, Llvm, Node, Op, Program, Width};
+use crate::lang::write::formula::{self, type_of};
 use crate::rewrite::Win;
-use std::collections::BTreeMap;
 
 /// A reader wants the gist of what was known, and the report has all of it.
 const MOST_CONDITIONS: usize = 3;
@@ -13,11 +14,6 @@ const LONGEST_CONDITION: usize = 60;
 /// `a` to `z`, and then `v26` and so on.
 fn letter(position: usize) -> String {
     ('a'..='z').nth(position).map_or_else(|| format!("v{position}"), String::from)
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && name.chars().all(|character| character.is_alphanumeric() || character == '_')
 }
 
 /// The positions of the inputs that some terms read, in the order in which the terms mention them.
@@ -38,14 +34,11 @@ fn inputs_read(program: &Program, terms: &[Id]) -> Vec<usize> {
     inputs
 }
 
-/// A node without what is noise to a reader: poison, freezes, and the selects that stand for logic on branches.
+/// A node without what is noise to a reader: poison, and the selects that stand for logic on branches.
 fn plainly(dag: &mut Dag<Llvm>, node: Node) -> Id {
     let [first, second, third] = node.operands;
     if let Some(arm) = dag.unpoisoned(&node) {
         return arm;
-    }
-    if node.op == Op::Freeze {
-        return first;
     }
     if node.op != Op::Select || node.width != Width::BOOL {
         return dag.add(node);
@@ -62,35 +55,12 @@ fn plainly(dag: &mut Dag<Llvm>, node: Node) -> Id {
     }
 }
 
-/// The width that most of a program has. Arithmetic at that width is written without casts.
-fn usual_width(program: &Program) -> Width {
-    let mut counts: BTreeMap<Width, usize> = BTreeMap::new();
-    for id in program.dag.cone(&program.roots) {
-        *counts.entry(program.dag[id].width).or_default() += 1;
-    }
-    counts.retain(|width, _| width.bits() >= 8);
-    counts.into_iter().max_by_key(|&(_, count)| count).map_or(Width::I32, |(width, _)| width)
-}
-
-struct Style<'a> {
-    /// One for each input.
-    names: &'a [String],
-    usual_width: Width,
-}
-
-fn written(program: &Program, terms: &[Id], style: &Style) -> String {
+/// `names` has one for each input.
+fn written(program: &Program, terms: &[Id], names: &[String]) -> String {
     let mut program = program.clone();
-    for (input, name) in program.inputs.iter_mut().zip(style.names) {
-        input.name.clone_from(name);
-    }
-    let types: Vec<Type> = program.inputs.iter().map(|input| Type::unsigned(input.width)).collect();
     let plain = program.dag.rebuild(terms, |dag, _, node| plainly(dag, node));
-    let mut texts = Vec::new();
-    for term in terms {
-        program.roots = vec![plain[term]];
-        texts.push(infix::write(&program, &types, style.usual_width));
-    }
-    texts.join(", ")
+    program.roots = terms.iter().map(|term| plain[term]).collect();
+    formula::write(&program, names).unwrap_or("/* see the report */".into())
 }
 
 fn constraints(input: &Input, name: &str) -> Vec<String> {
@@ -101,28 +71,37 @@ fn constraints(input: &Input, name: &str) -> Vec<String> {
         texts.push(format!("({name} & {known:#x}) == {:#x}", constraints.ones));
     }
     for range in &constraints.ranges {
-        let (low, high) = (width.show(range.low), width.show(range.high));
-        let wraps = range.low > range.high;
-        texts.push(if wraps { format!("{name} <= {high} or >= {low}") } else { format!("{name} in {low}..={high}") });
+        let (above, below) = (format!("{name} >= {}", range.low), format!("{name} <= {}", range.high));
+        let [low, high] = [range.low, range.high].map(|end| width.signed(end));
+        texts.push(match range.low {
+            0 => below,
+            _ if range.high == width.mask() => above,
+            _ if range.low <= range.high => format!("{above} && {below}"),
+            _ if low <= high && type_of(*width).width == *width => {
+                let signed = format!("(int{}_t){name}", width.bits());
+                format!("{signed} >= {low} && {signed} <= {high}")
+            }
+            _ => format!("{below} || {above}"),
+        });
     }
     texts
 }
 
 /// What the code around a region says of the `inputs` that the win shows. The win may hold only because of it.
-fn conditions(program: &Program, inputs: &[usize], style: &Style) -> Vec<String> {
+fn conditions(program: &Program, inputs: &[usize], names: &[String]) -> Vec<String> {
     let mut texts = Vec::new();
     let mut is_complete = true;
     for condition in program.assumptions() {
         let read = inputs_read(program, &[condition]);
         let shown = read.iter().filter(|input| inputs.contains(input)).count();
         if shown > 0 && shown == read.len() {
-            texts.push(written(program, &[condition], style));
+            texts.push(written(program, &[condition], names));
         } else if shown > 0 {
             is_complete = false;
         }
     }
     for &position in inputs {
-        texts.extend(constraints(&program.inputs[position], &style.names[position]));
+        texts.extend(constraints(&program.inputs[position], &names[position]));
     }
     let count = texts.len();
     texts.retain(|text| text.len() <= LONGEST_CONDITION);
@@ -131,6 +110,27 @@ fn conditions(program: &Program, inputs: &[usize], style: &Style) -> Vec<String>
         texts.push(if texts.is_empty() { "what is known here" } else { "and more" }.to_owned());
     }
     texts
+}
+
+/// Whether samples show that a win holds only where the flags of its source do, which C cannot write.
+fn leans_on_flags(win: &Win) -> bool {
+    const SAMPLES: usize = 48;
+    let (before, after) = (&win.region.program, &win.result);
+    if before.roots.len() != 1
+        || before.inputs.len() != after.inputs.len()
+        || before.cone().iter().all(|&id| before.dag[id].flags == Flags::NONE)
+    {
+        return false;
+    }
+    let mut plain = before.clone();
+    let moved = plain.dag.rebuild(&before.roots, |dag, _, node| dag.add(node.with_flags(Flags::NONE)));
+    plain.roots = vec![moved[&before.root()]];
+    let mut sampler = Sampler::new(&before.dag, before.inputs.iter().map(|input| input.width).collect());
+    (0..SAMPLES).any(|_| {
+        let arguments: Vec<_> = sampler.draw().into_iter().map(Some).collect();
+        let [old, new] = [&plain, after].map(|program| interpret::run(program, &arguments, |_| 0));
+        matches!(old, Outcome::Value(_)) && matches!(new, Outcome::Value(_)) && old != new
+    })
 }
 
 /// The positions of the inputs that either side of a win reads, in the order in which they are mentioned.
@@ -162,17 +162,17 @@ fn own_names(win: &Win, shown: &[usize]) -> Option<Vec<String>> {
     }
     let names: Vec<String> =
         win.result.inputs.iter().map(|input| input.name.trim_start_matches('%').to_owned()).collect();
-    if shown.iter().all(|&input| is_identifier(&names[input])) { Some(names) } else { None }
+    if shown.iter().all(|&input| formula::is_name(&names[input])) { Some(names) } else { None }
 }
 
 /// The two sides of a win and their inputs, and nothing else yet.
-fn bare_formula(win: &Win, shown: &[usize], style: &Style) -> Formula {
+fn bare_formula(win: &Win, shown: &[usize], names: &[String]) -> Formula {
     let (before, after) = (&win.region.program, &win.result);
-    let declaration = |&input: &usize| format!("u{} {}", after.inputs[input].width.bits(), style.names[input]);
+    let declaration = |&input: &usize| format!("{} {}", type_of(after.inputs[input].width).name, names[input]);
     Formula {
         // Unrolled, a loop would fill pages.
-        before: if win.removes_loop() { "a loop".to_owned() } else { written(before, &before.roots, style) },
-        after: written(after, &after.roots, style),
+        before: if win.removes_loop() { "a loop".to_owned() } else { written(before, &before.roots, names) },
+        after: written(after, &after.roots, names),
         inputs: shown.iter().map(declaration).collect(),
         given: Vec::new(),
         group: String::new(),
@@ -187,19 +187,19 @@ fn digest(formula: &Formula) -> String {
 
 pub(super) fn formula(win: &Win) -> Formula {
     let shown = inputs_shown(win);
-    let usual_width = usual_width(&win.region.program);
     let letters = letters(win, &shown);
     let own_names = own_names(win, &shown);
-    let style = Style { names: own_names.as_ref().unwrap_or(&letters), usual_width };
+    let names = own_names.as_ref().unwrap_or(&letters);
 
-    let mut formula = bare_formula(win, &shown, &style);
-    formula.group = digest(&bare_formula(win, &shown, &Style { names: &letters, usual_width }));
+    let mut formula = bare_formula(win, &shown, names);
+    formula.group = if names == &letters { digest(&formula) } else { digest(&bare_formula(win, &shown, &letters)) };
     let is_reused = |root: &Id| win.region.free.contains(root) && win.result.dag[*root].op.arity() > 0;
     if win.result.roots.iter().all(is_reused) {
         formula.after += " /* already computed */";
     }
     if !win.removes_loop() {
-        formula.given = conditions(&win.region.program, &shown, &style);
+        formula.given = conditions(&win.region.program, &shown, names);
+        formula.given.extend(leans_on_flags(win).then(|| "the flags of the IR, such as `nuw` or `exact`".to_owned()));
     }
     formula
 }

@@ -51,8 +51,7 @@ fn as_llvm(program: &Program) -> String {
 
 /// The place of a line of a batch, which has no debug info to say where it is.
 fn place_of_line(source: &Source, part: &Part) -> Option<Place> {
-    let (line, start) =
-        (part.line? as u32, source.text[..part.span.start].rfind('\n').map_or(0, |newline| newline + 1));
+    let (line, start) = (part.line? as u32, crate::lang::line_around(&source.text, part.span.start).start);
     Some(Place { line, ..Place::at(&source.name, &source.text[start..], part.span.start - start) })
 }
 

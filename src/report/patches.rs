@@ -101,9 +101,9 @@ fn work_saved(change: &Change) -> String {
                 Some(rounds) => format!(" (the loop was quicker if it ended within {rounds} rounds)"),
                 None => String::new(),
             };
-            format!("up to {most_before} -> {after} instructions run, and no loop{caveat}")
+            format!("{after} instructions, where the loop ran up to {most_before}{caveat}")
         }
-        None if change.removes_loop => format!("no loop, in {after} instructions where {before} were repeated"),
+        None if change.removes_loop => format!("{after} instructions, where the loop repeated {before}"),
         None if change.removes_division => format!("{before} -> {after} instructions, and no division"),
         None if before == after => "the same work, in plainer code".to_owned(),
         None => format!("{before} -> {after} instructions"),

@@ -17,7 +17,9 @@ fn source_lines(path: &Path) -> Vec<String> {
     if Language::of(path).is_none() || !path.is_file() {
         return Vec::new();
     }
-    read_text(path).map(|text| text.lines().map(str::to_owned).collect()).unwrap_or_default()
+    read_text(path)
+        .map(|text| text.replace("\r\n", "\n").split(crate::lang::LINE_ENDS).map(str::to_owned).collect())
+        .unwrap_or_default()
 }
 
 impl<'a> Locator<'a> {

@@ -21,7 +21,7 @@ fn subject(entry: &Entry, place: Option<&Place>) -> String {
 /// How many entries have each status.
 pub fn counts(entries: &[Entry]) -> String {
     if entries.is_empty() {
-        return "nothing to do".into();
+        return "no function or expression was found".into();
     }
     let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
     for entry in entries {
@@ -59,6 +59,9 @@ fn lone_outcome(entry: &Entry, is_confirmed: bool) -> String {
 fn total_outcome(entries: &[Entry], is_confirmed: bool) -> String {
     let before: u64 = entries.iter().filter_map(|entry| entry.cost_before).map(u64::from).sum();
     let after: u64 = entries.iter().filter_map(|entry| entry.cost_after).map(u64::from).sum();
+    if entries.is_empty() {
+        return counts(entries);
+    }
     if before == after {
         return format!("{}; cost {before}", counts(entries));
     }
@@ -79,7 +82,9 @@ pub fn savings(entries: &[Entry]) -> String {
     }
     let held_back: u32 = entries.iter().map(|entry| entry.held_back).sum();
     if held_back > 0 {
-        line += &format!("; {held_back} held back for constant time, which `--allow-timing-changes` would keep");
+        line += &format!(
+            "; {held_back} held back for constant time (they add a branch, a lookup or a division), which `--allow-timing-changes` would keep"
+        );
     }
     let unconfirmed: u32 = entries.iter().map(|entry| entry.unconfirmed).sum();
     if unconfirmed > 0 && is_confirmed {
@@ -87,8 +92,8 @@ pub fn savings(entries: &[Entry]) -> String {
     }
     let cut_short = entries.iter().filter(|entry| entry.out_of_budget).count();
     if cut_short > 0 {
-        let which = if entries.len() > 1 { format!(" on {cut_short}") } else { String::new() };
-        line += &format!("; the budget ran out{which}, and `--effort deep` has more");
+        let which = if entries.len() > 1 { format!(" on {cut_short} of them") } else { String::new() };
+        line += &format!("; the search budget ran out{which}, and `--effort deep` has more");
     }
     if let [Entry { bound: Some(bound), file, .. }] = entries
         && file == EXPRESSION
@@ -161,7 +166,10 @@ pub fn remarks(entry: &Entry, explains: bool) -> Vec<String> {
         lines.push(format!("error: {subject}{reason}"));
     }
     if entry.timed_out {
-        lines.push(format!("warning: {}the clock ended a proof, so another run may differ", subject(entry, None)));
+        lines.push(format!(
+            "warning: {}a time limit ended a proof, so another run may give another result",
+            subject(entry, None)
+        ));
     }
     lines
 }

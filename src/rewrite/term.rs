@@ -208,8 +208,9 @@ impl Solver {
             (item.cost_before, item.cost_after) = (region.counted, region.counted);
             let cone = program.dag.cone(&program.roots);
             if cone.into_iter().filter(|&id| program.dag[id].op.arity() > 0).count() > MAX_OPERATIONS {
-                let reason =
-                    format!("it has more than {MAX_OPERATIONS} operations; as LLVM IR it would be worked in windows");
+                let reason = format!(
+                    "it has more than {MAX_OPERATIONS} operations; give it as LLVM IR, which is optimized in parts"
+                );
                 item.status = Status::Skipped(reason);
                 return None;
             }

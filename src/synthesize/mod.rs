@@ -9,7 +9,7 @@ use crate::engine::cost::{Abilities, Target};
 use crate::engine::enumerate::{Bound, Enumerator, Term};
 use crate::engine::solve::Solver;
 use crate::ir::{Dag, Id, OpSet, Width};
-use crate::lang::{self, Result};
+use crate::lang::{self, LINE_ENDS, Result};
 use crate::prove::Methods;
 
 /// Most tasks fall to this much work, which is less than optimizing their specification takes.
@@ -42,7 +42,7 @@ pub struct Synthesis {
 
 /// Whether a text is a task, and not a table.
 fn is_task(text: &str) -> bool {
-    let mut lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches(lang::is_blank));
+    let mut lines = text.split(LINE_ENDS).map(|line| line.trim_start_matches(lang::is_blank));
     lines.find(|line| !line.is_empty() && !line.starts_with(';')).is_some_and(|line| line.starts_with('('))
 }
 

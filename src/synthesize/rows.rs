@@ -3,7 +3,7 @@
 use crate::engine::enumerate::Point;
 use crate::ir::Width;
 use crate::ir::lane::ones_of;
-use crate::lang::{self, Error, Result};
+use crate::lang::{self, Error, LINE_ENDS, Result};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -73,7 +73,7 @@ pub(super) fn read(text: &str, least: Width) -> Result<Rows> {
     let mut names: Vec<String> = Vec::new();
     let mut lines: Vec<(Range<usize>, Vec<Cell>)> = Vec::new();
     let mut start = 0;
-    for line in text.split_inclusive(['\n', '\r']) {
+    for line in text.split_inclusive(LINE_ENDS) {
         let spans: Vec<Range<usize>> =
             words(line).into_iter().map(|word| start + word.start..start + word.end).collect();
         start += line.len();

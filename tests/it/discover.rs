@@ -110,7 +110,7 @@ fn novel_leaves_out_what_llvm_does() {
     let sandbox = Sandbox::new();
     sandbox.write("in.sexp", "(umin (ctlz a) (ctlz b))\n(xor (ashr x 31) (add x (ashr x 31)))\n(select (ult x 2) x (ctpop x))\n(eq (ctpop (sub x 1)) 32)");
     let summary = sandbox.expect(0, "bitsat discover in.sexp --novel").err;
-    assert!(summary.starts_with("wins: 3; beyond LLVM: 1;"), "{summary}");
+    assert!(summary.starts_with("improvements found: 3; missed by LLVM: 1;"), "{summary}");
 }
 
 #[test]

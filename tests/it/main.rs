@@ -15,6 +15,7 @@ mod input;
 mod instructions;
 mod library;
 mod llvm_folds;
+mod messages;
 mod modules;
 mod other_compilers;
 mod outputs;

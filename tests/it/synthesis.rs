@@ -7,8 +7,8 @@ use serde_json::Value;
 fn optimized(expression: &str, options: &str) -> (String, Value) {
     let sandbox = Sandbox::new();
     let result = sandbox.ok(&format!("bitsat optimize -e '{expression}' {options} --report r.json"));
-    for line in result.lines() {
-        sandbox.ok(&format!("bitsat verify -e '{expression}' -e '{line}'"));
+    for form in if options.contains("--all") { result.lines().collect() } else { vec![&*result] } {
+        sandbox.ok(&format!("bitsat verify -e '{expression}' -e '{form}'"));
     }
     (result, sandbox.results("r.json").remove(0))
 }
@@ -46,7 +46,7 @@ fn a_result_keeps_to_its_operators_even_if_it_is_dearer() {
         ("(add x y)", "and,or,xor,shl"),
     ] {
         let (result, _) = optimized(expression, &format!("--ops {ops} --width 32"));
-        let heads = result.split('(').skip(1).map(|form| form.split([' ', ')']).next().unwrap());
+        let heads = result.split('(').skip(1).map(|form| form.split([' ', ')', '\n']).next().unwrap());
         let is_free =
             |head: &str| ["snippet", "inputs", "let", "c", "x", "y", "zext", "trunc", "freeze"].contains(&head);
         for head in heads.filter(|head| !is_free(head)) {
@@ -134,7 +134,7 @@ fn a_table_gets_a_function_that_is_right_on_its_rows() {
             sandbox.ok(&format!("bitsat verify -e 'x * 0 + {y}' -e '{}' --assume 'x == {x}'", run.out.trim()));
         }
     }
-    assert_eq!(sandbox.ok("printf '0b0? 0\\n0b1? 1\\n4 ?\\n5 0b?0\\n' | bitsat synthesize -"), "x >> 1\n");
+    assert_eq!(sandbox.ok("printf '0b0? 0\\n0b1? 1\\n4 ?\\n5 0b1?\\n' | bitsat synthesize -"), "x >> 1\n");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Errors that point into a text.
+//! Places in a text, and errors that point at them.
 
 use std::ops::Range;
 
@@ -38,4 +38,23 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
         }
         _ => String::new(),
     }
+}
+
+/// A line ends with either of these, or with CR and then LF.
+pub const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
+/// Where each line but the first starts.
+pub fn line_starts(text: &str) -> impl Iterator<Item = usize> {
+    text.match_indices(LINE_ENDS).filter(|&(at, _)| !text[at..].starts_with("\r\n")).map(|(at, _)| at + 1)
+}
+
+/// The number of the line that holds a byte, from 1.
+pub fn line_number(text: &str, offset: usize) -> usize {
+    1 + line_starts(text).take_while(|&start| start <= offset).count()
+}
+
+/// The span of the line that holds a byte, without its end.
+pub fn line_around(text: &str, offset: usize) -> Range<usize> {
+    let start = text[..offset].rfind(LINE_ENDS).map_or(0, |end| end + 1);
+    start..text[offset..].find(LINE_ENDS).map_or(text.len(), |length| offset + length)
 }

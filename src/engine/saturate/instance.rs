@@ -46,9 +46,11 @@ impl<'a> Instance<'a> {
 
     /// Whether the rule holds here, and says something that the graph does not have yet.
     pub fn is_worth_applying(self, graph: &Graph) -> bool {
-        self.has_allowed_width()
-            && self.existing(graph, self.rule.rhs) != Some(self.matched())
-            && self.rule.guard.is_none_or(|guard| self.holds(graph, guard))
+        let holds = || self.rule.guard.is_none_or(|guard| self.holds(graph, guard));
+        let is_new = || self.existing(graph, self.rule.rhs) != Some(self.matched());
+        // A guard on constants alone needs no lookup, and mostly fails.
+        let is_quick = self.rule.guard.is_some_and(|guard| self.rule.pattern.is_constant[guard]);
+        self.has_allowed_width() && if is_quick { holds() && is_new() } else { is_new() && holds() }
     }
 
     fn has_allowed_width(self) -> bool {

@@ -1,7 +1,7 @@
 //! Tokens of C and Java. A preprocessor line is the token `#`, its own tokens, and a line break.
 
 use super::Type;
-use crate::lang::{Error, Result, is_blank};
+use crate::lang::{Error, LINE_ENDS, Result, is_blank};
 use std::ops::Range;
 
 /// Longest first.
@@ -79,7 +79,7 @@ fn name_length(text: &str) -> usize {
 }
 
 fn line_length(text: &str) -> usize {
-    text.find(['\n', '\r']).unwrap_or(text.len())
+    text.find(LINE_ENDS).unwrap_or(text.len())
 }
 
 /// The length of the backslash and line break that `text` starts with, if it does.

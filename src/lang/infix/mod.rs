@@ -4,6 +4,7 @@
 
 mod ast;
 mod evaluate;
+pub(crate) mod foreign;
 mod java;
 mod language;
 mod lexer;

@@ -1,12 +1,13 @@
 //! What can be seen of a text with one expression a line, without reading the expressions.
 
 use super::lexer::{self, Token};
+use crate::lang::LINE_ENDS;
 use std::ops::Range;
 
 /// The length of the comment that `text` starts with, if it does.
 fn comment_length(text: &str) -> Option<usize> {
     if text.starts_with('#') || text.starts_with("//") {
-        return Some(text.find('\n').unwrap_or(text.len()));
+        return Some(text.find(LINE_ENDS).unwrap_or(text.len()));
     }
     let inside = text.strip_prefix("/*")?.find("*/")?;
     Some(inside + 4)
@@ -21,7 +22,7 @@ pub(crate) fn code_spans(text: &str) -> Vec<Range<usize>> {
         let rest = &text[position..];
         let comment = comment_length(rest);
         let length = comment.unwrap_or(if rest.starts_with("'#'") { 3 } else { first.len_utf8() });
-        if rest[..length].contains('\n') {
+        if rest[..length].contains(LINE_ENDS) {
             spans.extend(current.take());
         } else if comment.is_none() && !first.is_whitespace() {
             current.get_or_insert(position..position).end = position + length;

@@ -1,7 +1,7 @@
 //! The lines of Souper's format, split into words and attributes.
 
 use crate::ir::Width;
-use crate::lang::{Error, Number, Result, is_blank, number};
+use crate::lang::{Error, LINE_ENDS, Number, Result, is_blank, number};
 use std::ops::Range;
 
 /// Of the input that says from which predecessor a block was entered.
@@ -108,7 +108,7 @@ fn statement(line: &str, line_start: usize) -> Option<Statement<'_>> {
 pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
     let mut statements = Vec::new();
     let mut line_start = 0;
-    for line in text.split_inclusive(['\n', '\r']) {
+    for line in text.split_inclusive(LINE_ENDS) {
         statements.extend(statement(line, line_start));
         line_start += line.len();
     }

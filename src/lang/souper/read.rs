@@ -4,7 +4,7 @@ use super::lexer::{self, PREDECESSOR, Statement, Word};
 use super::{is_plain_instruction, overflow_name, suffixes};
 use crate::ir::{Dag, Flags, Id, IdMap, Input, Interval, Llvm, Node, Op, Program, Signature, Width};
 use crate::lang::sexp::Snippet;
-use crate::lang::{Edit, Error, Result, suggestion};
+use crate::lang::{Edit, Error, LINE_ENDS, Result, suggestion};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -380,7 +380,7 @@ pub(crate) fn with_constants(text: &str, constants: &[(String, String)]) -> Stri
     let mut edits = Vec::new();
     for statement in lexer::statements(text) {
         if statement.words.first().is_some_and(|word| literal(word).is_some()) {
-            let end = text.len() - text[statement.span.end..].trim_start_matches(['\r', '\n']).len();
+            let end = text.len() - text[statement.span.end..].trim_start_matches(LINE_ENDS).len();
             edits.push(Edit { span: statement.span.start..end, text: String::new() });
             continue;
         }

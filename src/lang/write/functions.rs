@@ -28,7 +28,7 @@ fn is_reserved_in_rust(name: &str) -> bool {
     is_ours(name) || name == "main" || RESERVED_IN_RUST.split_whitespace().any(|word| word == name)
 }
 
-fn int_type(language: Language, width: Width, is_signed: bool) -> IntType {
+pub(super) fn int_type(language: Language, width: Width, is_signed: bool) -> IntType {
     let name = match (language, width.bits(), is_signed) {
         (_, 1, _) => "bool".to_owned(),
         (Language::Rust, bits, _) => format!("{}{bits}", if is_signed { 'i' } else { 'u' }),
@@ -36,6 +36,10 @@ fn int_type(language: Language, width: Width, is_signed: bool) -> IntType {
         (_, bits, _) => format!("{}int{bits}_t", if is_signed { "" } else { "u" }),
     };
     IntType { name, width, is_signed }
+}
+
+pub(super) fn standard_types(language: Language) -> Vec<IntType> {
+    [8, 16, 32, 64, 128].map(|bits| [false, true].map(|sign| int_type(language, Width::of(bits), sign))).concat()
 }
 
 fn table(language: Language, name: &str, table: &Table) -> String {
@@ -54,8 +58,7 @@ fn table(language: Language, name: &str, table: &Table) -> String {
 
 fn function(language: Language, name: &str, program: &Program) -> Option<String> {
     let is_rust = language == Language::Rust;
-    let types =
-        [8, 16, 32, 64, 128].map(|bits| [false, true].map(|sign| int_type(language, Width::of(bits), sign))).concat();
+    let types = standard_types(language);
     let result = int_type(language, program.width(), false);
     let inputs = program.inputs.iter().enumerate();
     let inputs: Vec<Expr> =

@@ -10,6 +10,8 @@ mod c;
 mod c_names;
 pub(crate) mod draft;
 mod expand;
+#[cfg(feature = "cli")]
+pub(crate) mod formula;
 mod functions;
 mod helpers;
 mod native;

@@ -38,6 +38,8 @@ pub(crate) struct Style {
     /// The program is defined on every input, and must be written whatever that takes. No compiler proves the text, so the
     /// writers are given no facts.
     pub is_total: bool,
+    /// The code is only shown to people, so it may have clang's own builtins, and name tables that it does not declare.
+    pub is_formula: bool,
 }
 
 impl Default for Style {
@@ -52,6 +54,7 @@ impl Default for Style {
             rust_version: u32::MAX,
             has_bit_header: false,
             is_total: false,
+            is_formula: false,
         }
     }
 }

@@ -59,7 +59,11 @@ fn equal<L: Lane>(batch: &Batch<L>, mask: L, value: L) -> u64 {
     let mut lanes = 0;
     // Sixteen at a time, because one instruction gathers the top bits of that many bytes.
     for (at, sixteen) in batch.as_chunks::<16>().0.iter().enumerate() {
-        let bytes = sixteen.map(|lane| if lane & mask == value { 0xff } else { 0 });
+        // An array's `map` is not always inlined here, and then does not vectorize.
+        let mut bytes = [0; 16];
+        for lane in 0..16 {
+            bytes[lane] = if sixteen[lane] & mask == value { 0xff } else { 0 };
+        }
         lanes |= u64::from(top_bits(bytes)) << (16 * at);
     }
     lanes

@@ -87,7 +87,7 @@ impl<'a> Module<'a> {
 
     /// The line of its text that one of a function's instructions starts on.
     pub fn line(&self, function: &Function, instruction: &Instruction) -> usize {
-        self.text_of(function).as_bytes()[..instruction.span.start].iter().filter(|&&byte| byte == b'\n').count() + 1
+        crate::text::line_number(self.text_of(function), instruction.span.start)
     }
 
     /// Reads the text of one function as if it stood in this module.

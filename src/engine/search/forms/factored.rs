@@ -191,7 +191,7 @@ impl Factoring<'_, '_> {
 /// Terms for a share, which is split at most `depth` times.
 pub(super) fn build(work: &mut Workspace, map: &Affine, share: &Share, depth: u32, build_factor: Builder) -> Vec<Id> {
     let mut terms = Vec::new();
-    if depth == 0 || share.live().all(|column| column.effect.count_ones() < 3) {
+    if depth == 0 || !share.mixes() {
         return terms;
     }
     let own = work.dag[share.leaf].width.max(map.width);

@@ -90,8 +90,7 @@ fn fold_fields(dag: &mut Dag, map: &Affine, share: &Share, op: Op) -> Option<Id>
 pub(super) fn build(dag: &mut Dag, map: &Affine, share: &Share, op: Op) -> Option<Id> {
     let live = bits_of(share.live());
     let places = share.reach();
-    // One step of a prefix is no more than two diagonals.
-    if share.live().all(|column| column.effect.count_ones() < 3) {
+    if !share.mixes() {
         return fold_fields(dag, map, share, op);
     }
     let width = dag[share.leaf].width.max(map.width);

@@ -163,6 +163,13 @@ impl<L: Lane> Probe<L> {
 }
 
 impl Share {
+    /// Whether bits reach more places than two diagonals give. The copies of one sign do not count, and real code has many of those.
+    pub fn mixes(&self) -> bool {
+        let is_run = |bits: u128| (bits | (bits - 1)).wrapping_add(1) & bits == 0;
+        let mut heavy = self.live().filter(|column| column.effect.count_ones() >= 3);
+        heavy.next().is_some_and(|first| !is_run(first.effect) || heavy.next().is_some())
+    }
+
     /// The columns of the bits that have an effect.
     pub fn live(&self) -> impl Iterator<Item = Column> + Clone + '_ {
         self.columns.iter().copied().filter(|column| column.effect != 0)

@@ -320,7 +320,16 @@ impl<'a> Writer<'a> {
             Op::Sub if dag[a].constant() == Some(0) => self.prefix(Prefix::Negate, b),
             Op::And if is_bit => self.logical(a, Operator::AndAlso, b),
             Op::Or if is_bit => self.logical(a, Operator::OrElse, b),
+            Op::Fshl | Op::Fshr if self.terms.style.is_formula && a == b => {
+                let name = format!("rotate{}{}", if node.op == Op::Fshl { "left" } else { "right" }, node.width.bits());
+                let mut call = self.builtin(&name, node)?;
+                call.operands = vec![self.low(a, Op::And)?, self.low(node.operands[2], Op::Shl)?];
+                Some(call)
+            }
             Op::Fshl | Op::Fshr => self.rotation(node),
+            Op::Bitreverse if self.terms.style.is_formula => {
+                self.builtin(&format!("bitreverse{}", node.width.bits()), node)
+            }
             Op::And if dag[a].op == Op::Ctpop && dag[b].constant() == Some(1) && !self.terms.style.has_bit_header => {
                 let parity = self.count("parity", dag[a].operands[0])?;
                 Some(parity.within(Some(Bounds::up_to(1u8))))
@@ -347,9 +356,10 @@ impl<'a> Writer<'a> {
             Op::Ctlz | Op::Cttz => self.count_zeros(node),
             Op::Bswap if node.width <= Width::I64 => self.builtin(&format!("bswap{}", node.width.bits()), node),
             op if op.is_comparison() => self.compare(node),
-            Op::Load if self.terms.style.is_total => {
+            Op::Load if self.terms.style.is_total || self.terms.style.is_formula => {
                 let entry = self.terms.named_type(node.width, false)?;
-                Some(Expr::new(Kind::Lookup(helpers::table_name(node)), vec![self.unsigned(a, node.op)?], &entry))
+                let name = if self.terms.style.is_formula { "table".into() } else { helpers::table_name(node) };
+                Some(Expr::new(Kind::Lookup(name), vec![self.unsigned(a, node.op)?], &entry))
             }
             op if op.is_bit_instruction() && self.terms.style.is_total => {
                 let ty = self.terms.named_type(helpers::width(op), false)?;

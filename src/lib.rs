@@ -101,3 +101,8 @@ pub mod project {
     pub use crate::fix::{Finding, Gain, Kind, Loop};
     pub use crate::lang::Edit;
 }
+
+/// The guide's Rust is run as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;

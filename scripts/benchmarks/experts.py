@@ -67,4 +67,4 @@ def experts(_: list[Path]) -> None:
     optimize(TRICKS / "naive.c", "--target=x86-64-v3")
     before = clang(TRICKS / "naive.c", "x86-64-v3", WORK / "naive.ll", "-emit-llvm")
     after = clang(WORK / "out.ll", "x86-64-v3", WORK / "ours.ll", "-emit-llvm")
-    table("Speed-up on this machine", HEADING, [["naive.c", *summary(timed(before, after))]])
+    table("Speed-up of plain C", HEADING, [["naive.c", *summary(timed(before, after))]])

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from measure import WORK, optimize, run, table
+from page import bars
 
 
 def llc_options(target: str) -> list[str]:
@@ -35,6 +36,7 @@ def compiled(file: Path, machine: str) -> dict[str, list[str]]:
 
 def targets(files: list[Path]) -> None:
     rows: list[list[object]] = []
+    plotted: list[tuple[str, float, float]] = []
     for file in files:
         optimize(file, "--target=portable", output="portable.ll")
         for machine in MACHINES:
@@ -46,4 +48,7 @@ def targets(files: list[Path]) -> None:
                 after = sum(map(len, ours.values()))
                 longer = sum(len(ours[name]) > len(theirs[name]) for name in theirs)
                 rows.append([file.name, machine, target, before, after, f"{after / max(before, 1):.3f}", longer])
+                if target == machine and machine in ("x86-64-v3", "aarch64"):
+                    plotted.append((f"{file.name}, {machine}", 100 * after / max(before, 1), 100))
+    bars("instructions.svg", "Machine instructions (fewer is better)", ("With bitsat", "LLVM alone"), plotted)
     table("Machine instructions", "File | Machine | Target | LLVM | With bitsat | Share | Functions longer", rows)

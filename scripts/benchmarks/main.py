@@ -5,12 +5,14 @@ import re
 import shutil
 from pathlib import Path
 
+import page
 from experts import experts
 from machines import targets
 from measure import BITSAT, GENERIC, WORK, costs, llvm, optimize, run, table
 from mixed import mixed
 from native import native
-from real import real
+from real import patches, real
+from soundness import campaigns, pairs
 from sweep import sweep
 from synthesis import synthesis
 
@@ -18,7 +20,6 @@ SETTINGS = [
     ["--effort=rules"],
     ["--effort=quick"],
     ["--effort=normal"],
-    ["--effort=quick", "--prover=any"],
     ["--effort=normal", "--prover=any"],
 ]
 
@@ -38,7 +39,7 @@ def quality(files: list[Path]) -> None:
             cheaper, dearer = (sum(sign * (ours[name] - theirs[name]) > 0 for name in ours) for sign in (-1, 1))
             share, ratio = sum(ours.values()) / max(sum(theirs.values()), 1), result.seconds / reference.seconds
             cost = [sum(ours.values()), share, cheaper, dearer]
-            rows.append(["", " ".join(options), *cost, result.seconds, ratio, round(result.mebibytes)])
+            rows.append(["", f"`{' '.join(options)}`", *cost, result.seconds, ratio, round(result.mebibytes)])
     heading = "File | By | Cost | Over LLVM's | Functions cheaper | Dearer | Seconds | Over LLVM's | Peak MiB"
     table("Cost and time", heading, rows)
 
@@ -73,7 +74,10 @@ def speed(files: list[Path]) -> None:
         "File | One thread, s | Two, s | Ratio | Same output | Warm cache, s | Over LLVM's",
         rows,
     )
-    print(run("cargo", "bench", "--quiet", "--bench=throughput").said, end="")
+    rates = re.findall(
+        r"(?m)^(i\d+): (\S+) million .*: (\d+) times", run("cargo", "bench", "--quiet", "--bench=throughput").said
+    )
+    table("Throughput", "Width | Million candidates a second | Over the interpreter's", rates)
 
 
 def proofs(files: list[Path]) -> None:
@@ -82,33 +86,38 @@ def proofs(files: list[Path]) -> None:
         optimize(file)
         for prover in ("--prover=any", "--prover=z3"):
             result = run(BITSAT, "verify", file, WORK / "out.ll", prover)
-            rows.append([f"verify {file.name} {prover}", result.said.splitlines()[-1], result.seconds])
+            rows.append([f"`verify {file.name} {prover}`", result.said.splitlines()[-1], result.seconds])
     result = run(BITSAT, "prove")
-    table("Proofs", "Command | Result | Seconds", [*rows, ["prove", result.said.splitlines()[-1], result.seconds]])
+    table("Proofs", "Command | Result | Seconds", [*rows, ["`prove`", result.said.splitlines()[-1], result.seconds]])
 
 
 def discovery(files: list[Path]) -> None:
     rows: list[list[object]] = []
-    for file in files:
+    for file in files[:2]:
         result = run(BITSAT, "discover", file, GENERIC, "-o", WORK / "found.json")
         totals = []
         for options in (["--effort=quick"], ["--effort=quick", f"--rules={WORK / 'found.json'}"], []):
             optimize(file, GENERIC, *options)
             totals.append(sum(costs(WORK / "out.ll").values()))
-        rows.append([file.name, "; ".join(result.said.splitlines()[-2:]), result.seconds, *totals])
-    table("Discovery", "File | Result | Seconds | Cost at quick | With the rules | At normal", rows)
+        rows.append([file.name, *re.findall(r"\d+", result.said.splitlines()[-2])[1:], result.seconds, *totals])
+    heading = "File | Wins that the rules miss | Generalized | To several widths | Seconds"
+    table("Discovery", heading + " | Cost at quick | With the new rules | At normal", rows)
 
 
 if __name__ == "__main__":
-    in_order = (quality, parts, speed, proofs, targets, native, experts, mixed, synthesis, discovery, real, sweep)
+    in_order = [quality, parts, speed, proofs, pairs, targets, native, experts, mixed, synthesis, discovery]
+    in_order += [real, patches, sweep, campaigns]
     sections = {each.__name__: each for each in in_order}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
         "files", nargs="*", type=Path, help="LLVM files; by default, corpus/idioms.ll and corpus/missed.ll"
     )
     parser.add_argument("--only", choices=sections, action="append", help="one section; may repeat")
+    parser.add_argument("--write", action="store_true", help="put the tables and plots into docs/figures.md")
     arguments = parser.parse_args()
     corpus = Path(__file__).parents[2] / "corpus"
     print(re.findall(r"LLVM version \S+", run("opt-22", "--version").said)[0])
     for name in arguments.only or sections:
         sections[name](arguments.files or [corpus / "idioms.ll", corpus / "missed.ll"])
+        if arguments.write:
+            page.write()

@@ -16,6 +16,9 @@ BITSAT = os.environ.get("BITSAT", "bitsat")
 GENERIC = "--target=generic"
 FOLDER = tempfile.TemporaryDirectory()
 WORK = Path(FOLDER.name)
+ROOT = Path(__file__).parents[2]
+TABLES: dict[str, str] = {}
+"""Each table of this run, by its title."""
 
 
 class Run(NamedTuple):
@@ -79,11 +82,9 @@ def costs(file: Path) -> dict[str, int]:
     return {each["name"]: each["cost_before"] for each in json.loads((WORK / "costs.json").read_text())["results"]}
 
 
-def table(title: str, heading: str, rows: list[list[object]]) -> None:
-    columns = heading.split(" | ")
-    print(f"\n## {title}\n\n| {heading} |\n|{' --- |' * len(columns)}")
+def table(title: str, heading: str, rows: Sequence[Sequence[object]]) -> None:
+    lines = [f"| {heading} |", f"|{' --- |' * len(heading.split(' | '))}"]
     for row in rows:
-        print(
-            "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
-            flush=True,
-        )
+        lines.append("| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
+    TABLES[title] = "".join(line + "\n" for line in lines)
+    print(f"\n## {title}\n\n{TABLES[title]}", end="", flush=True)

@@ -103,7 +103,7 @@ def summary(ratios: dict[str, float]) -> list[object]:
 
 def native(files: list[Path]) -> None:
     rows: list[list[object]] = []
-    for file in files:
+    for file in files[:2]:
         optimize(file, "--target=x86-64-v3")
         rows.append([file.name, *summary(timed(file, WORK / "out.ll"))])
     table("Speed-up on this machine", HEADING, rows)

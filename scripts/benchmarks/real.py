@@ -120,7 +120,26 @@ def real(_: list[Path]) -> None:
         functions = shorter_same_longer(list(zip(before, after, strict=True)))
         share = f"{sum(after) / sum(before):.4f}"
         rows.append(
-            [" ".join(options), shorter_same_longer(win_sizes(report)), functions, share, seconds / clang_seconds]
+            [
+                f"`{' '.join(options)}`",
+                shorter_same_longer(win_sizes(report)),
+                functions,
+                share,
+                seconds / clang_seconds,
+            ]
         )
-    heading = "Options | Wins shorter; same; longer | Functions likewise | Instructions over clang's | CPU over clang's"
-    table(f"Real code: {sum(before)} instructions, {clang_seconds:.1f} s of clang", heading, rows)
+    heading = f"Options | Wins shorter; same; longer | Functions likewise | Instructions over clang's {sum(before)}"
+    table("Real code", heading + " | CPU over clang's", rows)
+
+
+def patches(_: list[Path]) -> None:
+    """`fix` on the same libraries, and on the plainly written functions that it was not tuned to."""
+    plain = [[str(Path(__file__).with_name("neighbours") / "naive.c")]]
+    rows: list[list[object]] = []
+    for name, files in (("Real code", list(sources().values())), ("`neighbours`", plain)):
+        clang = total(run(*CLANG, *each, "-c", "-o", WORK / "real.o") for each in files)
+        options = ["--target=x86-64-v3", f"--cache={WORK / 'fix-cache'}"]
+        ours = total(run(BITSAT, "fix", file, *options, "--", *flags) for *flags, file in files)
+        count = sum(map(int, re.findall(r"(?m)^(\d+) patch", ours.said)))
+        rows.append([name, count, ours.said.count(": not patched, as"), ours.cpu, ours.cpu / clang.cpu])
+    table("Patches", "Input | Patches | Notes | CPU seconds | Over clang's", rows)

@@ -1,7 +1,7 @@
 """The CPU time of every command: beside its peer from the same run, and as its input grows."""
 
 import os
-import shutil
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -25,13 +25,7 @@ def on_module(file: Path) -> list[list[object]]:
     rows.append(beside("the same, --explain", optimize(file, "--explain"), "without", plain))
     rows.append(beside("the same, an HTML report", optimize(file, "--report", WORK / "page.html"), "without", plain))
     rows.append(beside("discover", run(BITSAT, "discover", file, "-o", WORK / "found.json"), "optimize", plain))
-    verify = run(BITSAT, "verify", file, WORK / "plain.ll")
-    if shutil.which("alive-tv"):
-        return [
-            *rows,
-            beside("verify", verify, "alive-tv", run("alive-tv", file, WORK / "plain.ll", codes=ANY_VERDICT)),
-        ]
-    return [*rows, beside("verify", verify, "optimize", plain)]
+    return [*rows, beside("verify", run(BITSAT, "verify", file, WORK / "plain.ll"), "optimize", plain)]
 
 
 def on_libraries() -> list[list[object]]:
@@ -87,9 +81,14 @@ def growth() -> None:
 
 
 def sweep(files: list[Path]) -> None:
-    rows = [row for file in files for row in on_module(file)] + on_libraries()
+    rows = on_module(files[-1]) + on_libraries()
     table("Beside the peers", "Job | CPU seconds | Peer | Its CPU seconds | Ratio | In instructions", rows)
-    for job in (["optimize", "-e", "(x | y) - (x & y)"], ["verify", "-e", "x / 8", "-e", "x >> 3"]):
-        print(f"\n`{' '.join(job)}`: {1000 * run(BITSAT, *job, repeats=20).cpu:.0f} ms")
+    jobs = [["optimize", "-e", "(x ^ y) + 2 * (x & y)"], ["verify", "-e", "x / 8", "-e", "x >> 3"]]
+    table(
+        "One expression",
+        "Command | CPU milliseconds",
+        [[job[0], 1000 * run(BITSAT, *job, repeats=20).cpu] for job in jobs],
+    )
     growth()
-    print("\n## The library\n\n" + run("cargo", "bench", "--quiet", "--bench=library").said, end="")
+    heading, _, *timed = re.findall(r"(?m)^\| (.*) \|$", run("cargo", "bench", "--quiet", "--bench=library").said)
+    table("The library", heading, [[line] for line in timed])

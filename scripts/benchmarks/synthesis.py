@@ -9,9 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from measure import BITSAT, WORK, optimize, run, table
+from page import bars
 
 SECONDS = 3
-COUNT = 40
+COUNT = 10
 BITS = 32
 WORD = f"(_ BitVec {BITS})"
 OPERATORS: dict[str, Callable[[int, int], int]] = {
@@ -51,7 +52,7 @@ def hidden(rng: random.Random, operators: int, leaves: list[list[int]], amount: 
 
 def generated(operators: int) -> list[Path]:
     rng, paths = random.Random(operators), []
-    for number in range(COUNT // 4):
+    for number in range(COUNT):
         xs, ys = ([rng.getrandbits(BITS) for _ in range(20)] for _ in range(2))
         amount = rng.randrange(1, 12)
         results = hidden(rng, operators, [xs, ys], amount)
@@ -78,18 +79,23 @@ def synthesis(files: list[Path]) -> None:
     for folder in filter(None, os.environ.get("SYGUS_TASKS", "").split(":")):
         sets[Path(folder).name] = sorted(Path(folder).glob("*.sl"))
     rows: list[list[object]] = []
+    plotted = []
     for name, tasks in sets.items():
         ours = [attempt(task, BITSAT, "synthesize", "-j1") for task in tasks]
-        bounded = [attempt(task, BITSAT, "synthesize", "-j1", "--minimal") for task, (_, said) in zip(tasks, ours, strict=True) if said]
-        # cvc5 spends the whole limit on most tasks, so it gets a sample of a large set.
-        step = -(-len(tasks) // 50)
-        theirs = [attempt(task, sys.executable, "-c", CVC5) for task in tasks[::step]]
-        solved = [f"{sum(bool(said) for _, said in each)} of {len(each)}" for each in (ours, theirs)]
+        # These two spend the whole limit on many tasks, so they get a sample of a large set.
+        sample = tasks[:: -(-len(tasks) // 45)]
+        bounded = [attempt(task, BITSAT, "synthesize", "-j1", "--minimal") for task in sample]
+        theirs = [attempt(task, sys.executable, "-c", CVC5) for task in sample]
+        solved = [sum(bool(said) for _, said in each) for each in (ours, theirs)]
         shortest = sum(bool(re.search("(?m)^minimal", said)) for _, said in bounded)
         seconds = [sum(cpu for cpu, _ in each) / len(each) for each in (ours, theirs)]
-        rows.append([name, solved[0], shortest, seconds[0], solved[1], seconds[1]])
-    heading = "Tasks | Solved | Proved shortest | Mean CPU seconds | cvc5 solves | Its mean CPU seconds"
-    table(f"Synthesis, at {SECONDS} CPU seconds a task", heading, rows)
+        of_all, of_sample = f" of {len(tasks)}", f" of {len(sample)}"
+        rows.append(
+            [name, f"{solved[0]}{of_all}", seconds[0], f"{shortest}{of_sample}", f"{solved[1]}{of_sample}", seconds[1]]
+        )
+        plotted.append((name, 100 * solved[0] / len(tasks), 100 * solved[1] / len(sample)))
+    table("Synthesis", "Tasks | Solved | Mean CPU seconds | Proved shortest | cvc5 solves | Its mean CPU seconds", rows)
+    bars("synthesis.svg", f"SyGuS tasks solved in {SECONDS} CPU seconds", ("bitsat", "cvc5"), plotted)
 
     rows = []
     for file in files[:2]:

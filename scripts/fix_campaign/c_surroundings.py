@@ -174,6 +174,52 @@ $case {
     show((($e) & 0xff) + ((x | DEPTH) * 3 - (x & DEPTH) - (x ^ DEPTH) * 2));
 }
 
+$R ${f}_guarded($T $v) {
+    if ($v == 0 || $v > 100)
+        return $k;
+    $loop
+    return $r;
+}
+$case { show(${f}_guarded(a)); show(${f}_guarded(b & 127)); }
+
+struct ${f}_state { $T word; $T ones; };
+static $T ${f}_total;
+void ${f}_drain(struct ${f}_state *state, $T *other) {
+    for (; state->word > 0; state->word >>= 1)
+        state->ones += state->word & 1;
+    for ($T left = *other; left > 0; left >>= 1)
+        ${f}_total ^= left & 1;
+}
+$case {
+    struct ${f}_state state = {($T)a, ($T)(b & 7)};
+    $T other = b;
+    ${f}_drain(&state, b & 8 ? &other : &state.ones);
+    show(state.word);
+    show(state.ones);
+    show(${f}_total);
+}
+
+static int ${f}_bit($T word, int place) { return word >> place & 1; }
+$case {
+    $T $v = a;
+    int ones = 0;
+    for (int place = 0; place < (int)$N; place++)
+        ones += ${f}_bit($v, place);
+    show(ones);
+}
+
+$case {
+    uint32_t word = a, shown = b;
+    word ^= word >> 16;
+    word ^= word >> 8;
+    shown ^= word;
+    word ^= word >> 4;
+    word ^= word >> 2;
+    word ^= word >> 1;
+    show(word & 1);
+    show(b & 1 ? shown : $k);
+}
+
 struct ${f}_pair { $T x; unsigned y : 5; };
 $case {
     struct ${f}_pair pair = {($T)a, (unsigned)(b & 31)};

@@ -46,6 +46,8 @@ def trial(options: argparse.Namespace, number: int) -> Verdict:
     fix = [options.bitsat, "fix", "--jobs=1", *(["--target", machine] if machine else [])]
     if random.random() < 0.5:
         fix.append(TIMING_FLAG)
+    if random.random() < 0.3:
+        fix.append("--style")
     with tempfile.TemporaryDirectory() as folder:
         verdict = judge(generate(random, language, machine), fix, Path(folder))
         if verdict.fault:

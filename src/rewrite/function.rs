@@ -91,6 +91,26 @@ impl Job<'_> {
         item.program = whole.map(|whole| (flattened(&function, &whole), Vec::new()));
     }
 
+    /// A function whose loops all have closed forms, within the limits on operators. `unlimited` is this job without them.
+    fn without_loops(&self, unlimited: &Job, item: &mut Item) -> Option<NewText> {
+        let mut first = Item {
+            cost_before: item.cost_before,
+            cost_after: item.cost_after,
+            ..Item::with_status(&item.name, Status::Unchanged)
+        };
+        let closed = self.function.cfg.has_loop().then(|| unlimited.in_steps(&mut first))??;
+        let function = self.module.read_function(&closed.text).expect("the check has read it");
+        lower::whole(self.module, &function).ok()?;
+        let mut second = Item::with_status(&item.name, Status::Unchanged);
+        let limited = Job { function: &function, ..*self }.run(&mut second);
+        (second.status == Status::Unchanged && !second.is_beyond_limits).then_some(())?;
+        first.wins.append(&mut second.wins);
+        *item = Item { cost_before: first.cost_before, wins: first.wins, ..second };
+        let Some(mut new) = limited else { return Some(closed) };
+        new.declarations.extend(closed.declarations);
+        Some(new)
+    }
+
     fn run(&self, item: &mut Item) -> Option<NewText> {
         let function = self.function;
         item.cost_before = cost_of(function, self.dialect.target);
@@ -105,9 +125,13 @@ impl Job<'_> {
         let in_parts = Job { dialect: Dialect { wishes: Default::default(), ..self.dialect }, ..*self };
         let is_limited = self.dialect.wishes.repertoire.is_limited();
         if is_limited && whole.is_none() {
-            item.status = Status::Skipped("limits on operators apply only to loop-free integer logic".into());
-            item.is_beyond_limits = true;
-            return None;
+            let new = self.without_loops(&in_parts, item);
+            if new.is_none() {
+                item.status =
+                    Status::Skipped("limits on operators apply only to integer logic, with no memory or call".into());
+                item.is_beyond_limits = true;
+            }
+            return new;
         }
         let Some(whole) = whole else { return in_parts.in_steps(item) };
         item.program = Some((flattened(function, &whole), Vec::new()));

@@ -10,7 +10,7 @@ const EXITS: &str = "  # exits ";
 /// The commands of a page run in order, in one folder.
 fn check(page: &str) {
     let (sandbox, mut replayed, mut in_transcript) = (Sandbox::new(), String::new(), false);
-    sandbox.ok("ln -s $ROOT/corpus $ROOT/rules .");
+    sandbox.ok("ln -s $ROOT/corpus $ROOT/examples $ROOT/rules .");
     for line in read(own(page)).lines() {
         if line.starts_with("```") {
             in_transcript = line == "```console";

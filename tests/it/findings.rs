@@ -24,7 +24,7 @@ fn check_shows_equal_wins_once_with_their_source_line() {
     assert!(lines[0].starts_with("my bits.h:2:") && lines[0].ends_with("2 times"), "{out}");
     assert!(lines[0].contains(": warning: f(unsigned int), g(unsigned int): cost "), "{out}");
     assert_eq!(lines[1], format!("    2 |  return {COUNT};"));
-    assert!(out.contains("= after:  ctpop(x & ") && out.matches("warning").count() == 1, "{out}");
+    assert!(out.contains("__builtin_popcount(x & ") && out.matches("warning").count() == 1, "{out}");
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn formulas_are_c_that_means_what_was_proved() {
             *text += &function(result["name"].as_str().unwrap(), &inputs.join(", "), formula[side].as_str().unwrap());
         }
     }
-    assert!(["1ull << n", "top(", "sum(", "product("].iter().all(|part| texts[1].contains(part)), "{}", texts[1]);
+    assert!(["1ull << b", "top(", "sum(", "product("].iter().all(|part| texts[1].contains(part)), "{}", texts[1]);
     sandbox.write("old.c", &texts[0]);
     sandbox.write("new.c", &texts[1]);
     sandbox.ok("clang-22 -Wall -Wno-unused -Werror -fsyntax-only old.c new.c; bitsat verify old.c new.c");
@@ -61,7 +61,7 @@ fn pasted_code_of_another_language_gets_a_hint() {
     ] {
         assert!(error(text).contains(&format!("looks like {language}")), "{}", error(text));
     }
-    for text in ["outlet +", "(let t (add x 1) (odd t))"] {
+    for text in ["outlet +", "(let t (add x 1) (eevn t))"] {
         assert!(!error(text).contains("looks like"), "{}", error(text));
     }
 }

@@ -47,12 +47,9 @@ fn a_target_keeps_its_prices() {
 #[test]
 fn a_target_with_the_later_forms_keeps_its_prices() {
     let sandbox = with_stored_files();
-    for (target, expression, cost) in [
-        ("x86-64-v3", "popcount(x)", 1),
-        ("x86-64-v3", "~x & y", 1),
-        ("cortex-m0", "x / y", 41),
-        ,
-    ] {
+    for (target, expression, cost) in
+        [("x86-64-v3", "popcount(x)", 1), ("x86-64-v3", "~x & y", 1), ("cortex-m0", "x / y", 41)]
+    {
         let run = sandbox
             .expect(0, &format!("bitsat optimize -e '{expression}' --target b23bb7f/{target}.target --effort rules"));
         assert!(run.err.starts_with(&format!("cost {cost};")), "{target}: {run:?}");

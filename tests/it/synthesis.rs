@@ -82,6 +82,22 @@ fn a_function_with_branches_becomes_masks() {
 }
 
 #[test]
+fn a_loop_is_closed_and_then_kept_to_the_operators() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "in.ll",
+        "define i8 @f(i8 noundef %x) {\nentry:\n  br label %loop\nloop:\n  %v = phi i8 [%x, %entry], [%rest, %loop]\n\
+        %n = phi i8 [0, %entry], [%m, %loop]\n  %bit = and i8 %v, 1\n  %m = add i8 %n, %bit\n  %rest = lshr i8 %v, 1\n\
+        %more = icmp ne i8 %rest, 0\n  br i1 %more, label %loop, label %end\nend:\n  ret i8 %m\n}\n\
+        define i8 @g(ptr %p) {\n  %v = load i8, ptr %p\n  ret i8 %v\n}\n",
+    );
+    let run = sandbox.expect(3, "bitsat optimize in.ll --ops and,add,lshr --target generic -o out.ll");
+    assert!(run.err.contains("g: no form within") && !run.err.contains("f: no form"), "{run:?}");
+    let result = sandbox.ok("bitsat verify in.ll out.ll >&2; cat out.ll");
+    assert!(["phi", "call "].iter().all(|word| !result.contains(word)), "{result}");
+}
+
+#[test]
 fn all_the_best_forms_differ() {
     let (result, _) = optimized("~x & (x - 1)", "--all 4 --target generic");
     assert_eq!(result.lines().collect::<std::collections::BTreeSet<_>>().len(), 4, "{result}");

@@ -50,7 +50,7 @@ impl<'a> Instance<'a> {
         let is_new = || self.existing(graph, self.rule.rhs) != Some(self.matched());
         // A guard on constants alone needs no lookup, and mostly fails.
         let is_quick = self.rule.guard.is_some_and(|guard| self.rule.pattern.is_constant[guard]);
-        self.has_allowed_width() && if is_quick { holds() && is_new() } else { is_new() && holds() }
+        self.has_allowed_width() && (!is_quick || holds()) && is_new() && (is_quick || holds())
     }
 
     fn has_allowed_width(self) -> bool {

@@ -157,8 +157,10 @@ impl<'a> Writer<'a> {
 
     /// Two operands with their exact values, which C converts to one type without a warning.
     fn exact_pair(&self, node: &Node, is_signed: bool) -> Option<[Expr; 2]> {
+        // What masked bits are compared with looks like the mask.
+        let is_of_bits = matches!(node.op, Op::Eq | Op::Ne) && self.terms.dag[node.operands[0]].op == Op::And;
         let left = self.exact(node.operands[0], is_signed, node.op)?;
-        let right = self.exact(node.operands[1], is_signed, node.op)?;
+        let right = self.exact(node.operands[1], is_signed, if is_of_bits { Op::And } else { node.op })?;
         Some(self.model.without_mixed_signs([left, right]))
     }
 

@@ -61,7 +61,7 @@ fn mine(shape: &Snippet, known: &[Rule], searcher: &Solver, target: &Target) -> 
     let dialect = Dialect { missing: Op::pure().filter(is_exotic).collect(), ..Dialect::latest(target) };
     let inputs = &shape.program.inputs;
     let constants = inputs.iter().filter(|input| names_constant(&input.name)).count();
-    let mut sampler = Sampler::new(&<Dag>::default(), inputs.iter().map(|input| input.width).collect());
+    let mut sampler = Sampler::new(&Dag::default(), inputs.iter().map(|input| input.width).collect());
     let name = shape.name.as_deref().unwrap_or("family");
 
     let mut rules: Vec<Rule> = Vec::new();

@@ -1,10 +1,10 @@
 //! A win as C, for people.
 
 use super::entry::Formula;
-use crate::ir::interpret::{self, Outcome};
-use crate::ir::random::Sampler;
+use crate::engine::tactics::quick_prover;
 use crate::ir::{Dag, Flags, Id, IdSet, Input, Llvm, Node, Op, Program, Width};
 use crate::lang::write::formula::{self, type_of};
+use crate::prove::{Budget, Verdict};
 use crate::rewrite::Win;
 
 /// A reader wants the gist of what was known, and the report has all of it.
@@ -112,25 +112,27 @@ fn conditions(program: &Program, inputs: &[usize], names: &[String]) -> Vec<Stri
     texts
 }
 
-/// Whether samples show that a win holds only where the flags of its source do, which C cannot write.
+/// The width of a shift by a variable, if C would do it at a greater one, and so allow amounts that the IR does not.
+fn narrow_shift(program: &Program) -> Option<u32> {
+    let shifts = program.cone().into_iter().map(|id| program.dag[id]).filter(|node| node.op.is_shift());
+    let by_variables = shifts.filter(|shift| program.dag[shift.operands[1]].op != Op::Const);
+    by_variables.map(|shift| shift.width.bits()).find(|bits| ![32, 64, 128].contains(bits))
+}
+
+/// Whether a win may hold only where the flags of its source do, which C cannot write.
 fn leans_on_flags(win: &Win) -> bool {
-    const SAMPLES: usize = 48;
     let (before, after) = (&win.region.program, &win.result);
-    if before.roots.len() != 1
-        || before.inputs.len() != after.inputs.len()
-        || before.cone().iter().all(|&id| before.dag[id].flags == Flags::NONE)
-    {
+    let is_comparable = before.roots.len() == 1 && before.inputs.len() == after.inputs.len();
+    if !is_comparable || before.cone().iter().all(|&id| before.dag[id].flags == Flags::NONE) {
         return false;
     }
-    let mut plain = before.clone();
-    let moved = plain.dag.rebuild(&before.roots, |dag, _, node| dag.add(node.with_flags(Flags::NONE)));
-    plain.roots = vec![moved[&before.root()]];
-    let mut sampler = Sampler::new(&before.dag, before.inputs.iter().map(|input| input.width).collect());
-    (0..SAMPLES).any(|_| {
-        let arguments: Vec<_> = sampler.draw().into_iter().map(Some).collect();
-        let [old, new] = [&plain, after].map(|program| interpret::run(program, &arguments, |_| 0));
-        matches!(old, Outcome::Value(_)) && matches!(new, Outcome::Value(_)) && old != new
-    })
+    let [old, new] = [before, after].map(|program| {
+        let mut plain = program.clone();
+        let moved = plain.dag.rebuild(&program.roots, |dag, _, node| dag.add(node.with_flags(Flags::NONE)));
+        plain.roots = vec![moved[&program.root()]];
+        plain
+    });
+    !matches!(quick_prover().refines(&old, &new, Budget::Glance), Verdict::Proved(_))
 }
 
 /// The positions of the inputs that either side of a win reads, in the order in which they are mentioned.
@@ -199,6 +201,7 @@ pub(super) fn formula(win: &Win) -> Formula {
     }
     if !win.removes_loop() {
         formula.given = conditions(&win.region.program, &shown, names);
+        formula.given.extend(narrow_shift(&win.region.program).map(|bits| format!("shifts by less than {bits}")));
         formula.given.extend(leans_on_flags(win).then(|| "the flags of the IR, such as `nuw` or `exact`".to_owned()));
     }
     formula

@@ -124,13 +124,14 @@ impl Solver {
                 search.all_of_length(cost, wishes.results, allowance.lower_bound).into_iter().filter(|&it| it != best),
             );
         }
-        let answers = all
+        let answers: Vec<String> = all
             .iter()
             .take(wishes.results.max(1))
-            .map(|&term| notation.write(&search.space, &search.terms, term))
+            .map_while(|&term| notation.write(&search.space, &search.terms, term))
             .collect();
         Synthesis {
             name,
+            left_unproved: answers.is_empty(),
             answers,
             cost,
             least_cost: bound.as_ref().map(|bound| bound.operations),

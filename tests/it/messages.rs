@@ -29,6 +29,9 @@ fn formulas_are_c_that_means_what_was_proved() {
     let mut texts = [(); 2].map(|()| "#include <stdbool.h>\n#include <stdint.h>\n".to_owned());
     for result in sandbox.results("r.json").iter().filter(|result| result["status"] == "improved") {
         let formula = &result["wins"][0]["formula"];
+        if formula.get("given").is_some() {
+            continue;
+        }
         let inputs: Vec<&str> = formula["inputs"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
         for (text, side) in texts.iter_mut().zip(["before", "after"]) {
             *text += &function(result["name"].as_str().unwrap(), &inputs.join(", "), formula[side].as_str().unwrap());

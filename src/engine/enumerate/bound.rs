@@ -44,6 +44,13 @@ impl std::fmt::Display for Bound {
     }
 }
 
+/// What has ruled out the programs so far.
+struct Evidence {
+    samples: Vec<Point>,
+    /// The programs with holes for which the prover found no constants.
+    refuted: FxHashSet<Vec<Instruction>>,
+}
+
 /// What is known of the programs of one length.
 enum Length {
     RuledOut,
@@ -120,29 +127,33 @@ impl Enumerator {
         leaves
     }
 
-    /// Shows each program of a length that may be right on the samples. Says whether it got through them all.
+    /// Shows each program of a length that may be right on the samples. Says whether it got through them all. `points` are the
+    /// samples that have ruled out the shorter programs. [`Programs`] relies on those, so this only adds to them.
     fn each_program(
         &mut self,
         length: usize,
         leaves: &[Leaf],
+        points: &mut Vec<Point>,
         visit: &mut dyn FnMut(&mut Visit, &[Instruction], &mut Meter) -> Flow,
     ) -> bool {
-        let mut points = self.working_points(SAMPLES);
-        points.extend((0..self.space.parameters.len()).filter_map(|input| self.witness(input)).flatten().cloned());
+        let witnesses = (0..self.space.parameters.len()).filter_map(|input| self.witness(input)).flatten().cloned();
+        for point in self.working_points(SAMPLES).into_iter().chain(witnesses) {
+            points.extend(Some(point).filter(|point| !points.contains(point)));
+        }
         let mut smallest: Vec<&Point> = self.spec.points.iter().collect();
         smallest.sort_by_key(|point| point.inputs.iter().fold(0u64, |sum, &input| sum.saturating_add(input)));
-        let samples = smallest.into_iter().take(SMALL_SAMPLES).chain(&points).cloned().collect();
+        let samples = smallest.into_iter().take(SMALL_SAMPLES).chain(&*points).cloned().collect();
         let needed = leaves.iter().rev().fold(0, |set, leaf| set << 1 | u64::from(leaf.is_needed));
         let Enumerator { space, terms, spec, meter, prover, .. } = self;
         let mut context = Visit { space, terms, points: &spec.points, samples, prover };
         leaves.len() + length < MAX_VALUES
-            && Programs::new(space, leaves, &points, meter)
+            && Programs::new(space, leaves, points, meter)
                 .each(length, needed, &mut |program, meter| visit(&mut context, program, meter))
                 == Flow::Continue
     }
 
-    /// A leaf that is right at every point.
-    fn right_leaf(&mut self, leaves: &[Leaf]) -> Option<Term> {
+    /// A leaf that is right at every point. For each that is wrong, `samples` gets a point that shows it.
+    fn right_leaf(&mut self, leaves: &[Leaf], samples: &mut Vec<Point>) -> Option<Term> {
         let ones = self.spec.points.iter().fold(0, |ones, point| ones | point.value);
         let of_result = leaves.iter().filter(|leaf| leaf.width == self.space.width());
         let nodes: Vec<TermNode> =
@@ -150,19 +161,22 @@ impl Enumerator {
         nodes.into_iter().find_map(|node| {
             let term = self.terms.add(node);
             let (dag, root) = self.terms.alone(&self.space, term);
-            failing_point(&self.spec.points, &dag, root).is_none().then_some(term)
+            if failing_point(samples, &dag, root).is_none() {
+                let Some(place) = failing_point(&self.spec.points, &dag, root) else { return Some(term) };
+                samples.push(self.spec.points[place].clone());
+            }
+            None
         })
     }
 
-    /// `refuted` has the programs with holes that no constants make right. More points cannot change that.
-    fn try_length(&mut self, length: usize, refuted: &mut FxHashSet<Vec<Instruction>>) -> Length {
+    fn try_length(&mut self, length: usize, Evidence { samples, refuted }: &mut Evidence) -> Length {
         let leaves = self.leaves(true);
         if length == 0 {
-            return self.right_leaf(&leaves).map_or(Length::RuledOut, Length::Has);
+            return self.right_leaf(&leaves, samples).map_or(Length::RuledOut, Length::Has);
         }
         let has_holes = leaves.iter().any(|leaf| leaf.term.is_none());
         let (mut found, mut is_decided) = (None, true);
-        let is_whole = self.each_program(length, &leaves, &mut |visit, program, meter| {
+        let is_whole = self.each_program(length, &leaves, samples, &mut |visit, program, meter| {
             let mut constants = Vec::new();
             if has_holes {
                 if refuted.contains(program) {
@@ -192,9 +206,10 @@ impl Enumerator {
     /// How many operations every right program has at least, up to `size`. If a shorter one than that turns up, it is given too.
     pub fn lower_bound(&mut self, size: u32, work: u64) -> (u32, Option<Term>) {
         self.allow(work);
-        let (mut length, mut restarts, mut refuted) = (0, 0, FxHashSet::default());
+        let (mut length, mut restarts) = (0, 0);
+        let mut evidence = Evidence { samples: self.working_points(SAMPLES), refuted: FxHashSet::default() };
         while length < size && restarts < MAX_RESTARTS && self.spec.is_functional() {
-            match self.try_length(length as usize, &mut refuted) {
+            match self.try_length(length as usize, &mut evidence) {
                 Length::RuledOut => length += 1,
                 Length::Unknown => break,
                 Length::Has(term) => match self.judge(term) {
@@ -214,7 +229,7 @@ impl Enumerator {
         self.allow(work);
         let (leaves, mut found) = (self.leaves(false), Vec::new());
         if length > 0 && self.space.is_flat() && self.spec.is_functional() {
-            self.each_program(length as usize, &leaves, &mut |visit, program, meter| {
+            self.each_program(length as usize, &leaves, &mut Vec::new(), &mut |visit, program, meter| {
                 let term = term_of(visit.terms, visit.space, &leaves, program, &[]);
                 let (dag, root) = visit.terms.alone(visit.space, term);
                 found.extend(failing_point(visit.points, &dag, root).is_none().then_some(term));

@@ -14,6 +14,7 @@
 use super::space::{Operator, Space, TermNode};
 use super::spec::Point;
 use crate::ir::Width;
+use crate::ir::lane::ones_of;
 use crate::prove::Meter;
 use rustc_hash::{FxHashSet, FxHasher};
 use std::hash::{Hash, Hasher};
@@ -114,8 +115,9 @@ impl<'p> Programs<'p> {
         }
     }
 
-    /// The lists of operands of some widths that leave at most `spare` of the `unread` values unread. Each has the set that it reads.
-    fn operand_lists(&self, widths: &[Width], unread: u64, spare: usize) -> Vec<([usize; 3], u64)> {
+    /// The lists of operands for a group of operators that leave at most `spare` of the `unread` values unread. Each has the set that it reads.
+    fn operand_lists(&self, group: &[usize], unread: u64, spare: usize) -> Vec<([usize; 3], u64)> {
+        let widths = &self.space.operators[group[0]].operands;
         let mut lists = vec![([0; 3], 0u64)];
         for (position, &width) in widths.iter().enumerate() {
             let room = spare + widths.len() - 1 - position;
@@ -129,8 +131,11 @@ impl<'p> Programs<'p> {
                 }
             }
         }
-        // An operation on holes alone is a hole.
-        lists.retain(|(_, reads)| reads & !self.holes != 0);
+        // An operation on holes alone could be a hole, if there are holes of its width.
+        let has_hole = |width: Width| ones_of(self.holes.into()).any(|at| self.values[at as usize].width == width);
+        if self.holes != 0 && group.iter().all(|&number| has_hole(self.space.operators[number].width)) {
+            lists.retain(|(_, reads)| reads & !self.holes != 0);
+        }
         lists
     }
 
@@ -146,7 +151,7 @@ impl<'p> Programs<'p> {
         let telling = unread | u64::MAX << self.leaf_count;
         let mut row = Vec::new();
         for group in &self.groups {
-            let lists = self.operand_lists(&self.space.operators[group[0]].operands, unread, spare);
+            let lists = self.operand_lists(group, unread, spare);
             self.steps += (2 * self.points.len() * lists.len() * group.len()) as u64;
             for (number, operator) in group.iter().map(|&number| (number, &self.space.operators[number])) {
                 for &(operands, reads) in lists.iter().filter(|([a, b, _], _)| a <= b || !operator.is_commutative()) {
@@ -179,7 +184,7 @@ impl<'p> Programs<'p> {
     fn finish(&mut self, unread: u64, visit: &mut dyn FnMut(&[Instruction], &mut Meter) -> Flow) -> Flow {
         let mut whole = Vec::new();
         for group in &self.groups {
-            let lists = self.operand_lists(&self.space.operators[group[0]].operands, unread, 0);
+            let lists = self.operand_lists(group, unread, 0);
             self.steps += (40 + lists.len() * group.len()) as u64;
             let operators = group.iter().map(|&number| (number, &self.space.operators[number]));
             for (number, operator) in operators.filter(|(_, operator)| operator.width == self.space.width()) {

@@ -76,3 +76,21 @@ fn the_bound_over_any_constants_is_the_true_minimum() {
     check(4, 1, &[Op::Sub, Op::Mul, Op::And, Op::LShr, Op::UDiv], None, 2);
     check(3, 1, &[Op::Add, Op::Or, Op::AShr], None, 3);
 }
+
+/// Most samples cannot tell the inner values of its shortest program from constants.
+#[test]
+fn a_function_that_is_nearly_its_input_gets_no_false_bound() {
+    let (width, mut dag) = (Width::I32, Dag::default());
+    let x = dag.input(width, 0);
+    let is_odd_one = dag.op_constant(Op::Eq, x, 0x1234_5678);
+    let flip = dag.resize(is_odd_one, width, Op::ZExt);
+    let root = dag.op(Op::Xor, &[x, flip]);
+    let operators = [(Op::Eq, width, Width::BOOL), (Op::ZExt, Width::BOOL, width), (Op::Xor, width, width)];
+    let mut space =
+        Space::of_operators(&[width], width, operators.map(|(op, from, to)| Operator::of(op, from, to)).to_vec());
+    space.classes.iter_mut().for_each(|class| class.has_any_constant = false);
+    space.classes[0].add_constants([0x1234_5678]);
+    let mut enumerator =
+        Enumerator::new(space, Spec::of_term(&dag, &[width], &[], root), quick_prover(), Budget::Normal);
+    assert_eq!(enumerator.lower_bound(5, u64::MAX).0, 3);
+}

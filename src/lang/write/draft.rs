@@ -116,9 +116,7 @@ fn prepared(program: &Program, language: Language, style: Style) -> Program {
     let is_rotation = |node: &Node| node.op.is_funnel() && node.operands[0] == node.operands[1];
     let has = |node: &Node| match node.op {
         _ if is_rust => rust::has(node, style),
-        Op::Bitreverse | Op::Fshl | Op::Fshr if style.is_formula => {
-            (node.op == Op::Bitreverse || is_rotation(node)) && [8, 16, 32, 64].contains(&node.width.bits())
-        }
+        Op::Bitreverse | Op::Fshl | Op::Fshr if style.is_formula => [8, 16, 32, 64].contains(&node.width.bits()),
         _ => style.has_bit_header && is_rotation(node),
     };
     let program = phrase::rephrased(&expand::expanded(program, has));

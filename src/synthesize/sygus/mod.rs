@@ -4,6 +4,7 @@ mod grammar;
 mod theory;
 
 use crate::engine::enumerate::{Space, Spec, Term, TermNode, Terms};
+use crate::ir::{Dag, Id};
 use crate::lang::forms::{self, Form};
 use crate::lang::{Error, Result};
 use grammar::Grammar;
@@ -20,6 +21,7 @@ pub(crate) struct Notation {
     parameters: Vec<String>,
     result: Sort,
     grammar: Grammar,
+    task: String,
 }
 
 pub(crate) struct Task {
@@ -46,12 +48,21 @@ fn without_quotes(text: &str) -> String {
     plain
 }
 
-pub(super) fn read(text: &str) -> Result<Task> {
-    let commands = forms::read(&without_quotes(text))?;
+/// What the commands of a task say.
+struct Script<'t> {
+    definitions: Definitions<'t>,
+    variables: Vec<(&'t str, Sort)>,
+    assumed: Vec<&'t Form>,
+    constraints: Vec<&'t Form>,
+    /// The operands of `synth-fun`.
+    sought: Option<&'t [Form]>,
+}
+
+fn script(commands: &[Form]) -> Result<Script<'_>> {
     let mut definitions = Definitions::default();
     let (mut variables, mut assumed, mut constraints) = (Vec::new(), Vec::new(), Vec::new());
-    let mut sought: Option<&[Form]> = None;
-    for command in &commands {
+    let mut sought = None;
+    for command in commands {
         match command.call() {
             Some(("set-logic" | "set-info" | "set-option" | "set-options" | "set-feature" | "check-synth", _)) => {}
             Some(("define-sort", [name, .., sort])) => {
@@ -85,6 +96,28 @@ pub(super) fn read(text: &str) -> Result<Task> {
             }
         }
     }
+    Ok(Script { definitions, variables, assumed, constraints, sought })
+}
+
+/// Whether an answer's text, read beside its task, is the term that was proved.
+fn reads_back(task: &str, answer: &str, (proved, root): (Dag, Id)) -> Option<bool> {
+    let (commands, answer) = (forms::read(task).ok()?, forms::read(&without_quotes(answer)).ok()?);
+    let definitions = script(&commands).ok()?.definitions;
+    let [_, _, parameters, sort, body] = answer.first()?.list()?.first()?.list()? else { return None };
+    let signature = definitions.signature(parameters, sort).ok()?;
+    let mut builder = Builder::new(&definitions, &signature.parameters);
+    let written = builder.term_of(signature.result, body, &Vec::new()).ok()?.id;
+    // A constant may be written by the name of its definition.
+    let mut both = Dag::default();
+    let [a, b] = [(&builder.dag, written), (&proved, root)]
+        .map(|(dag, root)| dag.copy(&[root], &mut both, |both, _, node| both.fold(node))[&root]);
+    Some(a == b)
+}
+
+pub(super) fn read(text: &str) -> Result<Task> {
+    let plain = without_quotes(text);
+    let commands = forms::read(&plain)?;
+    let Script { definitions, variables, assumed, constraints, sought } = script(&commands)?;
     let Some([name, parameters, sort, rules @ ..]) = sought else {
         return Err(Error::at(0..0, "this task has no `synth-fun`"));
     };
@@ -115,6 +148,7 @@ pub(super) fn read(text: &str) -> Result<Task> {
             parameters: names.into_iter().map(own_text).collect(),
             result: signature.result,
             grammar,
+            task: plain.clone(),
         },
     })
 }
@@ -147,9 +181,10 @@ impl Notation {
         Some(bindings.concat() + &text(&texts, root, self.result) + &")".repeat(bindings.len()))
     }
 
-    /// The standard answer.
-    pub fn write(&self, space: &Space, terms: &Terms, root: Term) -> String {
-        let body = [false, true].into_iter().find_map(|shares| self.body(space, terms, root, shares));
-        format!("(\n(define-fun {} {})\n)", self.head, body.unwrap_or_default())
+    /// The standard answer, unless its text would mean something else.
+    pub fn write(&self, space: &Space, terms: &Terms, root: Term) -> Option<String> {
+        let body = [false, true].into_iter().find_map(|shares| self.body(space, terms, root, shares))?;
+        let answer = format!("(\n(define-fun {} {body})\n)", self.head);
+        reads_back(&self.task, &answer, terms.alone(space, root))?.then_some(answer)
     }
 }

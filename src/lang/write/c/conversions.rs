@@ -7,6 +7,9 @@ use crate::lang::write::IntType;
 use crate::lang::write::terms::Terms;
 use crate::lang::write::tree::{Callee, Expr, Kind, Operator, Prefix};
 
+/// The builtins whose parameters have the type of their result.
+const OF_OWN_TYPE: [&str; 4] = ["bswap", "bitreverse", "rotate", "elementwise"];
+
 /// How many bits an expression plainly has at most, if it is plainly not negative.
 fn plain_bits(expr: &Expr) -> Option<u32> {
     let of = |at: usize| plain_bits(&expr.operands[at]);
@@ -43,7 +46,9 @@ pub(in crate::lang::write) fn explicit(terms: &Terms, mut expr: Expr, to: Option
         Kind::Binary(_) => (0, Some(model.common(&expr.operands[0].ty, &expr.operands[1].ty))),
         Kind::Conditional => (1, Some(expr.ty.clone())),
         Kind::Call(Callee::Builtin(name)) if name.starts_with("ia32") => (0, None),
-        Kind::Call(Callee::Builtin(name)) if name.starts_with("bswap") => (0, Some(expr.ty.clone())),
+        Kind::Call(Callee::Builtin(name)) if OF_OWN_TYPE.iter().any(|start| name.starts_with(start)) => {
+            (0, Some(expr.ty.clone()))
+        }
         Kind::Call(Callee::Builtin(name)) if name.ends_with("ll") => (0, unsigned(64)),
         Kind::Call(Callee::Builtin(name)) if name.ends_with('l') => {
             (0, Some(IntType::new("unsigned long", model.long_bits, false)))

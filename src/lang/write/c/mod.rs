@@ -305,6 +305,21 @@ impl<'a> Writer<'a> {
         Some(Expr::new(Kind::Call(Callee::Builtin(name.to_owned())), arguments, &ty))
     }
 
+    fn funnel_builtin(&self, node: &Node) -> Option<Expr> {
+        if node.operands[0] == node.operands[1] {
+            let way = if node.op == Op::Fshl { "left" } else { "right" };
+            let mut call = self.builtin(&format!("rotate{way}{}", node.width.bits()), node)?;
+            call.operands.remove(0);
+            return Some(call);
+        }
+        // This takes only operands of one type.
+        let call = self.builtin(&format!("elementwise_{}", node.op.name()), node)?;
+        let is_typed = |operand: &Expr| matches!(operand.kind, Kind::Variable(_) | Kind::Cast) && operand.ty == call.ty;
+        let operands =
+            call.operands.iter().map(|it| if is_typed(it) { it.clone() } else { Expr::cast(it.clone(), &call.ty) });
+        Some(Expr { operands: operands.collect(), ..call.clone() })
+    }
+
     pub fn operation(&self, id: Id) -> Option<Expr> {
         let dag = self.terms.dag;
         let node = &dag[id];
@@ -322,12 +337,7 @@ impl<'a> Writer<'a> {
             Op::Sub if dag[a].constant() == Some(0) => self.prefix(Prefix::Negate, b),
             Op::And if is_bit => self.logical(a, Operator::AndAlso, b),
             Op::Or if is_bit => self.logical(a, Operator::OrElse, b),
-            Op::Fshl | Op::Fshr if self.terms.style.is_formula && a == b => {
-                let name = format!("rotate{}{}", if node.op == Op::Fshl { "left" } else { "right" }, node.width.bits());
-                let mut call = self.builtin(&name, node)?;
-                call.operands = vec![self.low(a, Op::And)?, self.low(node.operands[2], Op::Shl)?];
-                Some(call)
-            }
+            Op::Fshl | Op::Fshr if self.terms.style.is_formula => self.funnel_builtin(node),
             Op::Fshl | Op::Fshr => self.rotation(node),
             Op::Bitreverse if self.terms.style.is_formula => {
                 self.builtin(&format!("bitreverse{}", node.width.bits()), node)

@@ -43,7 +43,7 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(dag: &Dag<impl crate::ir::Meaning>, widths: Vec<Width>) -> Sampler {
+    pub fn new(dag: &Dag, widths: Vec<Width>) -> Sampler {
         let literals = dag.nodes().iter().filter(|node| node.op == Op::Const && node.width != Width::BOOL);
         // Sign-extended, so that a small negative number is one at any width.
         let constants = literals.map(|node| node.width.signed(node.imm) as u128).collect();

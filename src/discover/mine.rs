@@ -94,6 +94,10 @@ impl<'a> Miner<'a> {
     }
 
     fn new_cores(&self, win: &Win) -> Vec<Core> {
+        // A rule has one result, and no loop.
+        if win.result.roots.len() != 1 || win.removes_loop() {
+            return Vec::new();
+        }
         let asks_rules = self.llvm.is_none();
         if asks_rules && self.by_rules.solve(&win.region, Dialect::latest(self.target)).cost() <= win.cost_after {
             return Vec::new();

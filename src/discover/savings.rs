@@ -36,11 +36,8 @@ fn innermost_saving(whole: &Core, target: &Target) -> Option<Core> {
     None
 }
 
+/// The win has one result.
 pub(super) fn cores(win: &Win, target: &Target) -> Vec<Core> {
-    // A rule has one result, and no loop.
-    if win.result.roots.len() > 1 || win.removes_loop() {
-        return Vec::new();
-    }
     let source = &win.region.program;
     let mut dag = Dag::default();
     let before = poison::total(source, &mut dag);

@@ -103,6 +103,12 @@ fn enumeration_finds_or_is_add_with_its_guard() {
 }
 
 #[test]
+fn a_win_with_several_results_is_passed_over() {
+    let summary = Sandbox::new().expect(0, "bitsat discover $ROOT/tests/data/pieces.ll --effort quick").err;
+    assert!(summary.starts_with("improvements found: "), "{summary}");
+}
+
+#[test]
 fn novel_leaves_out_what_llvm_does() {
     if !has_tools(&["opt-22"]) {
         return;

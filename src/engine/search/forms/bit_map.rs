@@ -138,7 +138,10 @@ fn build_share(work: &mut Workspace, map: &Affine, share: &Share, depth: u32) ->
     parts.extend(by_parity(dag, map, share));
     parts.extend(by_sign_extension(dag, map, share));
     let mut terms: Vec<Id> = parts.into_iter().map(|part| part.term).collect();
-    terms.extend(prefix::build(dag, map, share, Op::Xor));
+    // A share that still mixes at depth 0 is what some products have left over. There are many, and they are no prefixes.
+    if depth > 0 || !share.mixes() {
+        terms.extend(prefix::build(dag, map, share, Op::Xor));
+    }
     // LLVM accepts the product for any machine, and makes hundreds of instructions of it where there is none.
     if work.target.offers(Op::Clmul) {
         terms.extend(

@@ -38,12 +38,11 @@ impl Rows {
     fn step(&self, left: i32) -> Step {
         let mut step = Step { left, harmed: 0, gain: 0 };
         for place in ones_of(self.places).map(|place| place as usize) {
-            let wrong_before = self.current[place] ^ self.wanted[place];
-            let wrong_after = self.joined(place, left) ^ self.wanted[place];
-            if wrong_after & !wrong_before == 0 {
-                step.gain += (wrong_before ^ wrong_after).count_ones();
-            } else {
+            let changed = self.joined(place, left) ^ self.current[place];
+            if changed & !(self.current[place] ^ self.wanted[place]) != 0 {
                 step.harmed |= 1 << place;
+            } else if changed != 0 {
+                step.gain += changed.count_ones();
             }
         }
         step

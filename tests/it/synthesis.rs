@@ -122,6 +122,8 @@ fn holes_are_filled_or_ruled_out() {
     // Neither of these is a hole.
     sandbox.expect(1, "bitsat verify -e '(add ?x ?y)' -e '(or ?x ?y)'");
     sandbox.expect(1, "bitsat verify -e '(x)?A:B' -e 'B'");
+    sandbox.ok("bitsat verify -e 'i1?a:b' -e 'i1 ? a : b'");
+    assert!(sandbox.ok("bitsat verify -e 'x % 8' -e 'u8 ?M; x & ?M'").contains("?M = 7"));
     sandbox.expect(2, "bitsat optimize -e 'x & ?M'");
 }
 

@@ -203,22 +203,24 @@ impl<'a> Lexer<'a> {
         if is_word(first) {
             return Ok(name_length(rest));
         }
-        if first == '?' && rest[1..].starts_with(char::is_alphabetic) && self.expects_operand() {
+        if first == '?' && rest[1..].starts_with(char::is_alphabetic) && self.starts_hole(rest) {
             return Ok(1 + word_length(&rest[1..]));
         }
         let mark = MARKS.iter().find(|mark| rest.starts_with(**mark));
         mark.map(|mark| mark.len()).ok_or_else(|| self.error(1, format!("unexpected {first:?}")))
     }
 
-    /// Whether `?C` would here be a hole, and no part of a conditional.
-    fn expects_operand(&self) -> bool {
+    /// Whether the `?C` that `rest` starts with is a hole, and no part of a conditional.
+    fn starts_hole(&self, rest: &str) -> bool {
         let is_type = |token: &Token| {
             Type::is_keyword(token.text) || Type::short(token.text).is_some() || Type::of_stdint(token.text).is_some()
         };
+        // A variable may have a type's name, as in `i1?a:b`.
+        let is_declared = rest[1 + word_length(&rest[1..])..].trim_start().starts_with([';', ',']);
         match &self.tokens[..] {
             [.., before, _, _, Token { text: ")", .. }] if before.text == "sizeof" => false,
             [.., inner, Token { text: ")", .. }] => is_type(inner),
-            [.., last] if last.is_name() => last.text == "return" || is_type(last),
+            [.., last] if last.is_name() => last.text == "return" || (is_type(last) && is_declared),
             [.., last] => !last.is_literal() && !["]", "++", "--"].contains(&last.text),
             [] => true,
         }

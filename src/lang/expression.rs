@@ -60,8 +60,7 @@ impl Expression {
             Err(error) => error,
         };
         // An s-expression has `let` too.
-        let hint = infix::foreign::hint(&text.replace("(let ", "("));
-        let hinted = |error: Error| match hint {
+        let hinted = |error: Error| match infix::foreign::hint(&text.replace("(let ", "(")) {
             Some(hint) => Error { message: format!("{}; {hint}", error.message), ..error },
             None => error,
         };

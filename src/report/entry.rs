@@ -182,6 +182,8 @@ pub struct Entry {
     /// The bound as a sentence, which states its space.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) bound: Option<String>,
+    #[serde(skip)]
+    pub(super) is_minimal: bool,
     /// Other results of the same cost; of `synthesize`, all of its answers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<String>,

@@ -79,6 +79,7 @@ impl Entry {
                     .filter(|_| optimization.counts_operations)
                     .map(|it| it.operations.min(item.cost_after)),
                 bound: bound.map(ToString::to_string),
+                is_minimal: bound.is_some_and(|bound| bound.is_met),
                 alternatives: item.equals.iter().map(formula).collect(),
                 beyond_limits: item.is_beyond_limits,
                 ..Entry::optimized(&source.name, item, &mut locate, shows_code.then_some(&write))

@@ -31,13 +31,17 @@ pub fn counts(entries: &[Entry]) -> String {
     parts.join(", ")
 }
 
+/// The words after "proved".
+fn how_proved(method: impl std::fmt::Display, is_confirmed: bool) -> String {
+    if is_confirmed { "and confirmed by Z3".to_owned() } else { format!("by {method}") }
+}
+
 /// What became of a run's only function or expression.
 fn lone_outcome(entry: &Entry, is_confirmed: bool) -> String {
     let before = entry.cost_before.unwrap_or(0);
     let after = entry.cost_after.unwrap_or(0);
     if let Some(method) = &entry.method {
-        let how = if is_confirmed { "and confirmed by Z3".to_owned() } else { format!("by {method}") };
-        return format!("cost {before} -> {after}, proved {how}");
+        return format!("cost {before} -> {after}, proved {}", how_proved(method, is_confirmed));
     }
     if let Some(reason) = &entry.reason {
         return format!("{}: {reason}", word(entry.status));
@@ -76,9 +80,8 @@ pub fn savings(entries: &[Entry]) -> String {
         [only] => lone_outcome(only, is_confirmed),
         _ => total_outcome(entries, is_confirmed),
     };
-    let bounds = || entries.iter().filter_map(|entry| entry.bound.as_ref());
-    if entries.len() > 1 && bounds().next().is_some() {
-        line += &format!("; {} proved minimal", bounds().filter(|bound| bound.starts_with("minimal")).count());
+    if entries.len() > 1 && entries.iter().any(|entry| entry.bound.is_some()) {
+        line += &format!("; {} proved minimal", entries.iter().filter(|entry| entry.is_minimal).count());
     }
     let held_back: u32 = entries.iter().map(|entry| entry.held_back).sum();
     if held_back > 0 {
@@ -154,11 +157,9 @@ pub fn remarks(entry: &Entry, explains: bool) -> Vec<String> {
             entry.alternatives.iter().map(|other| format!("as cheap: {}{}", subject(entry, None), inert(other)));
         lines.extend(others);
         lines.extend(entry.bound.iter().map(|bound| format!("{}{bound}", subject(entry, None))));
-        lines.extend(
-            entry
-                .beyond_limits
-                .then(|| format!("warning: {}no form within the limits on operators was found", subject(entry, None))),
-        );
+        if entry.beyond_limits {
+            lines.push(format!("warning: {}no form within the limits on operators was found", subject(entry, None)));
+        }
     }
     if let (Status::Failed, Some(reason)) = (entry.status, &entry.reason) {
         let has_place = reason.starts_with(&format!("{}:", entry.file));
@@ -179,11 +180,7 @@ pub fn synthesis(entry: &Entry, synthesis: &crate::Synthesis) -> String {
     if let Some(reason) = &entry.reason {
         return reason.clone();
     }
-    let how = if synthesis.methods.confirmed_by_z3() {
-        "and confirmed by Z3".to_owned()
-    } else {
-        format!("by {}", synthesis.methods)
-    };
+    let how = how_proved(synthesis.methods, synthesis.methods.confirmed_by_z3());
     let cost = synthesis.cost;
     let first = match synthesis.rows {
         Some(1) => format!("cost {cost}, proved {how} for this row only"),

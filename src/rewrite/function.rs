@@ -93,17 +93,22 @@ impl Job<'_> {
 
     /// A function whose loops all have closed forms, within the limits on operators. `unlimited` is this job without them.
     fn without_loops(&self, unlimited: &Job, item: &mut Item) -> Option<NewText> {
+        if !self.function.cfg.has_loop() {
+            return None;
+        }
         let mut first = Item {
             cost_before: item.cost_before,
             cost_after: item.cost_after,
             ..Item::with_status(&item.name, Status::Unchanged)
         };
-        let closed = self.function.cfg.has_loop().then(|| unlimited.in_steps(&mut first))??;
+        let closed = unlimited.in_steps(&mut first)?;
         let function = self.module.read_function(&closed.text).expect("the check has read it");
         lower::whole(self.module, &function).ok()?;
         let mut second = Item::with_status(&item.name, Status::Unchanged);
         let limited = Job { function: &function, ..*self }.run(&mut second);
-        (second.status == Status::Unchanged && !second.is_beyond_limits).then_some(())?;
+        if second.status != Status::Unchanged || second.is_beyond_limits {
+            return None;
+        }
         first.wins.append(&mut second.wins);
         *item = Item { cost_before: first.cost_before, wins: first.wins, ..second };
         let Some(mut new) = limited else { return Some(closed) };

@@ -183,8 +183,8 @@ impl Solver {
         let found = search.find(least, allowance.enumeration / 8);
         proposals.extend(found.map(|term| search.terms.build(&search.space, term, &mut dag, &inputs)));
         proposals.sort_by_cached_key(|&term| price(&dag, term));
-        // A table in memory is no cheaper for being optimized, so the order of the proposals stands for those.
         proposals.truncate(MAX_PROPOSALS);
+        // The answers are ranked by a cost that leaves out the size of a table in memory, so one stays only if it has won here.
         let is_table = |term: Id| dag.cone(&[term]).iter().any(|&id| dag[id].op == Op::Load);
         let first = proposals[0];
         proposals.retain(|&term| term == first || !is_table(term));
@@ -209,9 +209,9 @@ impl Solver {
         while synthesis.answers.len() < self.wishes.results
             && let Some((other, _)) = confirmed.next()
         {
-            synthesis.answers.extend(
-                Some(other.text.clone()).filter(|text| other.cost == best.cost && !synthesis.answers.contains(text)),
-            );
+            if other.cost == best.cost && !synthesis.answers.contains(&other.text) {
+                synthesis.answers.push(other.text.clone());
+            }
         }
         let bound = bound.map(|bound| Bound { is_met: bound.operations == best.operations, ..bound });
         let least_cost = bound.as_ref().map(|bound| bound.operations).filter(|_| target.counts_operations());

@@ -88,9 +88,8 @@ impl Enumerator {
             let mut deducer = Deducer::new((&bank, &peels), goal(points), terms, meter, &mut judge);
             deducer.limit = 400_000;
             deducer.solve(class, &goal(points), depth);
-            if size == 0 && best.is_some_and(|(operations, _)| operations == 0)
-                || best.is_some() && depth == 0 && size > 1
-            {
+            // Nothing is shorter than a leaf.
+            if size == 0 && best.is_some_and(|(operations, _)| operations == 0) {
                 break;
             }
         }

@@ -49,14 +49,12 @@ impl Deducer<'_> {
         self.spend(2 * operands.len() as u64);
         let mut scored: Vec<(u32, Choice)> = operands.iter().map(|&it| (self.settled(peel, it, goal), it)).collect();
         let mut record = 0;
-        let mut best: Vec<(u32, Choice)> = scored
-            .extract_if(.., |&mut (score, _)| {
-                score > record && {
-                    record = score;
-                    true
-                }
-            })
-            .collect();
+        let sets_record = |&mut (score, _): &mut (u32, Choice)| {
+            let is_record = score > record;
+            record = record.max(score);
+            is_record
+        };
+        let mut best: Vec<(u32, Choice)> = scored.extract_if(.., sets_record).collect();
         best.reverse();
         best.truncate(MAX_TRIES);
         scored.sort_by_key(|&(score, _)| Reverse(score));

@@ -11,13 +11,13 @@ use crate::engine::search::Workspace;
 use crate::ir::{Id, IdSet, Op};
 
 /// Enumeration finds nothing as long as this.
-const MAX_ENUMERATED: usize = 12;
+const MAX_ENUMERATED: u32 = 12;
 /// Enumeration all but never improves a function of more inputs.
 const MAX_INPUTS: usize = 4;
 /// The sizes of the terms that it may improve. The search of each site has seen through shorter ones.
 const LONG: std::ops::RangeInclusive<u32> = 5..=60;
 /// A term that is defined in few operators may be long, and then is only written out.
-const MAX_EXPLORED: usize = 400;
+const MAX_EXPLORED: u32 = 400;
 
 /// The search of the programs that a repertoire gives a region.
 struct Exhaustive {
@@ -63,7 +63,7 @@ impl Solver {
         budget: u64,
     ) -> Option<Id> {
         let mut exhaustive = Exhaustive::new(work, repertoire, best).filter(|_| below > 1)?;
-        let term = exhaustive.search.find(below.min(MAX_ENUMERATED as u32), budget)?;
+        let term = exhaustive.search.find(below.min(MAX_ENUMERATED), budget)?;
         Some(exhaustive.adopt(work, term))
     }
 
@@ -73,12 +73,8 @@ impl Solver {
         let starts = terms.iter().rev().take(2).chain([&work.source]);
         let mut found: Vec<Id> =
             starts.filter_map(|&term| definitions::within(repertoire, &mut work.dag, term, work.target)).collect();
-        if let Some(start) = found
-            .iter()
-            .copied()
-            .min_by_key(|&term| work.price(term))
-            .filter(|&it| size(work, it) as usize <= MAX_EXPLORED)
-        {
+        let cheapest = found.iter().copied().min_by_key(|&term| work.price(term));
+        if let Some(start) = cheapest.filter(|&term| size(work, term) <= MAX_EXPLORED) {
             let allowed =
                 Op::ALL.iter().copied().filter(|&op| work.allowed.has(op) && repertoire.may_have(op)).collect();
             let graph = std::mem::replace(&mut work.graph, Graph::new(&work.dag, allowed, false));
@@ -127,6 +123,11 @@ impl Solver {
         if wishes.repertoire.is_limited() {
             terms = self.within(work, wishes.repertoire, &terms);
         }
+        let allowance = self.effort.allowance();
+        let budget = if wishes.is_minimal { allowance.lower_bound / 4 } else { allowance.last_enumeration };
+        if budget == 0 {
+            return terms;
+        }
         let cheapest = terms.iter().rev().copied().min_by_key(|&term| work.price(term).value);
         let best = cheapest.or((!outcome.is_forced).then_some(work.source));
         let Some(mut best) = best.filter(|&best| work.dag[best].op != Op::Poison) else { return terms };
@@ -136,10 +137,8 @@ impl Solver {
                 *best = term;
             }
         };
-        let allowance = self.effort.allowance();
-        let budget = if wishes.is_minimal { allowance.lower_bound / 4 } else { allowance.last_enumeration };
         let is_promising = work.widths.len() <= MAX_INPUTS && (wishes.is_minimal || LONG.contains(&size(work, best)));
-        if is_promising && budget > 0 {
+        if is_promising {
             let found = self.enumerated(work, wishes.repertoire, best, size(work, best), budget);
             offer(work, &mut best, found);
         }
